@@ -1,0 +1,1 @@
+"""Other libraries' shapes: the DEAP toolbox, tables and datasets."""

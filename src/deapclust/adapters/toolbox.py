@@ -1,0 +1,86 @@
+"""A DEAP toolbox for a consensus problem."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from deap.base import Toolbox
+
+from deapclust import custom_operators as ops
+from deapclust.errors import InputError, choose
+from deapclust.objectives import Objective, ObjectiveChoice, make_objective
+from deapclust.partitions import Ensemble, Individual
+from deapclust.randomness import Seed, make_rng
+
+
+def make_toolbox(
+    ensemble: Ensemble,
+    n_clusters: int,
+    objective: ObjectiveChoice = "information",
+    operators: str = "memetic",
+    X: Any = None,
+    truth: Any = None,
+    random_state: Seed = 0,
+) -> Toolbox:
+    """Build a `deap.base.Toolbox` whose individuals are partitions of the ensemble's rows.
+
+    It registers `population(n)`, `individual(genes)`, `evaluate`, `mate`, `mutate`, `select`,
+    `improve`, `repair`, `refine` and `survive`; docs/deap.md describes each. Its attributes
+    `ensemble`, `objective` and `rng` are the ones to give to further operators.
+    The arguments are those of `consensus`.
+    """
+    register_operators = choose("operator set", operators, OPERATOR_SETS)
+    if not isinstance(ensemble, Ensemble):
+        raise InputError("make_toolbox takes an Ensemble; wrap the labels in Ensemble(labels)")
+    if operators == "published":
+        ensemble = ensemble.uncollapsed()
+    rng = make_rng(random_state)
+    scorer = make_objective(objective, ensemble, n_clusters, X, truth)
+
+    toolbox = Toolbox()
+    toolbox.ensemble, toolbox.objective, toolbox.rng = scorer.ensemble, scorer, rng
+    toolbox.register("individual", scorer.individual)
+    toolbox.register("evaluate", scorer.evaluate)
+    toolbox.register("select", ops.select_tournament, rng=rng)
+    toolbox.register(
+        "repair", ops.repair, ensemble=scorer.ensemble, rng=rng, min_size=scorer.min_size
+    )
+    register_operators(toolbox, scorer, rng)
+    for name in ("mate", "mutate"):
+        toolbox.register(name, partial(_then_repair, getattr(toolbox, name), toolbox.repair))
+    return toolbox
+
+
+def _register_memetic(toolbox: Toolbox, objective: Objective, rng: np.random.Generator) -> None:
+    ensemble = objective.ensemble
+    toolbox.register("population", ops.memetic_population, objective=objective, rng=rng)
+    toolbox.register("mate", ops.aligned_crossover, ensemble=ensemble, rng=rng)
+    toolbox.register("mutate", ops.merge_split_mutation, ensemble=ensemble, rng=rng)
+    toolbox.register("improve", ops.full_local_search, objective=objective, rng=rng)
+    toolbox.register("refine", toolbox.improve)
+    toolbox.register("survive", ops.select_distinct_best)
+
+
+def _register_published(toolbox: Toolbox, objective: Objective, rng: np.random.Generator) -> None:
+    toolbox.register("population", ops.published_population, objective=objective, rng=rng)
+    toolbox.register("mate", ops.two_point_crossover, rng=rng)
+    toolbox.register("mutate", ops.relabel_mutation, rng=rng)
+    toolbox.register("improve", ops.one_pass_local_search, objective=objective, rng=rng)
+    toolbox.register("refine", toolbox.repair)
+    toolbox.register("survive", ops.select_best)
+
+
+OPERATOR_SETS = {"memetic": _register_memetic, "published": _register_published}
+
+
+def _then_repair(
+    operator: Callable[..., tuple[Individual, ...]],
+    repair: Callable[[Individual], object],
+    *individuals: Individual,
+) -> tuple[Individual, ...]:
+    children = operator(*individuals)
+    for child in children:
+        if not child.fitness.valid:
+            repair(child)
+    return children

@@ -1,0 +1,154 @@
+"""The bookkeeping that all algorithms share: evaluations, the elite, the log and stopping."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias, TypedDict
+
+import numpy as np
+from deap.base import Toolbox
+from deap.tools import HallOfFame, Logbook, Statistics
+
+from deapclust.algorithms.stopping import Stop
+from deapclust.partitions.individual import Individual
+
+Population: TypeAlias = list[Individual]
+Outcome: TypeAlias = tuple[Population, Logbook]
+Callback: TypeAlias = Callable[["Run"], bool | None]
+
+PAPER_STOP = Stop(iterations=200, stagnation=20)
+# A limit on evaluations is never met if the operators change nothing, as with one cluster.
+MAX_IDLE_ITERATIONS = 100
+
+
+class RunOptions(TypedDict, total=False):
+    """What every algorithm takes beside its own parameters; see `Run`."""
+
+    stop: Stop
+    halloffame: HallOfFame | None
+    stats: Statistics | None
+    callbacks: Iterable[Callback]
+    rng: np.random.Generator | None
+
+
+class Run:
+    """One search in progress. Callbacks receive it after every iteration.
+
+    Args:
+        toolbox: needs `evaluate` and `refine`.
+        stop: the limits; by default the paper's.
+        halloffame: a HallOfFame to keep up to date.
+        stats: DEAP statistics to add to the logbook.
+        callbacks: functions of the run. One that returns True ends it.
+        rng: the source of all randomness; by default `toolbox.rng`.
+    """
+
+    def __init__(
+        self,
+        toolbox: Toolbox,
+        stop: Stop = PAPER_STOP,
+        halloffame: HallOfFame | None = None,
+        stats: Statistics | None = None,
+        callbacks: Iterable[Callback] = (),
+        rng: np.random.Generator | None = None,
+    ) -> None:
+        self.toolbox = toolbox
+        self.stop = stop
+        self.rng: np.random.Generator = toolbox.rng if rng is None else rng
+        self.halloffame = HallOfFame(1) if halloffame is None else halloffame
+        self.logbook = Logbook()
+        self.logbook.header = ["gen", "nevals", "best", "mean", *(stats.fields if stats else [])]
+        self.population: Population = []
+        self.iteration = 0
+        self.evaluations = 0
+        self.stagnation = 0
+        self._stats = stats
+        self._callbacks = list(callbacks)
+        self._elite = HallOfFame(1)  # the caller's may hold the winners of earlier runs
+        self._best_value = -math.inf
+        self._evaluations_logged = 0
+        self._idle = 0
+        self._interrupted = False
+        self._started = time.perf_counter()
+
+    @property
+    def best(self) -> Individual:
+        """The best individual so far."""
+        best: Individual = self._elite[0]
+        return best
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._started
+
+    def begin(self, population: Sequence[Individual]) -> Population:
+        """Develop the first population and log it as iteration 0."""
+        developed = self.develop(population)
+        self.record(developed)
+        return developed
+
+    def continues(self) -> bool:
+        """Start another iteration, unless a limit is reached."""
+        if (
+            self._interrupted
+            or self._exhausted()
+            or _reached(self.iteration, self.stop.iterations)
+            or _reached(self.stagnation, self.stop.stagnation)
+            or (self.stop.iterations is None and self._idle >= MAX_IDLE_ITERATIONS)
+        ):
+            return False
+        self.iteration += 1
+        return True
+
+    def develop(self, individuals: Sequence[Individual]) -> Population:
+        """Refine and evaluate those that changed. Those that the budget misses are dropped."""
+        changed = []
+        for individual in individuals:
+            if not individual.fitness.valid and not self._exhausted():
+                self.toolbox.refine(individual)
+                changed.append(individual)
+                self.evaluations += 1
+        for individual, values in zip(
+            changed, self.toolbox.map(self.toolbox.evaluate, changed), strict=True
+        ):
+            individual.fitness.values = values
+        return [individual for individual in individuals if individual.fitness.valid]
+
+    def record(self, population: Population) -> None:
+        """End an iteration: update the elite and the logbook, and call the callbacks."""
+        self.population = population
+        values = [individual.fitness.wvalues[0] for individual in population]
+        leader = population[values.index(max(values))]
+        # The same partition under other names may score one rounding error higher.
+        improved = max(values) - self._best_value > 1e-12 * abs(max(values))
+        self.stagnation = 0 if improved else self.stagnation + 1
+        if improved:
+            self._best_value = max(values)
+            self._elite.clear()
+            self._elite.insert(leader)
+        self.halloffame.update(population)
+
+        n_evaluated = self.evaluations - self._evaluations_logged
+        self._evaluations_logged = self.evaluations
+        self._idle = 0 if n_evaluated else self._idle + 1
+        self.logbook.record(
+            gen=self.iteration,
+            nevals=n_evaluated,
+            best=self.best.fitness.values[0],
+            mean=sum(values) / len(values) / leader.fitness.weights[0],
+            **(self._stats.compile(population) if self._stats else {}),
+        )
+        verdicts = [callback(self) for callback in self._callbacks]
+        self._interrupted = any(verdict is True or verdict is np.True_ for verdict in verdicts)
+
+    def _exhausted(self) -> bool:
+        """Whether evaluations or time are used up. There is always time for one individual."""
+        return _reached(self.evaluations, self.stop.evaluations) or (
+            self.stop.seconds is not None
+            and bool(self.evaluations or self.logbook)
+            and self.seconds >= self.stop.seconds
+        )
+
+
+def _reached(count: int, limit: int | None) -> bool:
+    return limit is not None and count >= limit

@@ -1,0 +1,1 @@
+"""Whole jobs: the consensus of a label table, and the estimators."""

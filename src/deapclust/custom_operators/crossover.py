@@ -1,0 +1,38 @@
+"""Crossovers. Each changes both parents in place and returns them, as DEAP's do."""
+
+from typing import Any
+
+import numpy as np
+
+from deapclust.partitions import Ensemble, Individual, align
+
+
+def two_point_crossover(
+    first: Individual, second: Individual, rng: np.random.Generator
+) -> tuple[Individual, Individual]:
+    """The paper's crossover: swap the genes between two random cuts."""
+    n_genes = len(first)
+    start, other = int(rng.random() * (n_genes + 1)), int(rng.random() * n_genes)
+    stop = other + (other >= start)  # any cut but the first
+    return _swap(first, second, slice(min(start, stop), max(start, stop)))
+
+
+def aligned_crossover(
+    first: Individual, second: Individual, ensemble: Ensemble, rng: np.random.Generator
+) -> tuple[Individual, Individual]:
+    """Align the parents, then swap whole base clusters of one random base partition."""
+    ensemble.check_genes(first.genes)
+    second.genes[:] = align(second.genes, first.genes, first.n_clusters, ensemble.counts)
+    labels = ensemble.member_labels(ensemble.draw_member(rng))
+    swapped = rng.random(labels.max() + 2) < 0.5  # the last one is for rows with no vote
+    return _swap(first, second, swapped[labels])
+
+
+def _swap(first: Individual, second: Individual, rows: Any) -> tuple[Individual, Individual]:
+    ours, theirs = first.genes[rows].copy(), second.genes[rows]
+    if (ours != theirs).any():
+        first.genes[rows] = theirs
+        second.genes[rows] = ours
+        first.invalidate()
+        second.invalidate()
+    return first, second

@@ -1,0 +1,89 @@
+"""First populations."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from deapclust.arrays import Labels
+from deapclust.custom_operators.linkage import average_linkage
+from deapclust.custom_operators.repair import keep_largest, repair
+from deapclust.custom_operators.spectral import spectral_cut
+from deapclust.objectives import Objective
+from deapclust.partitions import Ensemble, Individual, align
+from deapclust.partitions.sampling import sample_rows
+from deapclust.partitions.support import place_by_votes
+
+# Linkage holds a square matrix of this many rows.
+START_ROWS = 1500
+
+
+def published_population(
+    n: int, objective: Objective, rng: np.random.Generator
+) -> list[Individual]:
+    """The paper's start: each gene copies an aligned base partition or is random, all alike."""
+    ensemble, k = objective.ensemble, objective.n_clusters
+    sources = aligned_members(ensemble, k)
+    rows = np.arange(len(ensemble))
+
+    def draw() -> Labels:
+        source = rng.integers(ensemble.n_members + 1, size=len(rows))
+        copied = sources[rows, source % ensemble.n_members]
+        at_random = (source == ensemble.n_members) | (copied < 0)
+        return np.where(at_random, rng.integers(k, size=len(rows), dtype=np.int32), copied)
+
+    return [_feasible(draw(), objective, rng) for _ in range(n)]
+
+
+def aligned_members(ensemble: Ensemble, n_clusters: int) -> Labels:
+    """All members' labels, (rows, members), renamed after the one with nearest to k clusters."""
+    nearest = int(np.abs(np.diff(ensemble.offsets) - n_clusters).argmin())
+    reference = keep_largest(ensemble.member_labels(nearest), n_clusters, ensemble)
+    return np.column_stack(
+        [
+            align(ensemble.member_labels(member), reference, n_clusters, ensemble.counts)
+            for member in range(ensemble.n_members)
+        ]
+    )
+
+
+def memetic_population(n: int, objective: Objective, rng: np.random.Generator) -> list[Individual]:
+    """A few good partitions, by linkage and by a spectral cut, and then random ones."""
+    starts = _starts(objective.ensemble, objective.n_clusters, rng)
+    return [_feasible(genes, objective, rng) for genes in islice(starts, n)]
+
+
+def random_start(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) -> Labels:
+    """Grow k clusters from k random rows, each drawn from those that the earlier ones are unlike."""
+    weights = np.append(ensemble.reliability.cluster_weights, 0)
+    genes = np.full(len(ensemble), -1, np.int32)
+    trust = weights[ensemble.votes]
+    unclaimed = np.ones(len(weights))
+    for cluster in range(n_clusters):
+        novelty = np.einsum("rm,rm->r", trust, unclaimed[ensemble.votes])
+        appeal = (genes < 0) * ensemble.counts * (novelty / max(novelty.max(), 1e-300) + 1e-3) ** 2
+        seed = rng.choice(len(genes), p=appeal / appeal.sum())
+        genes[seed] = cluster
+        unclaimed[ensemble.votes[seed]] = 0
+    place_by_votes(ensemble, genes, n_clusters)
+    return genes
+
+
+def _starts(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) -> Iterator[Labels]:
+    def on_sample(cut: Callable[[Ensemble], Labels]) -> Labels:
+        rows, sample = sample_rows(ensemble, START_ROWS, rng)
+        genes = np.full(len(ensemble), -1, np.int32)
+        genes[rows] = cut(sample)
+        place_by_votes(ensemble, genes, n_clusters)
+        return genes
+
+    if 2 * n_clusters <= START_ROWS:
+        yield on_sample(lambda s: average_linkage(s, n_clusters, s.reliability.cluster_trust))
+        yield on_sample(lambda s: average_linkage(s, n_clusters, s.reliability.cluster_weights))
+        yield on_sample(lambda s: spectral_cut(s, n_clusters, rng))
+    while True:
+        yield random_start(ensemble, n_clusters, rng)
+
+
+def _feasible(genes: Labels, objective: Objective, rng: np.random.Generator) -> Individual:
+    return repair(objective.individual(genes), objective.ensemble, rng, objective.min_size)[0]

@@ -1,0 +1,42 @@
+"""Bringing an individual back to exactly k clusters."""
+
+import numpy as np
+
+from deapclust.arrays import Labels
+from deapclust.errors import InputError
+from deapclust.partitions import Ensemble, Individual
+from deapclust.partitions.alignment import number_by_size
+from deapclust.partitions.individual import spare_rows
+from deapclust.partitions.support import place_by_votes
+
+
+def repair(
+    individual: Individual, ensemble: Ensemble, rng: np.random.Generator, min_size: int = 1
+) -> tuple[Individual]:
+    """Leave exactly k clusters of at least `min_size` genes, in place, moving as few as it can.
+
+    If there are too many, the k largest stay and the other rows go where the base partitions
+    point. A cluster that is empty or too small takes random rows that others can spare.
+    """
+    genes, k = individual.genes, individual.n_clusters
+    if genes.min() < 0 or genes.max() >= k:
+        genes[:] = keep_largest(genes, k, ensemble)
+        individual.invalidate()
+    sizes = np.bincount(genes, minlength=k)
+    if sizes.min() < min_size:
+        if len(genes) < k * min_size:
+            raise InputError(f"{len(genes)} genes cannot fill {k} clusters of {min_size}")
+        takers = np.repeat(np.arange(k), np.maximum(min_size - sizes, 0))
+        shuffled = rng.permutation(len(genes))
+        genes[spare_rows(shuffled, genes, min_size)[: len(takers)]] = takers
+        individual.invalidate()
+    return (individual,)
+
+
+def keep_largest(labels: Labels, n_clusters: int, ensemble: Ensemble) -> Labels:
+    """Keep the largest clusters of `labels`; the base partitions place every other row."""
+    ensemble.check_genes(labels)
+    genes = number_by_size(labels, n_clusters, ensemble.counts)
+    genes[genes >= n_clusters] = -1
+    place_by_votes(ensemble, genes, n_clusters)
+    return genes

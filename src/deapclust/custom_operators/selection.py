@@ -1,0 +1,32 @@
+"""Selections that draw from a Generator, or from nothing, in place of the global `random`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deapclust.partitions import Individual
+
+
+def select_tournament(
+    individuals: Sequence[Individual], k: int, rng: np.random.Generator, size: int = 3
+) -> list[Individual]:
+    """The best individual, then the winners of k - 1 tournaments."""
+    ranked = select_best(individuals, len(individuals))
+    ranks = rng.integers(len(ranked), size=(k, size)).min(axis=1)
+    ranks[:1] = 0
+    return [ranked[rank] for rank in ranks]
+
+
+def select_best(individuals: Sequence[Individual], k: int) -> list[Individual]:
+    """The k best, the best first. Of equals, the earlier wins."""
+    return sorted(individuals, key=lambda individual: individual.fitness.wvalues, reverse=True)[:k]
+
+
+def select_distinct_best(individuals: Sequence[Individual], k: int) -> list[Individual]:
+    """The k best different partitions; fewer if there are not so many."""
+    distinct: dict[bytes, Individual] = {}
+    for individual in select_best(individuals, len(individuals)):
+        if len(distinct) == k:
+            break
+        distinct.setdefault(individual.key(), individual)
+    return list(distinct.values())

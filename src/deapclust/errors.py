@@ -1,0 +1,37 @@
+"""The error raised for bad input, and the checks that many callers share."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import TypeVar
+
+Choice = TypeVar("Choice")
+
+
+class InputError(ValueError):
+    """Data or an argument that cannot be used. The message names the cause and the remedy."""
+
+
+def choose(what: str, name: object, choices: Mapping[str, Choice]) -> Choice:
+    """Look `name` up, or say what is valid."""
+    if not isinstance(name, str) or name not in choices:
+        raise InputError(f"unknown {what} {name!r}; choose from {', '.join(choices)}")
+    return choices[name]
+
+
+def whole_number(what: str, value: object, least: int) -> int:
+    """Return `value` as an int, if it is a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{what} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def listing(names: Iterable[object], most: int = 6) -> str:
+    """Quote a few names for a message."""
+    quoted = [repr(name) for name in names]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 row', '2,000 rows'."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,141 @@
+"""The interface that every objective has."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from deapclust.arrays import Floats, Labels
+from deapclust.errors import InputError, counted, whole_number
+from deapclust.partitions.ensemble import Ensemble
+from deapclust.partitions.individual import FitnessMax, FitnessMin, Individual, spare_rows
+from deapclust.partitions.support import weighted_shares
+from deapclust.partitions.voting import sum_over_votes
+
+# The most cells in the table of base clusters by clusters, or of rows by clusters.
+MAX_TABLE_CELLS = 200_000_000
+
+
+class Objective(ABC):
+    """A score for the partitions of one ensemble's rows into `n_clusters` clusters.
+
+    A subclass needs only `score`. It may sharpen `promise`, or replace `descend` with a kernel.
+    Genes are int32 arrays with one label for each row of `self.ensemble`.
+    """
+
+    name: ClassVar[str] = "custom"
+    maximise: ClassVar[bool] = True
+    supervised: ClassVar[bool] = False
+    # Whether the score depends on the votes alone, so that rows may be collapsed and sampled.
+    votes_only: ClassVar[bool] = False
+    # Fruitless single moves after which a pass of `descend` ends.
+    patience: ClassVar[int] = 16
+
+    def __init__(self, ensemble: Ensemble, n_clusters: int, X: Any = None, truth: Any = None):
+        self.n_clusters = whole_number("n_clusters", n_clusters, 1)
+        if n_clusters > ensemble.n_distinct_rows:
+            raise InputError(
+                f"{n_clusters:,} clusters were asked for, but the base partitions tell apart only "
+                f"{counted(ensemble.n_distinct_rows, 'distinct row')}; ask for fewer"
+            )
+        if ensemble.n_base_clusters * self.n_clusters > MAX_TABLE_CELLS:
+            raise InputError(
+                f"{ensemble.n_base_clusters:,} base clusters times {n_clusters:,} clusters is over "
+                f"the limit of {MAX_TABLE_CELLS:,}; drop the finest base partitions"
+            )
+        self.ensemble = ensemble if self.votes_only else ensemble.uncollapsed()
+        self.X = X
+        self.truth = truth if self.supervised else None
+        self.prepare()
+
+    def prepare(self) -> None:  # noqa: B027 (optional)
+        """Precompute what `score` needs from `self.ensemble`, `self.X` and `self.truth`."""
+
+    @abstractmethod
+    def score(self, genes: Labels) -> float:
+        """The exact score, in the objective's usual units."""
+
+    @property
+    def min_size(self) -> int:
+        """The fewest genes that a cluster may hold."""
+        return 1
+
+    @property
+    def cluster_weights(self) -> Floats:
+        """The say that each base cluster has for each of its rows."""
+        return self.ensemble.member_weights[self.ensemble.member_of]
+
+    @property
+    def sign(self) -> float:
+        """The factor that makes higher better."""
+        return 1.0 if self.maximise else -1.0
+
+    def individual(self, genes: Any) -> Individual:
+        """A new, unevaluated individual for this problem."""
+        fitness = FitnessMax() if self.maximise else FitnessMin()
+        individual = Individual(genes, self.n_clusters, fitness, self.ensemble.row_of)
+        self.ensemble.check_genes(individual.genes)
+        return individual
+
+    def evaluate(self, individual: Individual) -> tuple[float]:
+        """The score as DEAP wants it."""
+        return (self.score(individual.genes),)
+
+    def move_deltas(self, genes: Labels, row: int) -> Floats:
+        """The exact change in score from moving `row` to each cluster."""
+        moved, scores = genes.copy(), np.empty(self.n_clusters)
+        for cluster in range(self.n_clusters):
+            moved[row] = cluster
+            scores[cluster] = self.score(moved)
+        return scores - float(scores[genes[row]])
+
+    def promise(self, genes: Labels, rng: np.random.Generator) -> Floats:
+        """A guess at how good each row would be in each cluster: (rows, clusters), high is good.
+
+        By default, the base partitions' support. Noise lets any move come up in the end.
+        """
+        shares = weighted_shares(self.ensemble, genes, self.n_clusters, self.cluster_weights)
+        support = sum_over_votes(self.ensemble.votes, shares)
+        support /= support.sum(axis=1, keepdims=True)
+        return support + rng.exponential(0.15, support.shape)
+
+    def descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
+        """Move rows where that helps, in place, for at most `passes`. Returns how many moved.
+
+        No cluster shrinks below `min_size`.
+        """
+        score, n_moved = self.sign * self.score(genes), 0
+        for _ in range(passes):
+            score, moved = self._try_promising_moves(genes, score, rng)
+            n_moved += moved
+            if not moved:
+                break
+        return n_moved
+
+    def _try_promising_moves(
+        self, genes: Labels, score: float, rng: np.random.Generator
+    ) -> tuple[float, int]:
+        """Try the best-looking moves in one batch, halving it until the exact score improves."""
+        every_row = np.arange(len(genes))
+        promise = self.promise(genes, rng)
+        staying = promise[every_row, genes]
+        promise[every_row, genes] = -np.inf
+        targets = promise.argmax(axis=1)
+        gains = promise[every_row, targets] - staying
+        queue = spare_rows(np.argsort(-gains, kind="stable"), genes, self.min_size)
+        batch = max(1, int(np.count_nonzero(gains[queue] > 0)))
+        n_moved = failures = 0
+        while len(queue) and failures < self.patience and self.n_clusters > 1:
+            rows = queue[:batch]
+            trial = genes.copy()
+            trial[rows] = targets[rows]
+            trial_score = self.sign * self.score(trial)
+            if trial_score > score + 1e-12 * abs(score):
+                genes[:], score = trial, trial_score
+                n_moved += len(rows)
+                queue = queue[batch:]
+            elif batch == 1:
+                failures += 1
+                queue = queue[1:]
+            batch = max(1, batch // 2)
+        return score, n_moved

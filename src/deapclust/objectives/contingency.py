@@ -1,0 +1,88 @@
+"""Objectives that are a weighted mean, over the members, of a function of a contingency table.
+
+Each such function needs only a few sums of f(count), where f counts pairs or is x log x. Moving
+a row changes two cells and two margins a member, so the sums are kept up to date cheaply.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import xlogy
+
+from deapclust.arrays import Floats, Ints, Labels
+from deapclust.compiling import c_function
+from deapclust.objectives import contingency_kernels as kernels
+from deapclust.objectives.base import Objective
+
+
+def pairs(counts: Floats) -> Floats:
+    return counts * (counts - 1) / 2
+
+
+def x_log_x(counts: Floats) -> Floats:
+    values: Floats = xlogy(counts, counts)
+    return values
+
+
+class ContingencyObjective(Objective):
+    """Subclasses give `f` and `term`, and inherit compiled scoring and local search."""
+
+    votes_only = True
+    f: ClassVar[Callable[[Floats], Floats]]
+
+    @staticmethod
+    @abstractmethod
+    def term(joint: float, consensus: float, base: float, whole: float, rows: float) -> float:
+        """One member's score, on the rows that it saw. numba compiles it.
+
+        Args:
+            joint: the sum of f over the table's cells.
+            consensus: the sum of f over the sizes of the consensus clusters.
+            base: the sum of f over the sizes of the base clusters.
+            whole: f(rows).
+            rows: how many rows the member saw.
+        """
+
+    def prepare(self) -> None:
+        ensemble = self.ensemble
+        self._model = self._describe(
+            ensemble.votes, ensemble.offsets, ensemble.cluster_sizes, *self._weights()
+        )
+
+    def _weights(self) -> tuple[Floats, Floats]:
+        """A weight for each member, and weights for its base clusters that average 1 a row."""
+        return self.ensemble.member_weights, np.ones(self.ensemble.n_base_clusters)
+
+    def score(self, genes: Labels) -> float:
+        return kernels.score(self._model, self._term_address, genes, self.n_clusters)
+
+    def move_deltas(self, genes: Labels, row: int) -> Floats:
+        row = range(len(genes))[row]
+        return kernels.move_deltas(self._model, self._term_address, genes, self.n_clusters, row)
+
+    def descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
+        order = rng.permutation(len(genes))
+        return kernels.descend(
+            self._model, self._term_address, genes, self.n_clusters, self.sign, order, passes
+        )
+
+    @property
+    def _term_address(self) -> int:
+        # Not stored: an address means nothing in the process that unpickles this objective.
+        return int(c_function(self.term).address)
+
+    def _describe(
+        self, votes: Labels, offsets: Ints, sizes: Ints, of_member: Floats, of_cluster: Floats
+    ) -> kernels.Model:
+        """Gather what the kernels need to compare a consensus with the columns of `votes`."""
+        counts, n_members = self.ensemble.counts, votes.shape[1]
+        f = type(self).f(np.arange(counts.sum() + 1, dtype=np.float64))
+        member_of = np.repeat(np.arange(n_members), np.diff(offsets))
+        rows = np.bincount(member_of, sizes, n_members).astype(np.int64)
+        of_member = np.where(rows > 0, of_member, 0)  # a sample may miss a member
+        base = np.bincount(member_of, of_cluster * f[sizes], n_members)
+        return kernels.Model(
+            votes, counts, offsets, f, of_cluster, of_member / of_member.sum(), base, rows
+        )

@@ -1,0 +1,244 @@
+"""Scoring and local search on the table of base clusters by consensus clusters."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import float64
+from numba.extending import intrinsic
+
+from deapclust.arrays import Floats, Ints, Labels
+from deapclust.compiling import inner_kernel, kernel
+
+# Scores are near 1 and rounded near 1e-15; one row in a billion still moves them by more.
+MIN_GAIN = 1e-12
+# Linearising a term errs by about (rows moved / rows seen) of its size. This is a safe multiple.
+SCREEN_SLACK = 4.0
+# The slopes are taken anew once this share of the rows has moved.
+STALE_SHARE = 0.01
+
+
+class Model(NamedTuple):
+    """What does not change during a search."""
+
+    votes: Labels
+    counts: Ints
+    offsets: Ints
+    f: Floats  # f[count], for every count up to the number of rows
+    cluster_weights: Floats
+    member_weights: Floats
+    base: Floats
+    rows: Ints
+
+
+class Table(NamedTuple):
+    """The counts under one partition, and each member's sums and term."""
+
+    cells: Ints  # (base clusters, clusters)
+    margins: Ints  # (members, clusters)
+    joint: Floats
+    consensus: Floats
+    terms: Floats
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _call(_: Any, address: Any, arguments: Any) -> Any:
+    """Call the C function at `address`. One compiled search then serves every objective."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        doubles = [builder.extract_value(values[1], place) for place in range(len(arguments))]
+        function = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * len(doubles))
+        return builder.call(builder.inttoptr(values[0], function.as_pointer()), doubles)
+
+    return float64(address, arguments), generate
+
+
+@inner_kernel
+def _term(model: Model, address: int, member: int, joint: float, consensus: float) -> float:
+    weight, rows = model.member_weights[member], model.rows[member]
+    if weight == 0:
+        return 0.0
+    arguments = (joint, consensus, model.base[member], model.f[rows], float(rows))
+    return weight * _call(address, arguments)  # type: ignore[no-any-return]
+
+
+@inner_kernel
+def _growth(f: Floats, size: int, added: int) -> float:
+    # Unsigned indices spare numba's test for negative ones.
+    return f[np.uint64(size + added)] - f[np.uint64(size)]  # type: ignore[no-any-return]
+
+
+@kernel
+def _tabulate(model: Model, address: int, genes: Labels, n_clusters: int) -> Table:
+    n_rows, n_members = model.votes.shape
+    if len(genes) != n_rows:
+        raise ValueError("the number of genes is not the ensemble's number of rows")
+    table = Table(
+        np.zeros((model.offsets[-1], n_clusters), np.int64),
+        np.zeros((n_members, n_clusters), np.int64),
+        np.zeros(n_members),
+        np.zeros(n_members),
+        np.zeros(n_members),
+    )
+    for row in range(n_rows):
+        gene, count = genes[row], model.counts[row]
+        if not 0 <= gene < n_clusters:
+            raise ValueError("a gene is not a label in 0..n_clusters-1")
+        for member in range(n_members):
+            if model.votes[row, member] >= 0:
+                table.cells[model.votes[row, member], gene] += count
+    for member in range(n_members):
+        joint = consensus = 0.0
+        for vote in range(model.offsets[member], model.offsets[member + 1]):
+            for cluster in range(n_clusters):
+                table.margins[member, cluster] += table.cells[vote, cluster]
+                joint += model.cluster_weights[vote] * _growth(
+                    model.f, 0, table.cells[vote, cluster]
+                )
+        for cluster in range(n_clusters):
+            consensus += _growth(model.f, 0, table.margins[member, cluster])
+        table.joint[member], table.consensus[member] = joint, consensus
+        table.terms[member] = _term(model, address, member, joint, consensus)
+    return table
+
+
+@inner_kernel
+def _shift(
+    model: Model, address: int, table: Table, row: int, source: int, target: int, commit: bool
+) -> float:
+    """The exact change in score from moving `row`. With `commit`, the table follows."""
+    f, cells, margins, count = model.f, table.cells, table.margins, model.counts[row]
+    delta = 0.0
+    for member in range(model.votes.shape[1]):
+        vote = model.votes[row, member]
+        if vote < 0:
+            continue
+        joint = table.joint[member] + model.cluster_weights[vote] * (
+            _growth(f, cells[vote, source], -count) + _growth(f, cells[vote, target], count)
+        )
+        consensus = table.consensus[member] + (
+            _growth(f, margins[member, source], -count) + _growth(f, margins[member, target], count)
+        )
+        term = _term(model, address, member, joint, consensus)
+        delta += term - table.terms[member]
+        if commit:
+            table.joint[member], table.consensus[member] = joint, consensus
+            table.terms[member] = term
+            cells[vote, source] -= count
+            cells[vote, target] += count
+            margins[member, source] -= count
+            margins[member, target] += count
+    return delta
+
+
+@inner_kernel
+def _take_slopes(model: Model, address: int, table: Table, sign: float, slopes: Floats) -> None:
+    """How the signed score changes with each member's `joint` and `consensus` sums."""
+    for member in range(len(table.terms)):
+        joint, consensus, term = table.joint[member], table.consensus[member], table.terms[member]
+        step = 1e-7 * model.f[model.rows[member]] + 1e-7
+        scale = sign / step
+        slopes[0, member] = scale * (_term(model, address, member, joint + step, consensus) - term)
+        slopes[1, member] = scale * (term - _term(model, address, member, joint, consensus - step))
+
+
+@inner_kernel
+def _screen(
+    model: Model, table: Table, slopes: Floats, row: int, source: int, gains: Floats
+) -> None:
+    """Fill `gains` with a slightly hopeful linear estimate of moving `row` to each cluster."""
+    f, count, n_rows = model.f, model.counts[row], len(model.f) - 1
+    gains[:] = 0.0
+    leaving = slack = shared_slope = 0.0
+    shared = 0
+    for member in range(model.votes.shape[1]):
+        vote = model.votes[row, member]
+        if vote < 0:
+            continue
+        slope = slopes[0, member] * model.cluster_weights[vote]
+        for cluster in range(len(gains)):
+            if cluster != source:
+                gains[cluster] += slope * _growth(f, table.cells[vote, cluster], count)
+        from_cell = slope * _growth(f, table.cells[vote, source], -count)
+        from_margin = slopes[1, member] * _growth(f, table.margins[member, source], -count)
+        leaving += from_cell + from_margin
+        slack += (abs(from_cell) + abs(from_margin)) / model.rows[member]
+        if model.rows[member] == n_rows:  # members that saw every row have the same margins
+            shared_slope += slopes[1, member]
+            shared = member
+        else:
+            _add_margin(f, table, member, slopes[1, member], count, source, gains)
+    if shared_slope != 0:
+        _add_margin(f, table, shared, shared_slope, count, source, gains)
+    for cluster in range(len(gains)):
+        gains[cluster] += leaving + SCREEN_SLACK * count * slack
+
+
+@inner_kernel
+def _add_margin(
+    f: Floats, table: Table, member: int, slope: float, count: int, source: int, gains: Floats
+) -> None:
+    for cluster in range(len(gains)):
+        if cluster != source:
+            gains[cluster] += slope * _growth(f, table.margins[member, cluster], count)
+
+
+@kernel
+def score(model: Model, address: int, genes: Labels, n_clusters: int) -> float:
+    return _tabulate(model, address, genes, n_clusters).terms.sum()  # type: ignore[return-value]
+
+
+@kernel
+def move_deltas(model: Model, address: int, genes: Labels, n_clusters: int, row: int) -> Floats:
+    table = _tabulate(model, address, genes, n_clusters)
+    deltas = np.zeros(n_clusters)
+    for target in range(n_clusters):
+        if target != genes[row]:
+            deltas[target] = _shift(model, address, table, row, genes[row], target, False)
+    return deltas
+
+
+@kernel
+def descend(
+    model: Model,
+    address: int,
+    genes: Labels,
+    n_clusters: int,
+    sign: float,
+    order: Ints,
+    passes: int,
+) -> int:
+    """Move each row in `order` to its best cluster, until a pass moves none or `passes` end."""
+    table = _tabulate(model, address, genes, n_clusters)
+    slopes = np.zeros((2, len(table.terms)))
+    gains = np.zeros(n_clusters)
+    sizes = np.zeros(n_clusters, np.int64)
+    for gene in genes:
+        sizes[gene] += 1
+    n_moved = 0
+    for _ in range(passes):
+        moved_before, drift = n_moved, np.inf
+        for row in order:
+            source = genes[row]
+            if sizes[source] == 1:
+                continue
+            if drift > STALE_SHARE * len(model.f):
+                _take_slopes(model, address, table, sign, slopes)
+                drift = 0.0
+            _screen(model, table, slopes, row, source, gains)
+            best, best_gain = source, MIN_GAIN
+            for target in range(n_clusters):
+                if target != source and gains[target] > best_gain:
+                    gain = sign * _shift(model, address, table, row, source, target, False)
+                    if gain > best_gain:
+                        best, best_gain = target, gain
+            if best != source:
+                _shift(model, address, table, row, source, best, True)
+                genes[row] = best
+                sizes[source] -= 1
+                sizes[best] += 1
+                drift += model.counts[row]
+                n_moved += 1
+        if n_moved == moved_before:
+            break
+    return n_moved

@@ -1,0 +1,7 @@
+"""Partitions and ensembles of them: encoding, comparing, weighting and making them."""
+
+from deapclust.partitions.alignment import align
+from deapclust.partitions.ensemble import Ensemble
+from deapclust.partitions.individual import FitnessMax, FitnessMin, Individual
+
+__all__ = ["Ensemble", "FitnessMax", "FitnessMin", "Individual", "align"]

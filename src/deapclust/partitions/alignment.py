@@ -1,0 +1,48 @@
+"""Labels are only names: matching them up, and renumbering them."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from deapclust.arrays import Ints, Labels
+from deapclust.compiling import kernel
+
+
+def align(labels: Labels, reference: Labels, n_clusters: int, counts: Ints | None = None) -> Labels:
+    """Rename `labels` into 0..n_clusters-1 to agree with `reference` on as many rows as possible.
+
+    Labels in excess take the name that they overlap most. -1 stays -1.
+    """
+    n_labels = max(int(labels.max()) + 1, 1)
+    cells = (labels.astype(np.int64) + 1) * (n_clusters + 1) + reference + 1
+    overlap = np.bincount(cells, counts, (n_labels + 1) * (n_clusters + 1))
+    overlap = overlap.reshape(n_labels + 1, n_clusters + 1)[1:, 1:]
+    new_names = np.append(overlap.argmax(axis=1), -1).astype(np.int32)
+    matched, names = linear_sum_assignment(overlap, maximize=True)
+    new_names[matched] = names
+    return new_names[labels]
+
+
+def number_by_size(labels: Labels, n_clusters: int, counts: Ints | None = None) -> Labels:
+    """Renumber clusters from the largest down; equal ones in order of appearance. -1 stays."""
+    labels = number_by_appearance(labels)
+    sizes = np.bincount(labels + 1, counts, n_clusters + 1)[1:]
+    ranks = np.argsort(np.argsort(-sizes, kind="stable"))
+    return np.append(ranks, -1).astype(np.int32)[labels]
+
+
+@kernel
+def number_by_appearance(labels: Labels) -> Labels:
+    """The one spelling that all namings of a partition share. A negative label becomes -1."""
+    largest = 0
+    for label in labels:
+        largest = max(largest, label)
+    new_names = np.full(largest + 1, -1, np.int32)
+    renamed = np.full(len(labels), -1, np.int32)
+    n_named = 0
+    for row in range(len(labels)):
+        if labels[row] >= 0:
+            if new_names[labels[row]] < 0:
+                new_names[labels[row]] = n_named
+                n_named += 1
+            renamed[row] = new_names[labels[row]]
+    return renamed

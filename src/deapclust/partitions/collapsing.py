@@ -1,0 +1,52 @@
+"""Collapsing rows with identical votes into one weighted row."""
+
+import numpy as np
+
+from deapclust.arrays import Ints, Labels
+from deapclust.compiling import kernel
+
+
+def collapse(votes: Labels) -> tuple[Labels, Ints, Labels]:
+    """Return the distinct rows, how often each occurs, and which of them each input row is.
+
+    A row with no vote maps to -1. `votes` is overwritten, to hold only one copy of a big table.
+    """
+    row_of = np.empty(len(votes), np.int32)
+    slots = np.full(1 << (2 * len(votes)).bit_length(), -1, np.int32)
+    n_distinct = _gather_distinct(votes, slots, row_of)
+    distinct = votes[:n_distinct]
+    if 2 * n_distinct < len(votes):
+        distinct = distinct.copy()  # lets the big table go
+    return distinct, np.bincount(row_of + 1, minlength=1)[1:], row_of
+
+
+@kernel
+def _gather_distinct(votes: Labels, slots: Labels, row_of: Labels) -> int:
+    """Move each first occurrence to the front, through an open-addressing hash table."""
+    n_distinct = 0
+    for row in range(len(votes)):
+        digest = np.uint64(0)
+        voted = False
+        for member in range(votes.shape[1]):
+            vote = votes[n_distinct, member] = votes[row, member]
+            digest = (digest + np.uint64(vote + 2)) * np.uint64(0x9E3779B97F4A7C15)
+            voted |= vote >= 0
+        if not voted:
+            row_of[row] = -1
+            continue
+        slot = int(digest >> np.uint64(32)) & (len(slots) - 1)
+        while slots[slot] >= 0 and _differ(votes, slots[slot], n_distinct):
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] < 0:
+            slots[slot] = n_distinct
+            n_distinct += 1
+        row_of[row] = slots[slot]
+    return n_distinct
+
+
+@kernel
+def _differ(votes: Labels, first: int, second: int) -> bool:
+    for member in range(votes.shape[1]):  # noqa: SIM110 (numba has no generator expressions)
+        if votes[first, member] != votes[second, member]:
+            return True
+    return False

@@ -1,0 +1,154 @@
+"""Comparing partitions with each other, on the rows that both saw, in linear memory."""
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from deapclust.arrays import Floats, Ints, Labels
+from deapclust.compiling import kernel
+
+_WORK_WORTH_THREADS = 20_000_000
+
+
+def adjusted_rand(first: Labels, second: Labels) -> float:
+    """The ARI of two label vectors on the rows where neither is -1; 0 if there is no such pair."""
+    return float(agreement(first.reshape(-1, 1), np.ones(len(first), np.int64), second)[0])
+
+
+def agreement(votes: Labels, counts: Ints, labels: Labels) -> Floats:
+    """The ARI of `labels` with each column of `votes`."""
+    judge_of = np.zeros(int(votes.max()) + 2, np.int64)
+    _name_judges(votes, judge_of)
+    sums, _ = _cross_tabulate(labels, int(labels.max()) + 1, votes, counts, judge_of)
+    ari: Floats = np.nan_to_num(_ari(sums))
+    return ari
+
+
+def compare_with_judges(
+    votes: Labels, counts: Ints, offsets: Ints, judges: Ints
+) -> tuple[Floats, Floats, Floats]:
+    """Compare every member with each of the members in `judges`.
+
+    Returns the ARI and its standard deviation under shuffling, both (members, judges), and
+    the entropy in bits of each judge's labels inside each base cluster, (clusters, judges).
+    An entry is NaN where the two share too few rows.
+    """
+    judged = votes if len(judges) == votes.shape[1] else np.ascontiguousarray(votes[:, judges])
+    judge_of = np.zeros(offsets[-1] + 1, np.int64)
+    _name_judges(judged, judge_of)
+
+    def compare(member: int) -> tuple[Floats, Floats]:
+        first, last = int(offsets[member]), int(offsets[member + 1])
+        labels = np.maximum(votes[:, member] - first, -1)
+        return _cross_tabulate(labels, last - first, judged, counts, judge_of)
+
+    n_jobs = -1 if votes.size * len(judges) > _WORK_WORTH_THREADS else 1
+    results = Parallel(n_jobs, backend="threading")(map(delayed(compare), range(votes.shape[1])))
+    sums = np.stack([sums for sums, _ in results], axis=1)
+    return _ari(sums), _chance_deviation(sums), np.concatenate([bits for _, bits in results])
+
+
+def _pair_counts(sums: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Pairs of rows: in all, together in both, together in ours, together in the judge's."""
+    rows, cells, ours, theirs = sums[:4]
+    pairs = np.where(rows > 1, rows * (rows - 1) / 2, np.nan)
+    return pairs, (cells - rows) / 2, (ours - rows) / 2, (theirs - rows) / 2
+
+
+def _ari_scale(pairs: Floats, ours: Floats, theirs: Floats) -> Floats:
+    return (ours * (pairs - theirs) + theirs * (pairs - ours)) / (2 * pairs)
+
+
+def _ari(sums: Floats) -> Floats:
+    pairs, both, ours, theirs = _pair_counts(sums)
+    scale = _ari_scale(pairs, ours, theirs)
+    return np.where(scale == 0, 1, (both - ours * theirs / pairs) / np.where(scale == 0, 1, scale))
+
+
+def _chance_deviation(sums: Floats) -> Floats:
+    """The exact standard deviation of the ARI when one partition's rows are shuffled.
+
+    Each co-membership matrix splits into a part due to its rows' cluster sizes and a remainder.
+    The two parts vary independently under shuffling, in n - 1 and n (n - 3) / 2 dimensions.
+    """
+    pairs, _, ours, theirs = _pair_counts(sums)
+    rows = np.maximum(sums[0], 4)
+    by_size = np.maximum(sums[4:6] - sums[2:4] ** 2 / rows, 0) / (rows - 2)
+    together = np.array([ours, theirs])
+    remainder = np.maximum(together * (1 - together / pairs) - by_size, 0)
+    variance = by_size.prod(axis=0) / (rows - 1) + remainder.prod(axis=0) / (rows * (rows - 3) / 2)
+    deviation: Floats = np.sqrt(variance) / np.maximum(_ari_scale(pairs, ours, theirs), 1e-300)
+    return deviation
+
+
+@kernel
+def _name_judges(votes: Labels, judge_of: Ints) -> None:
+    """Record the column of each base cluster, one place up so that place 0 takes "no vote"."""
+    for row in range(len(votes)):
+        for judge in range(votes.shape[1]):
+            judge_of[votes[row, judge] + 1] = judge
+
+
+@kernel
+def _cross_tabulate(
+    labels: Labels, n_labels: int, votes: Labels, counts: Ints, judge_of: Ints
+) -> tuple[Floats, Floats]:
+    """Sum up the contingency table of `labels` with each judge, one table row at a time.
+
+    The sums are: rows; squared cells; our and their squared margins; our and their cubed margins.
+    They are floats, because products of such counts overflow int64 near 120,000 rows.
+    """
+    n_judges = votes.shape[1]
+    sums = np.zeros((6, n_judges))
+    entropy = np.zeros((n_labels, n_judges))
+    cells = np.zeros(len(judge_of), np.int64)
+    their_margins = np.zeros(len(judge_of))
+    touched = np.empty(len(judge_of), np.int64)
+    starts, rows = _group_rows(labels, n_labels)
+    for label in range(n_labels):
+        n_touched = 0
+        for row in rows[starts[label] : starts[label + 1]]:
+            count = counts[row]
+            for judge in range(n_judges):
+                cell = np.uint32(votes[row, judge] + 1)  # unsigned spares the wraparound test
+                if cells[cell] == 0:
+                    touched[n_touched] = cell
+                    n_touched += 1
+                cells[cell] += count
+        our_margins = np.zeros(n_judges)
+        for place in touched[:n_touched]:
+            size = float(cells[place])
+            cells[place] = 0
+            if place > 0:
+                our_margins[judge_of[place]] += size
+                their_margins[place] += size
+                sums[1, judge_of[place]] += size * size
+                entropy[label, judge_of[place]] -= size * np.log2(size)
+        for judge in range(n_judges):
+            size = our_margins[judge]
+            sums[0, judge] += size
+            sums[2, judge] += size * size
+            sums[4, judge] += size * size * size
+            bits = entropy[label, judge] / size + np.log2(size)
+            entropy[label, judge] = max(bits, 0.0) if size > 0 else np.nan
+    for place in range(1, len(judge_of)):
+        size = their_margins[place]
+        sums[3, judge_of[place]] += size * size
+        sums[5, judge_of[place]] += size * size * size
+    return sums, entropy
+
+
+@kernel
+def _group_rows(labels: Labels, n_labels: int) -> tuple[Ints, Labels]:
+    """Counting sort: label l has rows[starts[l] : starts[l + 1]]."""
+    starts = np.zeros(n_labels + 2, np.int64)
+    for label in labels:
+        if label >= 0:
+            starts[label + 2] += 1
+    for place in range(2, n_labels + 2):
+        starts[place] += starts[place - 1]
+    rows = np.empty(len(labels), np.int32)
+    for row in range(len(labels)):
+        if labels[row] >= 0:
+            rows[starts[labels[row] + 1]] = row
+            starts[labels[row] + 1] += 1
+    return starts, rows

@@ -1,0 +1,258 @@
+"""The ensemble: many base partitions of the same rows."""
+
+from collections.abc import Hashable, Mapping
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deapclust.arrays import Floats, Ints, Labels
+from deapclust.errors import InputError, counted, listing
+from deapclust.partitions.collapsing import collapse
+from deapclust.partitions.encoding import NO_VOTE, ContinuousColumnError, as_table, encode_votes
+from deapclust.partitions.reliability import Reliability, estimate_reliability
+from deapclust.partitions.voting import tally
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """An input column that takes no part, and why."""
+
+    column: int
+    reason: str
+    labels: Labels
+
+
+class Ensemble:
+    """A table of labels, one row a sample and one column a base partition, ready to search.
+
+    Rows with identical labels are held once, with a count. A base partition that takes part is
+    called a member.
+
+    Args:
+        labels: an array, a DataFrame or nested lists. Labels may be words or whole numbers.
+            An empty cell, NaN, None or "NA" casts no vote.
+        member_weights: a weight of 0 or more for each column: a sequence, or a dict or Series
+            keyed by column name, in which an absent column weighs 1.
+        noise: the label that also casts no vote, or None. -1 is an ordinary label in a column
+            that holds exactly -1 and 1.
+        keep_trivial: keep columns with one cluster, or with a different label for every row.
+
+    Attributes:
+        votes: (rows, members). The base cluster of each row in each member, or -1. Base
+            clusters are numbered through all members: m owns offsets[m] to offsets[m + 1] - 1.
+        counts: how many input rows each row stands for.
+        row_of: for each input row, its row in `votes`, or -1 if it has no vote.
+        names: the name of each input column.
+        columns: the input column of each member.
+        left_out: the other input columns.
+    """
+
+    def __init__(
+        self,
+        labels: Any,
+        member_weights: Any = None,
+        noise: Hashable = -1,
+        *,
+        keep_trivial: bool = False,
+    ) -> None:
+        table = as_table(labels, "the label table")
+        self.names: tuple[Hashable, ...] = tuple(table.columns)
+        weights = _checked_weights(member_weights, self.names)
+        self.left_out: list[LeftOut] = []
+        members: dict[int, Labels] = {}
+        for column, codes in enumerate(_encode_columns(table, noise)):
+            reason = "weight 0" if weights[column] == 0 else _defect(codes, keep_trivial)
+            if reason:
+                self.left_out.append(LeftOut(column, reason, codes))
+            else:
+                members[column] = codes
+        if not members:
+            raise InputError(
+                f"no usable base partition ({'; '.join(self._left_out_phrases())}). "
+                "Each column must be a clustering, with one row a sample"
+            )
+        self.columns: Ints = np.array(list(members))
+        self.member_weights: Floats = weights[self.columns] / weights[self.columns].max()
+        self.offsets: Ints = np.cumsum([0] + [int(codes.max()) + 1 for codes in members.values()])
+        self.votes, self.counts, self.row_of = collapse(_stack(members, self.offsets))
+        self.n_distinct_rows = len(self.votes)
+
+    def __len__(self) -> int:
+        """The number of rows in `votes`, which is an individual's number of genes."""
+        return len(self.votes)
+
+    def __repr__(self) -> str:
+        return (
+            f"Ensemble({counted(self.n_samples, 'row')}, {self.n_distinct_rows:,} distinct, "
+            f"{counted(self.n_members, 'base partition')})"
+        )
+
+    @property
+    def n_samples(self) -> int:
+        return len(self.row_of)
+
+    @property
+    def n_members(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def n_base_clusters(self) -> int:
+        return int(self.offsets[-1])
+
+    @property
+    def member_of(self) -> Ints:
+        """The member that each base cluster belongs to."""
+        return np.repeat(np.arange(self.n_members), np.diff(self.offsets))
+
+    @cached_property
+    def cluster_sizes(self) -> Ints:
+        """The number of input rows in each base cluster."""
+        return self.tally(np.zeros(len(self), np.int32), 1)[:, 0]
+
+    @cached_property
+    def reliability(self) -> Reliability:
+        """How far the ensemble trusts each member and each base cluster."""
+        return estimate_reliability(
+            self.votes, self.counts, self.offsets, self.cluster_sizes, self.member_weights
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """What a user should know about how the table was read."""
+        notes = [f"Left out {phrase}." for phrase in self._left_out_phrases()]
+        if unvoted := int(np.count_nonzero(self.row_of < 0)):
+            notes.append(f"{counted(unvoted, 'row')} had no vote: cluster -1, confidence 0.")
+        return notes
+
+    def tally(self, genes: Labels, n_clusters: int) -> Ints:
+        """Count the input rows in each (base cluster, cluster of `genes`); -1 counts nowhere."""
+        self.check_genes(genes)
+        table = np.zeros((self.n_base_clusters, n_clusters), np.int64)
+        tally(self.votes, self.counts, genes, table)
+        return table
+
+    def check_genes(self, genes: Labels) -> None:
+        if len(genes) != len(self):
+            raise InputError(
+                f"{len(genes):,} genes do not fit an ensemble of {len(self):,} rows; "
+                "give operators the ensemble that the individuals came from (toolbox.ensemble)"
+            )
+
+    def member_labels(self, member: int) -> Labels:
+        """One member's labels, from 0, for each row of `votes`."""
+        labels: Labels = np.maximum(self.votes[:, member] - int(self.offsets[member]), NO_VOTE)
+        return labels
+
+    def draw_member(self, rng: np.random.Generator) -> int:
+        """A random member; junk is seldom or never drawn."""
+        odds = np.cumsum(self.reliability.gate * (np.diff(self.offsets) > 0))
+        return int(np.searchsorted(odds, rng.random() * odds[-1], side="right"))
+
+    def uncollapsed(self) -> "Ensemble":
+        """The same ensemble with one row for each input row that has a vote, in input order."""
+        voted = self.row_of >= 0
+        expanded = copy(self)
+        expanded.votes = self.votes[self.row_of[voted]]
+        expanded.counts = np.ones(len(expanded.votes), np.int64)
+        expanded.row_of = np.where(voted, np.cumsum(voted) - 1, -1).astype(np.int32)
+        return expanded
+
+    def subset(self, rows: Ints, counts: Ints) -> "Ensemble":
+        """Some rows under new counts. They inherit the whole ensemble's reliability."""
+        votes = self.votes[rows]
+        present = np.zeros(self.n_base_clusters + 1, np.bool_)
+        present[votes + 1] = True
+        present = present[1:]
+        kept_before = np.concatenate([[0], np.cumsum(present)])
+        part = copy(self)
+        vars(part).pop("cluster_sizes", None)
+        part.votes = np.where(votes < 0, NO_VOTE, kept_before[votes]).astype(np.int32)
+        part.offsets = kept_before[self.offsets]
+        part.counts = counts
+        part.row_of = np.arange(len(rows), dtype=np.int32)
+        part.n_distinct_rows = len(rows)
+        part.reliability = self.reliability.restricted_to(present)
+        return part
+
+    def _left_out_phrases(self) -> list[str]:
+        by_reason: dict[str, list[Hashable]] = {}
+        for left in self.left_out:
+            by_reason.setdefault(left.reason, []).append(self.names[left.column])
+        return [
+            f"{'column' if len(names) == 1 else 'columns'} {listing(names)}: {reason}"
+            for reason, names in by_reason.items()
+        ]
+
+
+def _encode_columns(table: pd.DataFrame, noise: Hashable) -> list[Labels]:
+    encoded, continuous = [], []
+    for name, column in table.items():
+        try:
+            encoded.append(encode_votes(column, noise))
+        except ContinuousColumnError as error:
+            continuous.append((name, error.example))
+    if len(continuous) > max(1, len(encoded)) or (continuous and not encoded):
+        raise InputError(
+            f"columns {listing(name for name, _ in continuous)} hold continuous values, not "
+            "labels. To cluster features, use `deapclust cluster` or EnsembleClustering"
+        )
+    if continuous:
+        raise InputError(
+            f"column {listing(name for name, _ in continuous)} holds continuous values such as "
+            f"{continuous[0][1]}, not labels. Drop it, or name its clusters with words or "
+            "whole numbers"
+        )
+    return encoded
+
+
+def _defect(codes: Labels, keep_trivial: bool) -> str | None:
+    n_clusters = codes.max() + 1
+    if n_clusters == 0:
+        return "no labels"
+    if keep_trivial:
+        return None
+    if n_clusters == 1:
+        return "only one cluster"
+    if n_clusters == np.count_nonzero(codes >= 0):
+        return "a different label for every row"
+    return None
+
+
+def _stack(members: dict[int, Labels], offsets: Ints) -> Labels:
+    columns = list(members.values())
+    votes = np.empty((len(columns[0]), len(columns)), np.int32)
+    first_clusters = offsets[:-1, None].astype(np.int32)
+    step = max(1, 200_000 // len(columns))  # a block that is transposed within the CPU's cache
+    for start in range(0, len(votes), step):
+        block = np.array([codes[start : start + step] for codes in columns])
+        votes[start : start + step] = np.where(block < 0, NO_VOTE, block + first_clusters).T
+    return votes
+
+
+def _checked_weights(given: Any, names: tuple[Hashable, ...]) -> Floats:
+    if given is None:
+        return np.ones(len(names))
+    if isinstance(given, pd.Series) and isinstance(given.index, pd.RangeIndex):
+        given = given.to_numpy()
+    if isinstance(given, Mapping | pd.Series):
+        if unknown := [name for name in dict(given) if name not in names]:
+            raise InputError(
+                f"member_weights names {listing(unknown)}, but the columns are {listing(names)}"
+            )
+        given = [given.get(name, 1.0) for name in names]
+    try:
+        weights = np.array(given, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"member_weights must be numbers: {error}") from error
+    if weights.shape != (len(names),):
+        raise InputError(
+            f"member_weights needs one weight for each of the {len(names)} base partitions; "
+            f"it has {weights.size}"
+        )
+    if (bad := weights[~(np.isfinite(weights) & (weights >= 0))]).size:
+        raise InputError(f"member_weights must be finite and at least 0, not {bad[0]}")
+    return weights

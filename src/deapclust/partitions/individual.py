@@ -1,0 +1,106 @@
+"""The individual that every operator and algorithm works on."""
+
+from collections.abc import Iterable, Iterator, MutableSequence
+from typing import Any, NoReturn
+
+import numpy as np
+from deap.base import Fitness
+
+from deapclust.arrays import Ints, Labels
+from deapclust.errors import InputError
+from deapclust.partitions.alignment import number_by_appearance
+
+
+class FitnessMax(Fitness):  # type: ignore[misc]
+    weights = (1.0,)
+
+
+class FitnessMin(Fitness):  # type: ignore[misc]
+    weights = (-1.0,)
+
+
+class Individual(MutableSequence[Any]):
+    """A partition, as a fixed-length mutable sequence of genes in 0..n_clusters-1.
+
+    A gene may stand for several identical input rows. Slices are copies, so DEAP's own
+    crossovers work. Two individuals are equal if they are the same partition, however named.
+
+    Args:
+        genes: one label for each row of the ensemble; copied.
+        n_clusters: the number of clusters wanted.
+        fitness: a DEAP Fitness; by default an empty one that is maximised.
+        row_of: each input row's gene, or -1 for none; by default one gene a row.
+    """
+
+    def __init__(
+        self,
+        genes: Iterable[int],
+        n_clusters: int,
+        fitness: Fitness | None = None,
+        row_of: Labels | None = None,
+    ) -> None:
+        self.genes: Labels = np.array(genes, dtype=np.int32)
+        self.n_clusters = n_clusters
+        self.fitness = FitnessMax() if fitness is None else fitness
+        self.row_of = row_of
+
+    @property
+    def labels(self) -> Labels:
+        """A new array with the cluster of each input row, or -1 for a row with no vote."""
+        return self.genes.copy() if self.row_of is None else spread(self.genes, self.row_of)
+
+    def key(self) -> bytes:
+        """Equal for two individuals exactly when they are the same partition."""
+        return number_by_appearance(self.genes).tobytes()
+
+    def invalidate(self) -> None:
+        """Mark the fitness as out of date."""
+        del self.fitness.values
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Individual) and self.key() == other.key()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Individual":
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        twin.genes = self.genes.copy()
+        twin.fitness = self.fitness.__deepcopy__(memo)
+        return twin
+
+    def __len__(self) -> int:
+        return len(self.genes)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.genes.tolist())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.genes[index].tolist()
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        self.genes[index] = value
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return np.array(self.genes, dtype=dtype)
+
+    def __delitem__(self, index: Any) -> NoReturn:
+        raise InputError("an individual has one gene a row; genes cannot be removed")
+
+    def insert(self, index: int, value: Any) -> NoReturn:
+        raise InputError("an individual has one gene a row; genes cannot be added")
+
+    def __repr__(self) -> str:
+        return f"Individual({np.array2string(self.genes, threshold=20)}, {self.fitness.values})"
+
+
+def spread(genes: Labels, row_of: Labels) -> Labels:
+    """Expand genes to one label an input row."""
+    return np.append(genes, np.int32(-1))[row_of]
+
+
+def spare_rows(queue: Ints, genes: Labels, min_size: int) -> Ints:
+    """From `queue`, an ordering of all rows, keep each cluster's first, all but `min_size`."""
+    sources = genes[queue]
+    rank = np.empty(len(queue), np.int64)
+    rank[np.argsort(sources, kind="stable")] = np.arange(len(queue))
+    spare: Ints = queue[rank < (np.cumsum(np.bincount(sources)) - min_size)[sources]]
+    return spare

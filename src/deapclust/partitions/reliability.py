@@ -1,0 +1,83 @@
+"""How far to trust each member and each base cluster, judged by the other members."""
+
+from dataclasses import dataclass, replace
+from zlib import crc32
+
+import numpy as np
+
+from deapclust.arrays import Floats, Ints, Labels, Mask
+from deapclust.partitions.comparing import compare_with_judges
+
+MAX_JUDGES = 100
+# A member is fully trusted from this share of the best member's agreement.
+FULL_TRUST = 0.25
+# Below that, it must agree by this many standard deviations more than a shuffled copy would.
+CHANCE_DEVIATIONS = 4.0
+# Bits of disagreement that cut a base cluster's reliability to 1/e (Huang et al. 2018).
+ENTROPY_SCALE = 0.4
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """The weights behind the `information` objective; docs/objectives.md defines them.
+
+    Attributes:
+        gate: g(m), for each member. 0 if it agrees with the others only by chance.
+        cluster_trust: g(m) r(c), for each base cluster.
+        cluster_weights: w(c), for each base cluster.
+    """
+
+    gate: Floats
+    cluster_trust: Floats
+    cluster_weights: Floats
+
+    def restricted_to(self, clusters: Mask) -> "Reliability":
+        return replace(
+            self,
+            cluster_trust=self.cluster_trust[clusters],
+            cluster_weights=self.cluster_weights[clusters],
+        )
+
+
+def estimate_reliability(
+    votes: Labels, counts: Ints, offsets: Ints, sizes: Ints, member_weights: Floats
+) -> Reliability:
+    n_members = len(member_weights)
+    member_of = np.repeat(np.arange(n_members), np.diff(offsets))
+    judges = _choose_judges(votes, offsets, sizes)
+    ari, chance_deviation, entropy = compare_with_judges(votes, counts, offsets, judges)
+    ari[judges, np.arange(len(judges))] = np.nan
+    gate = _gate(ari, chance_deviation) * member_weights
+
+    saw_cluster = ~np.isnan(entropy)
+    disputed = np.einsum("cj,j->c", np.nan_to_num(entropy, copy=False), gate[judges])
+    heard = np.einsum("cj,j->c", saw_cluster, gate[judges])
+    of_cluster = np.exp(-disputed / np.where(heard > 0, heard, 1) / ENTROPY_SCALE)
+    of_member = np.bincount(member_of, of_cluster * sizes) / np.bincount(member_of, sizes)
+
+    weights = gate[member_of] * np.sqrt(of_cluster * of_member[member_of])
+    return Reliability(gate, gate[member_of] * of_cluster, weights / (weights * sizes).sum())
+
+
+def _gate(ari: Floats, chance_deviation: Floats) -> Floats:
+    compared = ~np.isnan(ari)
+    n_compared = np.maximum(compared.sum(axis=1), 1)
+    agreement = np.where(compared, ari, 0).sum(axis=1) / n_compared
+    by_chance = CHANCE_DEVIATIONS * np.where(compared, chance_deviation, 0).sum(axis=1) / n_compared
+    if agreement.max() <= 0:
+        return np.ones(len(ari))
+    gate: Floats = np.clip(agreement / (FULL_TRUST * agreement.max()), 0, 1)
+    gate[(gate < 1) & (agreement < by_chance)] = 0
+    gate[~compared.any(axis=1)] = 1  # no other member saw its rows, so none speaks against it
+    return gate
+
+
+def _choose_judges(votes: Labels, offsets: Ints, sizes: Ints) -> Ints:
+    """All members, or an even spread from fine to coarse that ignores the columns' order."""
+    n_members = len(offsets) - 1
+    if n_members <= MAX_JUDGES:
+        return np.arange(n_members)
+    coarseness = np.add.reduceat(sizes.astype(np.float64) ** 2, offsets[:-1])
+    contents = [crc32(np.maximum(votes[:, m] - offsets[m], -1).data) for m in range(n_members)]
+    ranked = np.lexsort((contents, coarseness))
+    return np.sort(ranked[np.linspace(0, n_members - 1, MAX_JUDGES).astype(np.int64)])

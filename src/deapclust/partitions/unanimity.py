@@ -1,0 +1,52 @@
+"""Finding the clusters on which all members agree."""
+
+import numpy as np
+
+from deapclust.arrays import Ints, Labels, Mask
+from deapclust.compiling import inner_kernel, kernel
+from deapclust.partitions.ensemble import Ensemble
+
+
+def unanimous_groups(ensemble: Ensemble, heard: Mask) -> Labels:
+    """Number the groups that no member in `heard` splits or mixes with others; -1 elsewhere.
+
+    They are the connected parts of the row-to-base-cluster graph with at most one base cluster
+    of each member.
+    """
+    part_of_cluster, part_of_row = _connect(ensemble.votes, heard, ensemble.n_base_clusters)
+    places, n_clusters = np.unique(
+        part_of_cluster * ensemble.n_members + ensemble.member_of, return_counts=True
+    )
+    disputed = np.zeros(ensemble.n_base_clusters + 1, np.bool_)
+    disputed[places[n_clusters > 1] // ensemble.n_members] = True
+    return np.where(disputed[part_of_row], np.int32(-1), part_of_row)
+
+
+@inner_kernel
+def _root(parents: Ints, cluster: int) -> int:
+    while parents[cluster] != cluster:
+        parents[cluster] = parents[parents[cluster]]
+        cluster = parents[cluster]
+    return cluster
+
+
+@kernel
+def _connect(votes: Labels, heard: Mask, n_base_clusters: int) -> tuple[Ints, Labels]:
+    """Union-find. A connected part is named after one of its base clusters."""
+    parents = np.arange(n_base_clusters)
+    part_of_row = np.full(len(votes), -1, np.int32)
+    for row in range(len(votes)):
+        part = -1
+        for member in range(votes.shape[1]):
+            vote = votes[row, member]
+            if vote >= 0 and heard[member] and parents[vote] != part:
+                root = _root(parents, vote)
+                part = root if part < 0 else part
+                parents[root] = parents[vote] = part
+        part_of_row[row] = part
+    for cluster in range(n_base_clusters):
+        parents[cluster] = _root(parents, cluster)
+    for row in range(len(votes)):
+        if part_of_row[row] >= 0:
+            part_of_row[row] = parents[part_of_row[row]]
+    return parents, part_of_row
