@@ -16,3 +16,8 @@ def make_rng(random_state: Seed) -> np.random.Generator:
     if not isinstance(random_state, np.random.Generator | None):
         random_state = whole_number("the seed", random_state, 0)
     return np.random.default_rng(random_state)
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    """A seed for a library that cannot take a Generator."""
+    return int(rng.integers(2**31 - 1))

@@ -14,7 +14,7 @@ from deapclust.partitions.individual import Individual
 
 Population: TypeAlias = list[Individual]
 Outcome: TypeAlias = tuple[Population, Logbook]
-Callback: TypeAlias = Callable[["Run"], bool | None]
+Callback: TypeAlias = Callable[["Run"], object]
 
 PAPER_STOP = Stop(iterations=200, stagnation=20)
 # A limit on evaluations is never met if the operators change nothing, as with one cluster.
@@ -139,7 +139,7 @@ class Run:
             **(self._stats.compile(population) if self._stats else {}),
         )
         verdicts = [callback(self) for callback in self._callbacks]
-        self._interrupted = any(verdict is True or verdict is np.True_ for verdict in verdicts)
+        self._interrupted = any(isinstance(v, bool | np.bool_) and v for v in verdicts)
 
     def _exhausted(self) -> bool:
         """Whether evaluations or time are used up. There is always time for one individual."""

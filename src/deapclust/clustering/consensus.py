@@ -7,14 +7,14 @@ import numpy as np
 from deap.base import Toolbox
 from deap.tools import HallOfFame, Logbook
 
-from deapclust.adapters.toolbox import make_toolbox
+from deapclust.adapters.toolbox import OPERATOR_SETS, make_toolbox
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
 from deapclust.arrays import Labels
 from deapclust.clustering.registry import ALGORITHMS
 from deapclust.clustering.result import ConsensusResult, describe
 from deapclust.errors import InputError, choose
-from deapclust.objectives import ObjectiveChoice
+from deapclust.objectives import OBJECTIVES, ObjectiveChoice
 from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.sampling import sample_rows
@@ -64,7 +64,8 @@ def consensus(
     method = choose("algorithm", algorithm, ALGORITHMS)
     size, stop, settings = method.configure(operators, params, stop)
     ensemble = _as_ensemble(labels, member_weights, noise)
-    classes = None if truth is None else encode_classes(truth, ensemble.n_samples)
+    if truth is not None:
+        encode_classes(truth, ensemble.n_samples)  # a mistake shows before the search, not after
     whole = make_toolbox(ensemble, n_clusters, objective, operators, X, truth, random_state)
 
     def search(toolbox: Toolbox) -> tuple[Labels, Logbook]:
@@ -90,7 +91,25 @@ def consensus(
         genes = whole.improve(whole.individual(genes))[0].genes
     else:
         genes, logbook = search(whole)
-    return describe(genes, whole.objective, logbook, classes)
+    return describe(genes, whole.objective, logbook).scored_against(truth)
+
+
+def check_settings(
+    algorithm: str,
+    objective: ObjectiveChoice,
+    operators: str,
+    params: Mapping[str, Any] | None,
+    stop: Stop | None,
+    truth: Any,
+) -> bool:
+    """Report a mistake before slow work starts. Returns whether the objective is supervised."""
+    choose("operator set", operators, OPERATOR_SETS)
+    choose("algorithm", algorithm, ALGORITHMS).configure(operators, params, stop)
+    chosen = objective if callable(objective) else choose("objective", objective, OBJECTIVES)
+    supervised = bool(getattr(chosen, "supervised", False))
+    if supervised and truth is None:
+        raise InputError(f"the objective {objective!r} needs the true classes (y, or --truth)")
+    return supervised
 
 
 def _as_ensemble(labels: Any, member_weights: Any, noise: Hashable) -> Ensemble:

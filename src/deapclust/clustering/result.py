@@ -1,17 +1,19 @@
 """What a consensus search returns."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from deap.tools import Logbook
 
-from deapclust.arrays import Floats, Ints, Labels
+from deapclust.arrays import Floats, Ints, Labels, sum_by
 from deapclust.errors import counted, listing
 from deapclust.objectives import Objective
 from deapclust.partitions import Ensemble
 from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.comparing import adjusted_rand, agreement
+from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.individual import spread
 from deapclust.partitions.support import confidence
 from deapclust.partitions.unanimity import unanimous_groups
@@ -52,10 +54,15 @@ class ConsensusResult:
         """The number of rows in each cluster."""
         return np.bincount(self.labels + 1)[1:]
 
+    def scored_against(self, truth: Any) -> "ConsensusResult":
+        """The same result with `truth_ari` filled in, unless `truth` is None."""
+        if truth is None:
+            return self
+        classes = encode_classes(truth, len(self.labels))
+        return replace(self, truth_ari=adjusted_rand(classes, self.labels))
 
-def describe(
-    genes: Labels, objective: Objective, logbook: Logbook, classes: Labels | None
-) -> ConsensusResult:
+
+def describe(genes: Labels, objective: Objective, logbook: Logbook) -> ConsensusResult:
     """Work out everything that a user is told about the winning genes."""
     ensemble, k, weights = objective.ensemble, objective.n_clusters, objective.cluster_weights
     score = objective.score(genes)
@@ -66,7 +73,7 @@ def describe(
     member_agreement[ensemble.columns] = agreement(ensemble.votes, ensemble.counts, genes)
     for left in ensemble.left_out:
         member_agreement[left.column] = adjusted_rand(left.labels, labels)
-    say = np.bincount(ensemble.member_of, weights * ensemble.cluster_sizes)
+    say = sum_by(ensemble.member_of, weights * ensemble.cluster_sizes)
     member_weights[ensemble.columns] = say / say.sum()
 
     return ConsensusResult(
@@ -78,8 +85,12 @@ def describe(
         member_names=ensemble.names,
         member_agreement=member_agreement,
         member_weights=member_weights,
-        truth_ari=None if classes is None else adjusted_rand(classes, labels),
-        notes=(*ensemble.notes, *_chance_notes(ensemble, say), *_merger_notes(ensemble, genes, say)),
+        truth_ari=None,
+        notes=(
+            *ensemble.notes,
+            *_chance_notes(ensemble, say),
+            *_merger_notes(ensemble, genes, say),
+        ),
         logbook=logbook,
     )
 

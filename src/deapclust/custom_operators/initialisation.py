@@ -54,7 +54,7 @@ def memetic_population(n: int, objective: Objective, rng: np.random.Generator) -
 
 
 def random_start(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) -> Labels:
-    """Grow k clusters from k random rows, each drawn from those that the earlier ones are unlike."""
+    """Grow k clusters from k random rows, each likely to be unlike the earlier ones."""
     weights = np.append(ensemble.reliability.cluster_weights, 0)
     genes = np.full(len(ensemble), -1, np.int32)
     trust = weights[ensemble.votes]

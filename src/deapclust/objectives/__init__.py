@@ -1,7 +1,7 @@
 """Objectives: what makes one consensus better than another."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from deapclust.arrays import Labels
 from deapclust.errors import InputError, choose
@@ -56,4 +56,4 @@ def make_objective(
         objective = choose("objective", objective, OBJECTIVES)
     if isinstance(objective, type) and issubclass(objective, Objective):
         return objective(ensemble, n_clusters, X, truth if objective.supervised else None)
-    return FunctionObjective(ensemble, n_clusters, objective)
+    return FunctionObjective(ensemble, n_clusters, cast(Callable[[Labels], float], objective))

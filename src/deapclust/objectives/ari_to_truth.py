@@ -20,5 +20,9 @@ class AdjustedRandToTruth(AdjustedRand):
             raise InputError("'ari_to_truth' needs at least two rows with both a class and a vote")
         sizes = np.bincount(classes + 1)[1:]
         self._model = self._describe(
-            classes.reshape(-1, 1), np.array([0, len(sizes)]), sizes, np.ones(1), np.ones(len(sizes))
+            classes.reshape(-1, 1),
+            np.array([0, len(sizes)]),
+            sizes,
+            np.ones(1),
+            np.ones(len(sizes)),
         )

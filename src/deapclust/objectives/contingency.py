@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import xlogy
 
-from deapclust.arrays import Floats, Ints, Labels
+from deapclust.arrays import Floats, Ints, Labels, sum_by
 from deapclust.compiling import c_function
 from deapclust.objectives import contingency_kernels as kernels
 from deapclust.objectives.base import Objective
@@ -82,7 +82,7 @@ class ContingencyObjective(Objective):
         member_of = np.repeat(np.arange(n_members), np.diff(offsets))
         rows = np.bincount(member_of, sizes, n_members).astype(np.int64)
         of_member = np.where(rows > 0, of_member, 0)  # a sample may miss a member
-        base = np.bincount(member_of, of_cluster * f[sizes], n_members)
+        base = sum_by(member_of, of_cluster * f[sizes], n_members)
         return kernels.Model(
             votes, counts, offsets, f, of_cluster, of_member / of_member.sum(), base, rows
         )

@@ -185,7 +185,7 @@ def _add_margin(
 
 @kernel
 def score(model: Model, address: int, genes: Labels, n_clusters: int) -> float:
-    return _tabulate(model, address, genes, n_clusters).terms.sum()  # type: ignore[return-value]
+    return float(_tabulate(model, address, genes, n_clusters).terms.sum())
 
 
 @kernel

@@ -68,7 +68,7 @@ def _worst_pairs(
 
 @kernel
 def _index(points: Floats, genes: Labels, centroids: Floats, sizes: Ints) -> float:
-    return _worst_pairs(points, genes, centroids, sizes)[1].sum() / len(sizes)  # type: ignore[return-value]
+    return float(_worst_pairs(points, genes, centroids, sizes)[1].sum() / len(sizes))
 
 
 @kernel

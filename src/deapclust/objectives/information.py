@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deapclust.arrays import Floats
+from deapclust.arrays import Floats, sum_by
 from deapclust.objectives.contingency import ContingencyObjective, x_log_x
 
 # Near 1 the search isolates outliers; near 0.5 it forces clusters of equal size.
@@ -33,7 +33,7 @@ class Information(ContingencyObjective):
     def _weights(self) -> tuple[Floats, Floats]:
         ensemble, member_of = self.ensemble, self.ensemble.member_of
         mass = self.cluster_weights * ensemble.cluster_sizes
-        of_member = np.bincount(member_of, mass, ensemble.n_members)
+        of_member = sum_by(member_of, mass, ensemble.n_members)
         rows = np.bincount(member_of, ensemble.cluster_sizes, ensemble.n_members)
         within = self.cluster_weights * (rows / np.where(of_member > 0, of_member, 1))[member_of]
         return of_member, within

@@ -71,7 +71,7 @@ class Individual(MutableSequence[Any]):
         return len(self.genes)
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self.genes.tolist())
+        yield from self.genes.tolist()
 
     def __getitem__(self, index: Any) -> Any:
         return self.genes[index].tolist()

@@ -79,5 +79,5 @@ def _choose_judges(votes: Labels, offsets: Ints, sizes: Ints) -> Ints:
         return np.arange(n_members)
     coarseness = np.add.reduceat(sizes.astype(np.float64) ** 2, offsets[:-1])
     contents = [crc32(np.maximum(votes[:, m] - offsets[m], -1).data) for m in range(n_members)]
-    ranked = np.lexsort((contents, coarseness))
+    ranked = np.lexsort((np.array(contents), coarseness))
     return np.sort(ranked[np.linspace(0, n_members - 1, MAX_JUDGES).astype(np.int64)])

@@ -1,0 +1,3 @@
+from deapclust.cli.main import main
+
+raise SystemExit(main())

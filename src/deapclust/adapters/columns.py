@@ -1,0 +1,132 @@
+"""What a table's columns are: ids, numbers or words."""
+
+import re
+from collections.abc import Collection, Hashable
+from contextlib import suppress
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deapclust.adapters.numbers import proven_decimal_marks, read_number, reads_either_way
+from deapclust.adapters.tables import ID_NAME, describe_cell
+from deapclust.errors import InputError
+from deapclust.partitions.encoding import MISSING_MARKS
+
+# These mean "missing" among numbers, but may be a category among words.
+_MISSING_NUMBERS = MISSING_MARKS | {"None", "none", "na", "Na", "n.a.", "N.A.", "-", "--", "."}
+_SURE_ID_NAME = re.compile(r"(?i:id|(.*[\W_])id|id[\W_].*)|.*[a-z]I[Dd]")
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
+_PLAIN_NUMBERS = re.compile(r"[-+.\deE\n]*", re.ASCII)
+
+
+def is_id(column: pd.Series, among_labels: bool = False) -> bool:
+    """Whether a column names its rows.
+
+    Among labels only a column of distinct values does, since `cluster_id` is a clustering.
+    """
+    name = str(column.name)
+    if name.lower() == "id" or (not among_labels and _SURE_ID_NAME.fullmatch(name)):
+        return True
+    cells = column.to_numpy()[:1000]
+    if cells.dtype.kind == "f" and (cells != np.round(cells))[~np.isnan(cells)].any():
+        return False
+    head = [text for cell in cells if (text := str(cell).strip()) not in MISSING_MARKS]
+    if len(head) < 2 or len(set(head)) < (1 if among_labels else 0.9) * len(head):
+        return False
+    if sum(bool(_FRACTION.fullmatch(text)) for text in head[:5]) > 2:
+        return False  # spares a wide table the slow reading below
+    numbers = [read_number(text) or read_number(text, ",") for text in head]
+    values = np.array([number[0] for number in numbers if number])
+    if 2 * len(values) < len(head):
+        return True
+    if (values != np.round(values)).any():
+        return False
+    counts_rows = len(values) >= 10 and values[0] in (0, 1) and (np.diff(values) == 1).all()
+    named = bool(ID_NAME.fullmatch(name)) and name.lower() not in ("x", "v1")
+    return bool(len(set(head)) == len(head) and (among_labels or counts_rows or named))
+
+
+def find_decimal_mark(frame: pd.DataFrame, separator: str) -> str:
+    """The file's decimal mark, from cells that can be read only one way."""
+    texts = [
+        (text, name)
+        for name, column in frame.iloc[:, :200].items()
+        if column.dtype == object
+        for text in pd.unique(column.iloc[:500].to_numpy())
+        if isinstance(text, str) and ("," in text or "." in text)
+    ]
+    proven = proven_decimal_marks(text for text, _ in texts)
+    if proven:
+        return "," if proven == {","} else "."
+    for text, name in texts:
+        # Files with semicolons come from places where 1.234 may be over a thousand.
+        if reads_either_way(text) and ("," in text or separator == ";"):
+            raise InputError(
+                f"{text!r} in column {name!r} could hold a decimal mark or a thousands "
+                "separator; give the decimal mark with --decimal"
+            )
+    return "."
+
+
+def type_column(
+    column: pd.Series, decimal: str = ".", categorical: Collection[Hashable] = ()
+) -> Any:
+    """A float array if the column is numeric, else an object array of words. NaN is missing."""
+    if column.name in categorical or isinstance(column.dtype, pd.CategoricalDtype):
+        return as_words(column)
+    if column.dtype.kind in "mM":
+        values = (column - column.min()).dt.total_seconds().to_numpy()
+    elif column.dtype.kind in "biuf":
+        values = column.to_numpy(np.float64, na_value=np.nan)
+    elif (values := _read_numbers(column, decimal)) is None:
+        return as_words(column)
+    if np.isinf(values).any():
+        cell = describe_cell(column.name, column.index[np.isinf(values).argmax()])
+        raise InputError(f"{cell} is infinite; give it a value or leave it empty")
+    return values
+
+
+def as_words(column: pd.Series) -> Any:
+    codes, cells = pd.factorize(column)
+    words = [str(cell).strip() for cell in cells]
+    return np.array([np.nan if w in MISSING_MARKS else w for w in [*words, ""]], object)[codes]
+
+
+def _read_numbers(column: pd.Series, decimal: str) -> Any:
+    with suppress(TypeError, ValueError):
+        if decimal == "." and _PLAIN_NUMBERS.fullmatch("\n".join(column.to_numpy())):
+            return column.to_numpy().astype(np.float64)
+    codes, cells = pd.factorize(column)
+    readings = [_read_cell(cell, decimal) for cell in cells]
+    values = np.array([np.nan if read is None else read[0] for read in [*readings, None]])
+    is_word = np.array([read is None for read in [*readings, ""]])
+    n_numbers, n_words = np.count_nonzero(~np.isnan(values[codes])), is_word[codes].sum()
+    if n_words and n_numbers < n_words and np.count_nonzero(~np.isnan(values)) <= 10:
+        return None
+    remedy = "or declare the column categorical (--categorical, or the dtype 'category')"
+    if n_words:
+        row = int(is_word[codes].argmax())
+        raise InputError(
+            f"{describe_cell(column.name, column.index[row])} holds {column.iloc[row]!r} among "
+            f"numbers. Correct it, empty it, {remedy}"
+        )
+    units = {
+        read[1]: cell
+        for cell, read in zip(cells, readings, strict=True)
+        if read and abs(read[0]) > 0
+    }
+    if len(units) > 1:
+        first, second, *_ = units.values()
+        raise InputError(
+            f"column {column.name!r} mixes units, as in {first!r} and {second!r}. Use one, {remedy}"
+        )
+    return values[codes]
+
+
+def _read_cell(cell: object, decimal: str) -> tuple[float, str] | None:
+    if isinstance(cell, Real):
+        return float(cell), ""
+    text = str(cell).strip()
+    return (np.nan, "") if text in _MISSING_NUMBERS else read_number(text, decimal)

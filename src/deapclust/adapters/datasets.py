@@ -1,0 +1,53 @@
+"""Tables by name: a file, `sklearn:wine` or `openml:vowel`."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from deapclust.adapters.files import read_cells
+from deapclust.adapters.tables import Table, find_table
+from deapclust.errors import InputError, choose
+
+SKLEARN_DATASETS = {name: f"load_{name}" for name in ("breast_cancer", "digits", "iris", "wine")}
+CLASS_COLUMN = "class"
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    """What the user knows about a file. None is worked out from the file itself."""
+
+    header: bool | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+
+
+def is_named_dataset(source: str) -> bool:
+    return source.startswith(("sklearn:", "openml:"))
+
+
+def load_table(source: str, known: FileFormat, expected: Collection[str] = ()) -> Table:
+    """Read `source`. A named dataset has its true classes in the column "class"."""
+    if is_named_dataset(source):
+        return _load_named(*source.split(":", 1))
+    cells = read_cells(Path(source), known.separator, known.encoding)
+    return find_table(cells, known.header, expected)
+
+
+def _load_named(origin: str, name: str) -> Table:
+    from sklearn import datasets  # slow to import, and `combine` has no other use for it
+
+    bunch: Any
+    if origin == "sklearn":
+        bunch = getattr(datasets, choose("dataset", name, SKLEARN_DATASETS))(as_frame=True)
+    else:
+        which = {"data_id": int(name)} if name.isdecimal() else {"name": name}
+        try:
+            bunch = datasets.fetch_openml(**which, as_frame=True)
+        except (OSError, ValueError) as error:
+            raise InputError(f"could not be fetched from OpenML: {error}") from error
+    frame = bunch.data.copy()
+    if bunch.target is not None and bunch.target.ndim == 1:
+        frame[CLASS_COLUMN] = bunch.target
+    return Table(frame.set_axis(range(1, len(frame) + 1)))

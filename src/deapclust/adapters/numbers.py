@@ -1,0 +1,55 @@
+"""Reading numbers as people and spreadsheets write them."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+_SPACING = str.maketrans({"\N{MINUS SIGN}": "-"} | dict.fromkeys("\u00a0\u202f\u2009", " "))
+_DECORATED = re.compile(
+    r"(?P<open>\()?(?P<sign>[-+]?)(?P<currency>[$€£¥₹]? ?)(?P<late_sign>-?)"
+    r"(?P<digits>[.,]?\d(?:[\d.,'\u2019 ]*\d)?[.,]?)(?P<power>[eE][-+]?\d+)?"
+    r"(?P<unit> ?[%$€£¥₹]| [^\W\d][^\s]*|)(?(open)\))"
+)
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,'\u2019 ]\d{2,3})*[.,'\u2019 ]\d{3}")
+_EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
+
+
+def read_number(text: str, decimal: str = ".") -> tuple[float, str] | None:
+    """The value and unit of '1,234.5', '12 %' or '($3)'; None for a word."""
+    text = text.translate(_SPACING).strip()
+    if _INFINITY.fullmatch(text):
+        return float("-inf" if text.startswith("-") else "inf"), ""
+    match = _DECORATED.fullmatch(text)
+    if not match:
+        return None
+    whole, _, fraction = match["digits"].partition(decimal)
+    if _GROUPED.fullmatch(whole):
+        whole = re.sub(r"\D", "", whole)
+    with suppress(ValueError):
+        if not whole or whole.isdigit():
+            value = float(f"{whole}.{fraction}{match['power'] or ''}")
+            negative = match["open"] or "-" in match["sign"] + match["late_sign"]
+            return -value if negative else value, (match["currency"] + match["unit"]).strip()
+    return None
+
+
+def is_number(text: str) -> bool:
+    """Whether `text` is a number under either decimal mark."""
+    return read_number(text, ".") is not None or read_number(text, ",") is not None
+
+
+def proven_decimal_marks(texts: Iterable[str]) -> set[str]:
+    """The decimal marks without which some of `texts` would not be numbers."""
+    proven = set()
+    for text in texts:
+        readings = [mark for mark in ".," if read_number(text, mark) is not None]
+        if len(readings) == 1:
+            proven.add(readings[0])
+    return proven
+
+
+def reads_either_way(text: str) -> bool:
+    """Whether `text` is like 1,234: about one, or over a thousand."""
+    match = _DECORATED.fullmatch(text.translate(_SPACING).strip())
+    return bool(match and _EITHER_WAY.fullmatch(match["digits"]) and not match["power"])

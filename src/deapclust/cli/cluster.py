@@ -1,0 +1,39 @@
+"""`deapclust cluster`."""
+
+import warnings
+from argparse import Namespace
+
+from deapclust.cli.common import naming, read_input, say, search_settings, write_rows
+from deapclust.cli.progress import showing_progress
+from deapclust.cli.summary import summarise_consensus
+from deapclust.clustering.estimators import BaseAlgorithmWarning, EnsembleClustering
+
+# Below this many cells times clusters, starting the workers takes longer than the work.
+_WORK_WORTH_WORKERS = 400_000
+
+
+def run(arguments: Namespace) -> None:
+    samples = read_input(arguments, holds_labels=False)
+    is_large = samples.data.size * arguments.k > _WORK_WORTH_WORKERS
+    model = EnsembleClustering(
+        arguments.k,
+        base=arguments.base,
+        scale=arguments.scale,
+        n_jobs=arguments.jobs or (-1 if is_large else 1),
+        random_state=arguments.seed,
+        **search_settings(arguments),
+    )
+    with (
+        showing_progress(arguments.quiet) as progress,
+        naming(arguments.data),
+        warnings.catch_warnings(action="ignore", category=BaseAlgorithmWarning),  # in the summary
+    ):
+        model.fit(
+            samples.data,
+            samples.truth,
+            callbacks=[progress.search],
+            on_progress=progress.base_partitions,
+        )
+    result = model.result_.scored_against(samples.truth)
+    write_rows(arguments, samples, cluster=result.labels, confidence=result.confidence)
+    say(arguments, summarise_consensus(result, samples.notes))

@@ -1,0 +1,27 @@
+"""`deapclust combine`."""
+
+from argparse import Namespace
+
+from deapclust.cli.common import naming, read_input, say, search_settings, write_rows
+from deapclust.cli.progress import showing_progress
+from deapclust.cli.summary import summarise_consensus
+from deapclust.clustering.consensus import check_settings, consensus
+
+
+def run(arguments: Namespace) -> None:
+    settings = search_settings(arguments)
+    check_settings(**settings, truth=arguments.truth)
+    samples = read_input(arguments, holds_labels=True)
+    with showing_progress(arguments.quiet) as progress, naming(arguments.data):
+        result = consensus(
+            samples.data,
+            arguments.k,
+            **settings,
+            truth=samples.truth,
+            member_weights=dict(arguments.weight),
+            noise=arguments.noise,
+            random_state=arguments.seed,
+            callbacks=[progress.search],
+        )
+    write_rows(arguments, samples, cluster=result.labels, confidence=result.confidence)
+    say(arguments, summarise_consensus(result, samples.notes))

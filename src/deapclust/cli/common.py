@@ -1,0 +1,83 @@
+"""What the commands share: their input, their search settings and their output."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from deapclust.adapters.datasets import FileFormat
+from deapclust.adapters.output import check_destination, to_csv, write_whole
+from deapclust.adapters.samples import Samples, load_samples
+from deapclust.algorithms import Stop
+from deapclust.errors import InputError
+
+
+@contextmanager
+def naming(source: str) -> Iterator[None]:
+    """Put the file's name before any complaint about its contents."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def read_input(arguments: Namespace, holds_labels: bool) -> Samples:
+    if arguments.out:
+        check_destination(arguments.out, [Path(arguments.data)])
+    known = FileFormat(arguments.header, arguments.separator, arguments.encoding, arguments.decimal)
+    with naming(arguments.data):
+        return load_samples(
+            arguments.data,
+            holds_labels,
+            known,
+            arguments.truth,
+            arguments.id,
+            arguments.drop,
+            getattr(arguments, "categorical", ()),
+        )
+
+
+def search_settings(arguments: Namespace) -> dict[str, Any]:
+    limits = {
+        name: getattr(arguments, name)
+        for name in ("iterations", "stagnation", "evaluations", "seconds")
+        if getattr(arguments, name) is not None
+    }
+    return {
+        "algorithm": arguments.algorithm,
+        "objective": arguments.objective,
+        "operators": arguments.operators,
+        "params": dict(arguments.param),
+        "stop": Stop(**limits) if limits else None,
+    }
+
+
+def write_rows(arguments: Namespace, samples: Samples, **columns: Any) -> None:
+    """One CSV row for each input row, after its id if it has one."""
+    frame = pd.DataFrame(columns)
+    if samples.ids is not None:
+        name = samples.ids.name
+        frame.insert(0, name if name and name not in columns else "id", samples.ids.to_numpy())
+    write_text(arguments.out, to_csv(frame, float_format="%.4f"))
+
+
+def write_text(path: Path | None, text: str) -> None:
+    if path:
+        write_whole(path, text)
+        return
+    try:
+        sys.stdout.buffer.write(text.encode())  # the same bytes in every locale
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"standard output cannot be written: {error.strerror}") from error
+
+
+def say(arguments: Namespace, text: str) -> None:
+    if not arguments.quiet:
+        print(text, file=sys.stderr)

@@ -1,0 +1,35 @@
+"""The entry point. It imports nothing heavy until the arguments are known to be good."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from deapclust.cli.arguments import build_parser
+from deapclust.errors import InputError
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        command = import_module(f"deapclust.cli.{arguments.command}")
+        return int(command.run(arguments) or 0)
+    except InputError as error:
+        return _fail(str(error), BAD_INPUT)
+    except MemoryError:
+        return _fail("out of memory; use fewer rows, columns or clusters", BAD_INPUT)
+    except KeyboardInterrupt:
+        return _fail("interrupted", INTERRUPTED)
+    except BrokenPipeError:
+        # The reader, such as `head`, has gone. Python must not flush to it again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"deapclust: {message}", file=sys.stderr)
+    return status

@@ -1,0 +1,53 @@
+"""The progress bar, on standard error and only on a terminal."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+from deapclust.algorithms import Run
+from deapclust.compiling import on_first_compile
+
+COMPILING = "Compiling kernels for this machine. This takes up to half a minute, and only once."
+
+
+class Progress:
+    def __init__(self, quiet: bool) -> None:
+        self._bar = tqdm(
+            disable=quiet or None, leave=False, desc="Starting", unit="", file=sys.stderr
+        )
+        self._stage = ""
+
+    def show(self, stage: str, done: int, total: int | None, detail: str = "") -> None:
+        self._bar.set_postfix_str(detail, refresh=False)
+        if stage != self._stage:
+            self._stage = stage
+            self._bar.set_description(stage, refresh=False)
+            self._bar.total = total
+            self._bar.reset()
+        self._bar.update(done - self._bar.n)
+
+    def base_partitions(self, done: int, total: int) -> None:
+        self.show("Base partitions", done, total)
+
+    def search(self, run: Run) -> None:
+        best = f"best {run.best.fitness.values[0]:.6g}"
+        self.show("Search", run.iteration, run.stop.iterations, best)
+
+    def close(self) -> None:
+        self._bar.close()
+
+
+@contextmanager
+def showing_progress(quiet: bool) -> Iterator[Progress]:
+    def announce() -> None:
+        if not quiet:
+            tqdm.write(COMPILING, file=sys.stderr)
+
+    progress = Progress(quiet)
+    try:
+        with on_first_compile(announce):
+            yield progress
+    finally:
+        progress.close()

@@ -1,0 +1,51 @@
+"""The few lines that tell a user what was found."""
+
+import textwrap
+from collections.abc import Iterable
+
+import numpy as np
+
+from deapclust.arrays import Ints
+from deapclust.clustering.result import ConsensusResult
+from deapclust.errors import counted
+from deapclust.objectives import OBJECTIVES
+
+_SIZES_SHOWN = 30
+
+
+def summarise_consensus(result: ConsensusResult, notes: Iterable[str]) -> str:
+    used = np.flatnonzero(result.member_weights > 0)
+    agreement = result.member_agreement[used]
+    least, most = (result.member_names[used[at]] for at in (agreement.argmin(), agreement.argmax()))
+    confidence = result.confidence[result.labels >= 0]
+    direction = "higher" if OBJECTIVES[result.objective].maximise else "lower"
+    supervised = "; supervised" if result.supervised else ""
+    facts = {
+        "Sizes": list_sizes(result.sizes),
+        "Score": f"{result.score:.6g} ({result.objective}; {direction} is better{supervised})",
+        "Agreement": f"mean ARI {agreement.mean():.3f} with the base partitions, from "
+        f"{agreement.min():.3f} ({least!r}) to {agreement.max():.3f} ({most!r})",
+        "Confidence": f"mean {confidence.mean():.2f}; "
+        f"{counted(int((confidence < 0.5).sum()), 'row')} below 0.5",
+    }
+    if result.truth_ari is not None:
+        facts["Truth"] = f"ARI {result.truth_ari:.3f} against the true classes{supervised}"
+    headline = (
+        f"{counted(len(result.sizes), 'cluster')} in {counted(len(result.labels), 'row')}, "
+        f"from {counted(len(used), 'base partition')}"
+    )
+    return layout(headline, facts, [*notes, *result.notes])
+
+
+def list_sizes(sizes: Ints) -> str:
+    more = ", ..." if len(sizes) > _SIZES_SHOWN else ""
+    return ", ".join(str(size) for size in sizes[:_SIZES_SHOWN]) + more
+
+
+def layout(headline: str, facts: dict[str, str], notes: Iterable[str]) -> str:
+    entries = [*facts.items(), *(("Note", note) for note in notes)]
+    lines = [
+        textwrap.fill(text, 100, initial_indent=f"  {label:<12}", subsequent_indent=" " * 14)
+        for label, text in entries
+    ]
+    return "\n".join([headline, *lines])
