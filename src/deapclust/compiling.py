@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.ccallback import CFunc
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -42,7 +43,7 @@ def inner_kernel(function: Function) -> Function:
 def c_function(function: Callable[..., float]) -> Any:
     """Compile a function of floats. A kernel can call it through the result's `address`."""
     signature = ((numba.float64,) * function.__code__.co_argcount, numba.float64)
-    compiled = numba.core.ccallback.CFunc(function, signature, {}, {"error_model": "numpy"})
+    compiled = CFunc(function, signature, {}, {"error_model": "numpy"})
     _cached_if_possible(compiled).compile()
     return compiled
 

@@ -12,7 +12,7 @@ import pandas as pd
 from deapclust.adapters.numbers import proven_decimal_marks, read_number, reads_either_way
 from deapclust.adapters.tables import ID_NAME, describe_cell
 from deapclust.errors import InputError
-from deapclust.partitions.encoding import MISSING_MARKS
+from deapclust.partitions.encoding import MISSING_MARKS, tidy_text
 
 # These mean "missing" among numbers, but may be a category among words.
 _MISSING_NUMBERS = MISSING_MARKS | {"None", "none", "na", "Na", "n.a.", "N.A.", "-", "--", "."}
@@ -33,7 +33,8 @@ def is_id(column: pd.Series, among_labels: bool = False) -> bool:
     if cells.dtype.kind == "f" and (cells != np.round(cells))[~np.isnan(cells)].any():
         return False
     head = [text for cell in cells if (text := str(cell).strip()) not in MISSING_MARKS]
-    if len(head) < 2 or len(set(head)) < (1 if among_labels else 0.9) * len(head):
+    named = bool(ID_NAME.fullmatch(name)) and name.lower() not in ("x", "v1")
+    if len(head) < 2 or len(set(head)) < (1 if among_labels and not named else 0.9) * len(cells):
         return False
     if sum(bool(_FRACTION.fullmatch(text)) for text in head[:5]) > 2:
         return False  # spares a wide table the slow reading below
@@ -44,8 +45,7 @@ def is_id(column: pd.Series, among_labels: bool = False) -> bool:
     if (values != np.round(values)).any():
         return False
     counts_rows = len(values) >= 10 and values[0] in (0, 1) and (np.diff(values) == 1).all()
-    named = bool(ID_NAME.fullmatch(name)) and name.lower() not in ("x", "v1")
-    return bool(len(set(head)) == len(head) and (among_labels or counts_rows or named))
+    return bool(among_labels or counts_rows or named)
 
 
 def find_decimal_mark(frame: pd.DataFrame, separator: str) -> str:
@@ -88,9 +88,26 @@ def type_column(
     return values
 
 
+def refuse_stray_label(column: pd.Series, noise: str) -> None:
+    """Among many numeric labels, a word that occurs once is a slip and not a cluster."""
+    codes, cells = pd.factorize(column)
+    words = [
+        code
+        for code, cell in enumerate(cells[:1000])
+        if isinstance(cell, str) and cell.strip() != noise and _read_cell(cell, ".") is None
+    ]
+    if len(words) == 1 and len(cells) > 2 and len(column) >= 10:
+        rows = np.flatnonzero(codes == words[0])
+        if len(rows) == 1:
+            raise InputError(
+                f"{describe_cell(column.name, column.index[rows[0]])} holds {cells[words[0]]!r} "
+                "among numeric labels. Correct it, empty it, or name it with --noise"
+            )
+
+
 def as_words(column: pd.Series) -> Any:
     codes, cells = pd.factorize(column)
-    words = [str(cell).strip() for cell in cells]
+    words = [tidy_text(str(cell)) for cell in cells]
     return np.array([np.nan if w in MISSING_MARKS else w for w in [*words, ""]], object)[codes]
 
 

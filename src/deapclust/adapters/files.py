@@ -1,10 +1,10 @@
 """Turning a file's bytes into rows of text cells."""
 
+import csv
 from dataclasses import dataclass
 from pathlib import Path
 
 import clevercsv
-from clevercsv.dialect import SimpleDialect
 from clevercsv.encoding import get_encoding
 
 from deapclust.errors import InputError
@@ -30,11 +30,11 @@ def read_cells(path: Path, separator: str | None = None, encoding: str | None = 
                 found = clevercsv.Detector().detect(sample, delimiters=SEPARATORS)
                 separator = found.delimiter if found and found.delimiter else ","
                 file.seek(0)
-            dialect = SimpleDialect(separator, '"', "", strict=True)
-            return Cells(list(clevercsv.reader(file, dialect)), separator)
+            rows = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
+            return Cells(list(rows), separator)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from error
     except (UnicodeError, LookupError) as error:
         raise InputError(f"is not text that can be decoded ({error}); try --encoding") from error
-    except clevercsv.Error as error:
+    except (csv.Error, clevercsv.Error) as error:
         raise InputError(f"is not valid CSV ({error}); look for an unclosed quote") from error

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-_SPACING = str.maketrans({"\N{MINUS SIGN}": "-"} | dict.fromkeys("\u00a0\u202f\u2009", " "))
+from deapclust.partitions.encoding import tidy_text
+
 _DECORATED = re.compile(
     r"(?P<open>\()?(?P<sign>[-+]?)(?P<currency>[$€£¥₹]? ?)(?P<late_sign>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,'\u2019 ]*\d)?[.,]?)(?P<power>[eE][-+]?\d+)?"
@@ -17,7 +18,7 @@ _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 
 def read_number(text: str, decimal: str = ".") -> tuple[float, str] | None:
     """The value and unit of '1,234.5', '12 %' or '($3)'; None for a word."""
-    text = text.translate(_SPACING).strip()
+    text = _plain(text)
     if _INFINITY.fullmatch(text):
         return float("-inf" if text.startswith("-") else "inf"), ""
     match = _DECORATED.fullmatch(text)
@@ -51,5 +52,9 @@ def proven_decimal_marks(texts: Iterable[str]) -> set[str]:
 
 def reads_either_way(text: str) -> bool:
     """Whether `text` is like 1,234: about one, or over a thousand."""
-    match = _DECORATED.fullmatch(text.translate(_SPACING).strip())
+    match = _DECORATED.fullmatch(_plain(text))
     return bool(match and _EITHER_WAY.fullmatch(match["digits"]) and not match["power"])
+
+
+def _plain(text: str) -> str:
+    return tidy_text(text).replace("\N{MINUS SIGN}", "-")

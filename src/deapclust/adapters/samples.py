@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from deapclust.adapters.columns import find_decimal_mark, is_id, type_column
+from deapclust.adapters.columns import find_decimal_mark, is_id, refuse_stray_label, type_column
 from deapclust.adapters.datasets import CLASS_COLUMN, FileFormat, is_named_dataset, load_table
 from deapclust.adapters.numbers import read_number
 from deapclust.adapters.tables import empty_rows
@@ -29,6 +29,7 @@ def load_samples(
     id_column: str | None = None,
     drop: Collection[str] = (),
     categorical: Collection[str] = (),
+    noise: str = "-1",
 ) -> Samples:
     """Read a table of base partitions, or of features, whose columns come back typed."""
     known = known or FileFormat()
@@ -42,7 +43,7 @@ def load_samples(
     if filled.empty:
         raise InputError("has a header but no rows")
     if id_column is None:
-        candidates = (c for name, c in filled.items() if name not in named)
+        candidates = (c for name, c in filled.items() if name.lower() not in map(str.lower, named))
         id_column = next((c.name for c in candidates if is_id(c, holds_labels)), None)
     if empty.any() and id_column is None and truth is None:
         empty &= _could_be_padding(filled, table.frame.index, holds_labels)
@@ -64,6 +65,8 @@ def load_samples(
     decimal = known.decimal or find_decimal_mark(table.frame, table.separator)
     if holds_labels:
         data = table.frame if decimal == "." else table.frame.map(_with_decimal_point)
+        for _, column in data.items():
+            refuse_stray_label(column, noise)
     else:
         data = _typed(table.frame, decimal, categorical)
     return Samples(data, ids, classes, table.notes)

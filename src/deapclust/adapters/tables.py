@@ -32,6 +32,8 @@ class Table:
     def take(self, name: str, option: str) -> pd.Series:
         """Remove a column and return it."""
         names = list(self.frame.columns)
+        if name not in names:  # a slip in case is forgiven
+            name = next((other for other in names if other.lower() == name.lower()), name)
         if name not in names:
             raise InputError(
                 f"{option}: no column is named {name!r}; there are {listing(names, 12)}"
@@ -164,7 +166,8 @@ def _is_header(first: list[str], body: Any, expected: Collection[str]) -> bool:
         return True
     if not (is_positions or (counts_up and 2 * strangers >= len(numbers))):
         alike += len(numbers)
-        if unlike > alike or (names_an_id and not alike):
+        repeats = unlike and (body == first).all(axis=1).any()  # two files joined
+        if unlike > alike or repeats or (names_an_id and not alike):
             return True
         if alike and not unlike:
             return False

@@ -38,6 +38,7 @@ def read_input(arguments: Namespace, holds_labels: bool) -> Samples:
             arguments.id,
             arguments.drop,
             getattr(arguments, "categorical", ()),
+            getattr(arguments, "noise", "-1"),
         )
 
 

@@ -1,5 +1,6 @@
 """Turning a user's labels, whatever they are, into codes 0..k-1 with -1 for no vote."""
 
+import unicodedata
 from collections.abc import Hashable, Mapping
 from decimal import Decimal, InvalidOperation
 from numbers import Integral, Real
@@ -89,12 +90,17 @@ def _factorise(column: pd.Series) -> tuple[Any, list[Any]]:
     return codes, [_tidy(name) for name in names.tolist()]
 
 
+def tidy_text(text: str) -> str:
+    """One spelling for texts that look the same. Case matters."""
+    return " ".join(unicodedata.normalize("NFKC", text).split())
+
+
 def _tidy(name: Any) -> Any:
     if isinstance(name, bytes):
         name = name.decode("latin-1")
     if not isinstance(name, str):
         return name
-    name = name.strip()
+    name = tidy_text(name)
     return None if name in MISSING_MARKS or name == "None" else name
 
 

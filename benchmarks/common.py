@@ -1,0 +1,105 @@
+"""What the benchmarks share: public data, timing and reporting."""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+STANDARD_POOLS = [
+    "Caltech20",
+    "FCT",
+    "IS",
+    "ISOLET",
+    "LR",
+    "LS",
+    "MF",
+    "MNIST",
+    "ODR",
+    "PD",
+    "Semeion",
+    "SPF",
+    "Texture",
+    "USPS",
+    "VS",
+]
+OTHER_POOLS = ["Aggregation", "BBC", "Ecoli", "Lung", "UMIST"]
+UCI_FILES = [
+    "iris",
+    "wine",
+    "glass",
+    "ecoli",
+    "yeast",
+    "abalone",
+    "balance-scale",
+    "breast-cancer-wisconsin",
+    "wdbc",
+    "dermatology",
+    "haberman",
+    "heart-statlog",
+    "ionosphere",
+    "liver-bupa",
+    "pima",
+    "sonar",
+    "new-thyroid",
+    "vehicle",
+    "vowel",
+    "zoo",
+    "seeds",
+    "segment",
+    "cmc",
+    "lymphography",
+    "house-votes",
+    "soybean",
+    "hepatitis",
+    "waveform",
+    "satimage",
+    "page-blocks",
+]
+
+
+def parse(description, data=True, **options):
+    """The data folder, and one option for each keyword, with that default."""
+    parser = argparse.ArgumentParser(description=description)
+    if data:
+        parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
+    for name, default in options.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
+    return parser.parse_args()
+
+
+def pool_draws(data, name, n_draws, n_members=10):
+    """Random base partitions of a pool with its rows shuffled: (labels, truth, k)."""
+    with np.load(data / "pools" / f"{name}.npz") as pool:
+        members, truth = pool["members"], pool["truth"]
+    for draw in range(n_draws):
+        rng = np.random.default_rng(draw)
+        rows = rng.permutation(len(truth))
+        columns = rng.choice(members.shape[1], n_members, replace=False)
+        yield members[:, columns][rows], truth[rows], len(np.unique(truth))
+
+
+def noisy_copies(n_rows, n_members=20, k=10, redrawn=0.3, seed=0):
+    """Renamed copies of one partition with some labels redrawn, and that partition."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(k, size=n_rows)
+    labels = np.empty((n_rows, n_members), np.int64)
+    for member in range(n_members):
+        noisy = np.where(rng.random(n_rows) < redrawn, rng.integers(k, size=n_rows), truth)
+        labels[:, member] = rng.permutation(k)[noisy]
+    return labels, truth
+
+
+def timed(function, *arguments, **options):
+    started = time.perf_counter()
+    return function(*arguments, **options), time.perf_counter() - started
+
+
+def show(table, digits=3):
+    print(pd.DataFrame(table).round(digits).to_string(), end="\n\n", flush=True)
+
+
+def verdict(what, measured, low=-np.inf, high=np.inf):
+    target = f"at least {low:g}" if high == np.inf else f"at most {high:g}"
+    print(f"{'met   ' if low <= measured <= high else 'MISSED'} {what}: {measured:.4g} ({target})")

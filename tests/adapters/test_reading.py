@@ -1,0 +1,155 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from deapclust import InputError
+from deapclust.adapters.datasets import FileFormat
+from deapclust.adapters.numbers import read_number
+from deapclust.adapters.samples import load_samples
+
+SIZES = [1.5, 20.25, 3.0, 1400.5, 5.75, 6.5]
+COLOURS = ["café", "red", "red", "café", "red", "café"]
+CLEAN = "name,size,count,colour\n" + "".join(
+    f"s{row},{size},{row % 3},{colour}\n"
+    for row, (size, colour) in enumerate(zip(SIZES, COLOURS, strict=True))
+)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, holds_labels=False, known=None, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_samples(str(path), holds_labels, known, **options)
+
+    return load
+
+
+RESAVED = {
+    "clean": CLEAN,
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16 tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "cp1252": CLEAN.encode("cp1252"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted": re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN),
+    "spaces": CLEAN.replace(",", ", "),
+    "title": "My samples\n\n" + CLEAN,
+    "padded title": "My samples,,,\nExported,2024-01-01,,\n,,,\n" + CLEAN,
+    "comment": "# made by a script\n" + CLEAN,
+    "empty rows": CLEAN.replace("s3", "\n,,,\ns3") + ",,,\n\n",
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "empty first column": re.sub(r"(?m)^(?=.)", ",", CLEAN),
+    "no header": CLEAN.partition("\n")[2],
+    "write.csv": CLEAN.replace("name", '""'),
+    "write.table": CLEAN.replace("name,", ""),
+    "thousands": CLEAN.replace("1400.5", '"1,400.5"'),
+    "currency": re.sub(r"\d+\.\d+", r"$\g<0>", CLEAN),
+    "decomposed accent": CLEAN.replace("é", "e\u0301", 1),
+}
+
+
+@pytest.mark.parametrize("content", RESAVED.values(), ids=RESAVED)
+def test_a_resaved_file_reads_as_the_clean_one(load, content):
+    samples = load(content)
+    assert samples.ids.tolist() == [f"s{row}" for row in range(6)]
+    assert [column.tolist() for _, column in samples.data.items()] == [
+        SIZES,
+        [0, 1, 2] * 2,
+        COLOURS,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "holds no table"),
+        ("a,b\n", "holds no table"),
+        (CLEAN.replace("5.75", "5.7x5"), "row 6, column 'size' holds '5.7x5' among numbers"),
+        (CLEAN.replace("5.75", "-inf"), "row 6, column 'size' is infinite"),
+        (CLEAN.replace("5.75", "5.75 kg"), "mixes units"),
+        (CLEAN.replace("5.75", "5,75"), "row 6 has 5 cells but row 1 has 4"),
+        (CLEAN.replace("5.75,", ""), "row 6 has 3 cells"),
+        (CLEAN.replace("s4", '"s4'), "unclosed quote"),
+        (CLEAN + CLEAN, "row 8 repeats the header"),
+        (CLEAN + "Total,1437.5,6,\n", "row 8 .* is a summary"),
+        ("a;b\n1,234;1\n987;5\n", "'1,234' in column 'a' .* --decimal"),
+        ("2019,2020\n1.5,2.5\n3.5,1.5\n", "--header or --no-header"),
+    ],
+)
+def test_what_cannot_be_read_is_named(load, content, message):
+    with pytest.raises(InputError, match=message):
+        load(content)
+
+
+@pytest.mark.parametrize(("decimal", "value"), [(",", 1.234), (".", 1234)])
+def test_the_decimal_option_settles_it(load, decimal, value):
+    assert load("a;b\n1,234;1\n987;5\n", known=FileFormat(decimal=decimal)).data["a"].tolist() == [
+        value,
+        987,
+    ]
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_pandas_numbered_header_is_not_data(load, index):
+    labels = np.arange(60).reshape(12, 5) % 3
+    samples = load(pd.DataFrame(labels).to_csv(index=index), holds_labels=True)
+    assert samples.data.astype(int).to_numpy().tolist() == labels.tolist()
+
+
+@pytest.mark.parametrize("content", ["1,0,2\n1,1,0\n0,1,2\n0,0,0\n", "a,x\nb,x\na,y\nb,y\n"])
+def test_a_label_table_without_a_header_keeps_its_first_row(load, content):
+    assert len(load(content, holds_labels=True).data) == 4
+
+
+def test_a_first_row_that_could_be_either_is_asked_about(load):
+    content = "0,1,2\n1,1,0\n0,0,2\n"
+    with pytest.raises(InputError, match="--no-header"):
+        load(content, holds_labels=True)
+    assert len(load(content, True, FileFormat(header=False)).data) == 3
+
+
+def test_one_column(load):
+    assert load("size\n1.5\n2\n7\n").data["size"].tolist() == [1.5, 2, 7]
+
+
+def test_an_empty_row_among_labels_is_a_row_with_no_vote(load):
+    assert len(load("a,b\n0,0\n,\n0,0\n1,1\n,\n", holds_labels=True).data) == 4
+    assert len(load("a,b\n0,\n0,0\n1,1\n,\n", holds_labels=True).data) == 4
+
+
+def test_a_stray_word_among_numeric_labels_is_named(load):
+    content = "a,b\n" + "0,0\n1,1\n" * 6 + "1,#REF!\n"
+    with pytest.raises(InputError, match="row 14, column 'b' holds '#REF!'"):
+        load(content, holds_labels=True)
+    assert len(load(content, holds_labels=True, noise="#REF!").data) == 13
+
+
+def test_a_clustering_named_like_an_id_stays_a_clustering(load):
+    assert load("cluster_id,b\n0,0\n0,1\n1,1\n", holds_labels=True).ids is None
+
+
+def test_a_mixed_column_can_be_declared_categorical(load):
+    samples = load("doors,x\n2,1.5\n4,2.5\n5more,1\n2,3\n", categorical=["doors"])
+    assert samples.data["doors"].tolist() == ["2", "4", "5more", "2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "decimal", "expected"),
+    [
+        ("1e-3", ".", (0.001, "")),
+        ("\u22121.5", ".", (-1.5, "")),
+        ("(1,200.50)", ".", (-1200.5, "")),
+        ("1.200,5 €", ",", (1200.5, "€")),
+        ("1 200", ".", (1200, "")),
+        ("12%", ".", (12, "%")),
+        ("1,5", ".", None),
+        ("1.2.3", ".", None),
+        ("90-100", ".", None),
+        ("1_000", ".", None),
+    ],
+)
+def test_numbers_as_people_write_them(text, decimal, expected):
+    assert read_number(text, decimal) == expected

@@ -1,0 +1,51 @@
+import pickle
+import random
+
+import pytest
+from deap import algorithms, base, tools
+from joblib import Parallel, delayed
+
+from deapclust import Ensemble, make_toolbox
+from tests.helpers import planted
+
+LABELS, _ = planted(k=4, noise=0.5)
+LOOPS = {
+    "eaSimple": lambda pop, box, fame: algorithms.eaSimple(
+        pop, box, 0.7, 0.3, 15, None, fame, False
+    ),
+    "eaMuPlusLambda": lambda pop, box, fame: algorithms.eaMuPlusLambda(
+        pop, box, 20, 20, 0.6, 0.3, 15, None, fame, False
+    ),
+}
+
+
+@pytest.fixture(autouse=True)
+def seed_deaps_loops():
+    random.seed(0)
+
+
+@pytest.mark.parametrize("loop", LOOPS.values(), ids=LOOPS)
+@pytest.mark.parametrize("operators", ["memetic", "published"])
+@pytest.mark.parametrize("crossover", [None, "two-point", "uniform"])
+def test_runs_under_deaps_own_loops_and_operators(loop, operators, crossover):
+    toolbox = make_toolbox(Ensemble(LABELS), 4, operators=operators)
+    assert type(toolbox) is base.Toolbox
+    if crossover:
+        toolbox.register("mate", tools.cxTwoPoint)
+        toolbox.register("mutate", tools.mutUniformInt, low=0, up=3, indpb=0.01)
+    if crossover == "uniform":
+        toolbox.register("mate", tools.cxUniform, indpb=0.5)
+    start, fame = toolbox.population(n=20), tools.HallOfFame(1)
+    first_scores = [toolbox.evaluate(one)[0] for one in start]
+    population, _ = loop(start, toolbox, fame)
+    assert sum(one.fitness.values[0] for one in population) > sum(first_scores)
+    assert all(one.fitness.values == toolbox.evaluate(one) for one in population)
+    assert len(fame[0].labels) == len(LABELS)
+    assert set(fame[0].labels) == {0, 1, 2, 3}
+
+
+def test_evaluates_in_other_processes():
+    toolbox = pickle.loads(pickle.dumps(make_toolbox(Ensemble(LABELS), 4)))
+    population = toolbox.population(n=4)
+    remote = Parallel(2)(delayed(toolbox.evaluate)(one) for one in population)
+    assert remote == [toolbox.evaluate(one) for one in population]
