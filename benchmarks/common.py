@@ -7,56 +7,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+# fmt: off
 STANDARD_POOLS = [
-    "Caltech20",
-    "FCT",
-    "IS",
-    "ISOLET",
-    "LR",
-    "LS",
-    "MF",
-    "MNIST",
-    "ODR",
-    "PD",
-    "Semeion",
-    "SPF",
-    "Texture",
-    "USPS",
-    "VS",
+    "Caltech20", "FCT", "IS", "ISOLET", "LR", "LS", "MF", "MNIST", "ODR", "PD", "Semeion", "SPF",
+    "Texture", "USPS", "VS",
 ]
 OTHER_POOLS = ["Aggregation", "BBC", "Ecoli", "Lung", "UMIST"]
 UCI_FILES = [
-    "iris",
-    "wine",
-    "glass",
-    "ecoli",
-    "yeast",
-    "abalone",
-    "balance-scale",
-    "breast-cancer-wisconsin",
-    "wdbc",
-    "dermatology",
-    "haberman",
-    "heart-statlog",
-    "ionosphere",
-    "liver-bupa",
-    "pima",
-    "sonar",
-    "new-thyroid",
-    "vehicle",
-    "vowel",
-    "zoo",
-    "seeds",
-    "segment",
-    "cmc",
-    "lymphography",
-    "house-votes",
-    "soybean",
-    "hepatitis",
-    "waveform",
-    "satimage",
+    "iris", "wine", "glass", "ecoli", "yeast", "abalone", "balance-scale",
+    "breast-cancer-wisconsin", "wdbc", "dermatology", "haberman", "heart-statlog", "ionosphere",
+    "liver-bupa", "pima", "sonar", "new-thyroid", "vehicle", "vowel", "zoo", "seeds", "segment",
+    "cmc", "lymphography", "house-votes", "soybean", "hepatitis", "waveform", "satimage",
     "page-blocks",
 ]
+# fmt: on
 
 
 def parse(description, data=True, **options):
