@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from deapclust.adapters.toolbox import make_toolbox as make_toolbox
+    from deapclust.algorithms import Parameter as Parameter
     from deapclust.algorithms import Stop as Stop
     from deapclust.clustering.consensus import consensus as consensus
     from deapclust.clustering.estimators import EnsembleClustering as EnsembleClustering
+    from deapclust.clustering.registry import register_algorithm as register_algorithm
     from deapclust.clustering.result import ConsensusResult as ConsensusResult
     from deapclust.errors import InputError as InputError
     from deapclust.objectives import Objective as Objective
@@ -24,10 +26,12 @@ _HOMES = {
     "Individual": "partitions",
     "InputError": "errors",
     "Objective": "objectives",
+    "Parameter": "algorithms",
     "Recipe": "partitions.recipes",
     "Stop": "algorithms",
     "consensus": "clustering.consensus",
     "make_toolbox": "adapters.toolbox",
+    "register_algorithm": "clustering.registry",
     "register_objective": "objectives",
 }
 _SUBPACKAGES = ("algorithms", "custom_operators", "objectives", "partitions")

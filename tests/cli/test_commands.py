@@ -64,7 +64,7 @@ def test_a_supervised_result_says_so(cli):
         ("combine labels.csv -k 3 --objective sse", "needs the features"),
         ("combine labels.csv -k 3 --objective ari_to_truth", "--truth"),
         ("combine labels.csv -k 3 --param size=3", "choose from population"),
-        ("combine labels.csv -k 3 --param population", "NAME=NUMBER"),
+        ("combine labels.csv -k 3 --param population", "NAME=VALUE"),
         ("combine labels.csv -k 3 --weight z=2", "'z'"),
         ("combine labels.csv -k 3 --seconds -1", "above 0"),
         ("combine labels.csv -k 3 --encoding klingon", "--encoding"),

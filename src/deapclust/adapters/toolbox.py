@@ -8,6 +8,8 @@ import numpy as np
 from deap.base import Toolbox
 
 from deapclust import custom_operators as ops
+from deapclust.adapters.swarm import Swarm
+from deapclust.custom_operators.construction import AlignedVotes, grow_from_seeds, soft_votes
 from deapclust.errors import InputError, choose
 from deapclust.objectives import Objective, ObjectiveChoice, make_objective
 from deapclust.partitions import Ensemble, Individual
@@ -26,7 +28,7 @@ def make_toolbox(
     """Build a `deap.base.Toolbox` whose individuals are partitions of the ensemble's rows.
 
     It registers `population(n)`, `individual(genes)`, `evaluate`, `mate`, `mutate`, `select`,
-    `improve`, `repair`, `refine` and `survive`; docs/deap.md describes each. Its attributes
+    `improve`, `repair`, `relink` and more; docs/deap.md describes each. Its attributes
     `ensemble`, `objective` and `rng` are the ones to give to further operators.
     The arguments are those of `consensus`.
     """
@@ -46,6 +48,7 @@ def make_toolbox(
     toolbox.register(
         "repair", ops.repair, ensemble=scorer.ensemble, rng=rng, min_size=scorer.min_size
     )
+    toolbox.register("swarm", Swarm, individual=scorer.individual)
     register_operators(toolbox, scorer, rng)
     for name in ("mate", "mutate"):
         toolbox.register(name, partial(_then_repair, getattr(toolbox, name), toolbox.repair))
@@ -60,6 +63,12 @@ def _register_memetic(toolbox: Toolbox, objective: Objective, rng: np.random.Gen
     toolbox.register("improve", ops.full_local_search, objective=objective, rng=rng)
     toolbox.register("refine", toolbox.improve)
     toolbox.register("survive", ops.select_distinct_best)
+    toolbox.register("relink", ops.block_relinking, objective=objective, rng=rng)
+    toolbox.register("perturb", ops.shake_mutation, ensemble=ensemble, rng=rng)
+    toolbox.register("align", ops.align_names, ensemble=ensemble)
+    toolbox.register("votes", soft_votes, objective=objective)
+    toolbox.register("construct", grow_from_seeds, objective=objective, rng=rng)
+    toolbox.register("scout", toolbox.construct, 0.5)
 
 
 def _register_published(toolbox: Toolbox, objective: Objective, rng: np.random.Generator) -> None:
@@ -69,6 +78,17 @@ def _register_published(toolbox: Toolbox, objective: Objective, rng: np.random.G
     toolbox.register("improve", ops.one_pass_local_search, objective=objective, rng=rng)
     toolbox.register("refine", toolbox.repair)
     toolbox.register("survive", ops.select_best)
+    toolbox.register("relink", ops.path_relinking, objective=objective, rng=rng)
+    toolbox.register("perturb", ops.redraw_mutation, rng=rng)
+    toolbox.register("align", _keep_names)
+    aligned = AlignedVotes(objective, rng)
+    toolbox.register("votes", aligned.votes)
+    toolbox.register("construct", aligned.construct)
+    toolbox.register("scout", aligned.scout)
+
+
+def _keep_names(individual: Individual, reference: Individual) -> tuple[Individual]:
+    return (individual,)
 
 
 OPERATOR_SETS = {"memetic": _register_memetic, "published": _register_published}

@@ -1,8 +1,32 @@
 """Searches, written as deap.algorithms is: (population, toolbox, ...) -> (population, logbook)."""
 
+from deapclust.algorithms.aco import aco
+from deapclust.algorithms.annealing import annealing
+from deapclust.algorithms.bco import bco
+from deapclust.algorithms.cro import cro, cro1, cro2, cro3, cro_pso
 from deapclust.algorithms.ga import ga
+from deapclust.algorithms.grasp import grasp
+from deapclust.algorithms.nsga2 import nsga2
 from deapclust.algorithms.parameters import Algorithm, Parameter
+from deapclust.algorithms.pso import pso
 from deapclust.algorithms.run import Run
 from deapclust.algorithms.stopping import Stop
 
-__all__ = ["Algorithm", "Parameter", "Run", "Stop", "ga"]
+__all__ = [
+    "Algorithm",
+    "Parameter",
+    "Run",
+    "Stop",
+    "aco",
+    "annealing",
+    "bco",
+    "cro",
+    "cro1",
+    "cro2",
+    "cro3",
+    "cro_pso",
+    "ga",
+    "grasp",
+    "nsga2",
+    "pso",
+]

@@ -4,8 +4,9 @@ from typing import Unpack
 
 from deap.base import Toolbox
 
-from deapclust.algorithms.parameters import Algorithm, Parameter
+from deapclust.algorithms.parameters import Algorithm, chance
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+from deapclust.algorithms.variation import breed
 
 
 def ga(
@@ -24,15 +25,8 @@ def ga(
     run, size = Run(toolbox, **options), len(population)
     population = run.begin(population)
     while run.continues():
-        parents = run.rng.integers(len(population), size=size)
-        children = [toolbox.clone(population[parent]) for parent in parents]
-        for second in range(1, size, 2):
-            if run.rng.random() < crossover:
-                couple = slice(second - 1, second + 1)
-                children[couple] = toolbox.mate(*children[couple])
-        for child in range(size):
-            if run.rng.random() < mutation:
-                (children[child],) = toolbox.mutate(children[child])
+        parents = [population[place] for place in run.rng.integers(len(population), size=size)]
+        children = breed(parents, toolbox, crossover, mutation, run.rng)
         population = toolbox.survive(population + run.develop(children), size)
         run.record(population)
     return population, run.logbook
@@ -40,6 +34,6 @@ def ga(
 
 GA = Algorithm(
     ga,
-    crossover=Parameter("chance that a couple is crossed", 0, 1),
-    mutation=Parameter("chance that a child is mutated", 0, 1, memetic=0.5),
+    crossover=chance("a couple is crossed", tuning=(0.65, 0.87)),
+    mutation=chance("a child is mutated", memetic=0.5, tuning=(0.02, 1)),
 )

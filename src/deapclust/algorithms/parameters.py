@@ -1,4 +1,4 @@
-"""How an algorithm declares its parameters, once, for Python and the command line."""
+"""How an algorithm declares its parameters, once, for Python, the commands and the tuner."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -7,80 +7,146 @@ from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
-from deapclust.algorithms.run import PAPER_STOP, Outcome
+from deap.base import Toolbox
+from deap.tools import HallOfFame
+
+from deapclust.algorithms.run import PAPER_STOP, Callback, Outcome, Population
 from deapclust.algorithms.stopping import Stop
 from deapclust.errors import InputError, choose
+
+LIMITS = ("iterations", "stagnation")
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A number that a user may set.
+    """A setting of an algorithm.
 
     Args:
         meaning: a few words for help and error messages.
-        low, high: the valid range, ends included.
+        low, high: the valid range of a number, ends included.
         default: by default, the one in the algorithm's signature. An int asks for whole numbers.
         memetic: the default under the memetic operators, where it differs.
+        tuning: the range that the tuner searches. Without one, only choices are tuned.
+        choices: the valid values, if it is not a number.
     """
 
     meaning: str
-    low: float
+    low: float = -math.inf
     high: float = math.inf
     default: Any = None
     memetic: Any = None
+    tuning: tuple[float, float] | None = None
+    choices: tuple[Any, ...] = ()
 
     def default_under(self, operators: str) -> Any:
         return self.memetic if operators == "memetic" and self.memetic is not None else self.default
 
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.default, int)
+
     def checked(self, name: str, value: Any) -> Any:
-        whole = isinstance(self.default, int)
-        is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-        if not (is_number and self.low <= value <= self.high and math.isfinite(value)):
-            raise InputError(f"{name} ({self.meaning}) must be {self.valid_values}, not {value!r}")
-        return int(value) if whole else float(value)
+        if self.choices:
+            if isinstance(value, str | Real) and value in self.choices:
+                return self.choices[self.choices.index(value)]
+        elif isinstance(value, Integral if self.is_whole else Real) and not isinstance(value, bool):
+            number: Any = value
+            if self.low <= number <= self.high and abs(number) < 2**63:
+                return int(number) if self.is_whole else float(number)
+        raise InputError(f"{name} ({self.meaning}) must be {self.valid_values}, not {value!r}")
 
     @property
     def valid_values(self) -> str:
-        kind = "a whole number" if isinstance(self.default, int) else "a number"
-        if self.high == math.inf:
-            return f"{kind} of at least {self.low:,}"
-        return f"{kind} from {self.low:,} to {self.high:,}"
+        if self.choices:
+            return " or ".join(map(str, self.choices))
+        kind = "a whole number" if self.is_whole else "a number"
+        if self.high < math.inf:
+            return f"{kind} from {self.low:,} to {self.high:,}"
+        return f"{kind} of at least {self.low:,}" if self.low > -math.inf else kind
 
 
-POPULATION = Parameter("individuals in the population", 1, 100_000, default=50, memetic=10)
-ITERATIONS = Parameter("most iterations", 0, default=PAPER_STOP.iterations, memetic=30)
-STAGNATION = Parameter(
-    "iterations without a gain that end the search", 1, default=PAPER_STOP.stagnation, memetic=4
-)
+def chance(
+    that: str, memetic: float | None = None, tuning: tuple[float, float] | None = None
+) -> Parameter:
+    return Parameter(f"chance that {that}", 0, 1, memetic=memetic, tuning=tuning)
+
+
+def switch(that: str, memetic: bool | None = None) -> Parameter:
+    return Parameter(f"whether {that}", memetic=memetic, choices=(False, True))
+
+
+def population_size(
+    meaning: str, default: int = 50, memetic: int | None = 10, least: int = 1
+) -> Parameter:
+    return Parameter(meaning, least, 100_000, default, memetic, tuning=(10, 150))
+
+
+def iteration_limit(default: int, memetic: int | None = None) -> Parameter:
+    return Parameter("most iterations", 0, default=default, memetic=memetic, tuning=(10, 200))
+
+
+def stagnation_limit(default: int, memetic: int | None = None) -> Parameter:
+    return Parameter(
+        "iterations without a gain that end the search", 1, default=default, memetic=memetic
+    )
+
+
+@dataclass(frozen=True)
+class Search:
+    """An algorithm with checked settings, ready to run on any toolbox."""
+
+    function: Callable[..., Outcome]
+    size: int
+    stop: Stop
+    settings: dict[str, Any]
+
+    def __call__(self, toolbox: Toolbox, callbacks: list[Callback]) -> Outcome:
+        """Returns the last population with the best individual ever before it, and the log."""
+        winners = HallOfFame(1)
+        offered = {"stop": self.stop, "halloffame": winners, "callbacks": callbacks}
+        options = {name: value for name, value in offered.items() if _takes(self.function, name)}
+        population: Population
+        population, logbook = self.function(
+            toolbox.population(self.size), toolbox, **options, **self.settings
+        )
+        return [*winners, *population], logbook
 
 
 class Algorithm:
     """A function `(population, toolbox, ...) -> (population, logbook)` with its parameters.
 
-    Every algorithm also has `population`, `iterations` and `stagnation`, which the caller
-    turns into a first population and a Stop. Declare one of them to change its defaults.
+    A number or switch that has a default in the function's signature is a parameter even if it
+    is not declared. Every algorithm has `population`, and one that takes `stop` has `iterations`
+    and `stagnation`. Declare one of those to change its defaults.
     """
 
-    def __init__(self, function: Callable[..., Outcome], **parameters: Parameter) -> None:
+    def __init__(self, function: Callable[..., Outcome], **declared: Parameter) -> None:
         self.function = function
-        arguments = signature(function).parameters
-        self.parameters = {
-            "population": POPULATION,
-            "iterations": ITERATIONS,
-            "stagnation": STAGNATION,
-        }
-        for name, parameter in parameters.items():
+        self.parameters = {"population": population_size("individuals in the population")}
+        if _takes(function, "stop"):
+            self.parameters["iterations"] = iteration_limit(PAPER_STOP.iterations or 0, memetic=30)
+            self.parameters["stagnation"] = stagnation_limit(PAPER_STOP.stagnation or 1, memetic=4)
+        defaults = {name: given.default for name, given in signature(function).parameters.items()}
+        for name, default in defaults.items():
+            if isinstance(default, int | float):
+                undeclared = (
+                    switch("it is on") if isinstance(default, bool) else Parameter("a setting")
+                )
+                self.parameters[name] = replace(undeclared, default=default)
+        for name, parameter in declared.items():
             if parameter.default is None:
-                parameter = replace(parameter, default=arguments[name].default)
+                parameter = replace(parameter, default=choose("argument", name, defaults))
             self.parameters[name] = parameter
+
+    def defaults(self, operators: str) -> dict[str, Any]:
+        return {
+            name: declared.default_under(operators) for name, declared in self.parameters.items()
+        }
 
     def configure(
         self, operators: str, params: Mapping[str, Any] | None, stop: Stop | None
-    ) -> tuple[int, Stop, dict[str, Any]]:
-        """Check `params`. Returns the population's size, the limits and the own parameters.
-
-        A `stop` replaces the default limits. Limits given in `params` hold either way.
-        """
+    ) -> Search:
+        """Check `params`. A `stop` replaces the default limits; those in `params` hold either way."""
         if not isinstance(params, Mapping | None):
             raise InputError(f"params must be a dict such as {{'population': 30}}, not {params!r}")
         if not isinstance(stop, Stop | None):
@@ -89,11 +155,20 @@ class Algorithm:
             name: choose("parameter", name, self.parameters).checked(name, value)
             for name, value in (params or {}).items()
         }
-        values = {name: p.default_under(operators) for name, p in self.parameters.items()} | given
-        limits = {name: values.pop(name) for name in ("iterations", "stagnation")}
-        if stop is None:
-            stop = Stop(**limits)
+        values = self.defaults(operators) | given
+        size = values.pop("population")
+        if not _takes(self.function, "stop"):
+            if stop is not None:
+                raise InputError("this algorithm takes no `stop`; set its own parameters instead")
+            return Search(self.function, size, PAPER_STOP, values)
+        limits = {name: values.pop(name) for name in LIMITS}
+        stop = stop or Stop(**limits)
         for name in limits.keys() & given.keys():
             if getattr(stop, name) is None or given[name] < getattr(stop, name):
                 stop = replace(stop, **{name: given[name]})
-        return values.pop("population"), stop, values
+        return Search(self.function, size, stop, values)
+
+
+def _takes(function: Callable[..., Any], option: str) -> bool:
+    arguments = signature(function).parameters
+    return option in arguments or any(a.kind is a.VAR_KEYWORD for a in arguments.values())

@@ -100,12 +100,19 @@ class Run:
         self.iteration += 1
         return True
 
-    def develop(self, individuals: Sequence[Individual]) -> Population:
-        """Refine and evaluate those that changed. Those that the budget misses are dropped."""
+    def develop(
+        self,
+        individuals: Sequence[Individual],
+        refine: Callable[[Individual], object] | None = None,
+    ) -> Population:
+        """Refine and evaluate those that changed. Those that the budget misses are dropped.
+
+        `refine` works in place, and replaces the toolbox's.
+        """
         changed = []
         for individual in individuals:
             if not individual.fitness.valid and not self._exhausted():
-                self.toolbox.refine(individual)
+                (refine or self.toolbox.refine)(individual)
                 changed.append(individual)
                 self.evaluations += 1
         for individual, values in zip(
@@ -114,14 +121,17 @@ class Run:
             individual.fitness.values = values
         return [individual for individual in individuals if individual.fitness.valid]
 
-    def record(self, population: Population) -> None:
-        """End an iteration: update the elite and the logbook, and call the callbacks."""
-        self.population = population
+    def record(self, population: Population, advanced: bool = False) -> None:
+        """End an iteration: update the elite and the logbook, and call the callbacks.
+
+        `advanced` reports progress that the best score does not show.
+        """
+        self.population = population = population or self.population  # time may have run out
         values = [individual.fitness.wvalues[0] for individual in population]
         leader = population[values.index(max(values))]
         # The same partition under other names may score one rounding error higher.
         improved = max(values) - self._best_value > 1e-12 * abs(max(values))
-        self.stagnation = 0 if improved else self.stagnation + 1
+        self.stagnation = 0 if improved or advanced else self.stagnation + 1
         if improved:
             self._best_value = max(values)
             self._elite.clear()

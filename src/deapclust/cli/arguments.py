@@ -58,6 +58,9 @@ def build_parser() -> ArgumentParser:
     _add_labels(combine)
     _add_search(combine)
     _add_file_format(combine)
+
+    algorithms = command("algorithms", "list the algorithms, or one's parameters")
+    algorithms.add_argument("name", metavar="NAME", nargs="?", help="an algorithm")
     return parser
 
 
@@ -110,13 +113,18 @@ def _add_labels(parser: ArgumentParser) -> None:
 
 def _add_search(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("search").add_argument
-    add("--algorithm", metavar="NAME", default="ga", help="ga (default)")
+    add(
+        "--algorithm",
+        metavar="NAME",
+        default="ga",
+        help="ga (default); `deapclust algorithms` lists all, with their parameters",
+    )
     add(
         "--objective",
         metavar="NAME",
-        default="information",
+        type=_objectives,
         help="information (default), ari, nmi, vi, binder; on features also davies_bouldin, sse; "
-        "with --truth also ari_to_truth, which is supervised",
+        "with --truth also ari_to_truth, which is supervised. nsga2 takes two, as in ari,vi",
     )
     add(
         "--operators",
@@ -149,15 +157,19 @@ def _add_file_format(parser: ArgumentParser) -> None:
 _REPEATABLE: dict[str, Any] = {"action": "append", "default": []}
 
 
-def _assignment(text: str) -> tuple[str, int | float]:
+def _assignment(text: str) -> tuple[str, Any]:
     name, _, value = text.rpartition("=")
+    if not name or not value:
+        raise ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
     try:
         number = float(value)
     except ValueError:
-        name = ""
-    if not name:
-        raise ArgumentTypeError(f"{text!r} is not of the form NAME=NUMBER")
+        return name, {"true": True, "false": False}.get(value.lower(), value)
     return name, int(number) if number.is_integer() else number
+
+
+def _objectives(text: str) -> str | list[str]:
+    return text.split(",") if "," in text else text
 
 
 def _positive(text: str) -> int:

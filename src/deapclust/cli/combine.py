@@ -5,12 +5,13 @@ from argparse import Namespace
 from deapclust.cli.common import naming, read_input, say, search_settings, write_rows
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import summarise_consensus
-from deapclust.clustering.consensus import check_settings, consensus
+from deapclust.clustering.consensus import consensus
+from deapclust.clustering.settings import check_settings
 
 
 def run(arguments: Namespace) -> None:
     settings = search_settings(arguments)
-    check_settings(**settings, truth=arguments.truth)
+    check_settings(**settings, has_truth=arguments.truth is not None)
     samples = read_input(arguments, holds_labels=True)
     with showing_progress(arguments.quiet) as progress, naming(arguments.data):
         result = consensus(

@@ -8,7 +8,6 @@ import numpy as np
 from deapclust.arrays import Ints
 from deapclust.clustering.result import ConsensusResult
 from deapclust.errors import counted
-from deapclust.objectives import OBJECTIVES
 
 _SIZES_SHOWN = 30
 
@@ -18,7 +17,7 @@ def summarise_consensus(result: ConsensusResult, notes: Iterable[str]) -> str:
     agreement = result.member_agreement[used]
     least, most = (result.member_names[used[at]] for at in (agreement.argmin(), agreement.argmax()))
     confidence = result.confidence[result.labels >= 0]
-    direction = "higher" if OBJECTIVES[result.objective].maximise else "lower"
+    direction = "higher" if result.maximised else "lower"
     supervised = "; supervised" if result.supervised else ""
     facts = {
         "Sizes": list_sizes(result.sizes),
@@ -28,6 +27,11 @@ def summarise_consensus(result: ConsensusResult, notes: Iterable[str]) -> str:
         "Confidence": f"mean {confidence.mean():.2f}; "
         f"{counted(int((confidence < 0.5).sum()), 'row')} below 0.5",
     }
+    if result.front:
+        ends = ["({:.4g}, {:.4g})".format(*result.front[end].scores) for end in (0, -1)]
+        facts["Front"] = (
+            f"{counted(len(result.front), 'partition')}, from {ends[0]} to {ends[1]}; this one is the compromise"
+        )
     if result.truth_ari is not None:
         facts["Truth"] = f"ARI {result.truth_ari:.3f} against the true classes{supervised}"
     headline = (

@@ -4,17 +4,16 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from deap.base import Toolbox
-from deap.tools import HallOfFame, Logbook
 
-from deapclust.adapters.toolbox import OPERATOR_SETS, make_toolbox
+from deapclust.adapters.toolbox import make_toolbox
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
-from deapclust.arrays import Labels
-from deapclust.clustering.registry import ALGORITHMS
 from deapclust.clustering.result import ConsensusResult, describe
-from deapclust.errors import InputError, choose
-from deapclust.objectives import OBJECTIVES, ObjectiveChoice
+from deapclust.clustering.settings import Settings, check_settings
+from deapclust.custom_operators import pareto_front, select_best
+from deapclust.errors import InputError
+from deapclust.objectives import ObjectiveChoice
+from deapclust.objectives.pair import ObjectivePair
 from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.sampling import sample_rows
@@ -30,7 +29,7 @@ def consensus(
     labels: Any,
     n_clusters: int,
     algorithm: str = "ga",
-    objective: ObjectiveChoice = "information",
+    objective: ObjectiveChoice | None = None,
     operators: str = "memetic",
     params: Mapping[str, Any] | None = None,
     stop: Stop | None = None,
@@ -48,6 +47,7 @@ def consensus(
         n_clusters: the number of clusters in the consensus.
         algorithm: the search, by name.
         objective: a name, an Objective subclass, or a function of the labels to maximise.
+            By default "information". "nsga2" takes two, by default ("ari", "ari_spread").
         operators: "memetic", the strongest, or "published", as in the ensemble paper.
         params: the algorithm's own, such as {"population": 30}.
         stop: limits in place of the algorithm's default ones.
@@ -61,55 +61,50 @@ def consensus(
     Raises:
         InputError: a ValueError whose message names the cause.
     """
-    method = choose("algorithm", algorithm, ALGORITHMS)
-    size, stop, settings = method.configure(operators, params, stop)
+    settings = check_settings(algorithm, objective, operators, params, stop, truth is not None)
     ensemble = _as_ensemble(labels, member_weights, noise)
     if truth is not None:
         encode_classes(truth, ensemble.n_samples)  # a mistake shows before the search, not after
-    whole = make_toolbox(ensemble, n_clusters, objective, operators, X, truth, random_state)
+    return find_consensus(ensemble, n_clusters, settings, X, truth, random_state, callbacks)
 
-    def search(toolbox: Toolbox) -> tuple[Labels, Logbook]:
-        winners = HallOfFame(1)
-        _, logbook = method.function(
-            toolbox.population(size),
-            toolbox,
-            stop=stop,
-            halloffame=winners,
-            callbacks=callbacks,
-            **settings,
-        )
-        return winners[0].genes, logbook
 
+def find_consensus(
+    ensemble: Ensemble,
+    n_clusters: int,
+    settings: Settings,
+    X: Any = None,
+    truth: Any = None,
+    random_state: Seed = 0,
+    callbacks: Iterable[Callback] = (),
+) -> ConsensusResult:
+    """`consensus`, once its arguments are checked."""
+    objective, operators = settings.objective, settings.operators
+    toolbox = whole = make_toolbox(
+        ensemble, n_clusters, objective, operators, X, truth, random_state
+    )
     sample_size = max(SEARCH_ROWS, SEARCH_ROWS_PER_CLUSTER * n_clusters)
     if operators == "memetic" and whole.objective.votes_only and len(ensemble) > sample_size:
         rows, sample = sample_rows(ensemble, sample_size, whole.rng)
+        toolbox = make_toolbox(sample, n_clusters, objective, random_state=whole.rng)
+
+    population, logbook = settings.search(toolbox, list(callbacks))
+    for individual in population:  # a user's algorithm may leave either undone
+        toolbox.repair(individual)
+        if not individual.fitness.valid:
+            individual.fitness.values = toolbox.evaluate(individual)
+    (best,) = select_best(population, 1)
+
+    front = []
+    if isinstance(whole.objective, ObjectivePair):
+        front = pareto_front(population)
+        best = whole.objective.compromise(front)
+    elif toolbox is not whole:
         genes = np.full(len(ensemble), -1, np.int32)
-        genes[rows], logbook = search(
-            make_toolbox(sample, n_clusters, objective, random_state=whole.rng)
-        )
+        genes[rows] = best.genes
         place_by_votes(ensemble, genes, n_clusters)
-        genes = whole.improve(whole.individual(genes))[0].genes
-    else:
-        genes, logbook = search(whole)
-    return describe(genes, whole.objective, logbook).scored_against(truth)
-
-
-def check_settings(
-    algorithm: str,
-    objective: ObjectiveChoice,
-    operators: str,
-    params: Mapping[str, Any] | None,
-    stop: Stop | None,
-    truth: Any,
-) -> bool:
-    """Report a mistake before slow work starts. Returns whether the objective is supervised."""
-    choose("operator set", operators, OPERATOR_SETS)
-    choose("algorithm", algorithm, ALGORITHMS).configure(operators, params, stop)
-    chosen = objective if callable(objective) else choose("objective", objective, OBJECTIVES)
-    supervised = bool(getattr(chosen, "supervised", False))
-    if supervised and truth is None:
-        raise InputError(f"the objective {objective!r} needs the true classes (y, or --truth)")
-    return supervised
+        (best,) = whole.improve(whole.individual(genes))
+        whole.objective.work += toolbox.objective.work
+    return describe(best.genes, whole.objective, logbook, front).scored_against(truth)
 
 
 def _as_ensemble(labels: Any, member_weights: Any, noise: Hashable) -> Ensemble:

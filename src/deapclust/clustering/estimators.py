@@ -12,7 +12,8 @@ from sklearn.utils.validation import validate_data
 from deapclust.adapters.features import FeatureCoder
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
-from deapclust.clustering.consensus import check_settings, consensus
+from deapclust.clustering.consensus import find_consensus
+from deapclust.clustering.settings import check_settings
 from deapclust.errors import whole_number
 from deapclust.objectives import ObjectiveChoice
 from deapclust.partitions import Ensemble
@@ -54,7 +55,7 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         base: Any = "default",
         scale: str = "none",
         algorithm: str = "ga",
-        objective: ObjectiveChoice = "information",
+        objective: ObjectiveChoice | None = None,
         operators: str = "memetic",
         params: Mapping[str, Any] | None = None,
         stop: Stop | None = None,
@@ -86,8 +87,8 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """
         k = whole_number("n_clusters", self.n_clusters, 1)
         recipe, rng = as_recipe(self.base), make_rng(self.random_state)
-        supervised = check_settings(
-            self.algorithm, self.objective, self.operators, self.params, self.stop, y
+        settings = check_settings(
+            self.algorithm, self.objective, self.operators, self.params, self.stop, y is not None
         )
         coder = FeatureCoder(self.scale)
         features = coder.fit_transform(self._as_frame(X), find_ids=isinstance(X, pd.DataFrame))
@@ -97,19 +98,8 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             warnings.warn(failure, BaseAlgorithmWarning, stacklevel=2)
         self.base_partitions_ = base.labels
         ensemble = Ensemble(base.labels, keep_trivial=k in (1, len(features)))
-        result = consensus(
-            ensemble,
-            k,
-            self.algorithm,
-            self.objective,
-            self.operators,
-            self.params,
-            self.stop,
-            X=features,
-            truth=y if supervised else None,
-            random_state=rng,
-            callbacks=callbacks,
-        )
+        truth = y if settings.supervised else None
+        result = find_consensus(ensemble, k, settings, features, truth, rng, callbacks)
         notes = (*coder.notes, *base.notes, *base.failures, *result.notes)
         result = replace(result, notes=notes, confidence=result.confidence * ~coder.empty_rows)
         self.result_ = result

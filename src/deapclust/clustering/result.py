@@ -1,6 +1,6 @@
 """What a consensus search returns."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,13 +10,21 @@ from deap.tools import Logbook
 from deapclust.arrays import Floats, Ints, Labels, sum_by
 from deapclust.errors import counted, listing
 from deapclust.objectives import Objective
-from deapclust.partitions import Ensemble
+from deapclust.partitions import Ensemble, Individual
 from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.comparing import adjusted_rand, agreement
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.individual import spread
 from deapclust.partitions.support import confidence
 from deapclust.partitions.unanimity import unanimous_groups
+
+
+@dataclass(frozen=True, eq=False)
+class FrontPoint:
+    """One partition of a Pareto front, and its two scores."""
+
+    labels: Labels = field(repr=False)
+    scores: tuple[float, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +35,7 @@ class ConsensusResult:
         labels: each row's cluster, 0..k-1 by falling size; -1 for a row with no vote.
         score: the objective, exact, over all rows.
         objective: the objective's name.
+        maximised: whether higher scores are better.
         supervised: whether the search saw the true classes.
         confidence: for each row, the weighted share of its base clusters' rows that joined it.
         member_names: the name of each input column.
@@ -35,11 +44,14 @@ class ConsensusResult:
         truth_ari: the ARI with the true classes, if they were given.
         notes: sentences on anything that was left out, discounted or merged.
         logbook: the search's progress. For a large table, its scores are those of the sample.
+        work: what the search cost, in evaluations. A local search's pass counts as k of them.
+        front: under two objectives, the Pareto front, from the best on the first objective down.
     """
 
     labels: Labels
     score: float
     objective: str
+    maximised: bool = field(repr=False)
     supervised: bool
     confidence: Floats = field(repr=False)
     member_names: tuple[Hashable, ...] = field(repr=False)
@@ -48,6 +60,8 @@ class ConsensusResult:
     truth_ari: float | None
     notes: tuple[str, ...]
     logbook: Logbook = field(repr=False)
+    work: int = field(repr=False)
+    front: tuple[FrontPoint, ...] = field(repr=False)
 
     @property
     def sizes(self) -> Ints:
@@ -62,7 +76,9 @@ class ConsensusResult:
         return replace(self, truth_ari=adjusted_rand(classes, self.labels))
 
 
-def describe(genes: Labels, objective: Objective, logbook: Logbook) -> ConsensusResult:
+def describe(
+    genes: Labels, objective: Objective, logbook: Logbook, front: Sequence[Individual] = ()
+) -> ConsensusResult:
     """Work out everything that a user is told about the winning genes."""
     ensemble, k, weights = objective.ensemble, objective.n_clusters, objective.cluster_weights
     score = objective.score(genes)
@@ -80,6 +96,7 @@ def describe(genes: Labels, objective: Objective, logbook: Logbook) -> Consensus
         labels=labels,
         score=score,
         objective=objective.name,
+        maximised=objective.maximise,
         supervised=objective.supervised,
         confidence=np.append(confidence(ensemble, genes, k, weights), 0)[ensemble.row_of],
         member_names=ensemble.names,
@@ -92,6 +109,8 @@ def describe(genes: Labels, objective: Objective, logbook: Logbook) -> Consensus
             *_merger_notes(ensemble, genes, say),
         ),
         logbook=logbook,
+        work=objective.work,
+        front=tuple(FrontPoint(number_by_size(one.labels, k), one.fitness.values) for one in front),
     )
 
 

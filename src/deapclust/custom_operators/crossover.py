@@ -22,10 +22,20 @@ def aligned_crossover(
 ) -> tuple[Individual, Individual]:
     """Align the parents, then swap whole base clusters of one random base partition."""
     ensemble.check_genes(first.genes)
-    second.genes[:] = align(second.genes, first.genes, first.n_clusters, ensemble.counts)
+    align_names(second, first, ensemble)
     labels = ensemble.member_labels(ensemble.draw_member(rng))
     swapped = rng.random(labels.max() + 2) < 0.5  # the last one is for rows with no vote
     return _swap(first, second, swapped[labels])
+
+
+def align_names(
+    individual: Individual, reference: Individual, ensemble: Ensemble
+) -> tuple[Individual]:
+    """Rename an individual's clusters after the reference's. The partition stays the same."""
+    individual.genes[:] = align(
+        individual.genes, reference.genes, individual.n_clusters, ensemble.counts
+    )
+    return (individual,)
 
 
 def _swap(first: Individual, second: Individual, rows: Any) -> tuple[Individual, Individual]:

@@ -22,17 +22,17 @@ def published_population(
     n: int, objective: Objective, rng: np.random.Generator
 ) -> list[Individual]:
     """The paper's start: each gene copies an aligned base partition or is random, all alike."""
-    ensemble, k = objective.ensemble, objective.n_clusters
-    sources = aligned_members(ensemble, k)
-    rows = np.arange(len(ensemble))
+    k = objective.n_clusters
+    members = aligned_members(objective.ensemble, k)
+    return [feasible_individual(mix_members(members, k, rng), objective, rng) for _ in range(n)]
 
-    def draw() -> Labels:
-        source = rng.integers(ensemble.n_members + 1, size=len(rows))
-        copied = sources[rows, source % ensemble.n_members]
-        at_random = (source == ensemble.n_members) | (copied < 0)
-        return np.where(at_random, rng.integers(k, size=len(rows), dtype=np.int32), copied)
 
-    return [_feasible(draw(), objective, rng) for _ in range(n)]
+def mix_members(members: Labels, n_clusters: int, rng: np.random.Generator) -> Labels:
+    n_rows, n_members = members.shape
+    source = rng.integers(n_members + 1, size=n_rows)
+    copied = members[np.arange(n_rows), source % n_members]
+    at_random = (source == n_members) | (copied < 0)
+    return np.where(at_random, rng.integers(n_clusters, size=n_rows, dtype=np.int32), copied)
 
 
 def aligned_members(ensemble: Ensemble, n_clusters: int) -> Labels:
@@ -50,10 +50,12 @@ def aligned_members(ensemble: Ensemble, n_clusters: int) -> Labels:
 def memetic_population(n: int, objective: Objective, rng: np.random.Generator) -> list[Individual]:
     """A few good partitions, by linkage and by a spectral cut, and then random ones."""
     starts = _starts(objective.ensemble, objective.n_clusters, rng)
-    return [_feasible(genes, objective, rng) for genes in islice(starts, n)]
+    return [feasible_individual(genes, objective, rng) for genes in islice(starts, n)]
 
 
-def random_start(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) -> Labels:
+def random_start(
+    ensemble: Ensemble, n_clusters: int, rng: np.random.Generator, sharpness: float = 2.0
+) -> Labels:
     """Grow k clusters from k random rows, each likely to be unlike the earlier ones."""
     weights = np.append(ensemble.reliability.cluster_weights, 0)
     genes = np.full(len(ensemble), -1, np.int32)
@@ -61,7 +63,11 @@ def random_start(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) 
     unclaimed = np.ones(len(weights))
     for cluster in range(n_clusters):
         novelty = np.einsum("rm,rm->r", trust, unclaimed[ensemble.votes])
-        appeal = (genes < 0) * ensemble.counts * (novelty / max(novelty.max(), 1e-300) + 1e-3) ** 2
+        appeal = (
+            (genes < 0)
+            * ensemble.counts
+            * (novelty / max(novelty.max(), 1e-300) + 1e-3) ** sharpness
+        )
         seed = rng.choice(len(genes), p=appeal / appeal.sum())
         genes[seed] = cluster
         unclaimed[ensemble.votes[seed]] = 0
@@ -85,5 +91,7 @@ def _starts(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) -> It
         yield random_start(ensemble, n_clusters, rng)
 
 
-def _feasible(genes: Labels, objective: Objective, rng: np.random.Generator) -> Individual:
+def feasible_individual(
+    genes: Labels, objective: Objective, rng: np.random.Generator
+) -> Individual:
     return repair(objective.individual(genes), objective.ensemble, rng, objective.min_size)[0]

@@ -15,6 +15,26 @@ def relabel_mutation(individual: Individual, rng: np.random.Generator) -> tuple[
     return (individual,)
 
 
+def redraw_mutation(
+    individual: Individual, share: float, rng: np.random.Generator
+) -> tuple[Individual]:
+    """The bees' move: give random labels to that share of the genes, and at least one."""
+    n_genes = len(individual)
+    rows = rng.permutation(n_genes)[: max(1, round(share * n_genes))]
+    individual.genes[rows] = rng.random(len(rows)) * individual.n_clusters
+    individual.invalidate()
+    return (individual,)
+
+
+def shake_mutation(
+    individual: Individual, share: float, ensemble: Ensemble, rng: np.random.Generator
+) -> tuple[Individual]:
+    """The memetic bees' move: merge and split that share of the clusters, and at least one."""
+    for _ in range(max(1, round(share * individual.n_clusters))):
+        merge_split_mutation(individual, ensemble, rng)
+    return (individual,)
+
+
 def merge_split_mutation(
     individual: Individual, ensemble: Ensemble, rng: np.random.Generator
 ) -> tuple[Individual]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from deapclust.arrays import Labels
+from deapclust.compiling import kernel
 from deapclust.errors import InputError
 from deapclust.partitions import Ensemble, Individual
 from deapclust.partitions.alignment import number_by_size
@@ -19,11 +20,13 @@ def repair(
     point. A cluster that is empty or too small takes random rows that others can spare.
     """
     genes, k = individual.genes, individual.n_clusters
-    if genes.min() < 0 or genes.max() >= k:
+    smallest = _smallest_cluster(genes, k)
+    if smallest < 0:
         genes[:] = keep_largest(genes, k, ensemble)
         individual.invalidate()
-    sizes = np.bincount(genes, minlength=k)
-    if sizes.min() < min_size:
+        smallest = _smallest_cluster(genes, k)
+    if smallest < min_size:
+        sizes = np.bincount(genes, minlength=k)
         if len(genes) < k * min_size:
             raise InputError(f"{len(genes)} genes cannot fill {k} clusters of {min_size}")
         takers = np.repeat(np.arange(k), np.maximum(min_size - sizes, 0))
@@ -40,3 +43,14 @@ def keep_largest(labels: Labels, n_clusters: int, ensemble: Ensemble) -> Labels:
     genes[genes >= n_clusters] = -1
     place_by_votes(ensemble, genes, n_clusters)
     return genes
+
+
+@kernel
+def _smallest_cluster(genes: Labels, n_clusters: int) -> int:
+    """Its number of genes, or -1 if a gene is out of range."""
+    sizes = np.zeros(n_clusters, np.int64)
+    for gene in genes:
+        if not 0 <= gene < n_clusters:
+            return -1
+        sizes[gene] += 1
+    return int(sizes.min())

@@ -30,3 +30,12 @@ def select_distinct_best(individuals: Sequence[Individual], k: int) -> list[Indi
             break
         distinct.setdefault(individual.key(), individual)
     return list(distinct.values())
+
+
+def pareto_front(individuals: Sequence[Individual]) -> list[Individual]:
+    """Those that no other beats on both of two objectives, the best on the first leading."""
+    front: list[Individual] = []
+    for individual in select_distinct_best(individuals, len(individuals)):
+        if not front or individual.fitness.wvalues[1] > front[-1].fitness.wvalues[1]:
+            front.append(individual)
+    return front

@@ -9,17 +9,20 @@ from deapclust.objectives.ari import AdjustedRand
 from deapclust.objectives.ari_to_truth import AdjustedRandToTruth
 from deapclust.objectives.base import Objective
 from deapclust.objectives.binder import Binder
-from deapclust.objectives.davies_bouldin import DaviesBouldin
+from deapclust.objectives.davies_bouldin import DaviesBouldin, UnguardedDaviesBouldin
 from deapclust.objectives.function import FunctionObjective
 from deapclust.objectives.information import Information
 from deapclust.objectives.nmi import NormalisedMutualInformation
+from deapclust.objectives.pair import ObjectivePair
+from deapclust.objectives.spread import AriSpread
 from deapclust.objectives.sse import SumOfSquares
 from deapclust.objectives.vi import VariationOfInformation
 from deapclust.partitions.ensemble import Ensemble
 
 __all__ = ["OBJECTIVES", "Objective", "ObjectiveChoice", "make_objective", "register_objective"]
 
-ObjectiveChoice: TypeAlias = str | type[Objective] | Callable[[Labels], float]
+OneObjective: TypeAlias = str | type[Objective] | Callable[[Labels], float]
+ObjectiveChoice: TypeAlias = OneObjective | tuple[OneObjective, OneObjective] | list[OneObjective]
 
 OBJECTIVES: dict[str, type[Objective]] = {
     objective.name: objective
@@ -30,6 +33,7 @@ OBJECTIVES: dict[str, type[Objective]] = {
         VariationOfInformation,
         Binder,
         DaviesBouldin,
+        UnguardedDaviesBouldin,
         SumOfSquares,
         AdjustedRandToTruth,
     )
@@ -51,9 +55,27 @@ def make_objective(
     X: Any = None,
     truth: Any = None,
 ) -> Objective:
-    """Build an objective from its name, an Objective subclass, or a function to maximise."""
-    if not callable(objective):
-        objective = choose("objective", objective, OBJECTIVES)
-    if isinstance(objective, type) and issubclass(objective, Objective):
-        return objective(ensemble, n_clusters, X, truth if objective.supervised else None)
-    return FunctionObjective(ensemble, n_clusters, cast(Callable[[Labels], float], objective))
+    """Build an objective from its name, an Objective subclass or a function; or a pair of them."""
+    kinds = _resolve(objective)
+    if not all(getattr(kind, "votes_only", False) for kind in kinds):
+        ensemble = ensemble.uncollapsed()
+    parts = [
+        kind(ensemble, n_clusters, X, truth if kind.supervised else None)
+        if isinstance(kind, type) and issubclass(kind, Objective)
+        else FunctionObjective(ensemble, n_clusters, kind)
+        for kind in kinds
+    ]
+    return parts[0] if len(parts) == 1 else ObjectivePair(*parts)
+
+
+def is_supervised(objective: ObjectiveChoice) -> bool:
+    return any(getattr(kind, "supervised", False) for kind in _resolve(objective))
+
+
+def _resolve(objective: ObjectiveChoice) -> list[Any]:
+    if not isinstance(objective, list | tuple):
+        return [objective if callable(objective) else choose("objective", objective, OBJECTIVES)]
+    if len(objective) != 2:
+        raise InputError(f"give one objective or two, not {len(objective)}")
+    first, second = objective
+    return _resolve(first) + ([AriSpread] if second == AriSpread.name else _resolve(second))

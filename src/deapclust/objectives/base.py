@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
+from deap.base import Fitness
 
-from deapclust.arrays import Floats, Labels
+from deapclust.arrays import Floats, Ints, Labels, Mask
 from deapclust.errors import InputError, counted, whole_number
 from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.individual import FitnessMax, FitnessMin, Individual, spare_rows
@@ -14,6 +15,8 @@ from deapclust.partitions.voting import sum_over_votes
 
 # The most cells in the table of base clusters by clusters, or of rows by clusters.
 MAX_TABLE_CELLS = 200_000_000
+# Points of a path that are scored when there are no deltas to go by.
+STEPS_SCORED = 16
 
 
 class Objective(ABC):
@@ -23,13 +26,15 @@ class Objective(ABC):
     Genes are int32 arrays with one label for each row of `self.ensemble`.
     """
 
-    name: ClassVar[str] = "custom"
-    maximise: ClassVar[bool] = True
-    supervised: ClassVar[bool] = False
+    name: str = "custom"
+    maximise: bool = True
+    supervised: bool = False
+    # The fewest genes that a cluster may hold.
+    min_size: int = 1
     # Whether the score depends on the votes alone, so that rows may be collapsed and sampled.
     votes_only: ClassVar[bool] = False
     # Fruitless single moves after which a pass of `descend` ends.
-    patience: ClassVar[int] = 16
+    patience: int = 16
 
     def __init__(self, ensemble: Ensemble, n_clusters: int, X: Any = None, truth: Any = None):
         self.n_clusters = whole_number("n_clusters", n_clusters, 1)
@@ -46,6 +51,8 @@ class Objective(ABC):
         self.ensemble = ensemble if self.votes_only else ensemble.uncollapsed()
         self.X = X
         self.truth = truth if self.supervised else None
+        # Evaluations, or their worth: a pass of a compiled local search counts k, a path 2.
+        self.work = 0
         self.prepare()
 
     def prepare(self) -> None:  # noqa: B027 (optional)
@@ -54,11 +61,6 @@ class Objective(ABC):
     @abstractmethod
     def score(self, genes: Labels) -> float:
         """The exact score, in the objective's usual units."""
-
-    @property
-    def min_size(self) -> int:
-        """The fewest genes that a cluster may hold."""
-        return 1
 
     @property
     def cluster_weights(self) -> Floats:
@@ -70,15 +72,18 @@ class Objective(ABC):
         """The factor that makes higher better."""
         return 1.0 if self.maximise else -1.0
 
+    def new_fitness(self) -> Fitness:
+        return FitnessMax() if self.maximise else FitnessMin()
+
     def individual(self, genes: Any) -> Individual:
         """A new, unevaluated individual for this problem."""
-        fitness = FitnessMax() if self.maximise else FitnessMin()
-        individual = Individual(genes, self.n_clusters, fitness, self.ensemble.row_of)
+        individual = Individual(genes, self.n_clusters, self.new_fitness(), self.ensemble.row_of)
         self.ensemble.check_genes(individual.genes)
         return individual
 
-    def evaluate(self, individual: Individual) -> tuple[float]:
+    def evaluate(self, individual: Individual) -> tuple[float, ...]:
         """The score as DEAP wants it."""
+        self.work += 1
         return (self.score(individual.genes),)
 
     def move_deltas(self, genes: Labels, row: int) -> Floats:
@@ -88,6 +93,26 @@ class Objective(ABC):
             moved[row] = cluster
             scores[cluster] = self.score(moved)
         return scores - float(scores[genes[row]])
+
+    def best_step(self, genes: Labels, rows: Ints, targets: Labels, allowed: Mask) -> int:
+        """On the path that moves each of `rows` to its target in turn, the best allowed step."""
+        steps = self.steps_to_score(genes, rows, targets, allowed)
+        point, scores = genes.copy(), []
+        for step in steps:
+            point[rows[: step + 1]] = targets[: step + 1]
+            scores.append(self.sign * self.score(point))
+        self.work += len(steps)
+        return int(steps[np.argmax(scores)])
+
+    def steps_to_score(self, genes: Labels, rows: Ints, targets: Labels, allowed: Mask) -> Ints:
+        """The few steps, in order, that are worth an exact score. By default an even spread."""
+        steps = np.flatnonzero(allowed)
+        return steps[::-1][:: -(-len(steps) // STEPS_SCORED)][::-1]
+
+    def best_of(self, scores: Floats, allowed: Mask) -> int:
+        """`best_step` for an objective that can score a whole path by its deltas."""
+        self.work += 2
+        return int(np.where(allowed, self.sign * scores, -np.inf).argmax())
 
     def promise(self, genes: Labels, rng: np.random.Generator) -> Floats:
         """A guess at how good each row would be in each cluster: (rows, clusters), high is good.
@@ -118,6 +143,7 @@ class Objective(ABC):
         """Try the best-looking moves in one batch, halving it until the exact score improves."""
         every_row = np.arange(len(genes))
         promise = self.promise(genes, rng)
+        self.work += self.n_clusters
         staying = promise[every_row, genes]
         promise[every_row, genes] = -np.inf
         targets = promise.argmax(axis=1)
@@ -129,6 +155,7 @@ class Objective(ABC):
             rows = queue[:batch]
             trial = genes.copy()
             trial[rows] = targets[rows]
+            self.work += 1
             trial_score = self.sign * self.score(trial)
             if trial_score > score + 1e-12 * abs(score):
                 genes[:], score = trial, trial_score

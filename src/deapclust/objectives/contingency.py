@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import xlogy
 
-from deapclust.arrays import Floats, Ints, Labels, sum_by
+from deapclust.arrays import Floats, Ints, Labels, Mask, sum_by
 from deapclust.compiling import c_function
 from deapclust.objectives import contingency_kernels as kernels
 from deapclust.objectives.base import Objective
@@ -64,9 +64,32 @@ class ContingencyObjective(Objective):
 
     def descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
         order = rng.permutation(len(genes))
-        return kernels.descend(
-            self._model, self._term_address, genes, self.n_clusters, self.sign, order, passes
+        n_moved, n_passes = kernels.descend(
+            self._model,
+            self._term_address,
+            genes,
+            self.n_clusters,
+            self.sign,
+            order,
+            passes,
+            self.min_size,
         )
+        self.work += n_passes * self.n_clusters
+        return n_moved
+
+    def best_step(self, genes: Labels, rows: Ints, targets: Labels, allowed: Mask) -> int:
+        changes = kernels.walk(
+            self._model, self._term_address, genes, self.n_clusters, rows, targets
+        )
+        return self.best_of(changes, allowed)
+
+    def member_scores(self, genes: Labels) -> Floats:
+        """Each member's own term."""
+        evenly = self._model._replace(member_weights=np.ones(self.ensemble.n_members))
+        return kernels.terms(evenly, self._term_address, genes, self.n_clusters)
+
+    def reweight(self, member_weights: Floats) -> None:
+        self._model = self._model._replace(member_weights=member_weights / member_weights.sum())
 
     @property
     def _term_address(self) -> int:

@@ -189,6 +189,24 @@ def score(model: Model, address: int, genes: Labels, n_clusters: int) -> float:
 
 
 @kernel
+def terms(model: Model, address: int, genes: Labels, n_clusters: int) -> Floats:
+    return _tabulate(model, address, genes, n_clusters).terms
+
+
+@kernel
+def walk(
+    model: Model, address: int, genes: Labels, n_clusters: int, rows: Ints, targets: Labels
+) -> Floats:
+    """The change in score so far after moving each of `rows`, all different, to its target."""
+    table = _tabulate(model, address, genes, n_clusters)
+    changes, change = np.empty(len(rows)), 0.0
+    for step, row in enumerate(rows):
+        change += _shift(model, address, table, row, genes[row], targets[step], True)
+        changes[step] = change
+    return changes
+
+
+@kernel
 def move_deltas(model: Model, address: int, genes: Labels, n_clusters: int, row: int) -> Floats:
     table = _tabulate(model, address, genes, n_clusters)
     deltas = np.zeros(n_clusters)
@@ -207,20 +225,25 @@ def descend(
     sign: float,
     order: Ints,
     passes: int,
-) -> int:
-    """Move each row in `order` to its best cluster, until a pass moves none or `passes` end."""
+    min_size: int,
+) -> tuple[int, int]:
+    """Move each row in `order` to its best cluster, until a pass moves none or `passes` end.
+
+    Returns the numbers of moves and of passes.
+    """
     table = _tabulate(model, address, genes, n_clusters)
     slopes = np.zeros((2, len(table.terms)))
     gains = np.zeros(n_clusters)
     sizes = np.zeros(n_clusters, np.int64)
     for gene in genes:
         sizes[gene] += 1
-    n_moved = 0
+    n_moved = n_passes = 0
     for _ in range(passes):
+        n_passes += 1
         moved_before, drift = n_moved, np.inf
         for row in order:
             source = genes[row]
-            if sizes[source] == 1:
+            if sizes[source] <= min_size:
                 continue
             if drift > STALE_SHARE * len(model.f):
                 _take_slopes(model, address, table, sign, slopes)
@@ -241,4 +264,4 @@ def descend(
                 n_moved += 1
         if n_moved == moved_before:
             break
-    return n_moved
+    return n_moved, n_passes

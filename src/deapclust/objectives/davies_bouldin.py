@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, Labels
+from deapclust.arrays import Floats, Ints, Labels, Mask
 from deapclust.compiling import inner_kernel, kernel
 from deapclust.objectives.geometry import FeatureObjective
 
 # The ratio of an empty cluster, or of two with the same centroid. Finite, so that means are too.
 WORST_RATIO = 1e9
+PATIENCE = 3
+FEW_ROWS = 30
 
 
 class DaviesBouldin(FeatureObjective):
@@ -19,11 +21,13 @@ class DaviesBouldin(FeatureObjective):
 
     name = "davies_bouldin"
 
-    @property
-    def min_size(self) -> int:
+    def prepare(self) -> None:
+        super().prepare()
         # Otherwise one outlier against the rest wins.
         n_rows, k = len(self.points), self.n_clusters
-        return min(max(2, -(-n_rows // (10 * k))), n_rows // k)
+        self.min_size = min(max(2, -(-n_rows // (10 * k))), n_rows // k)
+        # With few rows the gradient is a poor guide, and an exact score is cheap.
+        self.patience = n_rows if n_rows <= FEW_ROWS else PATIENCE
 
     def score(self, genes: Labels) -> float:
         centroids, sizes = self.centroids(genes)
@@ -32,6 +36,22 @@ class DaviesBouldin(FeatureObjective):
     def promise(self, genes: Labels, rng: np.random.Generator) -> Floats:
         centroids, sizes = self.centroids(genes)
         return _promise(self.points, genes, centroids, sizes)
+
+    def steps_to_score(self, genes: Labels, rows: Ints, targets: Labels, allowed: Mask) -> Ints:
+        estimates = _estimate_path(self.points, genes, *self.centroids(genes), rows, targets)
+        self.work += 2
+        steps = np.flatnonzero(allowed)
+        return np.array(sorted({steps[estimates[steps].argmin()], steps[-1]}))
+
+
+class UnguardedDaviesBouldin(DaviesBouldin):
+    """The index as the ensemble paper optimises it, with no smallest cluster."""
+
+    name = "davies_bouldin_unguarded"
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.min_size = 1
 
 
 @inner_kernel
@@ -44,38 +64,66 @@ def _distance(first: Floats, row: int, second: Floats, other_row: int) -> float:
 
 
 @kernel
-def _worst_pairs(
-    points: Floats, genes: Labels, centroids: Floats, sizes: Ints
-) -> tuple[Floats, Floats, Ints]:
-    """Each cluster's spread, its worst ratio, and the rival that gives that ratio."""
-    n_clusters = len(sizes)
-    spreads, ratios = np.zeros(n_clusters), np.zeros(n_clusters)
-    rivals = np.zeros(n_clusters, np.int64)
+def _spreads(points: Floats, genes: Labels, centroids: Floats, sizes: Ints) -> Floats:
+    """Each cluster's mean distance from its centroid."""
+    spreads = np.zeros(len(sizes))
     for row in range(len(points)):
-        spreads[genes[row]] += _distance(points, row, centroids, genes[row]) / sizes[genes[row]]
+        spreads[genes[row]] += _distance(points, row, centroids, genes[row])
+    for cluster in range(len(sizes)):
+        spreads[cluster] /= max(sizes[cluster], 1)
+    return spreads
+
+
+@kernel
+def _worst_pairs(spreads: Floats, centroids: Floats, sizes: Ints) -> tuple[Floats, Ints]:
+    """Each cluster's worst ratio, and the rival that gives it."""
+    n_clusters = len(sizes)
+    ratios, rivals = np.zeros(n_clusters), np.zeros(n_clusters, np.int64)
     for cluster in range(n_clusters):
-        for other in range(n_clusters):
-            if other == cluster or sizes[other] == 0:
-                continue
+        for other in range(cluster):
             gap = _distance(centroids, cluster, centroids, other)
             spread = spreads[cluster] + spreads[other]
-            apart = sizes[cluster] > 0 and gap * WORST_RATIO > spread
+            apart = sizes[cluster] > 0 and sizes[other] > 0 and gap * WORST_RATIO > spread
             ratio = spread / gap if apart else WORST_RATIO
-            if ratio >= ratios[cluster]:
-                ratios[cluster], rivals[cluster] = ratio, other
-    return spreads, ratios, rivals
+            for one, rival in ((cluster, other), (other, cluster)):
+                if ratio >= ratios[one] and sizes[rival] > 0:
+                    ratios[one], rivals[one] = ratio, rival
+    return ratios, rivals
 
 
 @kernel
 def _index(points: Floats, genes: Labels, centroids: Floats, sizes: Ints) -> float:
-    return float(_worst_pairs(points, genes, centroids, sizes)[1].sum() / len(sizes))
+    ratios, _ = _worst_pairs(_spreads(points, genes, centroids, sizes), centroids, sizes)
+    return float(ratios.sum() / len(sizes))
+
+
+@kernel
+def _estimate_path(
+    points: Floats, genes: Labels, centroids: Floats, sizes: Ints, rows: Ints, targets: Labels
+) -> Floats:
+    """The index after each move. Centroids follow, but the other rows' distances are held still."""
+    spreads = _spreads(points, genes, centroids, sizes)
+    estimates = np.empty(len(rows))
+    for step, row in enumerate(rows):
+        for cluster, change in ((genes[row], -1), (targets[step], 1)):
+            sizes[cluster] += change
+            share = change / max(sizes[cluster], 1)
+            distance = _distance(points, row, centroids, cluster)
+            spreads[cluster] = max(spreads[cluster] + share * (distance - spreads[cluster]), 0.0)
+            for feature in range(points.shape[1]):
+                centroids[cluster, feature] += share * (
+                    points[row, feature] - centroids[cluster, feature]
+                )
+        estimates[step] = _worst_pairs(spreads, centroids, sizes)[0].sum() / len(sizes)
+    return estimates
 
 
 @kernel
 def _promise(points: Floats, genes: Labels, centroids: Floats, sizes: Ints) -> Floats:
     """To first order, how much the index falls when a row is added to a cluster."""
     n_clusters, n_features = centroids.shape
-    spreads, ratios, rivals = _worst_pairs(points, genes, centroids, sizes)
+    spreads = _spreads(points, genes, centroids, sizes)
+    ratios, rivals = _worst_pairs(spreads, centroids, sizes)
     by_spread, by_centroid = np.zeros(n_clusters), np.zeros((n_clusters, n_features))
     for cluster in range(n_clusters):
         rival = rivals[cluster]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, Labels
+from deapclust.arrays import Floats, Ints, Labels, Mask
 from deapclust.compiling import inner_kernel, kernel
 from deapclust.objectives.geometry import FeatureObjective
 
@@ -21,7 +21,16 @@ class SumOfSquares(FeatureObjective):
 
     def descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
         order = rng.permutation(len(genes))
-        return _hartigan(self.points, genes, *self.centroids(genes), order, passes)
+        n_moved, n_passes = _hartigan(
+            self.points, genes, *self.centroids(genes), order, passes, self.min_size
+        )
+        self.work += n_passes * self.n_clusters
+        return n_moved
+
+    def best_step(self, genes: Labels, rows: Ints, targets: Labels, allowed: Mask) -> int:
+        return self.best_of(
+            _walk(self.points, genes, *self.centroids(genes), rows, targets), allowed
+        )
 
 
 @inner_kernel
@@ -31,6 +40,26 @@ def _squared_distance(points: Floats, row: int, centroids: Floats, cluster: int)
         gap = points[row, feature] - centroids[cluster, feature]
         total += gap * gap
     return total
+
+
+@inner_kernel
+def _growth(
+    points: Floats, row: int, centroids: Floats, sizes: Ints, cluster: int, change: int
+) -> float:
+    """The exact change in a cluster's sum of squares when `row` joins (1) or leaves (-1)."""
+    distance = _squared_distance(points, row, centroids, cluster)
+    return float(change * distance * sizes[cluster] / max(sizes[cluster] + change, 1))
+
+
+@inner_kernel
+def _move(
+    points: Floats, row: int, centroids: Floats, sizes: Ints, source: int, target: int
+) -> None:
+    for cluster, change in ((np.int64(source), -1), (np.int64(target), 1)):
+        sizes[cluster] += change
+        for feature in range(points.shape[1]):
+            offset = points[row, feature] - centroids[cluster, feature]
+            centroids[cluster, feature] += change * offset / max(sizes[cluster], 1)
 
 
 @kernel
@@ -45,41 +74,54 @@ def _sum_of_squares(points: Floats, genes: Labels, centroids: Floats) -> float:
 def _move_deltas(
     points: Floats, row: int, source: int, centroids: Floats, sizes: Ints, deltas: Floats
 ) -> float:
-    """Fill in the exact change for each target, and return the part saved by leaving."""
-    saved = sizes[source] / max(sizes[source] - 1, 1)
-    saved *= _squared_distance(points, row, centroids, source)
+    """Fill in the exact change for each target, and return the part due to leaving."""
+    leaving = _growth(points, row, centroids, sizes, source, -1)
     for target in range(len(sizes)):
-        added = _squared_distance(points, row, centroids, target)
-        deltas[target] = added * sizes[target] / (sizes[target] + 1) - saved
+        deltas[target] = leaving + _growth(points, row, centroids, sizes, target, 1)
     deltas[source] = 0.0
-    return saved  # type: ignore[no-any-return]
+    return leaving
+
+
+@kernel
+def _walk(
+    points: Floats, genes: Labels, centroids: Floats, sizes: Ints, rows: Ints, targets: Labels
+) -> Floats:
+    changes, change = np.empty(len(rows)), 0.0
+    for step, row in enumerate(rows):
+        change += _growth(points, row, centroids, sizes, genes[row], -1)
+        change += _growth(points, row, centroids, sizes, targets[step], 1)
+        changes[step] = change
+        _move(points, row, centroids, sizes, genes[row], targets[step])
+    return changes
 
 
 @kernel
 def _hartigan(
-    points: Floats, genes: Labels, centroids: Floats, sizes: Ints, order: Ints, passes: int
-) -> int:
+    points: Floats,
+    genes: Labels,
+    centroids: Floats,
+    sizes: Ints,
+    order: Ints,
+    passes: int,
+    min_size: int,
+) -> tuple[int, int]:
     deltas = np.empty(len(sizes))
-    n_moved = 0
+    noise = 1e-24 * max(centroids.max(), -centroids.min()) ** 2
+    n_moved = n_passes = 0
     for _ in range(passes):
+        n_passes += 1
         moved_before = n_moved
         for row in order:
             source = genes[row]
-            if sizes[source] == 1:
+            if sizes[source] <= min_size:
                 continue
-            saved = _move_deltas(points, row, source, centroids, sizes, deltas)
-            target = deltas.argmin()
-            if deltas[target] < -1e-10 * saved:
-                sizes[source] -= 1
-                sizes[target] += 1
-                for feature in range(points.shape[1]):
-                    value = points[row, feature]
-                    away = centroids[source, feature] - value
-                    toward = value - centroids[target, feature]
-                    centroids[source, feature] += away / sizes[source]
-                    centroids[target, feature] += toward / sizes[target]
+            leaving = _move_deltas(points, row, source, centroids, sizes, deltas)
+            target = int(deltas.argmin())
+            # The second term covers a centroid's rounding, where rows lie on it.
+            if deltas[target] < 1e-10 * leaving - noise:
+                _move(points, row, centroids, sizes, source, target)
                 genes[row] = target
                 n_moved += 1
         if n_moved == moved_before:
             break
-    return n_moved
+    return n_moved, n_passes

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from deapclust.arrays import Ints, Labels
+from deapclust.arrays import Floats, Ints, Labels
 from deapclust.compiling import kernel
 
 
@@ -12,14 +12,29 @@ def align(labels: Labels, reference: Labels, n_clusters: int, counts: Ints | Non
 
     Labels in excess take the name that they overlap most. -1 stays -1.
     """
-    n_labels = max(int(labels.max()) + 1, 1)
-    cells = (labels.astype(np.int64) + 1) * (n_clusters + 1) + reference + 1
-    overlap = np.bincount(cells, counts, (n_labels + 1) * (n_clusters + 1))
-    overlap = overlap.reshape(n_labels + 1, n_clusters + 1)[1:, 1:]
-    new_names = np.append(overlap.argmax(axis=1), -1).astype(np.int32)
+    overlap = _overlap(
+        labels, reference, n_clusters, np.ones(len(labels), np.int64) if counts is None else counts
+    )
+    new_names = np.full(len(overlap) + 1, -1, np.int32)
+    if len(overlap) > n_clusters:
+        new_names[:-1] = overlap.argmax(axis=1)
     matched, names = linear_sum_assignment(overlap, maximize=True)
     new_names[matched] = names
-    return new_names[labels]
+    return new_names.take(labels)
+
+
+@kernel
+def _overlap(labels: Labels, reference: Labels, n_clusters: int, counts: Ints) -> Floats:
+    if not len(labels) == len(reference) == len(counts):
+        raise ValueError("the label vectors differ in length")
+    n_labels = 1
+    for label in labels:
+        n_labels = max(n_labels, label + 1)
+    overlap = np.zeros((n_labels, n_clusters))
+    for row in range(len(labels)):
+        if labels[row] >= 0 and 0 <= reference[row] < n_clusters:
+            overlap[labels[row], reference[row]] += counts[row]
+    return overlap
 
 
 def number_by_size(labels: Labels, n_clusters: int, counts: Ints | None = None) -> Labels:

@@ -155,6 +155,8 @@ class Ensemble:
     def uncollapsed(self) -> "Ensemble":
         """The same ensemble with one row for each input row that has a vote, in input order."""
         voted = self.row_of >= 0
+        if len(self) == np.count_nonzero(voted):
+            return self
         expanded = copy(self)
         expanded.votes = self.votes[self.row_of[voted]]
         expanded.counts = np.ones(len(expanded.votes), np.int64)

@@ -1,0 +1,60 @@
+"""Ant colony optimisation."""
+
+from typing import Unpack
+
+import numpy as np
+from deap.base import Toolbox
+
+from deapclust.algorithms.parameters import Algorithm, Parameter, chance
+from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+from deapclust.algorithms.variation import maybe_mutate, relative_quality
+from deapclust.arrays import Floats
+from deapclust.custom_operators.pheromone import deposit, draw_choices, evaporate
+
+
+def aco(
+    population: Population,
+    toolbox: Toolbox,
+    *,
+    alpha: float = 0.5,
+    beta: float = 0.5,
+    evaporation: float = 0.2,
+    mutation: float = 0.0,
+    **options: Unpack[RunOptions],
+) -> Outcome:
+    """Ants draw each label by pheromone and by the base partitions' votes."""
+    run, n_ants = Run(toolbox, **options), len(population)
+    run.begin(population)
+    pheromone = np.ones((len(run.best), run.best.n_clusters))
+    while run.continues():
+        worth = _scaled(pheromone) ** alpha * _scaled(1 + toolbox.votes(run.best)) ** beta
+        ants = [toolbox.individual(genes) for genes in draw_choices(worth, n_ants, run.rng)]
+        ants = run.develop(maybe_mutate(ants, toolbox, mutation, run.rng))
+        evaporate(pheromone, evaporation)
+        lay_pheromone(pheromone, [toolbox.align(ant, run.best)[0] for ant in ants])
+        run.record(ants)
+    return run.population, run.logbook
+
+
+def lay_pheromone(pheromone: Floats, ants: Population) -> None:
+    """The iteration's best ant deposits 1 on its choices, its worst 0, the rest in between."""
+    if ants:
+        for ant, quality in zip(ants, relative_quality(ants), strict=True):
+            deposit(pheromone, ant.genes, quality)
+
+
+def _scaled(table: Floats) -> Floats:
+    """Each row's largest becomes 1, so that no power of it overflows."""
+    scaled: Floats = table / table.max(axis=1, keepdims=True)
+    return scaled
+
+
+ACO = Algorithm(
+    aco,
+    alpha=Parameter("weight of pheromone", 0, 10, memetic=1.0, tuning=(0.1, 2)),
+    beta=Parameter("weight of votes", 0, 50, memetic=4.0, tuning=(0.5, 6)),
+    evaporation=Parameter(
+        "share of pheromone lost an iteration", 0, 1, memetic=0.5, tuning=(0.1, 0.6)
+    ),
+    mutation=chance("an ant is mutated", memetic=1.0),
+)

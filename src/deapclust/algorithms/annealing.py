@@ -1,0 +1,50 @@
+"""Simulated annealing."""
+
+from typing import Unpack
+
+from deap.base import Toolbox
+
+from deapclust.algorithms.parameters import Algorithm, Parameter, population_size
+from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+
+
+def annealing(
+    population: Population,
+    toolbox: Toolbox,
+    *,
+    temperature: float = 0.3,
+    cooling: float = 0.95,
+    **options: Unpack[RunOptions],
+) -> Outcome:
+    """Walk by mutations from the best of `population`, one step an iteration for each of them.
+
+    The temperature is in units of the mean loss met so far, so it suits any objective.
+    """
+    run, n_steps = Run(toolbox, **options), len(population)
+    run.begin(population)
+    current, mean_loss, n_losses = run.best, 0.0, 0
+    while run.continues():
+        visited = []
+        for _ in range(n_steps):
+            for neighbour in run.develop(toolbox.mutate(toolbox.clone(current))):
+                loss = current.fitness.wvalues[0] - neighbour.fitness.wvalues[0]
+                if loss > 0:
+                    n_losses += 1
+                    mean_loss += (loss - mean_loss) / n_losses
+                # Metropolis' rule: a loss is accepted with the chance exp(-loss / temperature).
+                if loss <= temperature * mean_loss * run.rng.exponential():
+                    current = neighbour
+            visited.append(current)
+        temperature *= cooling
+        run.record(visited)
+    return run.population, run.logbook
+
+
+ANNEALING = Algorithm(
+    annealing,
+    population=population_size("starts tried, and steps an iteration"),
+    temperature=Parameter("first temperature, in mean losses", 0, memetic=0.1, tuning=(0.01, 1)),
+    cooling=Parameter(
+        "multiplies the temperature each iteration", 0, 1, memetic=0.8, tuning=(0.7, 0.99)
+    ),
+)

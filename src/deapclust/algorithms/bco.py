@@ -1,0 +1,63 @@
+"""Bee colony optimisation."""
+
+from collections.abc import Iterable
+from typing import Unpack
+
+import numpy as np
+from deap.base import Toolbox
+
+from deapclust.algorithms.parameters import Algorithm, Parameter, population_size
+from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+from deapclust.algorithms.variation import relative_quality
+
+
+def bco(
+    population: Population,
+    toolbox: Toolbox,
+    *,
+    limit: int = 10,
+    move: float = 0.05,
+    **options: Unpack[RunOptions],
+) -> Outcome:
+    """Employed bees, then onlookers, search near food sources; scouts replace stagnant ones."""
+    run = Run(toolbox, **options)
+    sources = run.begin(population)
+    stagnation = np.zeros(len(sources), np.int64)
+    while run.continues():
+        stagnation += 1
+        stagnation[forage(sources, range(len(sources)), move, run)] = 0
+        stagnation[forage(sources, choose_by_quality(sources, run.rng), move, run)] = 0
+
+        stagnation[relative_quality(sources).argmax()] = 0  # the best always survives
+        for source in np.flatnonzero(stagnation >= limit):
+            for found in run.develop([toolbox.scout()]):
+                sources[source], stagnation[source] = found, 0
+        run.record(sources)
+    return sources, run.logbook
+
+
+def forage(sources: Population, visited: Iterable[int], move: float, run: Run) -> list[int]:
+    """A bee disturbs each visited source and searches from there. Returns those that improved."""
+    toolbox, improved = run.toolbox, []
+    for source in visited:
+        (bee,) = toolbox.perturb(toolbox.clone(sources[source]), move)
+        if run.develop([bee], toolbox.improve) and bee.fitness > sources[source].fitness:
+            sources[source] = bee
+            improved.append(source)
+    return improved
+
+
+def choose_by_quality(sources: Population, rng: np.random.Generator) -> list[int]:
+    """One source for each onlooker. The best is ten times as likely as the worst."""
+    odds = 0.1 + 0.9 * relative_quality(sources)
+    return list(rng.choice(len(sources), len(sources), p=odds / odds.sum()))
+
+
+BCO = Algorithm(
+    bco,
+    population=population_size("food sources", memetic=5),
+    limit=Parameter(
+        "iterations without a gain before a source is left", 1, memetic=4, tuning=(3, 20)
+    ),
+    move=Parameter("share of a source that a bee redraws", 0, 1, tuning=(0.01, 0.3)),
+)

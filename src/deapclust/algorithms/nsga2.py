@@ -1,0 +1,60 @@
+"""NSGA-II, for two objectives."""
+
+from typing import Unpack
+
+import numpy as np
+from deap.base import Toolbox
+from deap.tools import selNSGA2
+
+from deapclust.algorithms.parameters import Algorithm, chance, population_size
+from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+from deapclust.algorithms.variation import breed
+from deapclust.custom_operators.selection import pareto_front, select_distinct_best
+from deapclust.errors import InputError
+from deapclust.partitions.individual import Individual
+
+
+def nsga2(
+    population: Population,
+    toolbox: Toolbox,
+    *,
+    crossover: float = 0.8,
+    mutation: float = 0.1,
+    **options: Unpack[RunOptions],
+) -> Outcome:
+    """Breed by crowded tournaments; survive by Pareto rank and then by crowding distance."""
+    run, size = Run(toolbox, **options), len(population)
+    if len(population[0].fitness.weights) != 2:
+        raise InputError("nsga2 needs a toolbox with two objectives, such as ('ari', 'ari_spread')")
+    population = _survivors(run.begin(population), size)
+    while run.continues():
+        known = {individual.fitness.wvalues for individual in population}
+        parents = [crowded_tournament(population, run.rng) for _ in range(size)]
+        children = run.develop(breed(parents, toolbox, crossover, mutation, run.rng))
+        population = _survivors(population + children, size)
+        advanced = any(one.fitness.wvalues not in known for one in pareto_front(population))
+        run.record(population, advanced)
+    return population, run.logbook
+
+
+def crowded_tournament(population: Population, rng: np.random.Generator) -> Individual:
+    """Of two at random, the one that dominates, or else the less crowded."""
+    first, second = (population[int(rng.random() * len(population))] for _ in range(2))
+    for one, other in ((first, second), (second, first)):
+        if one.fitness.dominates(other.fitness):
+            return one
+    return max(first, second, key=lambda one: one.fitness.crowding_dist)
+
+
+def _survivors(individuals: Population, size: int) -> Population:
+    distinct = select_distinct_best(individuals, len(individuals))
+    chosen: Population = selNSGA2(distinct, size, nd="log" if len(distinct) > 1 else "standard")
+    return chosen
+
+
+NSGA2 = Algorithm(
+    nsga2,
+    population=population_size("individuals in the population", memetic=16, least=2),
+    crossover=chance("a couple is crossed", tuning=(0.65, 0.87)),
+    mutation=chance("a child is mutated", memetic=0.5, tuning=(0.02, 1)),
+)

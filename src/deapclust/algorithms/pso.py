@@ -1,0 +1,58 @@
+"""Particle swarm optimisation, with path relinking as its velocity."""
+
+from typing import Unpack
+
+from deap.base import Toolbox
+
+from deapclust.algorithms.parameters import Algorithm, Parameter, chance
+from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+from deapclust.errors import InputError
+
+
+def pso(
+    population: Population,
+    toolbox: Toolbox,
+    *,
+    own_way: float = 0.92,
+    personal: float = 0.05,
+    own_way_factor: float = 0.95,
+    personal_factor: float = 1.01,
+    neighbourhood: str = "star",
+    mutation: float = 0.0,
+    **options: Unpack[RunOptions],
+) -> Outcome:
+    """Each particle goes its own way, or toward its own best, or toward its neighbours' best."""
+    if own_way + personal > 1 + 1e-9:
+        raise InputError(f"own_way + personal must be at most 1, not {own_way} + {personal}")
+    run = Run(toolbox, **options)
+    particles = run.begin(population)
+    swarm = toolbox.swarm(particles, neighbourhood)
+    while run.continues():
+        particles = [toolbox.clone(particle) for particle in particles]
+        for place, particle in enumerate(particles):
+            draw = run.rng.random()
+            if draw >= own_way + personal:
+                toolbox.relink(particle, swarm.neighbourhood_best(place))
+            elif draw >= own_way:
+                toolbox.relink(particle, swarm.personal_best(place))
+            if particle.fitness.valid and run.rng.random() < mutation:
+                toolbox.mutate(particle)
+            if draw < own_way:
+                particle.invalidate()
+                run.develop([particle], toolbox.improve)
+        evaluated = run.develop(particles)
+        swarm.update(particles)
+        own_way, personal = own_way * own_way_factor, min(personal * personal_factor, 1)
+        run.record(evaluated)
+    return run.population, run.logbook
+
+
+PSO = Algorithm(
+    pso,
+    own_way=chance("a particle goes its own way at first", memetic=0.3, tuning=(0.2, 0.9)),
+    personal=chance("it heads for its own best at first", tuning=(0.04, 0.09)),
+    own_way_factor=Parameter("multiplies own_way each iteration", 0, 1, tuning=(0.9, 1)),
+    personal_factor=Parameter("multiplies personal each iteration", 0, 2, tuning=(1, 1.02)),
+    neighbourhood=Parameter("whose best a particle sees", choices=("star", "ring")),
+    mutation=chance("a particle that has not relinked is mutated", memetic=1.0),
+)

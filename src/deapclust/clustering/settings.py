@@ -1,0 +1,42 @@
+"""Checking how a consensus is to be searched for, before any slow work starts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from deapclust.adapters.toolbox import OPERATOR_SETS
+from deapclust.algorithms import Stop
+from deapclust.algorithms.parameters import Search
+from deapclust.clustering.registry import ALGORITHMS
+from deapclust.errors import InputError, choose
+from deapclust.objectives import ObjectiveChoice, is_supervised
+
+
+@dataclass(frozen=True)
+class Settings:
+    search: Search
+    objective: ObjectiveChoice
+    operators: str
+    supervised: bool
+
+
+def check_settings(
+    algorithm: str = "ga",
+    objective: ObjectiveChoice | None = None,
+    operators: str = "memetic",
+    params: Mapping[str, Any] | None = None,
+    stop: Stop | None = None,
+    has_truth: bool = False,
+) -> Settings:
+    choose("operator set", operators, OPERATOR_SETS)
+    search = choose("algorithm", algorithm, ALGORITHMS).configure(operators, params, stop)
+    is_pair = isinstance(objective, list | tuple)
+    if algorithm == "nsga2" and not isinstance(objective, list | tuple):
+        objective = (objective or "ari", "ari_spread")
+    elif is_pair and algorithm != "nsga2":
+        raise InputError(f"{algorithm} takes one objective; for two, use the algorithm nsga2")
+    objective = objective or "information"
+    supervised = is_supervised(objective)
+    if supervised and not has_truth:
+        raise InputError(f"the objective {objective!r} needs the true classes (truth, y, --truth)")
+    return Settings(search, objective, operators, supervised)

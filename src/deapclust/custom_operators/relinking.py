@@ -1,0 +1,86 @@
+"""Path relinking: walking from one partition to another, one gene at a time."""
+
+import numpy as np
+
+from deapclust.arrays import Ints, Labels, Mask
+from deapclust.compiling import kernel
+from deapclust.objectives import Objective
+from deapclust.partitions import Individual, align
+
+
+def path_relinking(
+    individual: Individual, guide: Individual, objective: Objective, rng: np.random.Generator
+) -> tuple[Individual]:
+    """Copy the guide's differing genes in random order, and stop at the best point on the way.
+
+    Works in place. The path includes the guide and not the start.
+    """
+    rows, targets = relinking_path(individual, guide, objective, rng)
+    return _walk_to_best(individual, rows, targets, objective, slice(None))
+
+
+def block_relinking(
+    individual: Individual, guide: Individual, objective: Objective, rng: np.random.Generator
+) -> tuple[Individual]:
+    """Relink a base cluster at a time, and stop at the best point of the path's middle half.
+
+    Between two local optima the best point is nearly always next to one of them, and a local
+    search would fall back into it.
+    """
+    rows, targets = relinking_path(individual, guide, objective, rng)
+    labels = objective.ensemble.member_labels(objective.ensemble.draw_member(rng))
+    order = np.argsort(rng.permutation(labels.max() + 2)[labels[rows]], kind="stable")
+    quarter = len(rows) // 4
+    middle = slice(quarter, len(rows) - quarter)
+    return _walk_to_best(individual, rows[order], targets[order], objective, middle)
+
+
+def relinking_path(
+    individual: Individual, guide: Individual, objective: Objective, rng: np.random.Generator
+) -> tuple[Ints, Labels]:
+    """The rows in which the aligned guide differs, in random order, and their labels there."""
+    objective.ensemble.check_genes(individual.genes)
+    objective.ensemble.check_genes(guide.genes)
+    goal = guide.genes
+    if (goal != individual.genes).any():
+        goal = align(goal, individual.genes, individual.n_clusters, objective.ensemble.counts)
+    rows = np.flatnonzero(goal != individual.genes)
+    rng.shuffle(rows)
+    return rows, goal[rows]
+
+
+def _walk_to_best(
+    individual: Individual, rows: Ints, targets: Labels, objective: Objective, stretch: slice
+) -> tuple[Individual]:
+    if len(rows):
+        genes, allowed = individual.genes, np.zeros(len(rows), np.bool_)
+        feasible = _feasible_steps(genes, rows, targets, individual.n_clusters, objective.min_size)
+        allowed[stretch] = feasible[stretch]
+        if allowed.any():
+            n_steps = objective.best_step(genes, rows, targets, allowed) + 1
+            genes[rows[:n_steps]] = targets[:n_steps]
+            individual.invalidate()
+    return (individual,)
+
+
+@kernel
+def _feasible_steps(
+    genes: Labels, rows: Ints, targets: Labels, n_clusters: int, min_size: int
+) -> Mask:
+    """After which steps every cluster is large enough."""
+    sizes = np.zeros(n_clusters, np.int64)
+    for gene in genes:
+        if not 0 <= gene < n_clusters:
+            raise ValueError("a gene is not a label in 0..n_clusters-1")
+        sizes[gene] += 1
+    n_small = 0
+    for size in sizes:
+        n_small += size < min_size
+    feasible = np.empty(len(rows), np.bool_)
+    for step in range(len(rows)):
+        source, target = genes[rows[step]], targets[step]
+        n_small += int(sizes[source] == min_size) - int(sizes[target] == min_size - 1)
+        sizes[source] -= 1
+        sizes[target] += 1
+        feasible[step] = n_small == 0
+    return feasible
