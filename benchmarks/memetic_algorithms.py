@@ -24,7 +24,7 @@ def compare(data, pool, n_draws, seconds):
 
 
 if __name__ == "__main__":
-    options = parse(__doc__, draws=3, seconds=0.1)
+    options = parse(__doc__, draws=3, seconds=0.2)
     jobs = (delayed(compare)(options.data, pool, options.draws, options.seconds) for pool in POOLS)
     runs = pd.concat(Parallel(-1)(jobs), ignore_index=True)
     runs["gap %"] = 100 - 100 * runs["score"] / runs.groupby(["pool", "draw"])["score"].transform(

@@ -74,7 +74,7 @@ def plain_cluster_weights(labels, gate):
             inside = labels[column == label]
             saw = [j for j in range(labels.shape[1]) if (inside[:, j] >= 0).any()]
             bits = [label_entropy(inside[inside[:, j] >= 0, j]) / np.log(2) for j in saw]
-            trust[label] = np.exp(-np.average(bits, weights=gate[saw]) / 0.4) if gate[m] else 0
+            trust[label] = np.exp(-np.average(bits, weights=gate[saw]) / 0.22) if gate[m] else 0
         of_member = np.mean([trust[label] for label in column if label >= 0])
         weights |= {(m, c): gate[m] * np.sqrt(r * of_member) for c, r in trust.items()}
     total = sum(w * np.sum(labels[:, m] == c) for (m, c), w in weights.items())
@@ -87,7 +87,7 @@ def plain_information(labels, consensus, gate):
         whole, inside = label_entropy(consensus[labels[:, m] >= 0]), labels[:, m] == label
         if whole > 0:
             total += (
-                weight * inside.sum() * (whole - label_entropy(consensus[inside])) / whole**0.85
+                weight * inside.sum() * (whole - label_entropy(consensus[inside])) / whole**0.92
             )
     return total
 

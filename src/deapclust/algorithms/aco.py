@@ -22,12 +22,17 @@ def aco(
     mutation: float = 0.0,
     **options: Unpack[RunOptions],
 ) -> Outcome:
-    """Ants draw each label by pheromone and by the base partitions' votes."""
+    """Ants draw each label by pheromone and by the base partitions' votes.
+
+    Where the toolbox's votes depend on a partition, it is one of the last two leading ants.
+    """
     run, n_ants = Run(toolbox, **options), len(population)
     run.begin(population)
     pheromone = np.ones((len(run.best), run.best.n_clusters))
     while run.continues():
-        worth = _scaled(pheromone) ** alpha * _scaled(1 + toolbox.votes(run.best)) ** beta
+        leaders = toolbox.survive(run.population, 2)
+        (leader,) = toolbox.align(leaders[run.iteration % len(leaders)], run.best)
+        worth = _scaled(pheromone) ** alpha * _scaled(1 + toolbox.votes(leader)) ** beta
         ants = [toolbox.individual(genes) for genes in draw_choices(worth, n_ants, run.rng)]
         ants = run.develop(maybe_mutate(ants, toolbox, mutation, run.rng))
         evaporate(pheromone, evaporation)
@@ -51,8 +56,8 @@ def _scaled(table: Floats) -> Floats:
 
 ACO = Algorithm(
     aco,
-    alpha=Parameter("weight of pheromone", 0, 10, memetic=1.0, tuning=(0.1, 2)),
-    beta=Parameter("weight of votes", 0, 50, memetic=4.0, tuning=(0.5, 6)),
+    alpha=Parameter("weight of pheromone", 0, 10, tuning=(0.1, 2)),
+    beta=Parameter("weight of votes", 0, 50, memetic=8.0, tuning=(0.5, 10)),
     evaporation=Parameter(
         "share of pheromone lost an iteration", 0, 1, memetic=0.5, tuning=(0.1, 0.6)
     ),

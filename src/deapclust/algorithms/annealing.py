@@ -43,8 +43,8 @@ def annealing(
 ANNEALING = Algorithm(
     annealing,
     population=population_size("starts tried, and steps an iteration"),
-    temperature=Parameter("first temperature, in mean losses", 0, memetic=0.1, tuning=(0.01, 1)),
+    temperature=Parameter("first temperature, in mean losses", 0, memetic=0.2, tuning=(0.01, 1)),
     cooling=Parameter(
-        "multiplies the temperature each iteration", 0, 1, memetic=0.8, tuning=(0.7, 0.99)
+        "multiplies the temperature each iteration", 0, 1, memetic=0.9, tuning=(0.7, 0.99)
     ),
 )

@@ -55,9 +55,9 @@ def choose_by_quality(sources: Population, rng: np.random.Generator) -> list[int
 
 BCO = Algorithm(
     bco,
-    population=population_size("food sources", memetic=5),
+    population=population_size("food sources", memetic=6),
     limit=Parameter(
-        "iterations without a gain before a source is left", 1, memetic=4, tuning=(3, 20)
+        "iterations without a gain before a source is left", 1, memetic=8, tuning=(3, 20)
     ),
     move=Parameter("share of a source that a bee redraws", 0, 1, tuning=(0.01, 0.3)),
 )

@@ -4,8 +4,9 @@ from typing import Unpack
 
 from deap.base import Toolbox
 
-from deapclust.algorithms.parameters import Algorithm, Parameter, population_size
+from deapclust.algorithms.parameters import Algorithm, Parameter, chance, population_size
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+from deapclust.algorithms.variation import maybe_mutate
 
 
 def grasp(
@@ -14,6 +15,7 @@ def grasp(
     *,
     greediness: float = 0.5,
     relinks: int = 0,
+    mutation: float = 0.0,
     **options: Unpack[RunOptions],
 ) -> Outcome:
     """Construct and improve new solutions, and keep the best ones as an elite pool.
@@ -26,9 +28,8 @@ def grasp(
         found = run.develop([toolbox.construct(greediness) for _ in range(size)], toolbox.improve)
         walkers = found
         for _ in range(relinks):
-            walkers = run.develop(
-                [toolbox.relink(toolbox.clone(one), elite[0])[0] for one in walkers]
-            )
+            walkers = [toolbox.relink(toolbox.clone(one), elite[0])[0] for one in walkers]
+            walkers = run.develop(maybe_mutate(walkers, toolbox, mutation, run.rng))
             found = found + walkers
         elite = toolbox.survive(elite + found, size)
         run.record(elite)
@@ -37,7 +38,8 @@ def grasp(
 
 GRASP = Algorithm(
     grasp,
-    population=population_size("constructions an iteration", memetic=4),
+    population=population_size("constructions an iteration", memetic=3),
     greediness=Parameter("0 is random and 1 is greedy", 0, 1, tuning=(0, 1)),
-    relinks=Parameter("relinkings of each toward the best", 0, 100, memetic=2, tuning=(0, 3)),
+    relinks=Parameter("relinkings of each toward the best", 0, 100, memetic=4, tuning=(0, 5)),
+    mutation=chance("a relinked solution is mutated", memetic=0.7),
 )

@@ -124,8 +124,8 @@ class Algorithm:
         self.function = function
         self.parameters = {"population": population_size("individuals in the population")}
         if _takes(function, "stop"):
-            self.parameters["iterations"] = iteration_limit(PAPER_STOP.iterations or 0, memetic=30)
-            self.parameters["stagnation"] = stagnation_limit(PAPER_STOP.stagnation or 1, memetic=4)
+            self.parameters["iterations"] = iteration_limit(PAPER_STOP.iterations or 0, memetic=200)
+            self.parameters["stagnation"] = stagnation_limit(PAPER_STOP.stagnation or 1, memetic=30)
         defaults = {name: given.default for name, given in signature(function).parameters.items()}
         for name, default in defaults.items():
             if isinstance(default, int | float):
@@ -146,7 +146,7 @@ class Algorithm:
     def configure(
         self, operators: str, params: Mapping[str, Any] | None, stop: Stop | None
     ) -> Search:
-        """Check `params`. A `stop` replaces the default limits; those in `params` hold either way."""
+        """Check `params`. A `stop` replaces the default limits, but not those in `params`."""
         if not isinstance(params, Mapping | None):
             raise InputError(f"params must be a dict such as {{'population': 30}}, not {params!r}")
         if not isinstance(stop, Stop | None):

@@ -25,7 +25,6 @@ def describe(algorithm: Algorithm) -> str:
     ]
     for name, parameter in algorithm.parameters.items():
         memetic, published = parameter.default_under("memetic"), parameter.default
-        lines.append(
-            f"{name:<20}{memetic!s:<9}{published!s:<11}{parameter.meaning}: {parameter.valid_values}"
-        )
+        meaning = f"{parameter.meaning}: {parameter.valid_values}"
+        lines.append(f"{name:<20}{memetic!s:<9}{published!s:<11}{meaning}")
     return "\n".join(lines)

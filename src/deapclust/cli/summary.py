@@ -29,9 +29,7 @@ def summarise_consensus(result: ConsensusResult, notes: Iterable[str]) -> str:
     }
     if result.front:
         ends = ["({:.4g}, {:.4g})".format(*result.front[end].scores) for end in (0, -1)]
-        facts["Front"] = (
-            f"{counted(len(result.front), 'partition')}, from {ends[0]} to {ends[1]}; this one is the compromise"
-        )
+        facts["Front"] = f"the compromise of {len(result.front)}, from {ends[0]} to {ends[1]}"
     if result.truth_ari is not None:
         facts["Truth"] = f"ARI {result.truth_ari:.3f} against the true classes{supervised}"
     headline = (

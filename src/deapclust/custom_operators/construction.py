@@ -24,8 +24,8 @@ class AlignedVotes:
     def __init__(self, objective: Objective, rng: np.random.Generator) -> None:
         self._objective, self._rng = objective, rng
 
-    def votes(self, best: Individual | None = None) -> Floats:
-        """How many base partitions give each row each label. It does not depend on `best`."""
+    def votes(self, leader: Individual | None = None) -> Floats:
+        """How many base partitions give each row each label. It does not depend on `leader`."""
         return self._votes
 
     def scout(self) -> Individual:
@@ -53,10 +53,10 @@ class AlignedVotes:
         return np.ascontiguousarray(votes[:, :-1])  # the last column took "no vote"
 
 
-def soft_votes(best: Individual, objective: Objective) -> Floats:
-    """Votes in the names of `best`: each base cluster splits its vote as `best` splits it."""
+def soft_votes(leader: Individual, objective: Objective) -> Floats:
+    """Votes in the names of `leader`: each base cluster splits its vote as `leader` splits it."""
     ensemble, weights = objective.ensemble, objective.cluster_weights
-    shares = weighted_shares(ensemble, best.genes, best.n_clusters, weights / weights.max())
+    shares = weighted_shares(ensemble, leader.genes, leader.n_clusters, weights / weights.max())
     return sum_over_votes(ensemble.votes, shares)
 
 

@@ -31,9 +31,9 @@ def _co_association(votes_by_member: Labels, cluster_weights: Floats) -> Floats:
         for member in range(n_members):
             vote = votes_by_member[member, row]
             if vote >= 0:
-                weight = cluster_weights[vote]
+                weight, votes = cluster_weights[vote], votes_by_member[member]
                 for other in range(n_rows):
-                    similarity[row, other] += weight * (votes_by_member[member, other] == vote)
+                    similarity[row, other] += weight if votes[other] == vote else 0.0
     return similarity
 
 

@@ -2,7 +2,11 @@
 
 import numpy as np
 
+from deapclust.arrays import Floats, Ints, sum_by
+from deapclust.compiling import kernel
 from deapclust.partitions import Ensemble, Individual
+
+NARROWING = 0.2
 
 
 def relabel_mutation(individual: Individual, rng: np.random.Generator) -> tuple[Individual]:
@@ -20,7 +24,7 @@ def redraw_mutation(
 ) -> tuple[Individual]:
     """The bees' move: give random labels to that share of the genes, and at least one."""
     n_genes = len(individual)
-    rows = rng.permutation(n_genes)[: max(1, round(share * n_genes))]
+    rows = rng.choice(n_genes, max(1, round(share * n_genes)), replace=False, shuffle=False)
     individual.genes[rows] = rng.random(len(rows)) * individual.n_clusters
     individual.invalidate()
     return (individual,)
@@ -40,21 +44,39 @@ def merge_split_mutation(
 ) -> tuple[Individual]:
     """Merge two clusters, and open a new one from a random base cluster.
 
-    Clusters that share base clusters are the likelier to be merged.
+    Clusters that share base clusters are the likelier to be merged. Now and then the new one
+    is only a part of the base cluster, on which some other members agree too.
     """
     genes, k = individual.genes, individual.n_clusters
+    ensemble.check_genes(genes)
     if k > 1:
-        table = ensemble.tally(genes, k)
-        freed = int(rng.integers(k))
-        trust = ensemble.reliability.cluster_weights
-        kinship = np.einsum("c,cj->j", trust * table[:, freed], table)
-        kinship /= np.maximum(np.bincount(genes, ensemble.counts, k), 1)
-        kinship[freed] = 0
-        kinship += 0.05 * kinship.mean() or 1.0
-        kinship[freed] = 0
-        genes[genes == freed] = rng.choice(k, p=kinship / kinship.sum())
+        sizes = np.maximum(sum_by(genes, ensemble.counts, k), 1)
+        kinship = _co_association(ensemble.tally(genes, k), ensemble.reliability.cluster_weights)
+        kinship /= sizes * sizes[:, None]
+        odds = (kinship / (kinship.mean() or 1.0) + 0.05) ** 2
+        np.fill_diagonal(odds, 0)
+        freed, kept = divmod(int(rng.choice(k * k, p=odds.ravel() / odds.sum())), k)
+        genes[genes == freed] = kept
 
         labels = ensemble.member_labels(ensemble.draw_member(rng))
-        genes[labels == rng.integers(labels.max() + 1)] = freed
+        opened = np.flatnonzero(labels == rng.integers(labels.max() + 1))
+        if rng.random() < NARROWING:
+            votes, model = ensemble.votes[opened], rng.integers(len(opened))
+            heard = rng.random(ensemble.n_members) < rng.random()
+            opened = opened[(votes[:, heard] == votes[model, heard]).all(axis=1)]
+        genes[opened] = freed
         individual.invalidate()
     return (individual,)
+
+
+@kernel
+def _co_association(table: Ints, weights: Floats) -> Floats:
+    """For two different clusters, the weighted pairs of their rows that share a base cluster."""
+    shared = np.zeros((table.shape[1], table.shape[1]))
+    for vote in range(len(table)):
+        for one in range(table.shape[1]):
+            if table[vote, one]:
+                for other in range(table.shape[1]):
+                    if other != one:
+                        shared[one, other] += weights[vote] * table[vote, one] * table[vote, other]
+    return shared

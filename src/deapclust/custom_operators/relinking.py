@@ -73,9 +73,7 @@ def _feasible_steps(
         if not 0 <= gene < n_clusters:
             raise ValueError("a gene is not a label in 0..n_clusters-1")
         sizes[gene] += 1
-    n_small = 0
-    for size in sizes:
-        n_small += size < min_size
+    n_small = int((sizes < min_size).sum())
     feasible = np.empty(len(rows), np.bool_)
     for step in range(len(rows)):
         source, target = genes[rows[step]], targets[step]

@@ -1,7 +1,7 @@
 """Objectives: what makes one consensus better than another."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 from deapclust.arrays import Labels
 from deapclust.errors import InputError, choose

@@ -148,7 +148,7 @@ class Objective(ABC):
         promise[every_row, genes] = -np.inf
         targets = promise.argmax(axis=1)
         gains = promise[every_row, targets] - staying
-        queue = spare_rows(np.argsort(-gains, kind="stable"), genes, self.min_size)
+        queue = spare_rows(np.argsort(-gains), genes, self.min_size)
         batch = max(1, int(np.count_nonzero(gains[queue] > 0)))
         n_moved = failures = 0
         while len(queue) and failures < self.patience and self.n_clusters > 1:
@@ -160,7 +160,7 @@ class Objective(ABC):
             if trial_score > score + 1e-12 * abs(score):
                 genes[:], score = trial, trial_score
                 n_moved += len(rows)
-                queue = queue[batch:]
+                queue = queue[1:] if batch == 1 else queue[:0]  # a batch outdates the promise
             elif batch == 1:
                 failures += 1
                 queue = queue[1:]

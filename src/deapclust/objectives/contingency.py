@@ -101,11 +101,19 @@ class ContingencyObjective(Objective):
     ) -> kernels.Model:
         """Gather what the kernels need to compare a consensus with the columns of `votes`."""
         counts, n_members = self.ensemble.counts, votes.shape[1]
-        f = type(self).f(np.arange(counts.sum() + 1, dtype=np.float64))
+        f = type(self).f(np.arange(counts.sum() + counts.max() + 1, dtype=np.float64))
         member_of = np.repeat(np.arange(n_members), np.diff(offsets))
         rows = np.bincount(member_of, sizes, n_members).astype(np.int64)
         of_member = np.where(rows > 0, of_member, 0)  # a sample may miss a member
         base = sum_by(member_of, of_cluster * f[sizes], n_members)
         return kernels.Model(
-            votes, counts, offsets, f, of_cluster, of_member / of_member.sum(), base, rows
+            votes,
+            counts,
+            offsets,
+            f,
+            of_cluster,
+            of_member / of_member.sum(),
+            base,
+            rows,
+            int(counts.sum()),
         )

@@ -15,7 +15,7 @@ MIN_GAIN = 1e-12
 # Linearising a term errs by about (rows moved / rows seen) of its size. This is a safe multiple.
 SCREEN_SLACK = 4.0
 # The slopes are taken anew once this share of the rows has moved.
-STALE_SHARE = 0.01
+STALE_SHARE = 0.02
 
 
 class Model(NamedTuple):
@@ -24,11 +24,12 @@ class Model(NamedTuple):
     votes: Labels
     counts: Ints
     offsets: Ints
-    f: Floats  # f[count], for every count up to the number of rows
+    f: Floats  # f[count], for any cell with any one row added
     cluster_weights: Floats
     member_weights: Floats
     base: Floats
     rows: Ints
+    n_rows: int
 
 
 class Table(NamedTuple):
@@ -133,54 +134,89 @@ def _shift(
 
 @inner_kernel
 def _take_slopes(model: Model, address: int, table: Table, sign: float, slopes: Floats) -> None:
-    """How the signed score changes with each member's `joint` and `consensus` sums."""
+    """How the signed score changes with each member's `joint` and `consensus` sums, and how
+    far a linear estimate may err for each row moved.
+    """
     for member in range(len(table.terms)):
         joint, consensus, term = table.joint[member], table.consensus[member], table.terms[member]
         step = 1e-7 * model.f[model.rows[member]] + 1e-7
         scale = sign / step
         slopes[0, member] = scale * (_term(model, address, member, joint + step, consensus) - term)
         slopes[1, member] = scale * (term - _term(model, address, member, joint, consensus - step))
+        slopes[2, member] = SCREEN_SLACK / max(model.rows[member], 1)
 
 
 @inner_kernel
-def _screen(
-    model: Model, table: Table, slopes: Floats, row: int, source: int, gains: Floats
-) -> None:
-    """Fill `gains` with a slightly hopeful linear estimate of moving `row` to each cluster."""
-    f, count, n_rows = model.f, model.counts[row], len(model.f) - 1
-    gains[:] = 0.0
-    leaving = slack = shared_slope = 0.0
-    shared = 0
+def _take_rivals(table: Table, slopes: Floats, peaks: Ints, kindest: Ints) -> None:
+    """Each base cluster's two largest cells, and the margin that each member likes best to join."""
+    for vote in range(len(peaks)):
+        first = second = 0
+        for cluster in range(table.cells.shape[1]):
+            second = max(second, min(first, table.cells[vote, cluster]))
+            first = max(first, table.cells[vote, cluster])
+        peaks[vote, 0], peaks[vote, 1] = first, second
+    for member in range(len(kindest)):
+        least = most = table.margins[member, 0]
+        for cluster in range(table.margins.shape[1]):
+            least = min(least, table.margins[member, cluster])
+            most = max(most, table.margins[member, cluster])
+        kindest[member] = least if slopes[1, member] <= 0 else most
+
+
+@inner_kernel
+def _bound(
+    model: Model, table: Table, slopes: Floats, peaks: Ints, kindest: Ints, row: int, source: int
+) -> tuple[float, float]:
+    """To first order: the gain from leaving `source`, a little overstated, and the most that
+    joining any other cluster could add. That settles most rows without a loop over clusters.
+    """
+    f, count = model.f, model.counts[row]
+    leaving = joining = 0.0
     for member in range(model.votes.shape[1]):
-        vote = model.votes[row, member]
-        if vote < 0:
+        if model.votes[row, member] < 0:
             continue
+        vote = np.uint64(model.votes[row, member])
+        slope = slopes[0, member] * model.cluster_weights[vote]
+        cell = table.cells[vote, np.uint64(source)]
+        from_cell = slope * _growth(f, cell, -count)
+        from_margin = slopes[1, member] * _growth(
+            f, table.margins[member, np.uint64(source)], -count
+        )
+        slack = slopes[2, member] * count * (abs(from_cell) + abs(from_margin))
+        leaving += from_cell + from_margin + slack
+        rival = peaks[vote, 1] if cell > peaks[vote, 1] else peaks[vote, 0]
+        joining += slope * _growth(f, rival, count)
+        joining += slopes[1, member] * _growth(f, kindest[member], count)
+    return leaving, joining
+
+
+@inner_kernel
+def _screen(model: Model, table: Table, slopes: Floats, row: int, gains: Floats) -> None:
+    """Add to `gains` the first-order gain from joining each cluster."""
+    f, count = model.f, model.counts[row]
+    shared_slope, shared = 0.0, 0
+    for member in range(model.votes.shape[1]):
+        if model.votes[row, member] < 0:
+            continue
+        vote = np.uint64(model.votes[row, member])
         slope = slopes[0, member] * model.cluster_weights[vote]
         for cluster in range(len(gains)):
-            if cluster != source:
-                gains[cluster] += slope * _growth(f, table.cells[vote, cluster], count)
-        from_cell = slope * _growth(f, table.cells[vote, source], -count)
-        from_margin = slopes[1, member] * _growth(f, table.margins[member, source], -count)
-        leaving += from_cell + from_margin
-        slack += (abs(from_cell) + abs(from_margin)) / model.rows[member]
-        if model.rows[member] == n_rows:  # members that saw every row have the same margins
+            gains[cluster] += slope * _growth(f, table.cells[vote, cluster], count)
+        if model.rows[member] == model.n_rows:  # members that saw every row have the same margins
             shared_slope += slopes[1, member]
             shared = member
         else:
-            _add_margin(f, table, member, slopes[1, member], count, source, gains)
+            _add_margin(f, table, member, slopes[1, member], count, gains)
     if shared_slope != 0:
-        _add_margin(f, table, shared, shared_slope, count, source, gains)
-    for cluster in range(len(gains)):
-        gains[cluster] += leaving + SCREEN_SLACK * count * slack
+        _add_margin(f, table, shared, shared_slope, count, gains)
 
 
 @inner_kernel
 def _add_margin(
-    f: Floats, table: Table, member: int, slope: float, count: int, source: int, gains: Floats
+    f: Floats, table: Table, member: int, slope: float, count: int, gains: Floats
 ) -> None:
     for cluster in range(len(gains)):
-        if cluster != source:
-            gains[cluster] += slope * _growth(f, table.margins[member, cluster], count)
+        gains[cluster] += slope * _growth(f, table.margins[member, cluster], count)
 
 
 @kernel
@@ -232,7 +268,8 @@ def descend(
     Returns the numbers of moves and of passes.
     """
     table = _tabulate(model, address, genes, n_clusters)
-    slopes = np.zeros((2, len(table.terms)))
+    slopes = np.zeros((3, len(table.terms)))
+    peaks, kindest = np.zeros((len(table.cells), 2), np.int64), np.zeros(len(table.terms), np.int64)
     gains = np.zeros(n_clusters)
     sizes = np.zeros(n_clusters, np.int64)
     for gene in genes:
@@ -245,10 +282,16 @@ def descend(
             source = genes[row]
             if sizes[source] <= min_size:
                 continue
-            if drift > STALE_SHARE * len(model.f):
+            if drift > STALE_SHARE * model.n_rows:
                 _take_slopes(model, address, table, sign, slopes)
+                _take_rivals(table, slopes, peaks, kindest)
                 drift = 0.0
-            _screen(model, table, slopes, row, source, gains)
+            leaving, joining = _bound(model, table, slopes, peaks, kindest, row, source)
+            if leaving + joining <= 0:
+                continue
+            for target in range(n_clusters):
+                gains[target] = leaving
+            _screen(model, table, slopes, row, gains)
             best, best_gain = source, MIN_GAIN
             for target in range(n_clusters):
                 if target != source and gains[target] > best_gain:

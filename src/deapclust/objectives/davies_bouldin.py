@@ -143,14 +143,19 @@ def _promise(points: Floats, genes: Labels, centroids: Floats, sizes: Ints) -> F
                 offset = points[row, feature] - centroids[gene, feature]
                 by_centroid[gene, feature] -= pull * offset
     promise = np.empty((len(points), n_clusters))
+    # Transposed, so that the inner loops run over clusters and are vectorised.
+    centres, pulls = centroids.T.copy(), by_centroid.T.copy()
+    squares, rises = np.empty(n_clusters), np.empty(n_clusters)
     for row in range(len(points)):
+        squares[:] = rises[:] = 0.0
+        for feature in range(n_features):
+            value = points[row, feature]
+            for cluster in range(n_clusters):
+                offset = value - centres[feature, cluster]
+                squares[cluster] += offset * offset
+                rises[cluster] += pulls[feature, cluster] * offset
         for cluster in range(n_clusters):
-            rise = by_spread[cluster] * (
-                _distance(points, row, centroids, cluster) - spreads[cluster]
-            )
-            for feature in range(n_features):
-                offset = points[row, feature] - centroids[cluster, feature]
-                rise += by_centroid[cluster, feature] * offset
-            size_after = sizes[cluster] + (-1 if cluster == genes[row] else 1)
-            promise[row, cluster] = -rise / max(size_after, 1)
+            rises[cluster] += by_spread[cluster] * (np.sqrt(squares[cluster]) - spreads[cluster])
+            promise[row, cluster] = -rises[cluster] / (sizes[cluster] + 1)
+        promise[row, genes[row]] = -rises[genes[row]] / max(sizes[genes[row]] - 1, 1)
     return promise

@@ -6,11 +6,11 @@ from deapclust.arrays import Floats, sum_by
 from deapclust.objectives.contingency import ContingencyObjective, x_log_x
 
 # Near 1 the search isolates outliers; near 0.5 it forces clusters of equal size.
-BALANCE = 0.85
+BALANCE = 0.92
 
 
 class Information(ContingencyObjective):
-    """The sum over base clusters c of w(c) |c| (H - H(z inside c)) / H^0.85, in nats.
+    """The sum over base clusters c of w(c) |c| (H - H(z inside c)) / H^0.92, in nats.
 
     H is the entropy of the consensus z on the rows that c's member saw.
     """

@@ -7,6 +7,7 @@ import numpy as np
 from deap.base import Fitness
 
 from deapclust.arrays import Ints, Labels
+from deapclust.compiling import kernel
 from deapclust.errors import InputError
 from deapclust.partitions.alignment import number_by_appearance
 
@@ -97,10 +98,14 @@ def spread(genes: Labels, row_of: Labels) -> Labels:
     return np.append(genes, np.int32(-1))[row_of]
 
 
+@kernel
 def spare_rows(queue: Ints, genes: Labels, min_size: int) -> Ints:
     """From `queue`, an ordering of all rows, keep each cluster's first, all but `min_size`."""
-    sources = genes[queue]
-    rank = np.empty(len(queue), np.int64)
-    rank[np.argsort(sources, kind="stable")] = np.arange(len(queue))
-    spare: Ints = queue[rank < (np.cumsum(np.bincount(sources)) - min_size)[sources]]
-    return spare
+    sizes = np.bincount(genes)
+    spare, n_spare = np.empty_like(queue), 0
+    for row in queue:
+        if sizes[genes[row]] > min_size:
+            sizes[genes[row]] -= 1
+            spare[n_spare] = row
+            n_spare += 1
+    return spare[:n_spare]

@@ -13,8 +13,9 @@ MAX_JUDGES = 100
 FULL_TRUST = 0.25
 # Below that, it must agree by this many standard deviations more than a shuffled copy would.
 CHANCE_DEVIATIONS = 4.0
-# Bits of disagreement that cut a base cluster's reliability to 1/e (Huang et al. 2018).
-ENTROPY_SCALE = 0.4
+# Bits of disagreement that cut a base cluster's reliability to 1/e. The form is Huang et
+# al.'s (2018); their 0.4 is for linkage, and this objective does better with a sharper one.
+ENTROPY_SCALE = 0.22
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,94 @@
+import random
+from functools import cache
+
+import numpy as np
+import pytest
+from deap import algorithms
+
+from deapclust import Ensemble, InputError, Stop, consensus, register_algorithm
+from deapclust.clustering.registry import ALGORITHMS
+from deapclust.objectives import make_objective
+from tests.helpers import ALL_OBJECTIVES, all_partitions, features_for, planted
+
+LABELS, TRUTH = planted(n=60, noise=0.5, missing=0.1)
+X = features_for(TRUTH, spread=2)
+SINGLE = [name for name in ALGORITHMS if name != "nsga2"]
+
+
+@pytest.mark.parametrize("operators", ["memetic", "published"])
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_every_objective_works_and_the_best_never_worsens(name, operators):
+    state = random.getstate()
+    for objective in [*ALL_OBJECTIVES, lambda labels: float((labels[::2] == labels[1::2]).mean())]:
+        small = {"population": 8, "iterations": 6}
+        result, again = (
+            consensus(LABELS, 3, name, objective, operators, small, X=X, truth=TRUTH) for _ in "12"
+        )
+        best = np.array(result.logbook.select("best")) * (1 if result.maximised else -1)
+        assert (np.diff(best) >= 0).all()
+        assert name == "nsga2" or abs(result.score) == pytest.approx(abs(best[-1]))
+        assert set(result.labels) == {0, 1, 2}
+        assert (result.logbook, result.work) == (again.logbook, again.work)
+    assert random.getstate() == state
+
+
+@pytest.mark.parametrize("operators", ["memetic", "published"])
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_limits_and_tiny_problems(name, operators):
+    for limit in (1, 37):
+        options = {"operators": operators, "params": {"population": 10}}
+        result = consensus(LABELS, 3, name, stop=Stop(evaluations=limit), **options)
+        assert sum(result.logbook.select("nevals")) == limit
+    few = {"population": 2 if name == "nsga2" else 1, "iterations": 3}
+    for k in (1, 2):
+        assert len(consensus([0, 0, 1], k, name, None, operators, few).sizes) == k
+
+
+@cache
+def enumerable(objective, seed):
+    labels, truth = planted(n=9, members=5, noise=0.7, seed=seed)
+    features = features_for(truth, seed, spread=3)
+    scorer = make_objective(objective, Ensemble(labels), 3, features, truth)
+    feasible = (
+        p
+        for p in all_partitions(len(scorer.ensemble), 3)
+        if np.bincount(p).min() >= scorer.min_size
+    )
+    optimum = scorer.sign * max(scorer.sign * scorer.score(genes) for genes in feasible)
+    return labels, features, truth, optimum
+
+
+@pytest.mark.parametrize("objective", ALL_OBJECTIVES)
+@pytest.mark.parametrize("name", SINGLE)
+def test_memetic_algorithms_find_the_true_optimum(name, objective):
+    for seed in range(2):
+        labels, features, truth, optimum = enumerable(objective, seed)
+        found = consensus(labels, 3, name, objective, X=features, truth=truth)
+        assert found.score == pytest.approx(optimum)
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_every_parameter_can_be_set_and_is_checked(name):
+    for key, parameter in ALGORITHMS[name].parameters.items():
+        assert key in ("population", "iterations", "stagnation") or key in (
+            ALGORITHMS[name].configure("published", {key: parameter.default}, None).settings
+        )
+        with pytest.raises(InputError, match=f"{key} .* must be {parameter.valid_values}"):
+            consensus(LABELS, 3, name, params={key: -5})
+        for end in parameter.tuning or ():
+            assert parameter.checked(key, end) == end
+
+
+def test_a_plain_deap_loop_can_be_registered(monkeypatch):
+    def simple(population, toolbox, generations=2):
+        return algorithms.eaSimple(population, toolbox, 0.5, 0.2, generations, verbose=False)
+
+    monkeypatch.setitem(ALGORITHMS, "simple", None)  # so that it is removed afterwards
+    del ALGORITHMS["simple"]
+    register_algorithm("simple", simple)
+    result = consensus(LABELS, 3, "simple", params={"generations": 4})
+    assert (len(result.logbook), len(result.sizes)) == (5, 3)
+    with pytest.raises(InputError, match="takes no `stop`"):
+        consensus(LABELS, 3, "simple", stop=Stop(seconds=1))
+    with pytest.raises(InputError, match="exists"):
+        register_algorithm("ga", simple)
