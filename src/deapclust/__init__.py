@@ -4,11 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from deapclust.adapters.kmeans_toolbox import make_kmeans_toolbox as make_kmeans_toolbox
     from deapclust.adapters.toolbox import make_toolbox as make_toolbox
     from deapclust.algorithms import Parameter as Parameter
     from deapclust.algorithms import Stop as Stop
     from deapclust.clustering.consensus import consensus as consensus
     from deapclust.clustering.estimators import EnsembleClustering as EnsembleClustering
+    from deapclust.clustering.kmeans import EvolutionaryKMeans as EvolutionaryKMeans
     from deapclust.clustering.registry import register_algorithm as register_algorithm
     from deapclust.clustering.result import ConsensusResult as ConsensusResult
     from deapclust.errors import InputError as InputError
@@ -23,6 +25,7 @@ _HOMES = {
     "ConsensusResult": "clustering.result",
     "Ensemble": "partitions",
     "EnsembleClustering": "clustering.estimators",
+    "EvolutionaryKMeans": "clustering.kmeans",
     "Individual": "partitions",
     "InputError": "errors",
     "Objective": "objectives",
@@ -30,11 +33,20 @@ _HOMES = {
     "Recipe": "partitions.recipes",
     "Stop": "algorithms",
     "consensus": "clustering.consensus",
+    "make_kmeans_toolbox": "adapters.kmeans_toolbox",
     "make_toolbox": "adapters.toolbox",
     "register_algorithm": "clustering.registry",
     "register_objective": "objectives",
 }
-_SUBPACKAGES = ("algorithms", "custom_operators", "objectives", "partitions")
+_SUBPACKAGES = (
+    "algorithms",
+    "custom_operators",
+    "experiments",
+    "objectives",
+    "partitions",
+    "reports",
+    "tuning",
+)
 
 __all__ = list(_HOMES)
 

@@ -53,7 +53,7 @@ def on_first_compile(announce: Callable[[], None]) -> Iterator[None]:
     """Call `announce` once, if a kernel turns out not to be in the cache."""
     announce_once = cache(announce)
 
-    class Listener(event.Listener):  # type: ignore[misc]
+    class Listener(event.Listener):
         def on_start(self, _: object) -> None:
             announce_once()
 

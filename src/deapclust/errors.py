@@ -1,8 +1,10 @@
 """The error raised for bad input, and the checks that many callers share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib import import_module
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Choice = TypeVar("Choice")
 
@@ -35,3 +37,22 @@ def listing(names: Iterable[object], most: int = 6) -> str:
 def counted(number: int, noun: str) -> str:
     """'1 row', '2,000 rows'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def naming(*sources: object) -> Iterator[None]:
+    """Put a file's name before any complaint about its contents."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{', '.join(map(str, sources))}: {error}") from error
+
+
+def require(module: str, extra: str) -> Any:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f'this needs {module}; in the clone, run pip install ".[{extra}]"'
+        ) from error

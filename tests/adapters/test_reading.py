@@ -22,7 +22,7 @@ def load(tmp_path):
     def load(content, holds_labels=False, known=None, **options):
         path = tmp_path / "table.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_samples(str(path), holds_labels, known, **options)
+        return load_samples([str(path)], holds_labels, known, **options)
 
     return load
 

@@ -30,14 +30,17 @@ def to_csv(frame: pd.DataFrame, float_format: str | None = None) -> str:
     return text
 
 
-def check_destination(path: Path, inputs: Iterable[Path]) -> None:
+def check_destination(path: Path, inputs: Iterable[Path | None]) -> None:
     """Refuse, before any work is done, a path that cannot be written or that is an input."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file")
-    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
-        raise InputError(f"{path} is an input, and will not be overwritten; choose another name")
     if _is_device(path):
         return
+    for other in filter(None, inputs):
+        if path.resolve() == other.resolve() or (
+            path.exists() and other.exists() and path.samefile(other)
+        ):
+            raise InputError(f"{path} is an input or another output; choose another name")
     folder = path.resolve().parent
     if not folder.is_dir():
         raise InputError(f"{path} cannot be written: the folder {folder} does not exist")

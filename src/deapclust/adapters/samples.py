@@ -10,7 +10,7 @@ from deapclust.adapters.columns import find_decimal_mark, is_id, refuse_stray_la
 from deapclust.adapters.datasets import CLASS_COLUMN, FileFormat, is_named_dataset, load_table
 from deapclust.adapters.numbers import read_number
 from deapclust.adapters.tables import empty_rows
-from deapclust.errors import InputError, counted, listing
+from deapclust.errors import InputError, counted, listing, naming
 
 
 @dataclass
@@ -21,7 +21,12 @@ class Samples:
     notes: list[str]
 
 
-def load_samples(
+def load_samples(sources, *a, **k):
+    with naming(*sources):
+        return _load(sources[0], *a, **k)
+
+
+def _load(
     source: str,
     holds_labels: bool,
     known: FileFormat | None = None,

@@ -50,6 +50,7 @@ def make_toolbox(
     )
     toolbox.register("swarm", Swarm, individual=scorer.individual)
     register_operators(toolbox, scorer, rng)
+    toolbox.register("march", ops.march_by_votes, votes=toolbox.votes, rng=rng)
     for name in ("mate", "mutate"):
         toolbox.register(name, partial(_then_repair, getattr(toolbox, name), toolbox.repair))
     return toolbox

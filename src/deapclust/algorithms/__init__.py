@@ -6,6 +6,9 @@ from deapclust.algorithms.bco import bco
 from deapclust.algorithms.cro import cro, cro1, cro2, cro3, cro_pso
 from deapclust.algorithms.ga import ga
 from deapclust.algorithms.grasp import grasp
+from deapclust.algorithms.kmeans import gka, kmeans
+from deapclust.algorithms.memetic import memetic
+from deapclust.algorithms.mptaco import acodpt, acs, mptaco
 from deapclust.algorithms.nsga2 import nsga2
 from deapclust.algorithms.parameters import Algorithm, Parameter
 from deapclust.algorithms.pso import pso
@@ -18,6 +21,8 @@ __all__ = [
     "Run",
     "Stop",
     "aco",
+    "acodpt",
+    "acs",
     "annealing",
     "bco",
     "cro",
@@ -26,7 +31,11 @@ __all__ = [
     "cro3",
     "cro_pso",
     "ga",
+    "gka",
     "grasp",
+    "kmeans",
+    "memetic",
+    "mptaco",
     "nsga2",
     "pso",
 ]

@@ -12,6 +12,7 @@ from deap.tools import HallOfFame
 
 from deapclust.algorithms.run import PAPER_STOP, Callback, Outcome, Population
 from deapclust.algorithms.stopping import Stop
+from deapclust.custom_operators.selection import select_best
 from deapclust.errors import InputError, choose
 
 LIMITS = ("iterations", "stagnation")
@@ -87,7 +88,10 @@ def iteration_limit(default: int, memetic: int | None = None) -> Parameter:
 
 def stagnation_limit(default: int, memetic: int | None = None) -> Parameter:
     return Parameter(
-        "iterations without a gain that end the search", 1, default=default, memetic=memetic
+        "iterations without a gain that end the search; 0 for no limit",
+        0,
+        default=default,
+        memetic=memetic,
     )
 
 
@@ -101,7 +105,7 @@ class Search:
     settings: dict[str, Any]
 
     def __call__(self, toolbox: Toolbox, callbacks: list[Callback]) -> Outcome:
-        """Returns the last population with the best individual ever before it, and the log."""
+        """Returns the best individual ever with the last population, best first; and the log."""
         winners = HallOfFame(1)
         offered = {"stop": self.stop, "halloffame": winners, "callbacks": callbacks}
         options = {name: value for name, value in offered.items() if _takes(self.function, name)}
@@ -109,7 +113,12 @@ class Search:
         population, logbook = self.function(
             toolbox.population(self.size), toolbox, **options, **self.settings
         )
-        return [*winners, *population], logbook
+        population = [*winners, *population]
+        for individual in population:  # a user's algorithm may leave either undone
+            toolbox.repair(individual)
+            if not individual.fitness.valid:
+                individual.fitness.values = toolbox.evaluate(individual)
+        return select_best(population, len(population)), logbook
 
 
 class Algorithm:
@@ -162,9 +171,12 @@ class Algorithm:
                 raise InputError("this algorithm takes no `stop`; set its own parameters instead")
             return Search(self.function, size, PAPER_STOP, values)
         limits = {name: values.pop(name) for name in LIMITS}
+        limits["stagnation"] = limits["stagnation"] or None
         stop = stop or Stop(**limits)
         for name in limits.keys() & given.keys():
-            if getattr(stop, name) is None or given[name] < getattr(stop, name):
+            if limits[name] is not None and (
+                getattr(stop, name) is None or given[name] < getattr(stop, name)
+            ):
                 stop = replace(stop, **{name: given[name]})
         return Search(self.function, size, stop, values)
 

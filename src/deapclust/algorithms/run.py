@@ -81,6 +81,30 @@ class Run:
     def seconds(self) -> float:
         return time.perf_counter() - self._started
 
+    @property
+    def progress(self) -> float:
+        """How much of the budget is spent, 0..1. With only a stagnation limit, how much of that."""
+        stop = self.stop
+        spent = (
+            (self.iteration, stop.iterations),
+            (self.evaluations, stop.evaluations),
+            (self.seconds, stop.seconds),
+        )
+        shares = [used / limit for used, limit in spent if limit]
+        return min(1.0, max(shares, default=self.stagnation / (stop.stagnation or 1)))
+
+    def affordable(self, n: int) -> int:
+        """How many of `n` more evaluations the budget allows."""
+        return (
+            n if self.stop.evaluations is None else min(n, self.stop.evaluations - self.evaluations)
+        )
+
+    def collect(self, individuals: Sequence[Individual]) -> Population:
+        """Like `develop`, where an operator has evaluated some of the individuals itself."""
+        n_evaluated = sum(individual.fitness.valid for individual in individuals)
+        self.evaluations += n_evaluated
+        return list(individuals) if n_evaluated == len(individuals) else self.develop(individuals)
+
     def begin(self, population: Sequence[Individual]) -> Population:
         """Develop the first population and log it as iteration 0."""
         developed = self.develop(population)
@@ -136,7 +160,7 @@ class Run:
             self._best_value = max(values)
             self._elite.clear()
             self._elite.insert(leader)
-        self.halloffame.update(population)
+        self.halloffame.update([leader] if self.halloffame.maxsize == 1 else population)
 
         n_evaluated = self.evaluations - self._evaluations_logged
         self._evaluations_logged = self.evaluations

@@ -1,25 +1,36 @@
 """`deapclust algorithms`."""
 
 from argparse import Namespace
+from functools import partial
 from inspect import getdoc
 
 from deapclust.algorithms import Algorithm
-from deapclust.clustering.registry import ALGORITHMS
+from deapclust.clustering.registry import ALGORITHMS, KMEANS_ALGORITHMS
 from deapclust.errors import choose
 
 
 def run(arguments: Namespace) -> None:
     if arguments.name:
-        print(describe(choose("algorithm", arguments.name, ALGORITHMS)))
-    else:
-        for name, algorithm in ALGORITHMS.items():
-            print(f"{name:<10} {', '.join(algorithm.parameters)}")
+        print(describe(choose("algorithm", arguments.name, ALGORITHMS | KMEANS_ALGORITHMS)))
+        return
+    for commands, registry in (("cluster, combine", ALGORITHMS), ("kmeans", KMEANS_ALGORITHMS)):
+        print(f"{commands}:")
+        for name, algorithm in registry.items():
+            print(f"  {name:<10} {_summary(algorithm)}")
+
+
+def _summary(algorithm: Algorithm) -> str:
+    function = algorithm.function
+    if isinstance(function, partial):
+        return f"{function.func.__name__} with " + ", ".join(
+            f"{k}={v}" for k, v in function.keywords.items()
+        )
+    return (getdoc(function) or "").partition("\n")[0]
 
 
 def describe(algorithm: Algorithm) -> str:
-    summary = getdoc(getattr(algorithm.function, "func", algorithm.function)) or ""
     lines = [
-        summary.partition("\n")[0],
+        _summary(algorithm),
         "",
         f"{'--param':<20}{'memetic':<9}{'published':<11}meaning",
     ]

@@ -3,10 +3,11 @@
 import warnings
 from argparse import Namespace
 
-from deapclust.cli.common import naming, read_input, say, search_settings, write_rows
+from deapclust.cli.common import read_input, say, search_settings, write_rows
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import summarise_consensus
 from deapclust.clustering.estimators import BaseAlgorithmWarning, EnsembleClustering
+from deapclust.errors import naming
 
 # Below this many cells times clusters, starting the workers takes longer than the work.
 _WORK_WORTH_WORKERS = 400_000
@@ -25,7 +26,7 @@ def run(arguments: Namespace) -> None:
     )
     with (
         showing_progress(arguments.quiet) as progress,
-        naming(arguments.data),
+        naming(*arguments.data),
         warnings.catch_warnings(action="ignore", category=BaseAlgorithmWarning),  # in the summary
     ):
         model.fit(

@@ -2,18 +2,19 @@
 
 from argparse import Namespace
 
-from deapclust.cli.common import naming, read_input, say, search_settings, write_rows
+from deapclust.cli.common import read_input, say, search_settings, write_rows
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import summarise_consensus
 from deapclust.clustering.consensus import consensus
 from deapclust.clustering.settings import check_settings
+from deapclust.errors import naming
 
 
 def run(arguments: Namespace) -> None:
     settings = search_settings(arguments)
     check_settings(**settings, has_truth=arguments.truth is not None)
     samples = read_input(arguments, holds_labels=True)
-    with showing_progress(arguments.quiet) as progress, naming(arguments.data):
+    with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
         result = consensus(
             samples.data,
             arguments.k,

@@ -2,8 +2,6 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,50 +9,52 @@ import pandas as pd
 
 from deapclust.adapters.datasets import FileFormat
 from deapclust.adapters.output import check_destination, to_csv, write_whole
+from deapclust.adapters.parameter_files import read_parameters
 from deapclust.adapters.samples import Samples, load_samples
 from deapclust.algorithms import Stop
-from deapclust.errors import InputError
-
-
-@contextmanager
-def naming(source: str) -> Iterator[None]:
-    """Put the file's name before any complaint about its contents."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error
+from deapclust.errors import InputError, naming
 
 
 def read_input(arguments: Namespace, holds_labels: bool) -> Samples:
     if arguments.out:
-        check_destination(arguments.out, [Path(arguments.data)])
-    known = FileFormat(arguments.header, arguments.separator, arguments.encoding, arguments.decimal)
-    with naming(arguments.data):
-        return load_samples(
-            arguments.data,
-            holds_labels,
-            known,
-            arguments.truth,
-            arguments.id,
-            arguments.drop,
-            getattr(arguments, "categorical", ()),
-            getattr(arguments, "noise", "-1"),
+        check_destination(
+            arguments.out, [*map(Path, arguments.data), getattr(arguments, "params", None)]
         )
+    known = FileFormat(arguments.header, arguments.separator, arguments.encoding, arguments.decimal)
+    return load_samples(
+        arguments.data,
+        holds_labels,
+        known,
+        arguments.truth,
+        arguments.id,
+        arguments.drop,
+        getattr(arguments, "categorical", ()),
+        getattr(arguments, "noise", "-1"),
+    )
 
 
 def search_settings(arguments: Namespace) -> dict[str, Any]:
-    limits = {
-        name: getattr(arguments, name)
-        for name in ("iterations", "stagnation", "evaluations", "seconds")
-        if getattr(arguments, name) is not None
-    }
-    return {
-        "algorithm": arguments.algorithm,
-        "objective": arguments.objective,
-        "operators": arguments.operators,
-        "params": dict(arguments.param),
-        "stop": Stop(**limits) if limits else None,
-    }
+    """The options that were given, as keywords for `consensus` or an estimator."""
+    limits = _given(arguments, "iterations", "stagnation", "evaluations", "seconds")
+    settings = _given(arguments, "algorithm", "objective", "operators")
+    stored = {}
+    if arguments.params:
+        with naming(arguments.params):
+            stored = read_parameters(arguments.params, arguments.command)
+            if settings.get("algorithm", stored.get("algorithm")) != stored.get("algorithm"):
+                raise InputError(f"holds parameters of {stored.get('algorithm')}; drop --algorithm")
+    return (
+        stored
+        | settings
+        | {
+            "params": stored.get("params", {}) | dict(arguments.param),
+            "stop": Stop(**limits) if limits else None,
+        }
+    )
+
+
+def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
 
 
 def write_rows(arguments: Namespace, samples: Samples, **columns: Any) -> None:

@@ -44,8 +44,8 @@ def list_sizes(sizes: Ints) -> str:
     return ", ".join(str(size) for size in sizes[:_SIZES_SHOWN]) + more
 
 
-def layout(headline: str, facts: dict[str, str], notes: Iterable[str]) -> str:
-    entries = [*facts.items(), *(("Note", note) for note in notes)]
+def layout(headline: str, facts: dict[str, str], notes: Iterable[str], kind: str = "Note") -> str:
+    entries = [*facts.items(), *((kind, note) for note in notes)]
     lines = [
         textwrap.fill(text, 100, initial_indent=f"  {label:<12}", subsequent_indent=" " * 14)
         for label, text in entries

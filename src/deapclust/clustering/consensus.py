@@ -10,7 +10,7 @@ from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
 from deapclust.clustering.result import ConsensusResult, describe
 from deapclust.clustering.settings import Settings, check_settings
-from deapclust.custom_operators import pareto_front, select_best
+from deapclust.custom_operators import pareto_front
 from deapclust.errors import InputError
 from deapclust.objectives import ObjectiveChoice
 from deapclust.objectives.pair import ObjectivePair
@@ -88,13 +88,7 @@ def find_consensus(
         toolbox = make_toolbox(sample, n_clusters, objective, random_state=whole.rng)
 
     population, logbook = settings.search(toolbox, list(callbacks))
-    for individual in population:  # a user's algorithm may leave either undone
-        toolbox.repair(individual)
-        if not individual.fitness.valid:
-            individual.fitness.values = toolbox.evaluate(individual)
-    (best,) = select_best(population, 1)
-
-    front = []
+    best, front = population[0], []
     if isinstance(whole.objective, ObjectivePair):
         front = pareto_front(population)
         best = whole.objective.compromise(front)

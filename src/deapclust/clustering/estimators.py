@@ -26,7 +26,7 @@ class BaseAlgorithmWarning(UserWarning):
     """A base algorithm failed, and the consensus was made without it."""
 
 
-class EnsembleClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class EnsembleClustering(ClusterMixin, BaseEstimator):
     """Cluster features many times, and merge the results into one consensus.
 
     Takes arrays and DataFrames. Missing values are imputed and words are one-hot coded.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from deap.tools import Logbook
 
-from deapclust.arrays import Floats, Ints, Labels, sum_by
+from deapclust.arrays import Floats, Ints, Labels
 from deapclust.errors import counted, listing
 from deapclust.objectives import Objective
 from deapclust.partitions import Ensemble, Individual
@@ -89,8 +89,7 @@ def describe(
     member_agreement[ensemble.columns] = agreement(ensemble.votes, ensemble.counts, genes)
     for left in ensemble.left_out:
         member_agreement[left.column] = adjusted_rand(left.labels, labels)
-    say = sum_by(ensemble.member_of, weights * ensemble.cluster_sizes)
-    member_weights[ensemble.columns] = say / say.sum()
+    member_weights[ensemble.columns] = say = objective.member_shares
 
     return ConsensusResult(
         labels=labels,

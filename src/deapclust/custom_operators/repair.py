@@ -20,18 +20,22 @@ def repair(
     point. A cluster that is empty or too small takes random rows that others can spare.
     """
     genes, k = individual.genes, individual.n_clusters
-    smallest = _smallest_cluster(genes, k)
-    if smallest < 0:
+    if _smallest_cluster(genes, k) < 0:
         genes[:] = keep_largest(genes, k, ensemble)
         individual.invalidate()
-        smallest = _smallest_cluster(genes, k)
-    if smallest < min_size:
-        sizes = np.bincount(genes, minlength=k)
+    return fill_small_clusters(individual, rng, min_size)
+
+
+def fill_small_clusters(
+    individual: Individual, rng: np.random.Generator, min_size: int = 1
+) -> tuple[Individual]:
+    """Give each cluster below `min_size` random rows that others can spare, in place."""
+    genes, k = individual.genes, individual.n_clusters
+    if _smallest_cluster(genes, k) < min_size:
         if len(genes) < k * min_size:
             raise InputError(f"{len(genes)} genes cannot fill {k} clusters of {min_size}")
-        takers = np.repeat(np.arange(k), np.maximum(min_size - sizes, 0))
-        shuffled = rng.permutation(len(genes))
-        genes[spare_rows(shuffled, genes, min_size)[: len(takers)]] = takers
+        takers = np.repeat(np.arange(k), np.maximum(min_size - np.bincount(genes, minlength=k), 0))
+        genes[spare_rows(rng.permutation(len(genes)), genes, min_size)[: len(takers)]] = takers
         individual.invalidate()
     return (individual,)
 

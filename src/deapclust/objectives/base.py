@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from deap.base import Fitness
 
-from deapclust.arrays import Floats, Ints, Labels, Mask
+from deapclust.arrays import Floats, Ints, Labels, Mask, sum_by
 from deapclust.errors import InputError, counted, whole_number
 from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.individual import FitnessMax, FitnessMin, Individual, spare_rows
@@ -66,6 +66,13 @@ class Objective(ABC):
     def cluster_weights(self) -> Floats:
         """The say that each base cluster has for each of its rows."""
         return self.ensemble.member_weights[self.ensemble.member_of]
+
+    @property
+    def member_shares(self) -> Floats:
+        """Each member's share of the say."""
+        ensemble = self.ensemble
+        say = sum_by(ensemble.member_of, self.cluster_weights * ensemble.cluster_sizes)
+        return say / float(say.sum())
 
     @property
     def sign(self) -> float:

@@ -6,7 +6,7 @@ from deapclust.arrays import Floats, Ints, Labels
 from deapclust.compiling import kernel
 from deapclust.errors import InputError
 from deapclust.objectives.base import Objective
-from deapclust.partitions.encoding import as_table
+from deapclust.partitions.encoding import as_finite
 
 
 class FeatureObjective(Objective):
@@ -20,20 +20,10 @@ class FeatureObjective(Objective):
                 f"the objective {self.name!r} needs the features: pass X, or use "
                 "`deapclust cluster`"
             )
-        table = as_table(self.X, "X")
-        try:
-            points = table.to_numpy(dtype=np.float64)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"X must be numeric: {error}") from error
+        points = as_finite(self.X)
         if len(points) != self.ensemble.n_samples:
             raise InputError(
                 f"X has {len(points):,} rows but the labels have {self.ensemble.n_samples:,}"
-            )
-        if not np.isfinite(points).all():
-            row, column = np.argwhere(~np.isfinite(points))[0]
-            raise InputError(
-                f"X holds {points[row, column]} in row {row}, column {table.columns[column]!r}; "
-                "impute or remove it"
             )
         points = points[self.ensemble.row_of >= 0]
         # Centred, so that a large offset costs no digits in the centroids.

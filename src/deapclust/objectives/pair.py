@@ -13,7 +13,7 @@ from deapclust.objectives.spread import AriSpread
 from deapclust.partitions import Individual
 
 
-class FitnessPair(Fitness):  # type: ignore[misc]
+class FitnessPair(Fitness):
     """A fitness whose two directions are its own, not its class's."""
 
     weights = (1.0, 1.0)

@@ -56,7 +56,7 @@ def make_base_partitions(
 
     `on_progress(done, total)` is called as base partitions finish.
     """
-    n_distinct = _count_distinct_rows(X, enough=math.ceil(recipe.k_range[1] * n_clusters) + 2)
+    n_distinct = count_distinct_rows(X, enough=math.ceil(recipe.k_range[1] * n_clusters) + 2)
     if n_clusters > n_distinct:
         raise InputError(
             f"{n_clusters:,} clusters were asked for, but the features have only "
@@ -64,7 +64,7 @@ def make_base_partitions(
         )
     clusterers = list(recipe.clusterers) * recipe.repeats
     made = BasePartitions(pd.DataFrame())
-    with _reproducibly():
+    with reproducibly():
         space = _working_space(X, rng) if any(isinstance(c, str) for c in clusterers) else X
         outlying = _outlying_rows(space, rng)
     if X.shape[1] > MAX_DIMENSIONS and space is not X:
@@ -105,7 +105,7 @@ def make_base_partitions(
 def _attempt(*job: Any) -> Labels | str:
     """One base partition, or the reason why there is none."""
     try:
-        with _reproducibly():
+        with reproducibly():
             return _partition(*job)
     except Exception as error:  # a user's clusterer may raise anything
         return f"{type(error).__name__}: {error}"
@@ -179,7 +179,7 @@ def _outlying_rows(X: Floats, rng: np.random.Generator) -> Ints:
     return np.argsort(distances, kind="stable")[-OUTLYING_ROWS:]
 
 
-def _count_distinct_rows(X: Floats, enough: int) -> int:
+def count_distinct_rows(X: Any, enough: int) -> int:
     seen: set[bytes] = set()
     for row in X:
         seen.add((row + 0.0).tobytes())  # adding 0.0 turns -0.0 into 0.0
@@ -200,7 +200,7 @@ _thread_pools = cache(ThreadpoolController)
 
 
 @contextmanager
-def _reproducibly() -> Iterator[None]:
+def reproducibly() -> Iterator[None]:
     """One thread, since BLAS and OpenMP round differently on more."""
     with _thread_pools().limit(limits=1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # a rough member is still a member

@@ -1,12 +1,10 @@
 """Comparing partitions with each other, on the rows that both saw, in linear memory."""
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from deapclust.arrays import Floats, Ints, Labels
 from deapclust.compiling import kernel
-
-_WORK_WORTH_THREADS = 20_000_000
+from deapclust.threads import in_slices
 
 
 def adjusted_rand(first: Labels, second: Labels) -> float:
@@ -41,8 +39,9 @@ def compare_with_judges(
         labels = np.maximum(votes[:, member] - first, -1)
         return _cross_tabulate(labels, last - first, judged, counts, judge_of)
 
-    n_jobs = -1 if votes.size * len(judges) > _WORK_WORTH_THREADS else 1
-    results = Parallel(n_jobs, backend="threading")(map(delayed(compare), range(votes.shape[1])))
+    members = range(votes.shape[1])
+    parts = in_slices(lambda part: list(map(compare, members[part])), len(members), votes.size)
+    results = [result for part in parts for result in part]
     sums = np.stack([sums for sums, _ in results], axis=1)
     return _ari(sums), _chance_deviation(sums), np.concatenate([bits for _, bits in results])
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from deapclust.arrays import Labels
+from deapclust.arrays import Floats, Labels
 from deapclust.errors import InputError
 
 NO_VOTE = -1
@@ -47,6 +47,22 @@ def as_table(data: Any, what: str) -> pd.DataFrame:
     if table.empty:
         raise InputError(f"{what} is empty: {len(table)} rows and {table.shape[1]} columns")
     return table
+
+
+def as_finite(X: Any) -> Floats:
+    """View features as a float matrix, or name the cell that is not a finite number."""
+    table = as_table(X, "X")
+    try:
+        points: Floats = table.to_numpy(dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X must be numeric: {error}") from error
+    if not np.isfinite(points).all():
+        row, column = np.argwhere(~np.isfinite(points))[0]
+        raise InputError(
+            f"X holds {points[row, column]} in row {row}, column {table.columns[column]!r}; "
+            "impute or remove it"
+        )
+    return points
 
 
 def _holds_objects(data: Any) -> bool:

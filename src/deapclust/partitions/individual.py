@@ -12,11 +12,11 @@ from deapclust.errors import InputError
 from deapclust.partitions.alignment import number_by_appearance
 
 
-class FitnessMax(Fitness):  # type: ignore[misc]
+class FitnessMax(Fitness):
     weights = (1.0,)
 
 
-class FitnessMin(Fitness):  # type: ignore[misc]
+class FitnessMin(Fitness):
     weights = (-1.0,)
 
 

@@ -1,0 +1,62 @@
+"""A DEAP toolbox for a k-means problem."""
+
+from typing import Any
+
+import numpy as np
+from deap.base import Toolbox
+
+from deapclust import custom_operators as ops
+from deapclust.arrays import Floats
+from deapclust.errors import InputError, choose
+from deapclust.objectives.kmeans import KMeansProblem
+from deapclust.partitions.encoding import as_finite
+from deapclust.randomness import Seed, make_rng
+
+
+def make_kmeans_toolbox(
+    X: Any,
+    n_clusters: int,
+    operators: str = "memetic",
+    sample_weight: Any = None,
+    random_state: Seed = 0,
+) -> Toolbox:
+    """Build a toolbox whose individuals are partitions of X, scored by their sum of squares.
+
+    Under "memetic", starts are k-means++ and `refine` is the local search. Under "published",
+    starts are random rows and `refine` only refills empty clusters.
+    """
+    starts = {"memetic": ops.spread_population, "published": ops.forgy_population}
+    population = choose("operator set", operators, starts)
+    features = as_finite(X)
+    problem = KMeansProblem(features, n_clusters, as_weights(sample_weight, len(features)))
+    rng = make_rng(random_state)
+
+    toolbox = Toolbox()
+    toolbox.objective, toolbox.rng = problem, rng
+    toolbox.register("individual", problem.individual)
+    toolbox.register("evaluate", problem.evaluate)
+    for name, operator in {
+        "population": population,
+        "mate": ops.matching_crossover,
+        "mutate": ops.relocation_mutation,
+        "breathe": ops.breathing_mutation,
+        "march": ops.march_by_distance,
+    }.items():
+        toolbox.register(name, operator, problem=problem, rng=rng)
+    toolbox.register("improve", ops.lloyd_hartigan_search, problem=problem)
+    toolbox.register("lloyd", ops.lloyd_steps, problem=problem)
+    toolbox.register("perturb", ops.redraw_mutation, rng=rng)
+    toolbox.register("repair", ops.fill_small_clusters, rng=rng)
+    toolbox.register("refine", toolbox.improve if operators == "memetic" else toolbox.repair)
+    toolbox.register("select", ops.select_tournament, rng=rng)
+    toolbox.register("survive", ops.select_distinct_best)
+    return toolbox
+
+
+def as_weights(sample_weight: Any, n_rows: int) -> Floats:
+    weights = np.asarray(1.0 if sample_weight is None else sample_weight, np.float64)
+    if weights.shape not in ((), (n_rows,)):
+        raise InputError(f"sample_weight has the shape {weights.shape}, but X has {n_rows} rows")
+    if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
+        raise InputError("sample_weight must be finite and not negative, and not all weights zero")
+    return np.broadcast_to(weights, n_rows)

@@ -1,0 +1,66 @@
+"""The k-means baselines: Lloyd's algorithm, and genetic k-means."""
+
+from typing import Unpack
+
+from deap.base import Toolbox
+
+from deapclust.algorithms.parameters import (
+    Algorithm,
+    Parameter,
+    chance,
+    iteration_limit,
+    population_size,
+    stagnation_limit,
+)
+from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+
+
+def kmeans(population: Population, toolbox: Toolbox, **options: Unpack[RunOptions]) -> Outcome:
+    """Lloyd's algorithm from each start, one step an iteration."""
+    run = Run(toolbox, **options)
+    population = run.begin(population)
+    while run.continues():
+        stepped = run.develop([toolbox.lloyd(toolbox.clone(start), 1)[0] for start in population])
+        moving = any(
+            new.fitness != old.fitness for new, old in zip(stepped, population, strict=False)
+        )
+        run.record(stepped, advanced=moving)
+        population = run.population
+    return population, run.logbook
+
+
+def gka(
+    population: Population,
+    toolbox: Toolbox,
+    *,
+    mutation: float = 0.01,
+    steps: int = 2,
+    **options: Unpack[RunOptions],
+) -> Outcome:
+    """Genetic k-means: select, mutate genes, and take k-means steps in place of crossover."""
+    run, size = Run(toolbox, **options), len(population)
+    run.begin(population)
+    while run.continues():
+        children = [toolbox.clone(parent) for parent in toolbox.select(run.population, size)]
+        for child in children:
+            if n_mutations := run.rng.binomial(len(child), mutation):
+                toolbox.perturb(child, n_mutations / len(child))
+            toolbox.lloyd(child, steps)
+        run.record(run.develop(children))
+    return run.population, run.logbook
+
+
+KMEANS = Algorithm(
+    kmeans,
+    population=population_size("random starts", 1),
+    iterations=iteration_limit(1000),
+    stagnation=stagnation_limit(1),
+)
+GKA = Algorithm(
+    gka,
+    population=population_size("individuals in the population", 30),
+    iterations=iteration_limit(1000),
+    stagnation=stagnation_limit(0),
+    mutation=chance("a gene is redrawn", tuning=(0.001, 0.1)),
+    steps=Parameter("k-means steps a generation", 1, tuning=(1, 5)),
+)

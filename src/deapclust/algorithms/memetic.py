@@ -1,0 +1,63 @@
+"""The memetic k-means: the ideas of breathing k-means, then those of HG-means."""
+
+from typing import Unpack
+
+from deap.base import Toolbox
+
+from deapclust.algorithms.parameters import Algorithm, Parameter, chance, stagnation_limit
+from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+from deapclust.algorithms.variation import breed
+from deapclust.partitions.individual import Individual
+
+
+def memetic(
+    population: Population,
+    toolbox: Toolbox,
+    *,
+    crossover: float = 0.9,
+    mutation: float = 0.5,
+    breathing: float = 0.3,
+    patience: int = 3,
+    **options: Unpack[RunOptions],
+) -> Outcome:
+    """Let each founder breathe until that stops helping; then cross, relocate and improve.
+
+    Founders mature one an iteration, so a short budget goes into one good solution.
+    """
+    run, size = Run(toolbox, **options), len(population)
+    newborn, waiting = run.begin(population[:1]), population[1:]
+    population = []
+    while newborn and run.continues():
+        population = [*population, mature(newborn[0], patience, run)]
+        run.record(population, advanced=True)
+        newborn, waiting = run.develop(waiting[:1]), waiting[1:]
+    while run.continues():
+        parents = [population[place] for place in run.rng.integers(len(population), size=size)]
+        children = breed(parents, toolbox, crossover, mutation, run.rng)
+        children = [toolbox.breathe(c)[0] if run.rng.random() < breathing else c for c in children]
+        population = toolbox.survive(population + run.develop(children), size)
+        run.record(population)
+    return run.population + newborn, run.logbook
+
+
+def mature(founder: Individual, patience: int, run: Run) -> Individual:
+    """Breathe until `patience` breaths in a row have gained next to nothing."""
+    failures = 0
+    while failures < patience:
+        failures += 1
+        for child in run.develop(run.toolbox.breathe(run.toolbox.clone(founder))):
+            if child.fitness > founder.fitness:
+                if child.fitness.values[0] < founder.fitness.values[0] * (1 - 1e-4):
+                    failures = 0
+                founder = child
+    return founder
+
+
+MEMETIC = Algorithm(
+    memetic,
+    stagnation=stagnation_limit(20, memetic=40),
+    crossover=chance("a couple is crossed", tuning=(0.5, 1)),
+    mutation=chance("a child has a centroid relocated", tuning=(0.1, 1)),
+    breathing=chance("a child breathes", tuning=(0, 1)),
+    patience=Parameter("fruitless breaths that end a founder's maturing", 0, 1000, tuning=(0, 8)),
+)

@@ -1,0 +1,161 @@
+"""MPTACO, the ant colony with two pheromone tables, and its forerunners ACS and ACODPT."""
+
+from collections.abc import Callable
+from typing import Unpack
+
+from deap.base import Toolbox
+
+from deapclust.algorithms.parameters import (
+    Algorithm,
+    Parameter,
+    chance,
+    iteration_limit,
+    population_size,
+    stagnation_limit,
+)
+from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+from deapclust.algorithms.stopping import Stop
+from deapclust.algorithms.variation import maybe_mutate
+from deapclust.custom_operators.pheromone import PheromoneTables
+from deapclust.custom_operators.selection import select_best
+from deapclust.custom_operators.transition import Rule
+from deapclust.errors import InputError
+
+ITERATIONS = 300
+
+
+def mptaco(
+    population: Population,
+    toolbox: Toolbox,
+    *,
+    beta: float = 11.0,
+    rho: float = 0.1,
+    alpha: float = 0.1,
+    gamma: float = 0.01,
+    local_search: float = 0.0,
+    mutation: float = 0.0,
+    **options: Unpack[RunOptions],
+) -> Outcome:
+    """Ants explore through the negative table, and take the best choice ever more often."""
+    options.setdefault("stop", Stop(iterations=ITERATIONS))
+    run = Run(toolbox, **options)
+    return _forage(
+        population,
+        run,
+        lambda: Rule(float(beta), run.progress, 0.0),
+        rho,
+        alpha,
+        gamma,
+        local_search,
+        mutation,
+    )
+
+
+def acodpt(
+    population: Population,
+    toolbox: Toolbox,
+    *,
+    beta: float = 11.0,
+    rho: float = 0.1,
+    alpha: float = 0.1,
+    gamma: float = 0.01,
+    greedy: float = 0.8,
+    plain: float = 0.1,
+    local_search: float = 0.0,
+    **options: Unpack[RunOptions],
+) -> Outcome:
+    """By fixed odds, ants take the best choice, draw plainly, or use the negative table."""
+    if greedy + plain > 1 + 1e-9:
+        raise InputError(f"greedy + plain must be at most 1, not {greedy} + {plain}")
+    options.setdefault("stop", Stop(iterations=ITERATIONS))
+    rule = Rule(float(beta), float(greedy), float(plain))
+    return _forage(
+        population, Run(toolbox, **options), lambda: rule, rho, alpha, gamma, local_search
+    )
+
+
+def acs(
+    population: Population,
+    toolbox: Toolbox,
+    *,
+    beta: float = 11.0,
+    rho: float = 0.1,
+    alpha: float = 0.1,
+    greedy: float = 0.9,
+    local_search: float = 0.0,
+    **options: Unpack[RunOptions],
+) -> Outcome:
+    """Ant colony system: no negative table, and a fixed chance of taking the best choice."""
+    return acodpt(
+        population,
+        toolbox,
+        beta=beta,
+        rho=rho,
+        alpha=alpha,
+        gamma=0.0,
+        greedy=greedy,
+        plain=1 - greedy,
+        local_search=local_search,
+        **options,
+    )
+
+
+def _forage(
+    population: Population,
+    run: Run,
+    rule: Callable[[], Rule],
+    rho: float,
+    alpha: float,
+    gamma: float,
+    local_search: float,
+    mutation: float = 0.0,
+) -> Outcome:
+    toolbox = run.toolbox
+    ants = [toolbox.clone(ant) for ant in run.begin(population)]
+    start, worst = run.best.fitness.wvalues[0], toolbox.clone(select_best(ants, len(ants))[-1])
+    tables = PheromoneTables(len(worst), worst.n_clusters)
+    while run.continues():
+        ants = ants[: run.affordable(len(ants))]
+        toolbox.march(ants, tables, rule())
+        if mutation:
+            ants = maybe_mutate(ants, toolbox, mutation, run.rng)
+        if local_search:
+            ants = [
+                toolbox.improve(ant)[0] if run.rng.random() < local_search else ant for ant in ants
+            ]
+        ants = run.collect(ants)
+        run.record(ants)
+
+        weakest = min(ants, key=lambda ant: ant.fitness.wvalues, default=worst)
+        worst = toolbox.clone(weakest) if weakest.fitness < worst.fitness else worst
+        tables.local_update([ant.genes for ant in ants], rho)
+        tables.reinforce(run.best.genes, _gain(run.best.fitness.wvalues[0], start), alpha, gamma)
+        tables.discourage(worst.genes, gamma)
+    return run.population, run.logbook
+
+
+def _gain(best: float, start: float) -> float:
+    """The first best SSE over the present one, or its like for a score of either sign."""
+    relative = (best - start) / (abs(best) + abs(start) or 1.0)
+    return (1 + relative) / max(1 - relative, 1e-6)
+
+
+_SHARED = {
+    "population": population_size("ants", 30),
+    "iterations": iteration_limit(ITERATIONS),
+    "stagnation": stagnation_limit(0, memetic=30),
+    "beta": Parameter("weight of nearness or votes", 0, 100, tuning=(2, 15)),
+    "rho": Parameter("rate of the local update", 0, 1, tuning=(0.01, 0.3)),
+    "alpha": Parameter("rate of the global update", 0, 1, tuning=(0.01, 0.3)),
+    "local_search": chance("an ant runs the local search"),
+}
+_GAMMA = Parameter("rate of the negative table's updates", 0, 1, tuning=(0.001, 0.1))
+_GREEDY = chance("an ant takes the best choice", tuning=(0.5, 0.9))
+
+MPTACO = Algorithm(
+    mptaco, **_SHARED, gamma=_GAMMA, mutation=chance("an ant is mutated", memetic=1.0)
+)
+ACODPT = Algorithm(
+    acodpt, **_SHARED, gamma=_GAMMA, greedy=_GREEDY, plain=chance("it draws plainly")
+)
+ACS = Algorithm(acs, **_SHARED, greedy=_GREEDY)

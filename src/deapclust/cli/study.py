@@ -1,0 +1,43 @@
+"""`deapclust study`."""
+
+import sys
+from argparse import Namespace
+
+from deapclust.cli.common import say
+from deapclust.cli.progress import showing_progress
+from deapclust.cli.summary import layout
+from deapclust.errors import counted
+from deapclust.experiments import run_study
+
+SOME_RUNS_FAILED = 1
+
+
+def run(arguments: Namespace) -> int:
+    with showing_progress(arguments.quiet) as progress:
+        result = run_study(
+            arguments.study,
+            arguments.out,
+            n_jobs=arguments.jobs or -1,
+            dask=arguments.dask,
+            data=arguments.data,
+            changes={} if arguments.runs is None else {"runs": arguments.runs},
+            on_progress=progress.show,
+        )
+    ranks = [
+        f"{table.group}{' (supervised)' * table.supervised}: "
+        + ", ".join(f"{name} {rank:.2f}" for name, rank in table.comparison.mean_ranks.items())
+        for table in result.tables
+        if table.measure == "performance" and table.comparison
+    ]
+    n_runs = len(result.runs) + len(result.resamples)
+    headline = f"{counted(n_runs, 'run')}, {result.n_new:,} of them new; see {arguments.out / 'report.html'}"
+    say(arguments, layout(headline, {}, ranks, "Mean ranks"))
+    if len(failures := result.failures):
+        first = failures.iloc[0]
+        print(
+            f"deapclust: {counted(len(failures), 'run')} failed; first {first['algorithm']} on "
+            f"{first['dataset']}, with {first['error']}",
+            file=sys.stderr,
+        )
+        return SOME_RUNS_FAILED
+    return 0

@@ -1,0 +1,98 @@
+"""`deapclust tune`."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from deapclust.adapters.output import check_destination, write_whole
+from deapclust.cli.common import read_input, say, write_text
+from deapclust.cli.progress import showing_progress
+from deapclust.cli.summary import layout
+from deapclust.errors import choose, naming
+from deapclust.partitions import Ensemble
+from deapclust.tuning import TuningResult, tune
+
+_PICTURES = dict.fromkeys([".png", ".svg", ".pdf"])
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.plot:
+        choose("kind of picture", arguments.plot.suffix, _PICTURES)
+        check_destination(arguments.plot, [*map(Path, arguments.data), arguments.out])
+    samples = read_input(arguments, holds_labels=arguments.task == "combine")
+    algorithms = arguments.algorithm.split(",") if arguments.algorithm else [None]
+    with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
+        data = samples.data
+        if arguments.task == "combine":
+            data = Ensemble(data, dict(arguments.weight), arguments.noise)
+        result = tune(
+            data,
+            arguments.k,
+            algorithms[0],
+            task=arguments.task,
+            objective=arguments.objective,
+            operators=arguments.operators or "memetic",
+            space=_space(arguments.space, algorithms),
+            params=dict(arguments.param),
+            trials=arguments.trials,
+            seeds=arguments.seeds,
+            tolerance=arguments.tolerance,
+            budget=arguments.budget,
+            racing=arguments.racing,
+            store=arguments.store,
+            truth=samples.truth,
+            scale=arguments.scale,
+            base=arguments.base,
+            random_state=arguments.seed,
+            on_progress=lambda done, total: progress.show("Trials", done, total),
+        )
+    write_text(arguments.out, result.to_json())
+    if arguments.plot:
+        _plot(result, arguments.plot)
+    say(arguments, _summarise(result))
+
+
+def _space(entries: list[tuple[str, Any]], algorithms: list[Any]) -> Any:
+    space: dict[str, Any] = dict(entries or [("paper", None)])
+    if len(algorithms) > 1:
+        space["algorithm"] = algorithms
+    return space
+
+
+def _plot(result: TuningResult, path: Path) -> None:
+    from deapclust.reports import figures, tuning  # matplotlib is slow to import
+
+    figure, panels = figures.new_figure(3)
+    for plot, ax in zip(
+        (tuning.plot_history, tuning.plot_front, tuning.plot_importance), panels, strict=True
+    ):
+        plot(result.trials, ax)
+    write_whole(path, figures.render(figure, path.suffix[1:]))
+
+
+def _summarise(result: TuningResult) -> str:
+    settings = ", ".join(
+        f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in result.params.items()
+    )
+    comparison = (
+        f"quality {result.quality_gain:+.2%} at {result.cost_ratio:.2f} times the defaults' cost"
+    )
+    front = [
+        f"{cost:,.0f}: {quality:+.2%}"
+        for cost, quality in result.front[["cost", "quality"]].to_numpy()
+    ]
+    facts = {
+        "Chosen": f"{result.algorithm} with {settings}",
+        "Gain": f"{comparison}, on fresh seeds"
+        if result.improved
+        else "none on fresh seeds, so these are the defaults",
+        "Front": "; ".join(front) + " (cost: quality against the defaults)",
+    }
+    notes = [
+        *["The largest budgets won, so a larger one may do better still."] * result.still_improving,
+        *["The true classes steered this tuning: it is supervised."] * result.supervised,
+    ]
+    dropped = int((~result.trials["finished"]).sum())
+    headline = f"{len(result.trials)} trials in {result.n_runs:,} runs; {dropped} dropped early"
+    return layout(headline, facts, notes)

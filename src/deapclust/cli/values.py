@@ -1,0 +1,60 @@
+"""Reading the values of options."""
+
+import re
+from argparse import ArgumentTypeError
+from typing import Any
+
+MOST_KS = 200
+
+
+def value(text: str) -> Any:
+    try:
+        number = float(text)
+    except ValueError:
+        return {"true": True, "false": False}.get(text.lower(), text)
+    return int(number) if number.is_integer() else number
+
+
+def assignment(text: str) -> tuple[str, Any]:
+    name, _, given = text.rpartition("=")
+    if not name or not given:
+        raise ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
+    return name, value(given)
+
+
+def tuning_range(text: str) -> tuple[str, Any]:
+    """NAME, NAME=LOW:HIGH or NAME=A,B,C."""
+    name, _, given = text.partition("=")
+    if ":" in given:
+        return name, tuple(map(value, given.split(":")))
+    return name, list(map(value, given.split(","))) if given else None
+
+
+def objectives(text: str) -> str | list[str]:
+    return text.split(",") if "," in text else text
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)
+
+
+def k_range(text: str) -> int | range:
+    if ends := re.fullmatch(r"(\d+)-(\d+)", text):
+        low, high = map(positive, ends.groups())
+        if not 0 <= high - low < MOST_KS:
+            raise ArgumentTypeError(f"{text!r} must run upward, over at most {MOST_KS} values")
+        return range(low, high + 1)
+    return positive(text)
+
+
+def k_choice(text: str) -> int | range | str:
+    return text if text == "auto" else k_range(text)
+
+
+def separator(text: str) -> str:
+    character = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+    if len(character) != 1 or character in '"\r\n':
+        raise ArgumentTypeError(f"{text!r} is not one character, 'tab' or 'space'")
+    return character

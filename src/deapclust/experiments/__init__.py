@@ -1,0 +1,22 @@
+"""Comparative studies: their runner, measures, baselines and statistics."""
+
+from deapclust.clustering.measures import novelty, performance, robustness
+from deapclust.experiments.baselines import BASELINES, baseline
+from deapclust.experiments.runner import run_study
+from deapclust.experiments.stability import resample_classes, stability
+from deapclust.experiments.statistics import Comparison, compare
+from deapclust.experiments.tables import StudyResult
+
+__all__ = [
+    "BASELINES",
+    "Comparison",
+    "StudyResult",
+    "baseline",
+    "compare",
+    "novelty",
+    "performance",
+    "resample_classes",
+    "robustness",
+    "run_study",
+    "stability",
+]

@@ -1,0 +1,151 @@
+"""Running a study: plan it, do what its store lacks, and write the tables."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from deapclust.adapters.output import check_destination
+from deapclust.errors import naming
+from deapclust.experiments import plan
+from deapclust.experiments.description import Description, describe, find_study, read_study
+from deapclust.experiments.jobs import BaseJob, Cell, Job, RunJob, TuningJob
+from deapclust.experiments.plan import Dataset, Entrant, digest
+from deapclust.experiments.store import Store, open_store
+from deapclust.experiments.tables import StudyResult, gather
+from deapclust.experiments.workers import as_finished, workers
+from deapclust.experiments.writing import write_outputs
+
+OnProgress = Callable[[str, int, int], None]
+# Base partitions are fetched for this many runs at a time, so memory stays flat.
+_RUNS_AT_ONCE = 5000
+
+
+def run_study(
+    study: str | Path | Mapping[str, Any],
+    out: str | Path,
+    *,
+    n_jobs: int = -1,
+    dask: str | None = None,
+    data: str | Path | None = None,
+    changes: Mapping[str, Any] | None = None,
+    on_progress: OnProgress | None = None,
+) -> StudyResult:
+    """Run what `out` does not hold yet, and write the tables and the report there.
+
+    Args:
+        study: a TOML file, the name of a shipped study, or a dict with the same keys.
+        n_jobs: local worker processes; -1 for all cores.
+        dask: the address of a Dask scheduler, to use its workers instead.
+        data: a folder with NAME.csv for each dataset, in place of OpenML.
+        changes: keys to override, such as {"runs": 3}.
+        on_progress: called with a stage, and its jobs done and to do.
+    """
+    source = "the study" if isinstance(study, Mapping) else study
+    with naming(source):
+        path = None if isinstance(study, Mapping) else find_study(study)
+        content = read_study(path) if path else study
+        assert isinstance(content, Mapping)
+        description = describe({**content, **(changes or {})})
+    folder, out = path.parent if path else Path(), Path(out)
+
+    with plan.plugins_loaded(description, folder) as plugins:
+        with naming(source):
+            entrants = plan.plan_entrants(description, plugins)
+            supervised = any(entrant.method.supervised for entrant in entrants)
+            datasets = plan.plan_datasets(
+                description, folder, Path(data) if data else None, supervised
+            )
+        inputs = [path, *(dataset.path for dataset in datasets)]
+        with workers(n_jobs, dask), open_store(out) as store:
+            check_destination(out / "runs.csv", inputs)
+            runs, n_new = _Execution(description, store, on_progress).complete(datasets, entrants)
+            result = gather(description, runs, store, n_new)
+            write_outputs(result, out, store, inputs)
+    return result
+
+
+class _Execution:
+    def __init__(self, study: Description, store: Store, on_progress: OnProgress | None) -> None:
+        self._study, self._store, self._on_progress = study, store, on_progress
+        self._done, self._kind = store.succeeded(), plan.kind_of(study)
+
+    def complete(
+        self, datasets: list[Dataset], entrants: list[Entrant]
+    ) -> tuple[list[RunJob], int]:
+        """Every run of the study, in a fixed order, and how many of them had to be run now."""
+        runs, cells = [], []
+        for dataset, field in zip(datasets, self._tuned(datasets, entrants), strict=True):
+            for cell in self._cells(dataset):
+                cells.append(cell)
+                runs += [
+                    RunJob(cell, entrant, digest(cell.key, identity)) for entrant, identity in field
+                ]
+        if self._kind == "cluster":
+            self._run_stage("Base partitions", [BaseJob(cell) for cell in cells])
+        return runs, self._run_stage("Runs", runs)
+
+    def _cells(self, dataset: Dataset) -> Iterable[Cell]:
+        study = self._study
+        yield from (
+            Cell.of(dataset, k, run, False, study.seed)
+            for k in dataset.ks
+            for run in range(study.runs)
+        )
+        yield from (
+            Cell.of(dataset, dataset.true_k, run, True, study.seed)
+            for run in range(study.stability)
+        )
+
+    def _tuned(
+        self, datasets: list[Dataset], entrants: list[Entrant]
+    ) -> list[list[tuple[Entrant, str]]]:
+        """For each dataset: the entrants, with parameters tuned for it, and their identities."""
+        options, jobs = self._study.tuning, {}
+        for dataset in datasets:
+            for entrant in entrants:
+                if options is not None and entrant.declaration:
+                    what = (
+                        dataset.digest,
+                        dataset.task.base,
+                        dataset.ks,
+                        entrant.identity(self._kind),
+                    )
+                    jobs[dataset, entrant] = TuningJob(
+                        dataset, entrant, options, digest(*what, options, self._study.seed)
+                    )
+        self._run_stage("Tuning", list(jobs.values()))
+
+        def settled(dataset: Dataset, entrant: Entrant) -> tuple[Entrant, str]:
+            if job := jobs.get((dataset, entrant)):
+                params, error = self._store.get(job.key)
+                if error:
+                    return replace(entrant, fault=f"tuning failed: {error}"), job.key
+                entrant = replace(entrant, method=replace(entrant.method, params=params))
+            return entrant, entrant.identity(self._kind)
+
+        return [[settled(dataset, entrant) for entrant in entrants] for dataset in datasets]
+
+    def _run_stage(self, stage: str, jobs: Sequence[Job]) -> int:
+        waiting = list({job.key: job for job in jobs if job.key not in self._done}.values())
+        # Keys are hashes, so this mixes quick and slow jobs, and the time left can be trusted.
+        waiting.sort(key=lambda job: job.key)
+        n_done = 0
+        for start in range(0, len(waiting), _RUNS_AT_ONCE):
+            ready = filter(None, map(self._supplied, waiting[start : start + _RUNS_AT_ONCE]))
+            for outcome in as_finished(list(ready)):
+                self._store.put(*outcome)
+                n_done += 1
+                if self._on_progress:
+                    self._on_progress(stage, n_done, len(waiting))
+        return len(waiting)
+
+    def _supplied(self, job: Job) -> Job | None:
+        """A run with its base partitions; or None, once it is recorded why it cannot run."""
+        if not isinstance(job, RunJob):
+            return job
+        base, error = self._store.get(job.cell.key)
+        if error or job.entrant.fault:
+            self._store.put(job.key, None, error or job.entrant.fault)
+            return None
+        return replace(job, base=base)

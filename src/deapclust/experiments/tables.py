@@ -1,0 +1,150 @@
+"""A study's results as tables."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from deapclust.experiments.description import Description
+from deapclust.experiments.jobs import CHECKPOINTS, RunJob
+from deapclust.experiments.stability import stability
+from deapclust.experiments.statistics import Comparison, compare
+from deapclust.experiments.store import Store
+
+COLUMNS = [
+    "dataset", "scale", "algorithm", "objective", "operators", "supervised", "k", "run", "performance", "robustness", "novelty", "ari", "nmi", "smallest_cluster", "iterations", "evaluations", "work", "params", "error", "seconds",
+]  # fmt: skip
+_COUNTS = ["smallest_cluster", "iterations", "evaluations", "work"]
+# Whether higher is better; None where that depends on the objective.
+MEASURES = {
+    "performance": None,
+    "robustness": True,
+    "novelty": True,
+    "stability": False,
+    "ari": True,
+    "nmi": True,
+    "evaluations": False,
+    "seconds": False,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class ResultTable:
+    """One measure under one objective: a row a dataset, a column an algorithm.
+
+    A cell is the mean over k and runs, and is empty if any of those failed.
+    """
+
+    group: str
+    measure: str
+    supervised: bool
+    maximise: bool
+    means: pd.DataFrame
+    deviations: pd.DataFrame | None
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        """None if there are too few datasets or algorithms."""
+        return compare(self.means, self.maximise) if min(self.means.dropna().shape) > 1 else None
+
+
+@dataclass(frozen=True, eq=False)
+class StudyResult:
+    """`runs` is runs.csv; `resamples` holds the runs behind stability; `n_new` were run now."""
+
+    description: Description = field(repr=False)
+    runs: pd.DataFrame = field(repr=False)
+    resamples: pd.DataFrame = field(repr=False)
+    tables: list[ResultTable] = field(repr=False)
+    curves: dict[str, pd.DataFrame] = field(repr=False)
+    data_hashes: dict[str, str]
+    n_new: int
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        every = pd.concat([self.runs, self.resamples])
+        return every[every["error"] != ""]
+
+
+def gather(study: Description, jobs: list[RunJob], store: Store, n_new: int) -> StudyResult:
+    rows = []
+    for job in jobs:
+        cell, entrant, method = job.cell, job.entrant, job.entrant.method
+        values, error = store.get(job.key)
+        rows.append(
+            {
+                "dataset": cell.dataset.name,
+                "scale": cell.dataset.scale,
+                "algorithm": entrant.label,
+                "objective": entrant.objective,
+                "operators": method.operators_for(cell.dataset.task.kind)
+                if entrant.declaration
+                else "",
+                "supervised": method.supervised,
+                "k": cell.k,
+                "run": cell.run,
+                "params": json.dumps(method.params, sort_keys=True),
+                "error": error or "",
+                "resampled": cell.resampled,
+                "maximise": getattr(method.objective, "maximise", False),
+                **(values or {}),
+            }
+        )
+    every = pd.DataFrame(rows).reindex(columns=[*COLUMNS, "resampled", "maximise", "curve"])
+    every[_COUNTS] = every[_COUNTS].astype("Int64")
+    scaled = ", scale " + every["scale"] if len(study.scale) > 1 else ""
+    groups = list(every.groupby(every["objective"] + scaled, sort=False))
+    return StudyResult(
+        study,
+        every.loc[~every["resampled"], COLUMNS].reset_index(drop=True),
+        every.loc[every["resampled"], COLUMNS].reset_index(drop=True),
+        [table for name, group in groups for table in _tables(name, group)],
+        {name: _convergence(group[~group["resampled"]]) for name, group in groups},
+        {
+            f"{job.cell.dataset.name} ({job.cell.dataset.scale})": job.cell.dataset.digest
+            for job in jobs
+        },
+        n_new,
+    )
+
+
+def _tables(name: str, group: pd.DataFrame) -> Iterator[ResultTable]:
+    order = {"index": group["dataset"].unique(), "columns": group["algorithm"].unique()}
+    for measure, maximise in MEASURES.items():
+        is_stability = measure == "stability"
+        runs = group[group["resampled"] == is_stability]
+        values = runs["performance" if is_stability else measure].astype(float)
+        if values.isna().all():
+            continue
+        cells = values.groupby([runs["dataset"], runs["algorithm"]])
+        whole = cells.count() == cells.size()
+        means = cells.agg(stability if is_stability else "mean").where(whole)
+        spread = values.groupby([runs["dataset"], runs["algorithm"], runs["k"]]).std()
+        yield ResultTable(
+            name,
+            measure,
+            bool(group["supervised"].any()),
+            bool(group["maximise"].any()) if maximise is None else maximise,
+            means.unstack().reindex(**order),
+            None
+            if is_stability
+            else spread.groupby(level=[0, 1]).mean().where(whole).unstack().reindex(**order),
+        )
+
+
+def _convergence(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each algorithm's mean progress by iteration: 0 is a cell's worst start, 1 its best end."""
+    runs = runs[runs["iterations"].fillna(0) > 0]
+    if runs.empty:
+        return pd.DataFrame()
+    sign = 1 if runs["maximise"].any() else -1
+    curves = pd.DataFrame(sign * np.array(runs["curve"].tolist()), runs.index, CHECKPOINTS)
+    cells = [runs["dataset"], runs["k"], runs["run"]]
+    worst = curves[0].groupby(cells).transform("min")
+    span = curves[CHECKPOINTS[-1]].groupby(cells).transform("max") - worst
+    progress = curves.sub(worst, axis=0).div(span.where(span > 0), axis=0).fillna(1)
+    reached = np.searchsorted(CHECKPOINTS, runs["iterations"].max()) + 1
+    return progress.groupby(runs["algorithm"], sort=False).mean().T.iloc[:reached]

@@ -1,0 +1,42 @@
+"""Where jobs run: local processes, or a Dask cluster."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from joblib import Parallel, delayed, parallel_config
+
+from deapclust.errors import InputError, require
+from deapclust.experiments.jobs import Job, attempt
+
+
+@contextmanager
+def workers(n_jobs: int, dask: str | None) -> Iterator[None]:
+    with ExitStack() as stack:
+        if dask is None:
+            stack.enter_context(parallel_config("loky", n_jobs=n_jobs, max_nbytes=None))
+        else:
+            distributed = require("distributed", "dask")
+            try:
+                stack.enter_context(distributed.Client(dask, timeout=10))
+            except (OSError, ValueError) as error:
+                raise InputError(f"no Dask scheduler answers at {dask}: {error}") from error
+            stack.enter_context(parallel_config("dask", n_jobs=-1))
+        yield
+
+
+def as_finished(jobs: Iterable[Job]) -> Iterator[tuple[str, Any, str | None]]:
+    # No batches, or finished runs would wait for the rest of theirs.
+    parallel = Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs")
+    outcomes = parallel(map(delayed(attempt), jobs))
+    try:
+        yield from outcomes
+    except BrokenExecutor as error:
+        raise InputError(
+            "a worker was killed, perhaps for lack of memory; the same command resumes"
+        ) from error
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # that the waiting jobs were cancelled
+            outcomes.close()

@@ -1,0 +1,122 @@
+"""The k-means problem: the weighted sum of squares of feature rows, with no ensemble."""
+
+import numpy as np
+
+from deapclust.arrays import Floats, Ints, Labels, sum_by
+from deapclust.compiling import kernel
+from deapclust.errors import InputError, counted, whole_number
+from deapclust.partitions.individual import FitnessMin, Individual
+
+
+class KMeansProblem:
+    """Finite features, ready to search.
+
+    Equal rows become one weighted point, and the points are put in an order of their own, so
+    neither the rows' order nor repeating a row in place of weighting it changes a result.
+
+    Attributes:
+        points: centred, and divided by `unit`, so that neither offset nor units cost digits.
+        row_of: each input row's point, or -1 if its weight is 0.
+        work: evaluations so far, or their worth. A pass over all distances counts as k.
+    """
+
+    def __init__(self, X: Floats, n_clusters: int, sample_weight: Floats | None = None) -> None:
+        self.n_clusters = whole_number("n_clusters", n_clusters, 1)
+        X = np.ascontiguousarray(X, np.float64) + 0.0  # a copy, with no -0.0
+        weights = np.ones(len(X)) if sample_weight is None else sample_weight
+        kept = np.flatnonzero(weights > 0)
+        order = kept[np.argsort(_digests(X.view(np.uint64))[kept])]
+        X = X.take(order, axis=0)
+        is_new = np.ones(len(X), np.bool_)
+        is_new[1:] = (X[1:] != X[:-1]).any(axis=1)
+        if n_clusters > is_new.sum():
+            raise InputError(
+                f"{n_clusters:,} clusters were asked for, but the features have only "
+                f"{counted(int(is_new.sum()), 'distinct row')} (n_samples={len(X)}); ask for fewer"
+            )
+        self.row_of = np.full(len(weights), -1, np.int32)
+        self.row_of[order] = np.cumsum(is_new) - 1
+        self.weights = sum_by(self.row_of[order], weights[order])
+        self.points: Floats = X if is_new.all() else X[is_new]
+        self.origin: Floats = self.points.mean(axis=0)
+        self.points -= self.origin
+        extent = max(self.points.max(), -self.points.min())
+        if not extent < 1e150:
+            raise InputError(f"features as large as {extent:.3g} have no finite sum of squares")
+        self.unit = float(2.0 ** np.frexp(extent)[1])  # a power of two divides exactly
+        self.points /= self.unit
+        self.work = 0
+
+    def individual(self, genes: Labels) -> Individual:
+        return Individual(genes, self.n_clusters, FitnessMin(), self.row_of)
+
+    def evaluate(self, individual: Individual) -> tuple[float]:
+        """The sum of squares, in the features' own units."""
+        self.work += 1
+        return (float(self.sums_of_squares(individual.genes[None])[0][0]),)
+
+    def centroids(self, genes: Labels) -> Floats:
+        centroids: Floats = self.means(genes[None])[0][0]
+        return centroids
+
+    def means(self, colony: Labels) -> tuple[Floats, Floats]:
+        """For each row of `colony`, which holds genes: the centroids, and the clusters' weights."""
+        return _means(self.points, self.weights, colony, self.n_clusters)
+
+    def sums_of_squares(self, colony: Labels) -> tuple[Floats, Floats]:
+        """For each row of `colony`: its sum of squares, and its lightest cluster's weight."""
+        centroids, masses = self.means(colony)
+        totals = _sums_of_squares(self.points, self.weights, colony, centroids)
+        return totals * self.unit**2, masses.min(axis=1)
+
+
+@kernel
+def _digests(bits: np.ndarray) -> Ints:
+    digests = np.empty(len(bits), np.int64)
+    for row in range(len(bits)):
+        digest = np.uint64(0)
+        for word in bits[row]:
+            digest ^= word
+            for _ in range(2):  # round numbers differ only in their top bits
+                digest = (digest ^ (digest >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+            digest += np.uint64(1)
+        digests[row] = digest
+    return digests
+
+
+@kernel
+def _means(
+    points: Floats, weights: Floats, colony: Labels, n_clusters: int
+) -> tuple[Floats, Floats]:
+    if colony.shape[1] != len(points):
+        raise ValueError("the number of genes is not the number of points")
+    centroids = np.zeros((len(colony), n_clusters, points.shape[1]))
+    masses = np.zeros((len(colony), n_clusters))
+    for ant in range(len(colony)):
+        for row in range(len(points)):
+            if not 0 <= colony[ant, row] < n_clusters:
+                raise ValueError("a gene is not a label in 0..n_clusters-1")
+            gene, weight = np.uint64(colony[ant, row]), weights[row]
+            masses[ant, gene] += weight
+            for feature in range(points.shape[1]):
+                centroids[ant, gene, feature] += weight * points[row, feature]
+        for cluster in range(n_clusters):
+            if masses[ant, cluster] > 0:
+                for feature in range(points.shape[1]):
+                    centroids[ant, cluster, feature] /= masses[ant, cluster]
+    return centroids, masses
+
+
+@kernel
+def _sums_of_squares(points: Floats, weights: Floats, colony: Labels, centroids: Floats) -> Floats:
+    totals = np.zeros(len(colony))
+    for ant in range(len(colony)):
+        total = 0.0
+        for row in range(len(points)):
+            gene, square = np.uint64(colony[ant, row]), 0.0
+            for feature in range(points.shape[1]):
+                gap = points[row, feature] - centroids[ant, gene, feature]
+                square += gap * gap
+            total += weights[row] * square
+        totals[ant] = total
+    return totals

@@ -1,0 +1,1 @@
+"""Plots and pages, from plain results and tables. Every plot takes `ax=` and returns it."""

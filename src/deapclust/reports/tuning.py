@@ -1,0 +1,66 @@
+"""Plots of a tuning run, from `TuningResult.trials`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestRegressor
+
+from deapclust.reports.figures import ACCENT, MUTED, WARM, axes, plain
+
+_OUTCOMES = ["runs", "quality", "cost", "finished", "on_front", "chosen"]
+_QUALITY = "quality against the defaults (%)"
+
+
+def plot_history(trials: pd.DataFrame, ax: Any = None) -> Any:
+    """The cost of each trial in turn."""
+    ax = _scatter(trials, trials.index.to_series(), trials["cost"], axes(ax))
+    ax.set(xlabel="trial", ylabel="cost (work a run)", yscale="log", title="History")
+    ax.legend(frameon=False, fontsize=8)
+    return ax
+
+
+def plot_front(trials: pd.DataFrame, ax: Any = None) -> Any:
+    """Quality against cost, and the settings that no cheaper one matches."""
+    ax = _scatter(trials, trials["cost"], 100 * trials["quality"], axes(ax))
+    front = trials[trials["on_front"]].sort_values("cost")
+    ax.step(front["cost"], 100 * front["quality"], where="post", color=ACCENT, linewidth=1)
+    ax.set(xlabel="cost (work a run)", ylabel=_QUALITY, xscale="log", title="Quality against cost")
+    ax.tick_params(axis="x", which="minor", labelbottom=False)
+    return ax
+
+
+def importance(trials: pd.DataFrame) -> pd.DataFrame:
+    """Each parameter's share in a random forest's account of quality, and of cost."""
+    ran = trials.dropna(subset="cost")
+    settings = ran.drop(columns=_OUTCOMES).rank(method="dense").fillna(0)
+    targets = {"quality": ran["quality"].round(9), "cost": np.log(ran["cost"])}
+    forest = RandomForestRegressor(50, random_state=0)
+    shares = {name: forest.fit(settings, y).feature_importances_ for name, y in targets.items()}
+    return pd.DataFrame(shares, settings.columns)
+
+
+def plot_importance(trials: pd.DataFrame, ax: Any = None) -> Any:
+    ax, shares = axes(ax), importance(trials).sort_values("quality")
+    places = np.arange(len(shares))
+    ax.barh(places + 0.2, shares["quality"], 0.4, color=ACCENT, label="for quality")
+    ax.barh(places - 0.2, shares["cost"], 0.4, color=MUTED, label="for cost")
+    ax.set_yticks(places, [plain(name) for name in shares.index])
+    ax.set(xlabel="share of the variation explained", title="Importance")
+    ax.legend(frameon=False, fontsize=8)
+    return ax
+
+
+def _scatter(trials: pd.DataFrame, x: pd.Series, y: pd.Series, ax: Any) -> Any:
+    marks = {
+        "dropped early": (~trials["finished"], {"color": MUTED, "marker": "x", "s": 18}),
+        "finished": (trials["finished"], {"color": ACCENT, "s": 22}),
+        "defaults": (
+            trials.index == 0,
+            {"edgecolor": "black", "facecolor": "none", "marker": "s", "s": 90},
+        ),
+        "chosen": (trials["chosen"], {"color": WARM, "marker": "*", "s": 130}),
+    }
+    for label, (rows, style) in marks.items():
+        ax.scatter(x[rows], y[rows], label=label, **style)
+    return ax

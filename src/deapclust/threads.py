@@ -1,0 +1,39 @@
+"""Sharing kernels' work among threads. numba's own `parallel=True` dies under fork."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+from joblib import cpu_count
+
+Result = TypeVar("Result")
+
+# Below this many inner steps, waking a thread takes longer than it saves.
+WORK_WORTH_THREADS = 150_000
+
+
+def in_slices(function: Callable[[slice], Result], n_items: int, work: int) -> list[Result]:
+    """Call `function` on slices that cover `n_items`. What it does must not depend on the cuts."""
+    n_threads = min(count_threads(), n_items) if work >= WORK_WORTH_THREADS else 1
+    cuts = [n_items * part // n_threads for part in range(n_threads + 1)]
+    first, *others = (slice(start, stop) for start, stop in pairwise(cuts))
+    futures = [_pool(os.getpid()).submit(function, part) for part in others]
+    return [function(first), *(future.result() for future in futures)]
+
+
+def count_threads() -> int:
+    """OMP_NUM_THREADS, which joblib also sets in its workers, or else every core."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(limit)) if limit.isdecimal() else _count_cores()
+
+
+_count_cores: Callable[[], int] = cache(cpu_count)
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(_count_cores())

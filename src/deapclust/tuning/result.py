@@ -1,0 +1,50 @@
+"""What tuning returns."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import optuna
+import pandas as pd
+
+from deapclust.adapters.parameter_files import format_parameters
+
+
+@dataclass(frozen=True, eq=False)
+class TuningResult:
+    """The chosen settings, and the evidence for them.
+
+    Attributes:
+        algorithm, params: what to use. They are the defaults unless `improved`.
+        improved: whether the race's winner beat the defaults on fresh seeds.
+        quality_gain: the share by which its score was better on those seeds.
+        cost_ratio: its work there, over the defaults'.
+        trials: a row a trial: its parameters, runs, quality, cost, and whether it was `finished`,
+            `on_front`, or `chosen`. Quality is relative to the defaults; cost is mean work.
+        n_runs: the searches that the race took.
+        still_improving: whether the largest budget won, so that a larger one may do better.
+    """
+
+    task: str
+    algorithm: str
+    params: dict[str, Any]
+    objective: Any
+    operators: str
+    supervised: bool
+    improved: bool
+    quality_gain: float
+    cost_ratio: float
+    still_improving: bool
+    n_runs: int
+    trials: pd.DataFrame = field(repr=False)
+    study: optuna.Study = field(repr=False)
+
+    @property
+    def front(self) -> pd.DataFrame:
+        """The trials that no cheaper one matches in quality."""
+        return self.trials[self.trials["on_front"]].sort_values("cost")
+
+    def to_json(self) -> str:
+        """The text of a params.json."""
+        return format_parameters(
+            self.task, self.algorithm, self.params, self.objective, self.operators
+        )

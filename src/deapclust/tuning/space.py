@@ -1,0 +1,150 @@
+"""What the tuner may vary, from the algorithms' own declarations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+
+from deapclust.algorithms import Parameter
+from deapclust.clustering.tasks import Method
+from deapclust.errors import InputError, choose
+
+BUDGET_PARAMETERS = ("population", "iterations")
+
+
+class Space:
+    """Points are dicts of Optuna parameters. With several algorithms, their names are prefixed.
+
+    Args:
+        wanted: "paper", "all", a list of names, or a dict from a name to a (low, high) tuple, a
+            list of values, or None for the declared range. "algorithm" takes a list.
+    """
+
+    def __init__(self, wanted: Any, start: Method, task: str) -> None:
+        wanted = [wanted] if isinstance(wanted, str) else wanted
+        wanted = dict(wanted) if isinstance(wanted, Mapping) else dict.fromkeys(wanted)
+        self.algorithms = list(
+            dict.fromkeys([start.algorithm, *(wanted.pop("algorithm", None) or [])])
+        )
+        self._start, self._task = start, task
+        declared = {
+            a: replace(start, algorithm=a).declaration(task).parameters for a in self.algorithms
+        }
+        known = dict.fromkeys(
+            ["paper", "all", *(name for each in declared.values() for name in each)]
+        )
+        for name in wanted:
+            choose("parameter", name, known)
+            if name in start.params:
+                raise InputError(f"{name} is both fixed and to be tuned; choose one")
+        self.ranges = {
+            a: self._ranges(a, declared[a], wanted or {"paper": None}) for a in self.algorithms
+        }
+        if len(self.algorithms) == 1 and not self.ranges[start.algorithm]:
+            raise InputError("there is no parameter left to tune")
+
+    def distributions(self, algorithm: str) -> dict[str, BaseDistribution]:
+        ranges = {
+            self._key(algorithm, name): value for name, value in self.ranges[algorithm].items()
+        }
+        if len(self.algorithms) > 1:
+            return {"algorithm": CategoricalDistribution(self.algorithms), **ranges}
+        return ranges
+
+    def method(self, point: Mapping[str, Any]) -> Method:
+        algorithm = point.get("algorithm", self.algorithms[0])
+        tuned = {name: point[self._key(algorithm, name)] for name in self.ranges[algorithm]}
+        return replace(self._start, algorithm=algorithm, params={**self._start.params, **tuned})
+
+    def landmarks(self) -> list[dict[str, Any]]:
+        """The first trials: the defaults; then each algorithm's largest budget, and its least."""
+        points = [self._at_budget(self.algorithms[0], None)]
+        points += [self._at_budget(a, end) for end in ("high", "low") for a in self.algorithms]
+        return [point for place, point in enumerate(points) if point not in points[:place]]
+
+    def describe(self) -> dict[str, str]:
+        return {
+            self._key(a, n): repr(r) for a, ranges in self.ranges.items() for n, r in ranges.items()
+        }
+
+    def _at_budget(self, algorithm: str, end: str | None) -> dict[str, Any]:
+        defaults = self._defaults(algorithm)
+        point: dict[str, Any] = {"algorithm": algorithm} if len(self.algorithms) > 1 else {}
+        for name, values in self.ranges[algorithm].items():
+            value = defaults[name]
+            if end and name in BUDGET_PARAMETERS:
+                value = _ends(values)[end == "high"]
+            elif end and not holds(values, value):
+                value = min(_ends(values), key=lambda other: _gap(other, value))
+            point[self._key(algorithm, name)] = value
+        return point
+
+    def _defaults(self, algorithm: str) -> dict[str, Any]:
+        method = replace(self._start, algorithm=algorithm)
+        return method.declaration(self._task).defaults(method.operators_for(self._task))
+
+    def _key(self, algorithm: str, name: str) -> str:
+        return f"{algorithm}.{name}" if len(self.algorithms) > 1 else name
+
+    def _ranges(
+        self, algorithm: str, declared: dict[str, Parameter], wanted: Any
+    ) -> dict[str, BaseDistribution]:
+        if "paper" in wanted:
+            wanted = dict.fromkeys(BUDGET_PARAMETERS) | wanted
+        if "all" in wanted:
+            # A switch makes one variant another; the algorithm's name chooses that.
+            tunable = (n for n, p in declared.items() if p.tuning or (p.choices and not p.is_whole))
+            wanted = dict.fromkeys(tunable) | wanted
+        defaults = self._defaults(algorithm)
+        return {
+            name: _distribution(name, declared[name], defaults[name], values)
+            for name, values in wanted.items()
+            if name in declared and name not in self._start.params
+        }
+
+
+def holds(values: BaseDistribution, value: Any) -> bool:
+    if isinstance(values, CategoricalDistribution):
+        return value in values.choices
+    low, high = _ends(values)
+    return bool(low <= value <= high)
+
+
+def _ends(values: Any) -> tuple[Any, Any]:
+    if isinstance(values, CategoricalDistribution):
+        choices: Any = values.choices
+        return min(choices), max(choices)
+    return values.low, values.high
+
+
+def _gap(first: Any, second: Any) -> float:
+    return 0 if isinstance(first, str) else float(abs(first - second))
+
+
+def _distribution(name: str, parameter: Parameter, default: Any, values: Any) -> BaseDistribution:
+    if values is None and parameter.choices:
+        values = list(parameter.choices)
+    elif values is None:
+        if parameter.tuning is None:
+            raise InputError(f"{name} declares no tuning range; give one, as (low, high)")
+        values = (min(parameter.tuning[0], default), max(parameter.tuning[1], default))
+    if not isinstance(values, Sequence) or isinstance(values, str) or not values:
+        raise InputError(f"give {name} a (low, high) tuple or a list of values, not {values!r}")
+    checked = [parameter.checked(name, value) for value in values]
+    if not isinstance(values, tuple) or parameter.choices:
+        return CategoricalDistribution(checked)
+    if len(checked) != 2 or checked[0] > checked[1]:
+        raise InputError(f"the range of {name} must be (low, high), not {values!r}")
+    low, high = checked
+    log = low > 0 and high >= 10 * low
+    return (
+        IntDistribution(low, high, log=log)
+        if parameter.is_whole
+        else FloatDistribution(low, high, log=log)
+    )
