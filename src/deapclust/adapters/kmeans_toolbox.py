@@ -10,6 +10,7 @@ from deapclust.arrays import Floats
 from deapclust.errors import InputError, choose
 from deapclust.objectives.kmeans import KMeansProblem
 from deapclust.partitions.encoding import as_finite
+from deapclust.partitions import Individual
 from deapclust.randomness import Seed, make_rng
 
 
@@ -33,6 +34,7 @@ def make_kmeans_toolbox(
 
     toolbox = Toolbox()
     toolbox.objective, toolbox.rng = problem, rng
+    toolbox.register("clone", Individual.clone)
     toolbox.register("individual", problem.individual)
     toolbox.register("evaluate", problem.evaluate)
     for name, operator in {

@@ -42,6 +42,7 @@ def make_toolbox(
 
     toolbox = Toolbox()
     toolbox.ensemble, toolbox.objective, toolbox.rng = scorer.ensemble, scorer, rng
+    toolbox.register("clone", Individual.clone)
     toolbox.register("individual", scorer.individual)
     toolbox.register("evaluate", scorer.evaluate)
     toolbox.register("select", ops.select_tournament, rng=rng)

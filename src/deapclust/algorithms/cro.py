@@ -43,7 +43,7 @@ def cro(
         buds = brood(reef.healthiest(budding), toolbox, bud_mutation, run.rng)
         if bud_relinking:
             (best,) = reef.healthiest(0)
-            buds = [toolbox.relink(bud, best)[0] for bud in buds]
+            buds = [toolbox.relink(toolbox.clone(bud), best)[0] for bud in buds]
         reef.settle(run.develop(buds))
 
         if run.iteration % depredation_period == 0:
@@ -68,8 +68,9 @@ def broadcast_spawn(
 def brood(
     corals: Population, toolbox: Toolbox, mutation: float, rng: np.random.Generator
 ) -> Population:
-    """One copy of each coral, perhaps mutated."""
-    return maybe_mutate([toolbox.clone(coral) for coral in corals], toolbox, mutation, rng)
+    """Each coral again, or a mutant of it. A settled coral never changes, so it is not copied."""
+    mutated = rng.random(len(corals)) < mutation
+    return [toolbox.mutate(toolbox.clone(c))[0] if m else c for c, m in zip(corals, mutated, strict=True)]
 
 
 cro1 = partial(cro, sorted_reef=True)

@@ -40,7 +40,7 @@ def align_names(
 
 def _swap(first: Individual, second: Individual, rows: Any) -> tuple[Individual, Individual]:
     ours, theirs = first.genes[rows].copy(), second.genes[rows]
-    if (ours != theirs).any():
+    if ours.tobytes() != theirs.tobytes():
         first.genes[rows] = theirs
         second.genes[rows] = ours
         first.invalidate()

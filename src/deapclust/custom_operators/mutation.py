@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, sum_by
+from deapclust.arrays import Floats, Ints, Labels, sum_by
 from deapclust.compiling import kernel
 from deapclust.partitions import Ensemble, Individual
 
@@ -24,8 +24,7 @@ def redraw_mutation(
 ) -> tuple[Individual]:
     """The bees' move: give random labels to that share of the genes, and at least one."""
     n_genes = len(individual)
-    rows = rng.choice(n_genes, max(1, round(share * n_genes)), replace=False, shuffle=False)
-    individual.genes[rows] = rng.random(len(rows)) * individual.n_clusters
+    _redraw(individual.genes, individual.n_clusters, rng.random((max(1, round(share * n_genes)), 2)))
     individual.invalidate()
     return (individual,)
 
@@ -80,3 +79,13 @@ def _co_association(table: Ints, weights: Floats) -> Floats:
                     if other != one:
                         shared[one, other] += weights[vote] * table[vote, one] * table[vote, other]
     return shared
+
+
+@kernel
+def _redraw(genes: Labels, n_clusters: int, uniform: Floats) -> None:
+    """Pick different rows by a partial shuffle, and give each a random label."""
+    rows = np.arange(len(genes))
+    for draw in range(min(len(uniform), len(genes))):
+        place = draw + int(uniform[draw, 0] * (len(genes) - draw))
+        genes[rows[place]] = int(uniform[draw, 1] * n_clusters)
+        rows[place] = rows[draw]

@@ -7,6 +7,7 @@ import numpy as np
 from deap.base import Fitness
 
 from deapclust.arrays import Floats, Ints, Labels, Mask, sum_by
+from deapclust.compiling import kernel
 from deapclust.errors import InputError, counted, whole_number
 from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.individual import FitnessMax, FitnessMin, Individual, spare_rows
@@ -148,13 +149,11 @@ class Objective(ABC):
         self, genes: Labels, score: float, rng: np.random.Generator
     ) -> tuple[float, int]:
         """Try the best-looking moves in one batch, halving it until the exact score improves."""
-        every_row = np.arange(len(genes))
-        promise = self.promise(genes, rng)
+        promise = np.require(self.promise(genes, rng).T, np.float64, ["C", "W"])
+        if promise.shape != (self.n_clusters, len(genes)):
+            raise InputError("`promise` must return one row a gene and one column a cluster")
+        targets, gains = _best_moves(promise, genes)
         self.work += self.n_clusters
-        staying = promise[every_row, genes]
-        promise[every_row, genes] = -np.inf
-        targets = promise.argmax(axis=1)
-        gains = promise[every_row, targets] - staying
         queue = spare_rows(np.argsort(-gains), genes, self.min_size)
         batch = max(1, int(np.count_nonzero(gains[queue] > 0)))
         n_moved = failures = 0
@@ -173,3 +172,17 @@ class Objective(ABC):
                 queue = queue[1:]
             batch = max(1, batch // 2)
         return score, n_moved
+
+
+@kernel
+def _best_moves(promise: Floats, genes: Labels) -> tuple[Labels, Floats]:
+    """Each row's most promising other cluster, and its lead. `promise` is (clusters, rows)."""
+    targets, gains = genes.copy(), np.full(len(genes), -np.inf)
+    for cluster in range(len(promise)):
+        for row in range(len(genes)):
+            better = (promise[cluster, row] > gains[row]) & (genes[row] != cluster)
+            targets[row] = cluster if better else targets[row]
+            gains[row] = promise[cluster, row] if better else gains[row]
+    for row in range(len(genes)):
+        gains[row] -= promise[genes[row], row]
+    return targets, gains

@@ -23,6 +23,7 @@ class DaviesBouldin(FeatureObjective):
 
     def prepare(self) -> None:
         super().prepare()
+        self._columns = np.ascontiguousarray(self.points.T)
         # Otherwise one outlier against the rest wins.
         n_rows, k = len(self.points), self.n_clusters
         self.min_size = min(max(2, -(-n_rows // (10 * k))), n_rows // k)
@@ -35,7 +36,7 @@ class DaviesBouldin(FeatureObjective):
 
     def promise(self, genes: Labels, rng: np.random.Generator) -> Floats:
         centroids, sizes = self.centroids(genes)
-        return _promise(self.points, genes, centroids, sizes)
+        return _promise(self.points, self._columns, genes, centroids, sizes).T
 
     def steps_to_score(self, genes: Labels, rows: Ints, targets: Labels, allowed: Mask) -> Ints:
         estimates = _estimate_path(self.points, genes, *self.centroids(genes), rows, targets)
@@ -119,8 +120,8 @@ def _estimate_path(
 
 
 @kernel
-def _promise(points: Floats, genes: Labels, centroids: Floats, sizes: Ints) -> Floats:
-    """To first order, how much the index falls when a row is added to a cluster."""
+def _promise(points: Floats, columns: Floats, genes: Labels, centroids: Floats, sizes: Ints) -> Floats:
+    """To first order, how much the index falls when a row joins a cluster: (clusters, rows)."""
     n_clusters, n_features = centroids.shape
     spreads = _spreads(points, genes, centroids, sizes)
     ratios, rivals = _worst_pairs(spreads, centroids, sizes)
@@ -142,20 +143,19 @@ def _promise(points: Floats, genes: Labels, centroids: Floats, sizes: Ints) -> F
             for feature in range(n_features):
                 offset = points[row, feature] - centroids[gene, feature]
                 by_centroid[gene, feature] -= pull * offset
-    promise = np.empty((len(points), n_clusters))
-    # Transposed, so that the inner loops run over clusters and are vectorised.
-    centres, pulls = centroids.T.copy(), by_centroid.T.copy()
-    squares, rises = np.empty(n_clusters), np.empty(n_clusters)
-    for row in range(len(points)):
-        squares[:] = rises[:] = 0.0
+    promise, squares = np.zeros((n_clusters, len(points))), np.empty(len(points))
+    for cluster in range(n_clusters):  # the inner loops run along the rows, and are vectorised
+        rises = promise[cluster]
+        squares[:] = 0.0
         for feature in range(n_features):
-            value = points[row, feature]
-            for cluster in range(n_clusters):
-                offset = value - centres[feature, cluster]
-                squares[cluster] += offset * offset
-                rises[cluster] += pulls[feature, cluster] * offset
-        for cluster in range(n_clusters):
-            rises[cluster] += by_spread[cluster] * (np.sqrt(squares[cluster]) - spreads[cluster])
-            promise[row, cluster] = -rises[cluster] / (sizes[cluster] + 1)
-        promise[row, genes[row]] = -rises[genes[row]] / max(sizes[genes[row]] - 1, 1)
+            centre, pull = centroids[cluster, feature], by_centroid[cluster, feature]
+            values = columns[feature]
+            for row in range(len(points)):
+                squares[row] += (values[row] - centre) ** 2
+                rises[row] += pull * (values[row] - centre)
+        slope, spread = by_spread[cluster], spreads[cluster]
+        leaving, joining = -1 / max(sizes[cluster] - 1, 1), -1 / (sizes[cluster] + 1)
+        for row in range(len(points)):
+            rise = rises[row] + slope * (np.sqrt(squares[row]) - spread)
+            rises[row] = rise * (leaving if genes[row] == cluster else joining)
     return promise

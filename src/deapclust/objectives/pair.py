@@ -22,11 +22,6 @@ class FitnessPair(Fitness):
         super().__init__()
         self.weights = weights
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "FitnessPair":
-        twin = FitnessPair(self.weights)
-        twin.wvalues = self.wvalues
-        return twin
-
 
 class ObjectivePair(Objective):
     """Scores on both. Wherever one number is needed, it is the first objective's."""

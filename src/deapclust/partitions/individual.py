@@ -62,10 +62,15 @@ class Individual(MutableSequence[Any]):
         return isinstance(other, Individual) and self.key() == other.key()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Individual":
+        return self.clone()
+
+    def clone(self) -> "Individual":
+        """A copy with its own genes and fitness; `copy.deepcopy` without its overhead."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin.__dict__ = self.__dict__.copy()
         twin.genes = self.genes.copy()
-        twin.fitness = self.fitness.__deepcopy__(memo)
+        twin.fitness = object.__new__(type(self.fitness))
+        twin.fitness.__dict__ = self.fitness.__dict__.copy()
         return twin
 
     def __len__(self) -> int:
