@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from deapclust.adapters.toolbox import make_toolbox as make_toolbox
     from deapclust.algorithms import Parameter as Parameter
     from deapclust.algorithms import Stop as Stop
+    from deapclust.clustering.anndata import consensus_anndata as consensus_anndata
     from deapclust.clustering.consensus import consensus as consensus
     from deapclust.clustering.estimators import EnsembleClustering as EnsembleClustering
     from deapclust.clustering.kmeans import EvolutionaryKMeans as EvolutionaryKMeans
@@ -33,6 +34,7 @@ _HOMES = {
     "Recipe": "partitions.recipes",
     "Stop": "algorithms",
     "consensus": "clustering.consensus",
+    "consensus_anndata": "clustering.anndata",
     "make_kmeans_toolbox": "adapters.kmeans_toolbox",
     "make_toolbox": "adapters.toolbox",
     "register_algorithm": "clustering.registry",

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from deapclust import InputError
-from deapclust.adapters.datasets import FileFormat
+from deapclust.adapters.files import FileFormat
 from deapclust.adapters.numbers import read_number
-from deapclust.adapters.samples import load_samples
+from deapclust.adapters.samples import Roles, load_samples
 
 SIZES = [1.5, 20.25, 3.0, 1400.5, 5.75, 6.5]
 COLOURS = ["café", "red", "red", "café", "red", "café"]
@@ -22,7 +22,7 @@ def load(tmp_path):
     def load(content, holds_labels=False, known=None, **options):
         path = tmp_path / "table.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_samples([str(path)], holds_labels, known, **options)
+        return load_samples(str(path), holds_labels, known or FileFormat(), Roles(**options))
 
     return load
 

@@ -45,7 +45,8 @@ def test_reports_exact_figures():
     for row in range(10):
         joined = result.labels == result.labels[row]
         shares = [joined[c == c[row]].mean() for c in labels.T[1:] if c[row] >= 0]
-        assert result.confidence[row] == pytest.approx(np.mean(shares))
+        cohesion = [(c == c[row])[joined & (c >= 0)].mean() for c in labels.T[1:] if c[row] >= 0]
+        assert result.confidence[row] == pytest.approx(np.mean(shares) * np.cbrt(np.mean(cohesion)))
 
 
 @pytest.mark.parametrize("objective", VOTE_OBJECTIVES)

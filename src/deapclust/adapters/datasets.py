@@ -1,26 +1,14 @@
 """Tables by name: a file, `sklearn:wine` or `openml:vowel`."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from deapclust.adapters.files import read_cells
-from deapclust.adapters.tables import Table, find_table
+from deapclust.adapters.files import Cells, FileFormat, read_file
+from deapclust.adapters.tables import Table, find_table, typed_table
 from deapclust.errors import InputError, choose
 
 SKLEARN_DATASETS = {name: f"load_{name}" for name in ("breast_cancer", "digits", "iris", "wine")}
 CLASS_COLUMN = "class"
-
-
-@dataclass(frozen=True)
-class FileFormat:
-    """What the user knows about a file. None is worked out from the file itself."""
-
-    header: bool | None = None
-    separator: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
 
 
 def is_named_dataset(source: str) -> bool:
@@ -31,8 +19,10 @@ def load_table(source: str, known: FileFormat, expected: Collection[str] = ()) -
     """Read `source`. A named dataset has its true classes in the column "class"."""
     if is_named_dataset(source):
         return _load_named(*source.split(":", 1))
-    cells = read_cells(Path(source), known.separator, known.encoding)
-    return find_table(cells, known.header, expected)
+    content = read_file(source, known)
+    if isinstance(content, Cells):
+        return find_table(content, known.header, expected, known.transpose)
+    return typed_table(content, known.transpose)
 
 
 def _load_named(origin: str, name: str) -> Table:
@@ -50,4 +40,4 @@ def _load_named(origin: str, name: str) -> Table:
     frame = bunch.data.copy()
     if bunch.target is not None and bunch.target.ndim == 1:
         frame[CLASS_COLUMN] = bunch.target
-    return Table(frame.set_axis(range(1, len(frame) + 1)))
+    return typed_table(frame)

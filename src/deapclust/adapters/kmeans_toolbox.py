@@ -9,8 +9,8 @@ from deapclust import custom_operators as ops
 from deapclust.arrays import Floats
 from deapclust.errors import InputError, choose
 from deapclust.objectives.kmeans import KMeansProblem
-from deapclust.partitions.encoding import as_finite
 from deapclust.partitions import Individual
+from deapclust.partitions.encoding import as_finite
 from deapclust.randomness import Seed, make_rng
 
 

@@ -1,16 +1,30 @@
 """A user's table split by role: the ids, the true classes, and the features or labels."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Any
 
 import pandas as pd
 
 from deapclust.adapters.columns import find_decimal_mark, is_id, refuse_stray_label, type_column
-from deapclust.adapters.datasets import CLASS_COLUMN, FileFormat, is_named_dataset, load_table
+from deapclust.adapters.datasets import CLASS_COLUMN, is_named_dataset, load_table
+from deapclust.adapters.files import FileFormat
 from deapclust.adapters.numbers import read_number
-from deapclust.adapters.tables import empty_rows
+from deapclust.adapters.tables import Table, empty_rows
 from deapclust.errors import InputError, counted, listing, naming
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the user says of the columns. Each list holds names, patterns, or both with commas."""
+
+    truth: str | None = None
+    id: str | None = None
+    columns: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    noise: str = "-1"
 
 
 @dataclass
@@ -21,74 +35,102 @@ class Samples:
     notes: list[str]
 
 
-def load_samples(sources, *a, **k):
-    with naming(*sources):
-        return _load(sources[0], *a, **k)
-
-
-def _load(
-    source: str,
-    holds_labels: bool,
-    known: FileFormat | None = None,
-    truth: str | None = None,
-    id_column: str | None = None,
-    drop: Collection[str] = (),
-    categorical: Collection[str] = (),
-    noise: str = "-1",
+def load_samples(
+    source: str, holds_labels: bool, known: FileFormat, roles: Roles, partial: bool = False
 ) -> Samples:
-    """Read a table of base partitions, or of features, whose columns come back typed."""
-    known = known or FileFormat()
-    named = [name for name in (truth, id_column, *drop, *categorical) if name is not None]
-    table = load_table(source, known, named)
-    if truth is None and is_named_dataset(source) and CLASS_COLUMN in table.frame:
-        truth = CLASS_COLUMN
+    """Read a table of base partitions, or of features, whose columns come back typed.
 
+    A `partial` table is one of several, and need not have every column that `roles` names.
+    """
+    with naming(source):
+        named = [name for name in (roles.truth, roles.id, *roles.columns, *roles.drop) if name]
+        table = load_table(source, known, named)
+        truth = roles.truth or (CLASS_COLUMN if is_named_dataset(source) else None)
+        if truth and (partial or not roles.truth) and truth not in table.frame:
+            truth = None
+        id_column = _drop_padding(table, holds_labels, roles, truth, partial)
+
+        classes = None if truth is None else table.take(truth, "--truth")
+        ids = None if id_column is None else table.take(id_column, "--id")
+        if ids is not None:
+            table.notes.append(f"Took column {ids.name!r} as the rows' ids.")
+        frame = table.frame
+        categorical = _matching(frame, roles.categorical, "--categorical", partial)
+        kept = ~frame.columns.isin(_matching(frame, roles.drop, "--drop", partial))
+        if roles.columns:
+            kept &= frame.columns.isin(_matching(frame, roles.columns, "--columns", partial))
+        if not kept.any() and not partial:
+            raise InputError("has no column left to cluster")
+        frame = frame if kept.all() else frame.loc[:, kept]
+
+        decimal = known.decimal or find_decimal_mark(frame, table.separator)
+        data = (
+            _labels(frame, decimal, roles.noise)
+            if holds_labels
+            else _features(frame, decimal, categorical)
+        )
+        return Samples(data, ids, classes, table.notes)
+
+
+def _drop_padding(
+    table: Table, holds_labels: bool, roles: Roles, truth: str | None, partial: bool
+) -> str | None:
+    """Remove the empty rows that are not samples. That depends on the id column, so return it."""
     empty = empty_rows(table.frame)
     filled = table.frame[~empty] if empty.any() else table.frame
     if filled.empty:
         raise InputError("has a header but no rows")
+    id_column = None if partial and roles.id not in filled else roles.id
     if id_column is None:
-        candidates = (c for name, c in filled.items() if name.lower() not in map(str.lower, named))
-        id_column = next((c.name for c in candidates if is_id(c, holds_labels)), None)
+        taken = _matching(filled, [*roles.columns, *roles.drop, *roles.categorical], "", True)
+        free = (
+            c
+            for name, c in filled.items()
+            if name not in taken and name.lower() != (truth or "\0").lower()
+        )
+        id_column = next((column.name for column in free if is_id(column, holds_labels)), None)
+    # With no id to go by, an empty row is a sample wherever missing values are to be expected.
     if empty.any() and id_column is None and truth is None:
-        empty &= _could_be_padding(filled, table.frame.index, holds_labels)
+        if (filled == "").to_numpy().any():
+            empty[:] = False
+        elif holds_labels:
+            empty &= table.frame.index > filled.index[-1]
     if empty.any():
         table.frame = table.frame[~empty]
         table.notes.append(f"Skipped {counted(int(empty.sum()), 'empty row')}.")
-
-    classes = None if truth is None else table.take(truth, "--truth")
-    ids = None if id_column is None else table.take(id_column, "--id")
-    if ids is not None:
-        table.notes.append(f"Took column {id_column!r} as the rows' ids.")
-    for name in dict.fromkeys(drop):
-        table.take(name, "--drop")
-    if unknown := [name for name in categorical if name not in table.frame]:
-        raise InputError(f"--categorical: no feature is named {listing(unknown)}")
-    if table.frame.empty:
-        raise InputError("has no column left to cluster")
-
-    decimal = known.decimal or find_decimal_mark(table.frame, table.separator)
-    if holds_labels:
-        data = table.frame if decimal == "." else table.frame.map(_with_decimal_point)
-        for _, column in data.items():
-            refuse_stray_label(column, noise)
-    else:
-        data = _typed(table.frame, decimal, categorical)
-    return Samples(data, ids, classes, table.notes)
+    return id_column
 
 
-def _could_be_padding(filled: pd.DataFrame, rows: pd.Index, holds_labels: bool) -> Any:
-    """With no id to go by, an empty row is a sample wherever missing values are to be expected."""
-    if (filled == "").to_numpy().any():
-        return False
-    return rows > filled.index[-1] if holds_labels else True
+def _matching(frame: pd.DataFrame, wanted: Sequence[str], option: str, optional: bool) -> set[str]:
+    found: set[str] = set()
+    for entry in wanted:
+        for pattern in [entry] if entry in frame else entry.split(","):
+            matches = (
+                [pattern]
+                if pattern in frame
+                else [name for name in frame if fnmatchcase(name, pattern)]
+            )
+            if not matches and not optional:
+                raise InputError(
+                    f"{option}: no column is named {pattern!r}; there are {listing(frame, 12)}"
+                )
+            found.update(matches)
+    return found
 
 
-def _with_decimal_point(cell: str) -> str:
-    return cell.replace(",", ".") if "," in cell and read_number(cell, ",") else cell
+def _labels(frame: pd.DataFrame, decimal: str, noise: str) -> pd.DataFrame:
+    frame = frame if decimal == "." else frame.map(_with_decimal_point)
+    for _, column in frame.items():
+        refuse_stray_label(column, noise)
+    return frame
 
 
-def _typed(frame: pd.DataFrame, decimal: str, categorical: Collection[str]) -> pd.DataFrame:
+def _with_decimal_point(cell: Any) -> Any:
+    is_number = isinstance(cell, str) and "," in cell and read_number(cell, ",")
+    return cell.replace(",", ".") if is_number else cell
+
+
+def _features(frame: pd.DataFrame, decimal: str, categorical: set[str]) -> pd.DataFrame:
     columns = []
     for name, column in frame.items():
         if name not in categorical and is_id(column):

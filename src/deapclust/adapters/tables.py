@@ -43,12 +43,18 @@ class Table:
         return self.frame.pop(name)
 
 
-def find_table(cells: Cells, header: bool | None = None, expected: Collection[str] = ()) -> Table:
+def find_table(
+    cells: Cells,
+    header: bool | None = None,
+    expected: Collection[str] = (),
+    transpose: bool = False,
+) -> Table:
     """Find the table among `cells`.
 
     Args:
         header: whether the first row holds names; None works it out.
         expected: column names that the user gave, which help to recognise the header.
+        transpose: the samples are in columns.
     """
     numbers = [number for number, row in enumerate(cells.rows, 1) if not _is_blank_line(row)]
     rows = [cells.rows[number - 1] for number in numbers]
@@ -63,6 +69,9 @@ def find_table(cells: Cells, header: bool | None = None, expected: Collection[st
     if len(rows[0]) + 1 == len(rows[1]) and any(row[-1].strip() for row in rows[1:]):
         rows[0], header = ["", *rows[0]], True  # R writes no name above the row names
     grid = _as_grid(rows, numbers)
+    if transpose:
+        grid, numbers = grid.T, list(range(1, grid.shape[1] + 1))
+        header = True if header is None and not grid[0, 0].strip() else header
     first = [cell.strip() for cell in grid[0]]
     if header is None:
         header = _is_header(first, grid[1 : _ROWS_TO_JUDGE + 1], expected)
@@ -77,6 +86,19 @@ def find_table(cells: Cells, header: bool | None = None, expected: Collection[st
         frame = frame.loc[:, np.logical_not(padding)]
     _refuse_rows_that_are_not_data(frame, header)
     return Table(frame, cells.separator, notes)
+
+
+def typed_table(frame: pd.DataFrame, transpose: bool = False) -> Table:
+    """The table of a format that has its own names and types."""
+    if frame.empty:
+        raise InputError("holds no table: it is empty")
+    if transpose:
+        named = frame.dtypes.iloc[0].kind not in "biuf" and frame.iloc[:, 0].is_unique
+        frame = (
+            frame.set_index(frame.columns[0]) if named else frame.set_axis(range(1, len(frame) + 1))
+        )
+        frame = frame.T.rename_axis(index="id", columns=None).reset_index()
+    return Table(frame.rename(columns=str).set_axis(range(1, len(frame) + 1)))
 
 
 def empty_rows(frame: pd.DataFrame) -> Any:

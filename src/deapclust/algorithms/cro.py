@@ -9,7 +9,6 @@ from deap.base import Toolbox
 from deapclust.algorithms.parameters import Algorithm, Parameter, chance, switch
 from deapclust.algorithms.reef import Reef
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
-from deapclust.algorithms.variation import maybe_mutate
 
 
 def cro(
@@ -70,7 +69,10 @@ def brood(
 ) -> Population:
     """Each coral again, or a mutant of it. A settled coral never changes, so it is not copied."""
     mutated = rng.random(len(corals)) < mutation
-    return [toolbox.mutate(toolbox.clone(c))[0] if m else c for c, m in zip(corals, mutated, strict=True)]
+    return [
+        toolbox.mutate(toolbox.clone(c))[0] if m else c
+        for c, m in zip(corals, mutated, strict=True)
+    ]
 
 
 cro1 = partial(cro, sorted_reef=True)

@@ -13,9 +13,12 @@ import deapclust
 from deapclust.cli import values
 
 EXAMPLES = """examples:
-  deapclust cluster sklearn:wine -k 3
+  deapclust cluster sklearn:wine --report wine.html
   deapclust cluster samples.csv -k 4 --truth class --out labels.csv
   deapclust combine clusterings.csv -k 5 --out consensus.csv
+  deapclust kmeans samples.csv -k 10
+  deapclust tune samples.csv -k 4 --algorithm pso --out params.json
+  deapclust study ensembles-quick --out results
 """
 CONSENSUS_ALGORITHMS = "ga (default); `deapclust algorithms` lists all, with their parameters"
 
@@ -46,9 +49,13 @@ def build_parser() -> ArgumentParser:
 
     cluster = command("cluster", "cluster a table of features many times, and merge the results")
     cluster.add_argument(
-        "data", metavar="DATA", nargs=1, help="a file, sklearn:NAME or openml:NAME"
+        "data",
+        metavar="DATA",
+        nargs=1,
+        help="a file, - for standard input, sklearn:NAME or openml:NAME",
     )
-    _add_basics(cluster)
+    _add_basics(cluster, **_ANY_K)
+    _add_report(cluster)
     _add_jobs(_add_recipe(_add_features(cluster)))
     _add_objective(_add_search(cluster, CONSENSUS_ALGORITHMS))
     _add_file_format(cluster)
@@ -57,23 +64,34 @@ def build_parser() -> ArgumentParser:
     combine.add_argument(
         "data",
         metavar="LABELS",
-        nargs=1,
-        help="a file with one row a sample and one column a clustering",
+        nargs="+",
+        help="a row a sample and a column a clustering; several files are joined on their ids",
     )
-    _add_basics(combine)
+    _add_basics(combine, **_ANY_K)
+    _add_report(combine)
     _add_labels(combine)
     _add_objective(_add_search(combine, CONSENSUS_ALGORITHMS))
     _add_file_format(combine)
 
     kmeans = command("kmeans", "cluster features with the least sum of squares")
-    kmeans.add_argument("data", metavar="DATA", nargs=1, help="a file, sklearn:NAME or openml:NAME")
+    kmeans.add_argument(
+        "data",
+        metavar="DATA",
+        nargs=1,
+        help="a file, - for standard input, sklearn:NAME or openml:NAME",
+    )
     _add_basics(kmeans)
     _add_features(kmeans)
     _add_search(kmeans, "memetic (default), mptaco, acodpt, acs, gka or kmeans")
     _add_file_format(kmeans)
 
     tune = command("tune", "find the settings that reach the best quality at the least cost")
-    tune.add_argument("data", metavar="DATA", nargs=1, help="a file, sklearn:NAME or openml:NAME")
+    tune.add_argument(
+        "data",
+        metavar="DATA",
+        nargs=1,
+        help="a file, - for standard input, sklearn:NAME or openml:NAME",
+    )
     _add_basics(
         tune,
         type=values.k_range,
@@ -173,10 +191,17 @@ def _add_basics(parser: ArgumentParser, **k_options: Any) -> None:
     )
     add("--truth", metavar="COLUMN", help="the true classes; used only to score the result")
     add("--id", metavar="COLUMN", help="the rows' names (default: a column that looks like them)")
-    add("--drop", metavar="COLUMN", **_REPEATABLE, help="ignore a column; repeatable")
+    add("--columns", metavar="NAMES", **_REPEATABLE, help="use only these, as in a,b or 'gene_*'")
+    add("--drop", metavar="NAMES", **_REPEATABLE, help="ignore these columns")
     add("--out", metavar="FILE", type=Path, help="write here (default: standard output)")
     add("--seed", type=int, default=0, help="the same seed gives the same result (default: 0)")
     add("--quiet", "-q", action="store_true", help="print no progress and no summary")
+
+
+def _add_report(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--report", metavar="FILE", type=Path, help="also write an HTML page about the result")
+    add("--runner-up", action="store_true", help="add each row's second-best cluster to the CSV")
 
 
 def _add_features(parser: ArgumentParser) -> Any:
@@ -188,7 +213,7 @@ def _add_features(parser: ArgumentParser) -> Any:
         default="minmax",
         help="to [0, 1] (default), to mean 0 and variance 1, or not at all",
     )
-    add("--categorical", metavar="COLUMN", **_REPEATABLE, help="treat as words; repeatable")
+    add("--categorical", metavar="NAMES", **_REPEATABLE, help="treat these columns as words")
     return group
 
 
@@ -265,7 +290,14 @@ def _add_file_format(parser: ArgumentParser) -> None:
     add("--header", action=BooleanOptionalAction, help="whether the first row holds names")
     add("--separator", metavar="CHAR", type=values.separator, help="a character, 'tab' or 'space'")
     add("--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark, . or ,")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--transpose", action="store_true", help="the samples are in columns")
     add("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
 
 
+_ANY_K: dict[str, Any] = {
+    "type": values.k_choice,
+    "default": "auto",
+    "help": "the number of clusters, a range such as 2-10, or auto (default)",
+}
 _REPEATABLE: dict[str, Any] = {"action": "append", "default": []}

@@ -3,9 +3,9 @@
 import warnings
 from argparse import Namespace
 
-from deapclust.cli.common import read_input, say, search_settings, write_rows
+from deapclust.cli.common import read_input, search_settings
+from deapclust.cli.consensus_output import deliver
 from deapclust.cli.progress import showing_progress
-from deapclust.cli.summary import summarise_consensus
 from deapclust.clustering.estimators import BaseAlgorithmWarning, EnsembleClustering
 from deapclust.errors import naming
 
@@ -15,7 +15,10 @@ _WORK_WORTH_WORKERS = 400_000
 
 def run(arguments: Namespace) -> None:
     samples = read_input(arguments, holds_labels=False)
-    is_large = samples.data.size * arguments.k > _WORK_WORTH_WORKERS
+    is_large = (
+        samples.data.size * (arguments.k if isinstance(arguments.k, int) else 5)
+        > _WORK_WORTH_WORKERS
+    )
     model = EnsembleClustering(
         arguments.k,
         base=arguments.base,
@@ -33,8 +36,15 @@ def run(arguments: Namespace) -> None:
             samples.data,
             samples.truth,
             callbacks=[progress.search],
-            on_progress=progress.base_partitions,
+            on_progress=progress.show,
         )
     result = model.result_.scored_against(samples.truth)
-    write_rows(arguments, samples, cluster=result.labels, confidence=result.confidence)
-    say(arguments, summarise_consensus(result, samples.notes))
+    deliver(
+        arguments,
+        samples,
+        result,
+        lambda: {
+            "data": samples.data.iloc[:, model.features_used_],
+            "X": model.embed(samples.data),
+        },
+    )

@@ -2,12 +2,16 @@
 
 from argparse import Namespace
 
-from deapclust.cli.common import read_input, say, search_settings, write_rows
+import numpy as np
+
+from deapclust.cli.common import read_input, search_settings
+from deapclust.cli.consensus_output import deliver
 from deapclust.cli.progress import showing_progress
-from deapclust.cli.summary import summarise_consensus
 from deapclust.clustering.consensus import consensus
 from deapclust.clustering.settings import check_settings
 from deapclust.errors import naming
+
+_MEMBERS_DESCRIBED = 20
 
 
 def run(arguments: Namespace) -> None:
@@ -24,6 +28,10 @@ def run(arguments: Namespace) -> None:
             noise=arguments.noise,
             random_state=arguments.seed,
             callbacks=[progress.search],
+            on_progress=progress.show,
         )
-    write_rows(arguments, samples, cluster=result.labels, confidence=result.confidence)
-    say(arguments, summarise_consensus(result, samples.notes))
+    weightiest = np.argsort(-result.member_weights, kind="stable")[:_MEMBERS_DESCRIBED]
+    described = weightiest[result.member_weights[weightiest] > 0]
+    deliver(
+        arguments, samples, result, lambda: {"data": samples.data.iloc[:, described].astype(object)}
+    )

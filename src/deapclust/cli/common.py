@@ -2,35 +2,34 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from deapclust.adapters.datasets import FileFormat
+from deapclust.adapters.files import FileFormat
+from deapclust.adapters.joining import join_labels
 from deapclust.adapters.output import check_destination, to_csv, write_whole
 from deapclust.adapters.parameter_files import read_parameters
-from deapclust.adapters.samples import Samples, load_samples
+from deapclust.adapters.samples import Roles, Samples, load_samples
 from deapclust.algorithms import Stop
 from deapclust.errors import InputError, naming
 
 
 def read_input(arguments: Namespace, holds_labels: bool) -> Samples:
-    if arguments.out:
-        check_destination(
-            arguments.out, [*map(Path, arguments.data), getattr(arguments, "params", None)]
-        )
-    known = FileFormat(arguments.header, arguments.separator, arguments.encoding, arguments.decimal)
-    return load_samples(
-        arguments.data,
-        holds_labels,
-        known,
-        arguments.truth,
-        arguments.id,
-        arguments.drop,
-        getattr(arguments, "categorical", ()),
-        getattr(arguments, "noise", "-1"),
+    """Check where the results will go, and read the data."""
+    taken = [*map(Path, arguments.data), getattr(arguments, "params", None)]
+    for path in _given(arguments, "out", "report", "plot").values():
+        check_destination(path, taken)
+        taken.append(path)
+    kinds: list[Any] = [FileFormat, Roles]
+    known, roles = (
+        kind(**_given(arguments, *(each.name for each in fields(kind)))) for kind in kinds
     )
+    if len(arguments.data) > 1:
+        return join_labels(arguments.data, known, roles)
+    return load_samples(arguments.data[0], holds_labels, known, roles)
 
 
 def search_settings(arguments: Namespace) -> dict[str, Any]:

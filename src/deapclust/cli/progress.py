@@ -28,9 +28,6 @@ class Progress:
             self._bar.reset()
         self._bar.update(done - self._bar.n)
 
-    def base_partitions(self, done: int, total: int) -> None:
-        self.show("Base partitions", done, total)
-
     def search(self, run: Run) -> None:
         best = f"best {run.best.fitness.values[0]:.6g}"
         self.show("Search", run.iteration, run.stop.iterations, best)

@@ -30,7 +30,9 @@ def run(arguments: Namespace) -> int:
         if table.measure == "performance" and table.comparison
     ]
     n_runs = len(result.runs) + len(result.resamples)
-    headline = f"{counted(n_runs, 'run')}, {result.n_new:,} of them new; see {arguments.out / 'report.html'}"
+    headline = (
+        f"{counted(n_runs, 'run')}, {result.n_new:,} new; see {arguments.out / 'report.html'}"
+    )
     say(arguments, layout(headline, {}, ranks, "Mean ranks"))
     if len(failures := result.failures):
         first = failures.iloc[0]

@@ -12,7 +12,7 @@ from deapclust.errors import counted
 _SIZES_SHOWN = 30
 
 
-def summarise_consensus(result: ConsensusResult, notes: Iterable[str]) -> str:
+def summarise_consensus(result: ConsensusResult) -> str:
     used = np.flatnonzero(result.member_weights > 0)
     agreement = result.member_agreement[used]
     least, most = (result.member_names[used[at]] for at in (agreement.argmin(), agreement.argmax()))
@@ -27,6 +27,10 @@ def summarise_consensus(result: ConsensusResult, notes: Iterable[str]) -> str:
         "Confidence": f"mean {confidence.mean():.2f}; "
         f"{counted(int((confidence < 0.5).sum()), 'row')} below 0.5",
     }
+    if result.n_clusters > 1:
+        facts["Stability"] = _list(f"{value:.2f}" for value in result.cluster_stability)
+        facts["Robustness"] = f"{result.robustness:+.3g} on the mean base partition's score"
+        facts["Novelty"] = f"{result.novelty:.0%} of rows differ from a base partition, on average"
     if result.front:
         ends = ["({:.4g}, {:.4g})".format(*result.front[end].scores) for end in (0, -1)]
         facts["Front"] = f"the compromise of {len(result.front)}, from {ends[0]} to {ends[1]}"
@@ -36,12 +40,21 @@ def summarise_consensus(result: ConsensusResult, notes: Iterable[str]) -> str:
         f"{counted(len(result.sizes), 'cluster')} in {counted(len(result.labels), 'row')}, "
         f"from {counted(len(used), 'base partition')}"
     )
-    return layout(headline, facts, [*notes, *result.notes])
+    summary = layout(headline, facts, result.notes)
+    if result.k_scan is None or result.k_scan.table.empty:
+        return summary
+    scan = result.k_scan.table[["objective", "stability", "weakest_cluster", "pac", "blur_to_null"]]
+    lines = scan.dropna(axis=1, how="all").reset_index().to_string(index=False, float_format="%.3f")
+    return f"{summary}\n\n{textwrap.indent(lines, '  ')}"
 
 
 def list_sizes(sizes: Ints) -> str:
-    more = ", ..." if len(sizes) > _SIZES_SHOWN else ""
-    return ", ".join(str(size) for size in sizes[:_SIZES_SHOWN]) + more
+    return _list(map(str, sizes))
+
+
+def _list(texts: Iterable[str]) -> str:
+    texts = list(texts)
+    return ", ".join(texts[:_SIZES_SHOWN] + ["..."] * (len(texts) > _SIZES_SHOWN))
 
 
 def layout(headline: str, facts: dict[str, str], notes: Iterable[str], kind: str = "Note") -> str:

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from deapclust.adapters.output import check_destination, write_whole
+from deapclust.adapters.output import write_whole
 from deapclust.cli.common import read_input, say, write_text
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import layout
@@ -18,7 +18,6 @@ _PICTURES = dict.fromkeys([".png", ".svg", ".pdf"])
 def run(arguments: Namespace) -> None:
     if arguments.plot:
         choose("kind of picture", arguments.plot.suffix, _PICTURES)
-        check_destination(arguments.plot, [*map(Path, arguments.data), arguments.out])
     samples = read_input(arguments, holds_labels=arguments.task == "combine")
     algorithms = arguments.algorithm.split(",") if arguments.algorithm else [None]
     with showing_progress(arguments.quiet) as progress, naming(*arguments.data):

@@ -8,6 +8,8 @@ import numpy as np
 from deapclust.adapters.toolbox import make_toolbox
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
+from deapclust.clustering.choosing_k import KChoice, OnProgress, choose_k
+from deapclust.clustering.references import from_labels
 from deapclust.clustering.result import ConsensusResult, describe
 from deapclust.clustering.settings import Settings, check_settings
 from deapclust.custom_operators import pareto_front
@@ -18,7 +20,7 @@ from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.sampling import sample_rows
 from deapclust.partitions.support import place_by_votes
-from deapclust.randomness import Seed
+from deapclust.randomness import Seed, draw_seed, make_rng
 
 # Above this many distinct rows, or this many a cluster if that is more, a sample is searched.
 SEARCH_ROWS = 10_000
@@ -27,7 +29,7 @@ SEARCH_ROWS_PER_CLUSTER = 50
 
 def consensus(
     labels: Any,
-    n_clusters: int,
+    n_clusters: KChoice = "auto",
     algorithm: str = "ga",
     objective: ObjectiveChoice | None = None,
     operators: str = "memetic",
@@ -39,12 +41,13 @@ def consensus(
     noise: Hashable = -1,
     random_state: Seed = 0,
     callbacks: Iterable[Callback] = (),
+    on_progress: OnProgress | None = None,
 ) -> ConsensusResult:
     """Merge many clusterings of the same rows into one with exactly `n_clusters` clusters.
 
     Args:
         labels: one row a sample, one column a base partition; or an Ensemble.
-        n_clusters: the number of clusters in the consensus.
+        n_clusters: the number of clusters in the consensus; or a range, or "auto", to choose.
         algorithm: the search, by name.
         objective: a name, an Objective subclass, or a function of the labels to maximise.
             By default "information". "nsga2" takes two, by default ("ari", "ari_spread").
@@ -57,6 +60,7 @@ def consensus(
         noise: the label that casts no vote, or None.
         random_state: a seed or a numpy Generator.
         callbacks: functions called with the Run after each iteration; True from one ends it.
+        on_progress: called with a stage, and its steps done and to do, while k is chosen.
 
     Raises:
         InputError: a ValueError whose message names the cause.
@@ -65,7 +69,9 @@ def consensus(
     ensemble = _as_ensemble(labels, member_weights, noise)
     if truth is not None:
         encode_classes(truth, ensemble.n_samples)  # a mistake shows before the search, not after
-    return find_consensus(ensemble, n_clusters, settings, X, truth, random_state, callbacks)
+    rng = make_rng(random_state)
+    k, scan = choose_k(n_clusters, lambda _: from_labels(ensemble), rng, on_progress)
+    return find_consensus(ensemble, k, settings, X, truth, rng, callbacks).chosen_by(scan)
 
 
 def find_consensus(
@@ -98,7 +104,9 @@ def find_consensus(
         place_by_votes(ensemble, genes, n_clusters)
         (best,) = whole.improve(whole.individual(genes))
         whole.objective.work += toolbox.objective.work
-    return describe(best.genes, whole.objective, logbook, front).scored_against(truth)
+    return describe(
+        best.genes, whole.objective, logbook, front, draw_seed(whole.rng)
+    ).scored_against(truth)
 
 
 def _as_ensemble(labels: Any, member_weights: Any, noise: Hashable) -> Ensemble:

@@ -1,23 +1,28 @@
 """The scikit-learn estimator that goes from features to a consensus."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deapclust.adapters.features import FeatureCoder
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
+from deapclust.arrays import Floats, Labels
+from deapclust.clustering.choosing_k import KChoice, OnProgress, candidate_ks, choose_k
 from deapclust.clustering.consensus import find_consensus
+from deapclust.clustering.references import Evidence, from_features, from_labels
 from deapclust.clustering.settings import check_settings
-from deapclust.errors import whole_number
 from deapclust.objectives import ObjectiveChoice
 from deapclust.partitions import Ensemble
-from deapclust.partitions.base_partitions import make_base_partitions
+from deapclust.partitions.base_partitions import BasePartitions, make_base_partitions
+from deapclust.partitions.feature_space import FeatureSpace
 from deapclust.partitions.recipes import as_recipe
 from deapclust.randomness import Seed, make_rng
 
@@ -29,10 +34,10 @@ class BaseAlgorithmWarning(UserWarning):
 class EnsembleClustering(ClusterMixin, BaseEstimator):
     """Cluster features many times, and merge the results into one consensus.
 
-    Takes arrays and DataFrames. Missing values are imputed and words are one-hot coded.
+    Takes arrays, sparse matrices and DataFrames. It imputes gaps, and one-hot codes words.
 
     Args:
-        n_clusters: the number of clusters.
+        n_clusters: the number of clusters; or a range, or "auto", to choose.
         base: how to make the base partitions: "default", "published", a Recipe, or a list of
             scikit-learn clusterers.
         scale: "none", "minmax" or "standard".
@@ -42,7 +47,9 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
 
     Attributes:
         labels_: each row's cluster, numbered by falling size.
+        n_clusters_: the k that was used.
         confidence_: for each row, 0..1.
+        features_used_: for dense input, the places of the columns that are not ids or constant.
         score_: the objective.
         base_partitions_: a DataFrame with one column a base partition.
         result_: the whole ConsensusResult, whose `notes` say what was done to the data.
@@ -50,7 +57,7 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_clusters: int = 2,
+        n_clusters: KChoice = "auto",
         *,
         base: Any = "default",
         scale: str = "none",
@@ -79,43 +86,85 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
         y: Any = None,
         *,
         callbacks: Iterable[Callback] = (),
-        on_progress: Callable[[int, int], None] | None = None,
+        on_progress: OnProgress | None = None,
     ) -> Self:
         """Find the consensus. `y` is ignored unless the objective is "ari_to_truth".
 
-        `callbacks` follow the search; `on_progress(done, total)` follows the base partitions.
+        `callbacks` follow the search; `on_progress(stage, done, total)` follows the steps before.
         """
-        k = whole_number("n_clusters", self.n_clusters, 1)
+        candidate_ks(self.n_clusters)
         recipe, rng = as_recipe(self.base), make_rng(self.random_state)
         settings = check_settings(
             self.algorithm, self.objective, self.operators, self.params, self.stop, y is not None
         )
-        coder = FeatureCoder(self.scale)
-        features = coder.fit_transform(self._as_frame(X), find_ids=isinstance(X, pd.DataFrame))
+        coder, space = FeatureCoder(self.scale), FeatureSpace()
+        features = coder.fit_transform(self._checked(X, reset=True), isinstance(X, pd.DataFrame))
+        points = space.fit_transform(features, rng)
 
-        base = make_base_partitions(features, k, recipe, rng, self.n_jobs, on_progress)
+        def make_base(k: int, rng: np.random.Generator) -> BasePartitions:
+            return make_base_partitions(
+                features, k, recipe, rng, self.n_jobs, on_progress, (space, points)
+            )
+
+        def gather(rng: np.random.Generator) -> Evidence:
+            if any(isinstance(clusterer, str) for clusterer in recipe.clusterers):
+                return from_features(points, rng)
+            return from_labels(Ensemble(make_base(1, rng).labels))  # these set their own k
+
+        k, scan = choose_k(self.n_clusters, gather, rng, on_progress)
+        base = make_base(k, rng)
         for failure in base.failures:
             warnings.warn(failure, BaseAlgorithmWarning, stacklevel=2)
-        self.base_partitions_ = base.labels
-        ensemble = Ensemble(base.labels, keep_trivial=k in (1, len(features)))
-        truth = y if settings.supervised else None
-        result = find_consensus(ensemble, k, settings, features, truth, rng, callbacks)
-        notes = (*coder.notes, *base.notes, *base.failures, *result.notes)
-        result = replace(result, notes=notes, confidence=result.confidence * ~coder.empty_rows)
-        self.result_ = result
-        self.labels_, self.confidence_, self.score_ = result.labels, result.confidence, result.score
+        ensemble = Ensemble(base.labels, keep_trivial=k in (1, len(points)))
+        geometry, truth = (
+            points if issparse(features) else features,
+            y if settings.supervised else None,
+        )
+        result = find_consensus(ensemble, k, settings, geometry, truth, rng, callbacks)
+
+        notes = [*coder.notes, *base.failures, *result.notes]
+        if space.pca is not None:
+            notes.append(f"Worked on the first {points.shape[1]} principal components.")
+        confidence = result.confidence * ~coder.empty_rows
+        result = replace(result, notes=tuple(notes), confidence=confidence).chosen_by(scan)
+        self.result_, self.base_partitions_, self.n_clusters_ = result, base.labels, k
+        self.labels_, self.confidence_, self.score_ = result.labels, confidence, result.score
+        self.features_used_ = coder.columns
+        self._coder, self._base, self._was_sparse = coder, base, issparse(features)
         return self
 
     def fit_predict(self, X: Any, y: Any = None, **fit_options: Any) -> Any:
         """Fit, and return `labels_`."""
         return self.fit(X, y, **fit_options).labels_
 
-    def _as_frame(self, X: Any) -> pd.DataFrame:
+    def predict(self, X: Any) -> Labels:
+        """Each row's likeliest cluster. Near a border it may differ from `labels_`."""
+        labels: Labels = self.predict_proba(X).argmax(axis=1).astype(np.int32)
+        return labels
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each base algorithm votes on the new rows; a vote is split as its base cluster was."""
+        check_is_fitted(self)
+        labels = self._base.predict(self._coder.transform(self._checked(X, reset=False)))
+        return self.result_.membership(labels)
+
+    def embed(self, X: Any) -> Floats:
+        """The rows as the named base algorithms see them: coded, centred and perhaps reduced."""
+        check_is_fitted(self)
+        return self._base.space.transform(self._coder.transform(self._checked(X, reset=False)))
+
+    def _checked(self, X: Any, reset: bool) -> Any:
         if isinstance(X, pd.DataFrame) and not X.empty:
-            return validate_data(self, X, skip_check_array=True)
-        return pd.DataFrame(validate_data(self, X, ensure_all_finite=False), copy=False)
+            X = validate_data(self, X, reset=reset, skip_check_array=True)
+        else:
+            X = validate_data(
+                self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False
+            )
+        if issparse(X) if reset else self._was_sparse:
+            return csr_array(X)
+        return pd.DataFrame(X.toarray() if issparse(X) else X, copy=False)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags

@@ -2,21 +2,26 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from deap.tools import Logbook
 
 from deapclust.arrays import Floats, Ints, Labels
-from deapclust.errors import counted, listing
+from deapclust.clustering.choosing_k import KScan
+from deapclust.clustering.measures import novelty_of, robustness_of
+from deapclust.clustering.notes import consensus_notes
+from deapclust.clustering.resampling import resample
 from deapclust.objectives import Objective
 from deapclust.partitions import Ensemble, Individual
 from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.comparing import adjusted_rand, agreement
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.individual import spread
-from deapclust.partitions.support import confidence
-from deapclust.partitions.unanimity import unanimous_groups
+from deapclust.partitions.support import confidence, runner_up, weighted_shares
+from deapclust.partitions.voting import sum_over_votes
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,44 +34,123 @@ class FrontPoint:
 
 @dataclass(frozen=True, eq=False)
 class ConsensusResult:
-    """A consensus, and how far to trust it.
+    """A consensus, and how far to trust it. The properties are worked out when first read.
 
     Attributes:
         labels: each row's cluster, 0..k-1 by falling size; -1 for a row with no vote.
         score: the objective, exact, over all rows.
-        objective: the objective's name.
-        maximised: whether higher scores are better.
-        supervised: whether the search saw the true classes.
-        confidence: for each row, the weighted share of its base clusters' rows that joined it.
-        member_names: the name of each input column.
+        confidence: for each row, 0..1.
         member_agreement: each input column's ARI with the consensus, on the rows that it saw.
         member_weights: each input column's share of the say; 0 if it had none.
-        truth_ari: the ARI with the true classes, if they were given.
         notes: sentences on anything that was left out, discounted or merged.
         logbook: the search's progress. For a large table, its scores are those of the sample.
         work: what the search cost, in evaluations. A local search's pass counts as k of them.
         front: under two objectives, the Pareto front, from the best on the first objective down.
+        truth_ari: the ARI with the true classes, if they were given.
+        k_scan: how k was chosen, if it was.
+        seed: for the resampling behind `cluster_stability`.
+        genes, scorer: the labels as the objective takes them, and that objective.
     """
 
     labels: Labels
     score: float
-    objective: str
-    maximised: bool = field(repr=False)
-    supervised: bool
     confidence: Floats = field(repr=False)
-    member_names: tuple[Hashable, ...] = field(repr=False)
     member_agreement: Floats = field(repr=False)
     member_weights: Floats = field(repr=False)
-    truth_ari: float | None
     notes: tuple[str, ...]
     logbook: Logbook = field(repr=False)
     work: int = field(repr=False)
     front: tuple[FrontPoint, ...] = field(repr=False)
+    genes: Labels = field(repr=False)
+    scorer: Objective = field(repr=False)
+    seed: int = field(repr=False)
+    truth_ari: float | None = None
+    k_scan: KScan | None = None
+
+    @property
+    def n_clusters(self) -> int:
+        return self.scorer.n_clusters
+
+    @property
+    def objective(self) -> str:
+        return self.scorer.name
+
+    @property
+    def maximised(self) -> bool:
+        return self.scorer.maximise
+
+    @property
+    def supervised(self) -> bool:
+        """Whether the search saw the true classes."""
+        return self.scorer.supervised
+
+    @property
+    def ensemble(self) -> Ensemble:
+        return self.scorer.ensemble
+
+    @property
+    def member_names(self) -> tuple[Hashable, ...]:
+        return self.ensemble.names
 
     @property
     def sizes(self) -> Ints:
         """The number of rows in each cluster."""
         return np.bincount(self.labels + 1)[1:]
+
+    @cached_property
+    def runner_up(self) -> Labels:
+        """For each row, the other cluster with the most of its votes; -1 if none has any."""
+        genes = runner_up(self.ensemble, self.genes, self.n_clusters, self.scorer.cluster_weights)
+        return spread(genes, self.ensemble.row_of)
+
+    @cached_property
+    def cluster_stability(self) -> Floats:
+        """For each cluster, its mean Jaccard index with its best match under resampling."""
+        rng = np.random.default_rng(self.seed)
+        return resample(self.ensemble, self.genes, self.n_clusters, rng).cluster_stability
+
+    @cached_property
+    def robustness(self) -> float:
+        """By how much the consensus scores better than the mean base partition."""
+        return robustness_of(self.score, self.scorer)
+
+    @cached_property
+    def novelty(self) -> float:
+        """The mean share of rows on which the consensus and a base partition differ."""
+        return novelty_of(self.genes, self.ensemble)
+
+    def membership(self, labels: Labels) -> Floats:
+        """For new rows, each cluster's share of their votes; the clusters' sizes if there are none.
+
+        `labels` has each input column's labels, numbered in order of their first appearance.
+        """
+        ensemble, labels = self.ensemble, labels[:, self.ensemble.columns]
+        votes = np.where(labels < 0, -1, labels + ensemble.offsets[:-1]).astype(np.int32, order="C")
+        shares = weighted_shares(ensemble, self.genes, self.n_clusters, self.scorer.cluster_weights)
+        support = sum_over_votes(votes, shares)
+        support[support.sum(axis=1) == 0] = self.sizes
+        support /= support.sum(axis=1, keepdims=True)
+        return support
+
+    def clusters(self) -> pd.DataFrame:
+        """A row a cluster: its size, mean confidence and stability."""
+        mean_confidence = np.bincount(self.labels + 1, self.confidence)[1:] / self.sizes
+        columns = {
+            "rows": self.sizes,
+            "confidence": mean_confidence,
+            "stability": self.cluster_stability,
+        }
+        return pd.DataFrame(columns).rename_axis("cluster")
+
+    def members(self) -> pd.DataFrame:
+        """A row a base partition: its agreement with the consensus, and its weight."""
+        names = pd.Index(self.member_names, name="base partition", tupleize_cols=False)
+        return pd.DataFrame(
+            {"agreement": self.member_agreement, "weight": self.member_weights}, names
+        )
+
+    def chosen_by(self, scan: KScan | None) -> "ConsensusResult":
+        return replace(self, k_scan=scan, notes=(scan.reason, *self.notes)) if scan else self
 
     def scored_against(self, truth: Any) -> "ConsensusResult":
         """The same result with `truth_ari` filled in, unless `truth` is None."""
@@ -77,11 +161,10 @@ class ConsensusResult:
 
 
 def describe(
-    genes: Labels, objective: Objective, logbook: Logbook, front: Sequence[Individual] = ()
+    genes: Labels, objective: Objective, logbook: Logbook, front: Sequence[Individual], seed: int
 ) -> ConsensusResult:
-    """Work out everything that a user is told about the winning genes."""
-    ensemble, k, weights = objective.ensemble, objective.n_clusters, objective.cluster_weights
-    score = objective.score(genes)
+    """Work out what a user is first told about the winning genes."""
+    ensemble, k = objective.ensemble, objective.n_clusters
     genes = number_by_size(genes, k, ensemble.counts)
     labels = spread(genes, ensemble.row_of)
 
@@ -89,56 +172,21 @@ def describe(
     member_agreement[ensemble.columns] = agreement(ensemble.votes, ensemble.counts, genes)
     for left in ensemble.left_out:
         member_agreement[left.column] = adjusted_rand(left.labels, labels)
-    member_weights[ensemble.columns] = say = objective.member_shares
+    member_weights[ensemble.columns] = shares = objective.member_shares
 
     return ConsensusResult(
         labels=labels,
-        score=score,
-        objective=objective.name,
-        maximised=objective.maximise,
-        supervised=objective.supervised,
-        confidence=np.append(confidence(ensemble, genes, k, weights), 0)[ensemble.row_of],
-        member_names=ensemble.names,
+        score=objective.score(genes),
+        confidence=np.append(confidence(ensemble, genes, k, objective.cluster_weights), 0)[
+            ensemble.row_of
+        ],
         member_agreement=member_agreement,
         member_weights=member_weights,
-        truth_ari=None,
-        notes=(
-            *ensemble.notes,
-            *_chance_notes(ensemble, say),
-            *_merger_notes(ensemble, genes, say),
-        ),
+        notes=tuple(consensus_notes(ensemble, genes, shares, member_agreement[ensemble.columns])),
         logbook=logbook,
         work=objective.work,
         front=tuple(FrontPoint(number_by_size(one.labels, k), one.fitness.values) for one in front),
+        genes=genes,
+        scorer=objective,
+        seed=seed,
     )
-
-
-def _chance_notes(ensemble: Ensemble, say: Floats) -> list[str]:
-    names = [ensemble.names[column] for column in ensemble.columns[say == 0]]
-    if not names:
-        return []
-    who = "Column {} agrees" if len(names) == 1 else "Columns {} agree"
-    return [f"{who.format(listing(names))} with the rest only by chance, and got no weight."]
-
-
-def _merger_notes(ensemble: Ensemble, genes: Labels, say: Floats) -> list[str]:
-    groups = unanimous_groups(ensemble, say > 0)
-    grouped = groups >= 0
-    n_clusters = int(genes.max()) + 1
-    places, place_of = np.unique(
-        groups[grouped].astype(np.int64) * n_clusters + genes[grouped], return_inverse=True
-    )
-    sizes = np.bincount(place_of, ensemble.counts[grouped]).astype(np.int64)
-    group_sizes = np.bincount(groups[grouped], ensemble.counts[grouped])[places // n_clusters]
-    hosts = places % n_clusters
-    merged = np.flatnonzero(
-        (2 * sizes > group_sizes) & (2 * sizes <= np.bincount(genes, ensemble.counts)[hosts])
-    )
-    if not len(merged) or n_clusters == 1:
-        return []
-    largest = merged[sizes[merged].argmax()]
-    more = f", and so for {counted(len(merged) - 1, 'more such group')}" if len(merged) > 1 else ""
-    return [
-        f"A group of {counted(sizes[largest], 'row')} that every base partition keeps apart was "
-        f"merged into cluster {hosts[largest]}{more}. A larger k would make room."
-    ]

@@ -24,7 +24,9 @@ def redraw_mutation(
 ) -> tuple[Individual]:
     """The bees' move: give random labels to that share of the genes, and at least one."""
     n_genes = len(individual)
-    _redraw(individual.genes, individual.n_clusters, rng.random((max(1, round(share * n_genes)), 2)))
+    _redraw(
+        individual.genes, individual.n_clusters, rng.random((max(1, round(share * n_genes)), 2))
+    )
     individual.invalidate()
     return (individual,)
 

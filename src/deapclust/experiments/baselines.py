@@ -17,8 +17,8 @@ from deapclust.errors import InputError, choose
 from deapclust.objectives import make_objective
 from deapclust.partitions import Ensemble
 from deapclust.partitions.alignment import number_by_size
-from deapclust.partitions.base_partitions import reproducibly
 from deapclust.partitions.comparing import compare_with_judges
+from deapclust.partitions.feature_space import reproducibly
 from deapclust.randomness import Seed, draw_seed, make_rng
 
 # These methods hold a square matrix of distinct rows, or of base clusters.

@@ -19,12 +19,15 @@ class Source:
     name: str = ""
     truth: str | None = None
     id: str | None = None
+    columns: list[str] = field(default_factory=list)
     drop: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
     header: bool | None = None
     separator: str | None = None
     encoding: str | None = None
     decimal: str | None = None
+    sheet: str | None = None
+    transpose: bool = False
 
 
 @dataclass(frozen=True)

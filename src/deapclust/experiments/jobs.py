@@ -88,7 +88,7 @@ class TuningJob:
     def __call__(self) -> dict[str, Any]:
         task, method = replace(self.dataset.task, base_seed=_seed(self.key)), self.entrant.method
         _register(self.entrant, task)
-        settings = {
+        settings: dict[str, Any] = {
             "objective": method.objective,
             "operators": method.operators,
             "params": method.params,

@@ -10,8 +10,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from deapclust.adapters.datasets import FileFormat, is_named_dataset
-from deapclust.adapters.samples import load_samples
+from deapclust.adapters.datasets import is_named_dataset
+from deapclust.adapters.files import FileFormat
+from deapclust.adapters.samples import Roles, Samples, load_samples
 from deapclust.algorithms import Algorithm, Stop
 from deapclust.clustering.registry import ALGORITHMS, KMEANS_ALGORITHMS
 from deapclust.clustering.tasks import TASKS, Method, Task
@@ -20,7 +21,7 @@ from deapclust.experiments.baselines import BASELINES
 from deapclust.experiments.description import Description, Source, build
 from deapclust.objectives import OBJECTIVES
 from deapclust.objectives.geometry import FeatureObjective
-from deapclust.partitions.base_partitions import count_distinct_rows
+from deapclust.partitions.feature_space import count_distinct_rows
 from deapclust.partitions.recipes import Recipe, as_recipe
 from deapclust.tuning.goal import Goal
 from deapclust.tuning.space import Space
@@ -205,26 +206,31 @@ def plan_datasets(
         path = None if named else folder / source.source
         if data and source.source.startswith("openml:"):
             path, source = data / f"{name}.csv", Source(name, truth=source.truth)
+        known = FileFormat(
+            source.header,
+            source.separator,
+            source.encoding,
+            source.decimal,
+            source.sheet,
+            source.transpose,
+        )
+        roles = Roles(
+            source.truth or (study.truth if path else None),
+            source.id,
+            source.columns,
+            source.drop,
+            source.categorical,
+        )
+        samples = load_samples(str(path or source.source), study.task == "combine", known, roles)
         with naming(path or source.source):
-            datasets += _load(study, source, name, path, needs_truth)
+            datasets += _prepare(study, samples, name, path, needs_truth)
     return datasets
 
 
-def _load(
-    study: Description, source: Source, name: str, path: Path | None, needs_truth: bool
+def _prepare(
+    study: Description, samples: Samples, name: str, path: Path | None, needs_truth: bool
 ) -> Iterator[Dataset]:
     kind = kind_of(study)
-    known = FileFormat(source.header, source.separator, source.encoding, source.decimal)
-    truth = source.truth or (study.truth if path else None)
-    samples = load_samples(
-        [str(path or source.source)],
-        kind == "combine",
-        known,
-        truth,
-        source.id,
-        source.drop,
-        source.categorical,
-    )
     if samples.truth is None and (needs_truth or study.k == "true" or study.stability):
         raise InputError("this study needs the true classes; name their column with `truth`")
     if study.stability and kind == "combine":

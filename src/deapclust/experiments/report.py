@@ -34,7 +34,8 @@ def study_page(result: StudyResult, provenance: dict[str, Any]) -> str:
     if len(failures):
         page.heading("Failed runs")
         page.warning(
-            f"{counted(len(failures), 'run')} failed. Their cells are empty, and the tests leave their datasets out."
+            f"{counted(len(failures), 'run')} failed. Their cells are empty, "
+            "and the tests leave their datasets out."
         )
         grouped = failures.groupby(["dataset", "algorithm", "objective", "error"], sort=False)
         page.table(grouped.size().rename("runs").reset_index().head(_FAILURES_SHOWN))
@@ -87,6 +88,7 @@ def _add_table(page: Page, table: ResultTable) -> None:
 def _verdict(found: Comparison) -> str:
     outcome = "The algorithms differ" if found.p_value < found.alpha else "No difference shows"
     return (
-        f"{outcome} over {found.n_datasets} datasets ({found.test}'s test, p = {found.p_value:.2g}). "
+        f"{outcome} over {found.n_datasets} datasets "
+        f"({found.test}'s test, p = {found.p_value:.2g}). "
         f"The best mean rank is {found.mean_ranks.iloc[0]:.2f}, of {found.mean_ranks.index[0]}."
     )

@@ -51,7 +51,7 @@ def open_store(folder: Path) -> Iterator[Store]:
             yield Store(connection)
     except sqlite3.Error as error:
         raise InputError(
-            f"{path}: {error}. Finished runs are kept; once that is mended, the same command resumes"
+            f"{path}: {error}. Finished runs are kept; mend that and run the same command"
         ) from error
 
 

@@ -15,8 +15,27 @@ from deapclust.experiments.statistics import Comparison, compare
 from deapclust.experiments.store import Store
 
 COLUMNS = [
-    "dataset", "scale", "algorithm", "objective", "operators", "supervised", "k", "run", "performance", "robustness", "novelty", "ari", "nmi", "smallest_cluster", "iterations", "evaluations", "work", "params", "error", "seconds",
-]  # fmt: skip
+    "dataset",
+    "scale",
+    "algorithm",
+    "objective",
+    "operators",
+    "supervised",
+    "k",
+    "run",
+    "performance",
+    "robustness",
+    "novelty",
+    "ari",
+    "nmi",
+    "smallest_cluster",
+    "iterations",
+    "evaluations",
+    "work",
+    "params",
+    "error",
+    "seconds",
+]
 _COUNTS = ["smallest_cluster", "iterations", "evaluations", "work"]
 # Whether higher is better; None where that depends on the objective.
 MEASURES = {

@@ -120,7 +120,9 @@ def _estimate_path(
 
 
 @kernel
-def _promise(points: Floats, columns: Floats, genes: Labels, centroids: Floats, sizes: Ints) -> Floats:
+def _promise(
+    points: Floats, columns: Floats, genes: Labels, centroids: Floats, sizes: Ints
+) -> Floats:
     """To first order, how much the index falls when a row joins a cluster: (clusters, rows)."""
     n_clusters, n_features = centroids.shape
     spreads = _spreads(points, genes, centroids, sizes)

@@ -13,6 +13,7 @@ MAX_JUDGES = 100
 FULL_TRUST = 0.25
 # Below that, it must agree by this many standard deviations more than a shuffled copy would.
 CHANCE_DEVIATIONS = 4.0
+MINORITY = 0.45
 # Bits of disagreement that cut a base cluster's reliability to 1/e. The form is Huang et
 # al.'s (2018); their 0.4 is for linkage, and this objective does better with a sharper one.
 ENTROPY_SCALE = 0.22
@@ -26,11 +27,23 @@ class Reliability:
         gate: g(m), for each member. 0 if it agrees with the others only by chance.
         cluster_trust: g(m) r(c), for each base cluster.
         cluster_weights: w(c), for each base cluster.
+        only_chance: whether the members as a whole agree no more than shuffled ones would.
     """
 
     gate: Floats
     cluster_trust: Floats
     cluster_weights: Floats
+    only_chance: bool
+
+    def reweighted(self, factors: Floats, member_of: Ints) -> "Reliability":
+        """With each member's say multiplied by its factor."""
+        of_cluster = factors[member_of]
+        return replace(
+            self,
+            gate=self.gate * factors,
+            cluster_trust=self.cluster_trust * of_cluster,
+            cluster_weights=self.cluster_weights * of_cluster,
+        )
 
     def restricted_to(self, clusters: Mask) -> "Reliability":
         return replace(
@@ -48,7 +61,9 @@ def estimate_reliability(
     judges = _choose_judges(votes, offsets, sizes)
     ari, chance_deviation, entropy = compare_with_judges(votes, counts, offsets, judges)
     ari[judges, np.arange(len(judges))] = np.nan
-    gate = _gate(ari, chance_deviation) * member_weights
+    only_chance = _only_chance(ari, chance_deviation)
+    gate = member_weights * (1 if only_chance else _gate(ari, chance_deviation))
+    gate[_outvoted(ari, chance_deviation, gate[judges], judges)] = 0
 
     saw_cluster = ~np.isnan(entropy)
     disputed = np.einsum("cj,j->c", np.nan_to_num(entropy, copy=False), gate[judges])
@@ -57,7 +72,16 @@ def estimate_reliability(
     of_member = np.bincount(member_of, of_cluster * sizes) / np.bincount(member_of, sizes)
 
     weights = gate[member_of] * np.sqrt(of_cluster * of_member[member_of])
-    return Reliability(gate, gate[member_of] * of_cluster, weights / (weights * sizes).sum())
+    return Reliability(
+        gate, gate[member_of] * of_cluster, weights / (weights * sizes).sum(), only_chance
+    )
+
+
+def _only_chance(ari: Floats, chance_deviation: Floats) -> bool:
+    """Under shuffling, different pairs of members are uncorrelated; each pair is listed twice."""
+    compared = ~np.isnan(ari)
+    deviation = np.sqrt(2 * (chance_deviation[compared] ** 2).sum())
+    return bool(ari[compared].sum() < 3 * deviation and not (ari[compared] > 0.999).all())
 
 
 def _gate(ari: Floats, chance_deviation: Floats) -> Floats:
@@ -71,6 +95,19 @@ def _gate(ari: Floats, chance_deviation: Floats) -> Floats:
     gate[(gate < 1) & (agreement < by_chance)] = 0
     gate[~compared.any(axis=1)] = 1  # no other member saw its rows, so none speaks against it
     return gate
+
+
+def _outvoted(ari: Floats, chance_deviation: Floats, say: Floats, judges: Ints) -> Mask:
+    """Members that only a minority agrees with, where others have a majority behind them.
+
+    Copies of one junk column vouch for each other, and so pass the gate.
+    """
+    agrees = (ari > CHANCE_DEVIATIONS * chance_deviation) | (ari > 0.5)
+    heard = ~np.isnan(ari)
+    agrees[judges, np.arange(len(judges))] = heard[judges, np.arange(len(judges))] = True
+    backing = (agrees * say).sum(axis=1) / np.maximum((heard * say).sum(axis=1), 1e-300)
+    outvoted: Mask = (backing < MINORITY) & (heard.sum(axis=1) > 2) & (backing.max() > 1 - MINORITY)
+    return outvoted
 
 
 def _choose_judges(votes: Labels, offsets: Ints, sizes: Ints) -> Ints:

@@ -4,9 +4,7 @@ import numpy as np
 
 from deapclust.arrays import Floats, Labels
 from deapclust.partitions.ensemble import Ensemble
-from deapclust.partitions.voting import sum_at_own_gene, sum_over_votes
-
-_CELLS_AT_ONCE = 1_000_000
+from deapclust.partitions.voting import favourites, sum_at_own_gene, sum_over_votes
 
 
 def weighted_shares(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floats) -> Floats:
@@ -21,12 +19,36 @@ def row_totals(ensemble: Ensemble, values: Floats) -> Floats:
     return sum_over_votes(ensemble.votes, values.reshape(-1, 1))[:, 0]
 
 
-def confidence(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floats) -> Floats:
+def vote_share(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floats) -> Floats:
     """For each row, the weighted share of its base clusters' rows that joined its cluster."""
     shares = weighted_shares(ensemble, genes, n_clusters, weights)
-    support = sum_at_own_gene(ensemble.votes, shares, genes)
-    possible = row_totals(ensemble, weights)
-    return np.minimum(support / np.where(possible > 0, possible, 1), 1)
+    return sum_at_own_gene(ensemble.votes, shares, genes) / _possible(ensemble, weights)
+
+
+def confidence(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floats) -> Floats:
+    """The vote share, times the cube root of the row's cohesion with its cluster.
+
+    Cohesion is the weighted share of the cluster's rows that are in the row's base clusters.
+    Without it, a cluster that merely collects several pure groups would look sure.
+    """
+    table = ensemble.tally(genes, n_clusters)
+    seen = np.add.reduceat(table, ensemble.offsets[:-1])[ensemble.member_of]
+    shares, cohesion = (
+        sum_at_own_gene(ensemble.votes, weights[:, None] * table / np.maximum(whole, 1), genes)
+        for whole in (ensemble.cluster_sizes[:, None], seen)
+    )
+    possible = _possible(ensemble, weights)
+    return np.minimum(shares / possible * np.cbrt(cohesion / possible), 1)
+
+
+def runner_up(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floats) -> Labels:
+    """For each row, the other cluster with the most support; -1 if none has any."""
+    shares = weighted_shares(ensemble, genes, n_clusters, weights)
+    return favourites(ensemble.votes, np.arange(len(genes)), shares, genes)
+
+
+def _possible(ensemble: Ensemble, weights: Floats) -> Floats:
+    return np.maximum(row_totals(ensemble, weights), np.finfo(float).tiny)
 
 
 def place_by_votes(ensemble: Ensemble, genes: Labels, n_clusters: int) -> None:
@@ -34,16 +56,11 @@ def place_by_votes(ensemble: Ensemble, genes: Labels, n_clusters: int) -> None:
     weights = ensemble.reliability.cluster_weights
     # Members with no weight still break ties, for rows that no other member saw.
     weights = weights + 1e-9 * weights.max()
-    step = max(1, _CELLS_AT_ONCE // n_clusters)
     unplaced = np.flatnonzero(genes < 0)
     # A row that shares no base cluster with a placed row waits for the next round.
     while len(unplaced):
         shares = weighted_shares(ensemble, genes, n_clusters, weights)
-        for start in range(0, len(unplaced), step):
-            rows = unplaced[start : start + step]
-            support = sum_over_votes(ensemble.votes.take(rows, axis=0), shares)
-            favourite = support.argmax(axis=1)
-            genes[rows] = np.where(support[np.arange(len(rows)), favourite] > 0, favourite, -1)
+        genes[unplaced] = favourites(ensemble.votes, unplaced, shares, genes)
         waiting = unplaced[genes[unplaced] < 0]
         if len(waiting) == len(unplaced):
             genes[waiting] = np.bincount(genes + 1, minlength=n_clusters + 1)[1:].argmin()

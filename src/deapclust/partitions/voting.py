@@ -41,3 +41,21 @@ def sum_at_own_gene(votes: Labels, values: Floats, genes: Labels) -> Floats:
             if votes[row, member] >= 0:
                 totals[row] += values[votes[row, member], genes[row]]
     return totals
+
+
+@kernel
+def favourites(votes: Labels, rows: Ints, values: Floats, barred: Labels) -> Labels:
+    """For each of `rows`, the cluster but barred[row] with the most value; -1 if none has any."""
+    chosen, totals = np.full(len(rows), -1, np.int32), np.empty(values.shape[1])
+    for place, row in enumerate(rows):
+        totals[:] = 0.0
+        for member in range(votes.shape[1]):
+            if votes[row, member] >= 0:
+                vote = np.uint64(votes[row, member])
+                for cluster in range(len(totals)):
+                    totals[cluster] += values[vote, cluster]
+        most = 0.0
+        for cluster in range(len(totals)):
+            if totals[cluster] > most and cluster != barred[row]:
+                chosen[place], most = cluster, totals[cluster]
+    return chosen

@@ -1,7 +1,7 @@
 """A self-contained HTML page. All text passes through `escape`; nothing is fetched or run."""
 
 from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from html import escape
 from typing import Any
@@ -19,7 +19,8 @@ h2 { border-top: 1px solid #d8dde2; padding-top: 1rem; margin-top: 2rem; }
 .warning { background: #fff4e5; border-left: 4px solid #c8501e; padding: .5rem .8rem; }
 .scroll { overflow-x: auto; margin: .8rem 0; }
 table { border-collapse: collapse; font-size: .9rem; overflow-wrap: normal; }
-th, td { padding: .2rem .7rem; border-bottom: 1px solid #e3e7eb; text-align: left; vertical-align: top; }
+th, td { padding: .2rem .7rem; border-bottom: 1px solid #e3e7eb; text-align: left;
+  vertical-align: top; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }
 .best { font-weight: 700; color: #1f5fa8; }
 figure { margin: 1rem 0; } img { max-width: 100%; height: auto; }
@@ -44,6 +45,9 @@ class Page:
 
     def warning(self, text: str) -> None:
         self._parts.append(f'<p class="warning">{escape(text)}</p>')
+
+    def bullets(self, items: Iterable[str]) -> None:
+        self._parts.append(f"<ul>{''.join(f'<li>{escape(item)}</li>' for item in items)}</ul>")
 
     def code(self, text: str) -> None:
         self._parts.append(f"<pre>{escape(text)}</pre>")
@@ -73,17 +77,19 @@ class Page:
     def table(self, frame: pd.DataFrame, best: str | None = None, digits: str = ".4g") -> None:
         """`best` is "max" or "min", to mark that number in each row."""
         numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
-        styles = np.where(numeric, "number", "text")
+        styles = np.where(numeric, "number", "text").tolist()
         head = "".join(
             f'<th class="{style}">{escape(str(name))}</th>'
             for style, name in zip(styles, frame, strict=True)
         )
         winners = frame.loc[:, numeric].agg(best, axis=1) if best else np.full(len(frame), np.nan)
+
+        def cell(value: object, style: str, winner: float) -> str:
+            style += " best" * ties(value, winner)
+            return f'<td class="{style}">{escape(cell_text(value, digits))}</td>'
+
         body = [
-            "".join(
-                f'<td class="{style}{" best" * ties(value, winner)}">{escape(cell_text(value, digits))}</td>'
-                for style, value in zip(styles, row, strict=True)
-            )
+            "".join(cell(value, style, winner) for value, style in zip(row, styles, strict=True))
             for row, winner in zip(frame.itertuples(index=False), winners, strict=True)
         ]
         rows = "</tr>\n<tr>".join([head, *body])

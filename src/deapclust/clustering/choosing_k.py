@@ -1,0 +1,168 @@
+"""Scanning a range of k, and choosing one."""
+
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy.stats import entropy
+
+from deapclust.arrays import sum_by
+from deapclust.clustering.references import Evidence
+from deapclust.clustering.resampling import ROWS, ROWS_PER_CLUSTER, quick_consensus, resample
+from deapclust.errors import InputError, whole_number
+from deapclust.objectives.information import BALANCE, Information
+from deapclust.partitions import Ensemble
+from deapclust.partitions.sampling import sample_rows
+from deapclust.partitions.support import vote_share
+from deapclust.randomness import draw_seed
+
+KChoice: TypeAlias = int | str | Iterable[int]
+OnProgress: TypeAlias = Callable[[str, int, int], None]
+
+MOST_KS = 200
+MOST_WIDENINGS = 4
+# A cluster is stable if resamples bring it back with this mean Jaccard index,
+STABLE = 0.75
+# and real if its rows' share of the votes is this much of the usual one.
+REAL = 0.4
+# The objective is nearly level beyond the right k, so stability breaks near-ties.
+STABILITY_WORTH = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class KScan:
+    """The chosen k, why, and the figures for every k tried; docs/choosing-k.md defines them."""
+
+    k: int
+    reason: str
+    table: pd.DataFrame = field(repr=False)
+    cdf: pd.DataFrame = field(repr=False)
+
+
+def candidate_ks(n_clusters: KChoice) -> list[int] | None:
+    """The values of k to choose from, or None for "auto"."""
+    if isinstance(n_clusters, str):
+        if n_clusters != "auto":
+            raise InputError(f'n_clusters must be a number, a range or "auto", not {n_clusters!r}')
+        return None
+    wanted = n_clusters if isinstance(n_clusters, Iterable) else [n_clusters]
+    ks = [
+        whole_number("n_clusters", k, 1) for k, _ in zip(wanted, range(MOST_KS + 1), strict=False)
+    ]
+    if not 0 < len(ks) <= MOST_KS:
+        raise InputError(f"n_clusters must list between 1 and {MOST_KS} values")
+    return sorted(set(ks))
+
+
+def choose_k(
+    n_clusters: KChoice,
+    gather: Callable[[np.random.Generator], Evidence],
+    rng: np.random.Generator,
+    on_progress: OnProgress | None = None,
+) -> tuple[int, KScan | None]:
+    """The k to use, and the scan if it took one.
+
+    A scan leaves `rng` as it was, so the result is the same as if that k had been asked for.
+    """
+    wanted = candidate_ks(n_clusters)
+    if wanted and len(wanted) == 1:
+        return wanted[0], None
+    rng = np.random.default_rng(draw_seed(deepcopy(rng)))
+    scan = _scan(gather(rng), wanted, rng, on_progress)
+    return scan.k, scan
+
+
+def _scan(
+    evidence: Evidence,
+    wanted: list[int] | None,
+    rng: np.random.Generator,
+    on_progress: OnProgress | None = None,
+) -> KScan:
+    """Choose among `wanted`; or, with None, from a range that widens while its edge wins."""
+    if wanted and wanted[0] > max(evidence.most_k, 1):
+        raise InputError(
+            f"k starts at {wanted[0]}, but the distinct rows allow only {evidence.most_k}"
+        )
+    ks = [k for k in wanted or evidence.usual_ks if 2 <= k <= evidence.most_k]
+    if not ks:
+        return KScan(
+            1, "There are too few distinct rows for clusters.", pd.DataFrame(), pd.DataFrame()
+        )
+    for widening in range(MOST_WIDENINGS + 1):
+        table, cdf = _measure(evidence, ks, rng, on_progress)
+        k, is_clear = _choose(table)
+        low = max(2, ks[0] - max(3, ks[0] // 2)) if k == ks[0] else ks[0]
+        high = min(evidence.most_k, k + max(3, k // 2)) if k == ks[-1] else ks[-1]
+        if wanted or not is_clear or (low, high) == (ks[0], ks[-1]) or widening == MOST_WIDENINGS:
+            break
+        ks = list(range(low, high + 1))
+    if is_clear:
+        return KScan(k, _explain(table, k), table, cdf)
+    finding = f"There are no clear clusters: {evidence.failure}."
+    if wanted is None or 1 in wanted:
+        return KScan(1, finding, table, cdf)
+    return KScan(k, f"{finding} Of the values asked for, k = {k} is the least bad.", table, cdf)
+
+
+def _measure(
+    evidence: Evidence, ks: list[int], rng: np.random.Generator, on_progress: OnProgress | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    size = max(ROWS, ROWS_PER_CLUSTER * ks[-1])
+    ours, *nulls = (sample_rows(each, size, rng)[1] for each in evidence.ensembles(ks))
+    rows, cdfs = {}, {}
+    for done, k in enumerate(k for k in ks if k <= max(len(ours), ks[0])):
+        if on_progress:
+            on_progress("Choosing k", done, len(ks))
+        genes = quick_consensus(ours, k, rng, n_starts=5)
+        objective, again = Information(ours, k), resample(ours, genes, k, rng)
+        shares = vote_share(ours, genes, k, objective.cluster_weights)
+        support = sum_by(genes, shares * ours.counts) / sum_by(genes, ours.counts)
+        blurs = [_blur(null, quick_consensus(null, k, rng), k) for null in nulls if k <= len(null)]
+        ratio = _blur(ours, genes, k) / max(min(blurs), 1e-9) if blurs else np.nan
+        rows[k] = {
+            "objective": objective.score(genes),
+            "stability": again.stability,
+            "weakest_cluster": again.cluster_stability.min(),
+            "pac": again.pac,
+            "blur_to_null": ratio,
+            "clear": evidence.is_clear(ratio),
+            "real": support.min() >= REAL * support.mean(),
+        }
+        cdfs[k] = pd.Series(again.cdf, np.linspace(0, 1, len(again.cdf)))
+    return pd.DataFrame.from_dict(rows, "index").rename_axis("k"), pd.DataFrame(cdfs)
+
+
+def _blur(ensemble: Ensemble, genes: Any, k: int) -> float:
+    """The share of the consensus's entropy that is left inside the base clusters."""
+    balance = entropy(sum_by(genes, ensemble.counts)) ** (1 - BALANCE)
+    return max(0.0, 1 - Information(ensemble, k).score(genes) / float(balance))
+
+
+def _choose(table: pd.DataFrame) -> tuple[int, bool]:
+    """Apply each test that some k passes, and take the best objective, with a little stability."""
+    is_clear = bool(table["clear"].any())
+    tests: list[Callable[[pd.DataFrame], Any]] = [
+        lambda left: left["clear"],
+        lambda left: left["real"],
+        lambda left: left["weakest_cluster"] >= STABLE,
+        lambda left: left["blur_to_null"] <= 1.5 * left["blur_to_null"].min() + 0.15,
+    ]
+    for test in tests:
+        table = table[passed] if (passed := test(table)).any() else table
+    return int((table["objective"] + STABILITY_WORTH * table["weakest_cluster"]).idxmax()), is_clear
+
+
+def _explain(table: pd.DataFrame, k: int) -> str:
+    stability, pac, weakest = table.loc[k, ["stability", "pac", "weakest_cluster"]]
+    among = (
+        "whose clusters are all distinct and stable"
+        if weakest >= STABLE
+        else "tried, but none has only stable clusters"
+    )
+    return (
+        f"Chose k = {k} from {table.index[0]} to {table.index[-1]}: it is the best of "
+        f"those {among} (stability {stability:.2f}, PAC {pac:.2f})."
+    )

@@ -1,0 +1,96 @@
+"""The ensembles on which k is judged: the data's own, and structureless ones to compare with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from deapclust.arrays import Floats
+from deapclust.custom_operators.lloyd import assign, converge, spread_out
+from deapclust.partitions import Ensemble
+from deapclust.partitions.feature_space import count_distinct_rows, reproducibly
+
+SCAN_ROWS = 2000
+SCAN_MEMBERS = 40
+N_NULLS = 4
+MOST_USUAL_KS = 40
+LLOYD_STEPS = 15
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What k is judged on.
+
+    Attributes:
+        usual_ks: the range that `auto` starts with.
+        most_k: the largest k that the data allow.
+        ensembles: for some values of k, the data's ensemble and then its null references.
+        is_clear: whether there are clusters, given the ratio of the data's blur to the nulls'.
+        failure: what to say if there are none.
+    """
+
+    usual_ks: range
+    most_k: int
+    ensembles: Callable[[list[int]], list[Ensemble]]
+    is_clear: Callable[[float], bool]
+    failure: str
+
+
+def from_labels(ensemble: Ensemble) -> Evidence:
+    """The null has each column shuffled. Its agreement is known exactly, so none is drawn."""
+    counts = np.diff(ensemble.offsets)[ensemble.reliability.gate > 0]
+    low, high = (int(count) for count in np.quantile(counts, [0.1, 0.9], method="nearest"))
+    low = min(low, len(ensemble))
+    return Evidence(
+        range(max(2, low - 1), min(high, low + MOST_USUAL_KS) + 2),
+        ensemble.n_distinct_rows,
+        lambda _: [ensemble],
+        lambda _: not ensemble.reliability.only_chance,
+        "the base partitions agree no more than shuffled ones would",
+    )
+
+
+def from_features(space: Floats, rng: np.random.Generator) -> Evidence:
+    """The nulls have the data's covariance, and are Gaussian or uniform by turns.
+
+    A uniform box is the unimodal shape that looks most like clusters.
+    """
+    with reproducibly():
+        if len(space) > SCAN_ROWS:
+            space = space[rng.choice(len(space), SCAN_ROWS, replace=False)]
+        spreads = np.sqrt(
+            np.maximum(np.linalg.eigvalsh(np.atleast_2d(np.cov(space.T, bias=True))), 0)
+        )
+    shapes = [
+        rng.uniform(-1, 1, space.shape) if turn % 2 else rng.normal(size=space.shape)
+        for turn in range(N_NULLS)
+    ]
+    nulls = [shape / (shape.std(axis=0) + 1e-300) * spreads for shape in shapes]
+    most_k = min(count_distinct_rows(space, len(space)), len(space) - 1)
+
+    def ensembles(ks: list[int]) -> list[Ensemble]:
+        finest = min(2 * ks[-1], max(ks[-1], len(space) // 4), most_k)
+        sizes = np.linspace(min(max(ks[0], 2), finest), finest, SCAN_MEMBERS).round().astype(int)
+        return [_kmeans_ensemble(points, sizes, rng) for points in (space, *nulls)]
+
+    # By chance alone, the ratio of blurs strays further from 1 on fewer rows.
+    threshold = 0.9 * np.exp(-5 / np.sqrt(len(space)))
+    return Evidence(
+        range(2, int(np.clip(np.sqrt(len(space)), 3, 11)) + 1),
+        most_k,
+        ensembles,
+        lambda ratio: bool(ratio < threshold),
+        "data with one mode and the same covariance split as cleanly",
+    )
+
+
+def _kmeans_ensemble(points: Floats, sizes: np.ndarray, rng: np.random.Generator) -> Ensemble:
+    """k-means on 80% of the rows, for each size."""
+    points, columns = points / (np.abs(points).max() or 1), []
+    for size in map(int, sizes):
+        part = points[rng.permutation(len(points))[: max(size, round(0.8 * len(points)))]]
+        weights, far = np.ones(len(part)), np.full(len(part), 4.0 * points.shape[1])
+        centroids = part[spread_out(np.ascontiguousarray(part.T), weights, far, rng.random(size))]
+        converge(part, weights, centroids, LLOYD_STEPS, False)
+        columns.append(assign(points, centroids)[0])
+    return Ensemble(np.column_stack(columns), keep_trivial=True)
