@@ -12,12 +12,12 @@ from joblib import cpu_count
 Result = TypeVar("Result")
 
 # Below this many inner steps, waking a thread takes longer than it saves.
-WORK_WORTH_THREADS = 150_000
+WORK_WORTH_THREADS = 400_000
 
 
 def in_slices(function: Callable[[slice], Result], n_items: int, work: int) -> list[Result]:
     """Call `function` on slices that cover `n_items`. What it does must not depend on the cuts."""
-    n_threads = min(count_threads(), n_items) if work >= WORK_WORTH_THREADS else 1
+    n_threads = max(1, min(count_threads(), n_items)) if work >= WORK_WORTH_THREADS else 1
     cuts = [n_items * part // n_threads for part in range(n_threads + 1)]
     first, *others = (slice(start, stop) for start, stop in pairwise(cuts))
     futures = [_pool(os.getpid()).submit(function, part) for part in others]

@@ -7,6 +7,7 @@ from hypothesis import given
 from sklearn.metrics import adjusted_rand_score
 
 from deapclust import InputError, Stop, consensus
+from deapclust.experiments import performance
 from tests import helpers
 from tests.helpers import ALL_OBJECTIVES, VOTE_OBJECTIVES, planted, same_partition, seeds
 
@@ -141,3 +142,20 @@ def test_a_seed_fixes_the_result_and_nothing_else_is_touched(operators):
     assert first.logbook == second.logbook != other.logbook
     assert np.array_equal(first.labels, second.labels)
     assert before == (random.getstate(), np.random.get_state()[1].tolist())  # noqa: NPY002
+
+
+def test_copies_of_one_junk_column_are_outvoted(rng):
+    labels, truth = planted(n=600, members=10, noise=0.4)
+    result = consensus(
+        np.hstack([labels, np.tile(rng.integers(3, size=(600, 1)), 5)]), 3, truth=truth
+    )
+    assert result.member_weights[10:].tolist() == [0] * 5
+    assert result.truth_ari == pytest.approx(consensus(labels, 3, truth=truth).truth_ari, abs=0.01)
+
+
+@pytest.mark.parametrize("objective", ["information", "vi"])
+def test_hundreds_of_members_are_all_scored(objective):
+    labels, truth = planted(n=60, members=400, noise=0.6, missing=0.3)
+    result = consensus(labels, 3, objective=objective)
+    assert same_partition(result.labels, truth)
+    assert result.score == pytest.approx(performance(truth, labels, objective))

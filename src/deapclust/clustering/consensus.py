@@ -3,8 +3,6 @@
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from deapclust.adapters.toolbox import make_toolbox
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
@@ -12,19 +10,14 @@ from deapclust.clustering.choosing_k import KChoice, OnProgress, choose_k
 from deapclust.clustering.references import from_labels
 from deapclust.clustering.result import ConsensusResult, describe
 from deapclust.clustering.settings import Settings, check_settings
+from deapclust.clustering.shortcuts import is_large, search_on_sample
 from deapclust.custom_operators import pareto_front
 from deapclust.errors import InputError
 from deapclust.objectives import ObjectiveChoice
 from deapclust.objectives.pair import ObjectivePair
 from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
-from deapclust.partitions.sampling import sample_rows
-from deapclust.partitions.support import place_by_votes
 from deapclust.randomness import Seed, draw_seed, make_rng
-
-# Above this many distinct rows, or this many a cluster if that is more, a sample is searched.
-SEARCH_ROWS = 10_000
-SEARCH_ROWS_PER_CLUSTER = 50
 
 
 def consensus(
@@ -84,29 +77,21 @@ def find_consensus(
     callbacks: Iterable[Callback] = (),
 ) -> ConsensusResult:
     """`consensus`, once its arguments are checked."""
-    objective, operators = settings.objective, settings.operators
-    toolbox = whole = make_toolbox(
-        ensemble, n_clusters, objective, operators, X, truth, random_state
+    toolbox = make_toolbox(
+        ensemble, n_clusters, settings.objective, settings.operators, X, truth, random_state
     )
-    sample_size = max(SEARCH_ROWS, SEARCH_ROWS_PER_CLUSTER * n_clusters)
-    if operators == "memetic" and whole.objective.votes_only and len(ensemble) > sample_size:
-        rows, sample = sample_rows(ensemble, sample_size, whole.rng)
-        toolbox = make_toolbox(sample, n_clusters, objective, random_state=whole.rng)
-
-    population, logbook = settings.search(toolbox, list(callbacks))
-    best, front = population[0], []
-    if isinstance(whole.objective, ObjectivePair):
-        front = pareto_front(population)
-        best = whole.objective.compromise(front)
-    elif toolbox is not whole:
-        genes = np.full(len(ensemble), -1, np.int32)
-        genes[rows] = best.genes
-        place_by_votes(ensemble, genes, n_clusters)
-        (best,) = whole.improve(whole.individual(genes))
-        whole.objective.work += toolbox.objective.work
-    return describe(
-        best.genes, whole.objective, logbook, front, draw_seed(whole.rng)
-    ).scored_against(truth)
+    objective, front = toolbox.objective, []
+    if settings.operators == "memetic" and objective.votes_only and is_large(ensemble, n_clusters):
+        best, logbook = search_on_sample(toolbox, settings, list(callbacks))
+    else:
+        population, logbook = settings.search(toolbox, list(callbacks))
+        best = population[0]
+        if isinstance(objective, ObjectivePair):
+            front = pareto_front(population)
+            best = objective.compromise(front)
+    return describe(best.genes, objective, logbook, front, draw_seed(toolbox.rng)).scored_against(
+        truth
+    )
 
 
 def _as_ensemble(labels: Any, member_weights: Any, noise: Hashable) -> Ensemble:

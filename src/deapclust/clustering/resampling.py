@@ -67,9 +67,8 @@ def resample(ensemble: Ensemble, genes: Labels, k: int, rng: np.random.Generator
         jaccards.append((shared / np.maximum(either, 1)).max(axis=1))
     first, second = rng.choice(len(genes), (2, N_PAIRS), p=counts / counts.sum())
     together = (repeats[first] == repeats[second]).sum(axis=1)
-    stability = agreement(
-        repeats + k * np.arange(N_RESAMPLES, dtype=np.int32), counts, genes
-    ).mean()
+    offsets = k * np.arange(N_RESAMPLES + 1)
+    stability = agreement((repeats + offsets[:-1]).astype(np.int32), counts, offsets, genes).mean()
     cdf = np.cumsum(np.bincount(together, minlength=N_RESAMPLES + 1)) / N_PAIRS
     return Resampled(float(stability), np.mean(jaccards, axis=0), cdf)
 

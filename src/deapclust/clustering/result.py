@@ -169,7 +169,9 @@ def describe(
     labels = spread(genes, ensemble.row_of)
 
     member_agreement, member_weights = np.zeros((2, len(ensemble.names)))
-    member_agreement[ensemble.columns] = agreement(ensemble.votes, ensemble.counts, genes)
+    member_agreement[ensemble.columns] = agreement(
+        ensemble.votes, ensemble.counts, ensemble.offsets, genes
+    )
     for left in ensemble.left_out:
         member_agreement[left.column] = adjusted_rand(left.labels, labels)
     member_weights[ensemble.columns] = shares = objective.member_shares

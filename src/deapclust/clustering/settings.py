@@ -18,6 +18,7 @@ class Settings:
     objective: ObjectiveChoice
     operators: str
     supervised: bool
+    has_default_budget: bool
 
 
 def check_settings(
@@ -39,4 +40,6 @@ def check_settings(
     supervised = is_supervised(objective)
     if supervised and not has_truth:
         raise InputError(f"the objective {objective!r} needs the true classes (truth, y, --truth)")
-    return Settings(search, objective, operators, supervised)
+    usual = ALGORITHMS[algorithm].configure(operators, None, None)
+    has_default_budget = stop is None and (search.size, search.stop) == (usual.size, usual.stop)
+    return Settings(search, objective, operators, supervised, has_default_budget)

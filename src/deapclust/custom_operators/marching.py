@@ -32,7 +32,7 @@ def march_by_distance(
         by_distance(columns, problem.means(ours)[0], positive, negative, rule, seeds[part], ours)
         return problem.sums_of_squares(ours)
 
-    parts = in_slices(march, len(ants), work=colony.size * problem.n_clusters)
+    parts = in_slices(march, len(ants), work=3 * colony.size * problem.n_clusters)
     totals, lightest = (np.concatenate(values).tolist() for values in zip(*parts, strict=True))
     problem.work += len(ants) * (problem.n_clusters + 1)
     for ant, genes, total, mass in zip(ants, colony, totals, lightest, strict=True):

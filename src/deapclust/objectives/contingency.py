@@ -16,6 +16,8 @@ from deapclust.compiling import c_function
 from deapclust.objectives import contingency_kernels as kernels
 from deapclust.objectives.base import Objective
 
+_ROWS_IN_CACHE = 50_000
+
 
 def pairs(counts: Floats) -> Floats:
     return counts * (counts - 1) / 2
@@ -63,8 +65,10 @@ class ContingencyObjective(Objective):
         return kernels.move_deltas(self._model, self._term_address, genes, self.n_clusters, row)
 
     def descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
-        order = rng.permutation(len(genes))
-        n_moved, n_passes = kernels.descend(
+        # A long table is read in order, to spare the cache; there the order hardly matters.
+        in_order = passes > 1 and len(genes) > _ROWS_IN_CACHE
+        order = np.arange(len(genes)) if in_order else rng.permutation(len(genes))
+        n_moved, n_visited = kernels.descend(
             self._model,
             self._term_address,
             genes,
@@ -74,7 +78,7 @@ class ContingencyObjective(Objective):
             passes,
             self.min_size,
         )
-        self.work += n_passes * self.n_clusters
+        self.work += round(self.n_clusters * n_visited / len(genes))
         return n_moved
 
     def best_step(self, genes: Labels, rows: Ints, targets: Labels, allowed: Mask) -> int:

@@ -16,6 +16,10 @@ MIN_GAIN = 1e-12
 SCREEN_SLACK = 4.0
 # The slopes are taken anew once this share of the rows has moved.
 STALE_SHARE = 0.02
+# A row is doubtful if its best move is short of a gain by less than this share of its terms.
+DOUBT = 0.01
+# So small a share of rows moving cannot unsettle a row that was not doubtful.
+NEGLIGIBLE_SHARE = 1e-4
 
 
 class Model(NamedTuple):
@@ -253,6 +257,57 @@ def move_deltas(model: Model, address: int, genes: Labels, n_clusters: int, row:
 
 
 @kernel
+def _sweep(
+    model: Model,
+    address: int,
+    table: Table,
+    genes: Labels,
+    sizes: Ints,
+    sign: float,
+    rows: Ints,
+    min_size: int,
+) -> tuple[int, int, Ints]:
+    """Move each of `rows` to its best cluster.
+
+    Returns the moves, the input rows that they stand for, and the rows that came near to moving.
+    """
+    slopes, gains = np.zeros((3, len(table.terms))), np.zeros(len(sizes))
+    peaks, kindest = np.zeros((len(table.cells), 2), np.int64), np.zeros(len(table.terms), np.int64)
+    doubtful = np.empty(len(rows), np.int64)
+    n_moved = n_doubtful = weight_moved = fresh_until = 0
+    for row in rows:
+        if weight_moved >= fresh_until:
+            _take_slopes(model, address, table, sign, slopes)
+            _take_rivals(table, slopes, peaks, kindest)
+            fresh_until = weight_moved + 1 + int(STALE_SHARE * model.n_rows)
+        source = genes[row]
+        leaving, joining = _bound(model, table, slopes, peaks, kindest, row, source)
+        if leaving + joining <= -DOUBT * abs(leaving):
+            continue
+        doubtful[n_doubtful] = row
+        n_doubtful += 1
+        if leaving + joining <= 0 or sizes[source] <= min_size:
+            continue
+        for target in range(len(sizes)):
+            gains[target] = leaving
+        _screen(model, table, slopes, row, gains)
+        best, best_gain = source, MIN_GAIN
+        for target in range(len(sizes)):
+            if target != source and gains[target] > best_gain:
+                gain = sign * _shift(model, address, table, row, source, target, False)
+                if gain > best_gain:
+                    best, best_gain = target, gain
+        if best != source:
+            _shift(model, address, table, row, source, best, True)
+            genes[row] = best
+            sizes[source] -= 1
+            sizes[best] += 1
+            weight_moved += model.counts[row]
+            n_moved += 1
+    return n_moved, weight_moved, doubtful[:n_doubtful]
+
+
+@kernel
 def descend(
     model: Model,
     address: int,
@@ -263,48 +318,24 @@ def descend(
     passes: int,
     min_size: int,
 ) -> tuple[int, int]:
-    """Move each row in `order` to its best cluster, until a pass moves none or `passes` end.
+    """Sweep the rows in `order` until none moves or `passes` end. Returns moves and rows visited.
 
-    Returns the numbers of moves and of passes.
+    After a whole pass, only the doubtful rows are visited until they settle.
     """
     table = _tabulate(model, address, genes, n_clusters)
-    slopes = np.zeros((3, len(table.terms)))
-    peaks, kindest = np.zeros((len(table.cells), 2), np.int64), np.zeros(len(table.terms), np.int64)
-    gains = np.zeros(n_clusters)
     sizes = np.zeros(n_clusters, np.int64)
     for gene in genes:
         sizes[gene] += 1
-    n_moved = n_passes = 0
+    rows, n_moved, n_visited, unchecked = order, 0, 0, 0
     for _ in range(passes):
-        n_passes += 1
-        moved_before, drift = n_moved, np.inf
-        for row in order:
-            source = genes[row]
-            if sizes[source] <= min_size:
-                continue
-            if drift > STALE_SHARE * model.n_rows:
-                _take_slopes(model, address, table, sign, slopes)
-                _take_rivals(table, slopes, peaks, kindest)
-                drift = 0.0
-            leaving, joining = _bound(model, table, slopes, peaks, kindest, row, source)
-            if leaving + joining <= 0:
-                continue
-            for target in range(n_clusters):
-                gains[target] = leaving
-            _screen(model, table, slopes, row, gains)
-            best, best_gain = source, MIN_GAIN
-            for target in range(n_clusters):
-                if target != source and gains[target] > best_gain:
-                    gain = sign * _shift(model, address, table, row, source, target, False)
-                    if gain > best_gain:
-                        best, best_gain = target, gain
-            if best != source:
-                _shift(model, address, table, row, source, best, True)
-                genes[row] = best
-                sizes[source] -= 1
-                sizes[best] += 1
-                drift += model.counts[row]
-                n_moved += 1
-        if n_moved == moved_before:
+        n_visited += len(rows)
+        moved, weight, doubtful = _sweep(model, address, table, genes, sizes, sign, rows, min_size)
+        n_moved += moved
+        unchecked = weight if len(rows) == len(order) else unchecked + weight
+        if moved:
+            rows = doubtful if len(rows) == len(order) else rows
+        elif unchecked > NEGLIGIBLE_SHARE * model.n_rows:
+            rows = order
+        else:
             break
-    return n_moved, n_passes
+    return n_moved, n_visited

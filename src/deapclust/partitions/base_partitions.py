@@ -27,7 +27,7 @@ from deapclust.randomness import draw_seed
 # The named clusterers fit on at most this many rows, or this many a cluster if that is more.
 FIT_ROWS = 4000
 FIT_ROWS_PER_CLUSTER = 50
-_ROWS_AT_ONCE = 4000
+_ROWS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,25 @@ class NearestAnchor:
         return labels
 
 
+class LikeliestComponent:
+    """A fitted mixture's `predict`, as one matrix product; scikit-learn's makes one a component."""
+
+    def __init__(self, mixture: GaussianMixture) -> None:
+        roots = mixture.precisions_cholesky_
+        if mixture.covariance_type == "diag":
+            roots = roots[:, None] * np.eye(roots.shape[1])
+        self._whitening = np.hstack(roots)
+        self._centres = np.einsum("cf,cfg->cg", mixture.means_, roots).ravel()
+        self._bias = np.log(mixture.weights_) + np.log(np.einsum("cff->cf", roots)).sum(axis=1)
+
+    def predict(self, X: Floats) -> Ints:
+        offsets = X @ self._whitening
+        offsets -= self._centres
+        offsets = offsets.reshape(len(X), len(self._bias), -1)
+        labels: Ints = (self._bias - np.einsum("rcf,rcf->rc", offsets, offsets) / 2).argmax(axis=1)
+        return labels
+
+
 def fit_kmeans(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
     centres = KMeans(n_clusters, n_init=1, random_state=draw_seed(rng)).fit(X).cluster_centers_
     return NearestAnchor(centres, np.arange(n_clusters))
@@ -43,18 +62,21 @@ def fit_kmeans(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
 
 def fit_em(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
     ridge = EM_RIDGE * _mean_variance(X)
-    return GaussianMixture(n_clusters, reg_covar=ridge, random_state=draw_seed(rng)).fit(X)
+    return LikeliestComponent(
+        GaussianMixture(n_clusters, reg_covar=ridge, random_state=draw_seed(rng)).fit(X)
+    )
 
 
 def fit_mixture(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
     """EM with a random ridge and covariance shape, since no one choice suits all data."""
-    return GaussianMixture(
+    mixture = GaussianMixture(
         n_clusters,
         covariance_type=str(rng.choice(MIXTURE_SHAPES)),
         reg_covar=np.exp(rng.uniform(*np.log(MIXTURE_RIDGES))) * _mean_variance(X),
         max_iter=MIXTURE_STEPS,
         random_state=draw_seed(rng),
-    ).fit(X)
+    )
+    return LikeliestComponent(mixture.fit(X))
 
 
 def fit_hierarchical(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:

@@ -6,14 +6,15 @@ from deapclust.arrays import Ints, Labels
 from deapclust.compiling import kernel
 
 
-def collapse(votes: Labels) -> tuple[Labels, Ints, Labels]:
+def collapse(votes: Labels, offsets: Ints) -> tuple[Labels, Ints, Labels]:
     """Return the distinct rows, how often each occurs, and which of them each input row is.
 
+    Each column's codes move up by its offset, to number the base clusters through all members.
     A row with no vote maps to -1. `votes` is overwritten, to hold only one copy of a big table.
     """
     row_of = np.empty(len(votes), np.int32)
     slots = np.full(1 << (2 * len(votes)).bit_length(), -1, np.int32)
-    n_distinct = _gather_distinct(votes, slots, row_of)
+    n_distinct = _gather_distinct(votes, offsets, slots, row_of)
     distinct = votes[:n_distinct]
     if 2 * n_distinct < len(votes):
         distinct = distinct.copy()  # lets the big table go
@@ -21,24 +22,31 @@ def collapse(votes: Labels) -> tuple[Labels, Ints, Labels]:
 
 
 @kernel
-def _gather_distinct(votes: Labels, slots: Labels, row_of: Labels) -> int:
+def _gather_distinct(votes: Labels, offsets: Ints, slots: Labels, row_of: Labels) -> int:
     """Move each first occurrence to the front, through an open-addressing hash table."""
-    n_distinct = 0
+    # Digests come first, in a pass of their own, so that the table's cache misses overlap.
+    digests = np.zeros(len(votes), np.uint32)
     for row in range(len(votes)):
-        digest = np.uint64(0)
-        voted = False
+        digest, voted = np.uint64(0), False
         for member in range(votes.shape[1]):
-            vote = votes[n_distinct, member] = votes[row, member]
+            vote = votes[row, member]
+            votes[row, member] = vote + offsets[member] if vote >= 0 else -1
             digest = (digest + np.uint64(vote + 2)) * np.uint64(0x9E3779B97F4A7C15)
             voted |= vote >= 0
-        if not voted:
-            row_of[row] = -1
+        digests[row], row_of[row] = digest >> np.uint64(32), 0 if voted else -1
+    n_distinct = 0
+    for row in range(len(votes)):
+        if row_of[row] < 0:
             continue
-        slot = int(digest >> np.uint64(32)) & (len(slots) - 1)
-        while slots[slot] >= 0 and _differ(votes, slots[slot], n_distinct):
+        slot = int(digests[row]) & (len(slots) - 1)
+        while slots[slot] >= 0 and (
+            digests[slots[slot]] != digests[row] or _differ(votes, slots[slot], row)
+        ):
             slot = (slot + 1) & (len(slots) - 1)
         if slots[slot] < 0:
-            slots[slot] = n_distinct
+            slots[slot], digests[n_distinct] = n_distinct, digests[row]
+            for member in range(votes.shape[1]):
+                votes[n_distinct, member] = votes[row, member]
             n_distinct += 1
         row_of[row] = slots[slot]
     return n_distinct

@@ -4,20 +4,28 @@ import numpy as np
 
 from deapclust.arrays import Floats, Ints, Labels
 from deapclust.compiling import kernel
+from deapclust.partitions.voting import tally
 from deapclust.threads import in_slices
+
+# Up to this many cells, one pass over the rows fills a whole table.
+_SMALL_TABLE = 1_000_000
+_NO_TABLE = np.zeros((0, 0), np.int64)
 
 
 def adjusted_rand(first: Labels, second: Labels) -> float:
     """The ARI of two label vectors on the rows where neither is -1; 0 if there is no such pair."""
-    return float(agreement(first.reshape(-1, 1), np.ones(len(first), np.int64), second)[0])
+    offsets = np.array([0, first.max() + 1], np.int64)
+    return float(agreement(first.reshape(-1, 1), np.ones(len(first), np.int64), offsets, second)[0])
 
 
-def agreement(votes: Labels, counts: Ints, labels: Labels) -> Floats:
-    """The ARI of `labels` with each column of `votes`."""
-    judge_of = np.zeros(int(votes.max()) + 2, np.int64)
-    _name_judges(votes, judge_of)
-    sums, _ = _cross_tabulate(labels, int(labels.max()) + 1, votes, counts, judge_of)
-    ari: Floats = np.nan_to_num(_ari(sums))
+def agreement(votes: Labels, counts: Ints, offsets: Ints, labels: Labels) -> Floats:
+    """The ARI of `labels` with each member."""
+    n_labels, judge_of, table = int(labels.max()) + 1, _judge_of(offsets), _NO_TABLE
+    if 0 < n_labels * offsets[-1] <= _SMALL_TABLE:
+        table = np.ascontiguousarray(tally(votes, counts, labels, (offsets[-1], n_labels)).T)
+    ari: Floats = np.nan_to_num(
+        _ari(_cross_tabulate(labels, n_labels, votes, counts, judge_of, table)[0])
+    )
     return ari
 
 
@@ -30,20 +38,48 @@ def compare_with_judges(
     the entropy in bits of each judge's labels inside each base cluster, (clusters, judges).
     An entry is NaN where the two share too few rows.
     """
-    judged = votes if len(judges) == votes.shape[1] else np.ascontiguousarray(votes[:, judges])
-    judge_of = np.zeros(offsets[-1] + 1, np.int64)
-    _name_judges(judged, judge_of)
+    members, all_judge = range(votes.shape[1]), len(judges) == votes.shape[1]
+    judged = votes if all_judge else votes.take(judges, axis=1)
+    judged_offsets = np.cumsum([0, *np.diff(offsets)[judges]])
+    if not all_judge:
+        judged -= (judged >= 0) * (offsets[judges] - judged_offsets[:-1]).astype(np.int32)
+    judge_of = _judge_of(judged_offsets)
+    shared = (
+        _shared_rows(votes, counts, int(offsets[-1]))
+        if all_judge and offsets[-1] ** 2 <= _SMALL_TABLE
+        else None
+    )
 
     def compare(member: int) -> tuple[Floats, Floats]:
         first, last = int(offsets[member]), int(offsets[member + 1])
+        if shared is not None:
+            return _cross_tabulate(
+                np.empty(0, np.int32), last - first, judged, counts, judge_of, shared[first:last]
+            )
         labels = np.maximum(votes[:, member] - first, -1)
-        return _cross_tabulate(labels, last - first, judged, counts, judge_of)
+        return _cross_tabulate(labels, last - first, judged, counts, judge_of, _NO_TABLE)
 
-    members = range(votes.shape[1])
     parts = in_slices(lambda part: list(map(compare, members[part])), len(members), votes.size)
     results = [result for part in parts for result in part]
     sums = np.stack([sums for sums, _ in results], axis=1)
     return _ari(sums), _chance_deviation(sums), np.concatenate([bits for _, bits in results])
+
+
+def _judge_of(offsets: Ints) -> Ints:
+    """The member of each base cluster, one place up so that place 0 takes "no vote"."""
+    return np.concatenate([[0], np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))])
+
+
+def _shared_rows(votes: Labels, counts: Ints, n_base_clusters: int) -> Ints:
+    """How many rows each two base clusters share."""
+    parts = in_slices(
+        lambda part: _count_pairs(votes[part], counts[part], n_base_clusters),
+        len(votes),
+        votes.size,
+    )
+    upper = np.sum(parts, axis=0)[1:, 1:]
+    shared: Ints = np.ascontiguousarray(upper + np.triu(upper, 1).T)
+    return shared
 
 
 def _pair_counts(sums: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -80,19 +116,24 @@ def _chance_deviation(sums: Floats) -> Floats:
 
 
 @kernel
-def _name_judges(votes: Labels, judge_of: Ints) -> None:
-    """Record the column of each base cluster, one place up so that place 0 takes "no vote"."""
+def _count_pairs(votes: Labels, counts: Ints, n_base_clusters: int) -> Ints:
+    upper = np.zeros((n_base_clusters + 1, n_base_clusters + 1), np.int64)
     for row in range(len(votes)):
-        for judge in range(votes.shape[1]):
-            judge_of[votes[row, judge] + 1] = judge
+        count = counts[row]
+        for member in range(votes.shape[1]):
+            line = upper[np.uint64(votes[row, member] + 1)]
+            for other in range(np.uint64(member), np.uint64(votes.shape[1])):
+                line[np.uint64(votes[row, other] + 1)] += count
+    return upper
 
 
 @kernel
 def _cross_tabulate(
-    labels: Labels, n_labels: int, votes: Labels, counts: Ints, judge_of: Ints
+    labels: Labels, n_labels: int, votes: Labels, counts: Ints, judge_of: Ints, table: Ints
 ) -> tuple[Floats, Floats]:
     """Sum up the contingency table of `labels` with each judge, one table row at a time.
 
+    `table` holds the counts of (label, base cluster) if they are known; otherwise it is empty.
     The sums are: rows; squared cells; our and their squared margins; our and their cubed margins.
     They are floats, because products of such counts overflow int64 near 120,000 rows.
     """
@@ -102,9 +143,13 @@ def _cross_tabulate(
     cells = np.zeros(len(judge_of), np.int64)
     their_margins = np.zeros(len(judge_of))
     touched = np.empty(len(judge_of), np.int64)
-    starts, rows = _group_rows(labels, n_labels)
+    starts, rows = _group_rows(labels[:0] if table.size else labels, n_labels)
     for label in range(n_labels):
         n_touched = 0
+        for vote in range(table.shape[1]):
+            if table[label, vote]:
+                touched[n_touched], cells[vote + 1] = vote + 1, table[label, vote]
+                n_touched += 1
         for row in rows[starts[label] : starts[label + 1]]:
             count = counts[row]
             for judge in range(n_judges):

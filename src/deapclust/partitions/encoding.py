@@ -69,9 +69,8 @@ def _holds_objects(data: Any) -> bool:
     return isinstance(data, np.ndarray) and data.dtype == object
 
 
-def encode_votes(column: pd.Series, noise: Hashable) -> Labels:
+def vote_codes(names: list[Any], noise: Hashable) -> Labels:
     """Number a base partition's labels in order of appearance, so that names never matter."""
-    codes, names = _factorise(column)
     numbers = [_as_number(name) for name in names if name is not None]
     if all(number is not None for number in numbers):
         names = [_as_number(name) for name in names]  # "2", 2 and 2.0 are one label
@@ -81,7 +80,7 @@ def encode_votes(column: pd.Series, noise: Hashable) -> Labels:
     noise = _meaning(noise)
     if noise == -1 and set(names) - {None} == {-1, 1}:
         noise = None
-    return _renumber(codes, [None if _meaning(name) == noise else name for name in names])
+    return _number([None if _meaning(name) == noise else name for name in names])
 
 
 def encode_classes(classes: Any, n_rows: int) -> Labels:
@@ -91,11 +90,12 @@ def encode_classes(classes: Any, n_rows: int) -> Labels:
         raise InputError(
             f"truth must hold one class for each of the {n_rows:,} rows; it is {table.shape}"
         )
-    codes, names = _factorise(table.iloc[:, 0])
-    return _renumber(codes, [_meaning(name) for name in names])
+    codes, names = factorise(table.iloc[:, 0])
+    return _number([*map(_meaning, names), None]).take(codes)  # a missing cell picks the last
 
 
-def _factorise(column: pd.Series) -> tuple[Any, list[Any]]:
+def factorise(column: pd.Series) -> tuple[Any, list[Any]]:
+    """Codes, -1 for a missing cell; and the labels that they stand for, None for a missing mark."""
     try:
         codes, names = pd.factorize(column)
     except TypeError as error:
@@ -122,7 +122,7 @@ def _tidy(name: Any) -> Any:
 
 def _as_number(name: object) -> int | Decimal | None:
     """An int for a whole number, a Decimal for any other, and None for a word."""
-    if isinstance(name, Integral):
+    if isinstance(name, int | Integral):
         return int(name)
     if not isinstance(name, str | Real | Decimal) or (isinstance(name, str) and "_" in name):
         return None  # Python would read the subcluster 1_2 as twelve
@@ -140,11 +140,9 @@ def _meaning(name: Hashable) -> Hashable:
     return name if number is None else number
 
 
-def _renumber(codes: Any, names: list[Any]) -> Labels:
+def _number(names: list[Any]) -> Labels:
     numbering: dict[Hashable, int] = {}
     new_codes = [
         NO_VOTE if name is None else numbering.setdefault(name, len(numbering)) for name in names
     ]
-    # pandas codes a missing cell as -1, which picks the last entry.
-    renumbered: Labels = np.array([*new_codes, NO_VOTE], dtype=np.int32)[codes]
-    return renumbered
+    return np.array(new_codes, np.int32)

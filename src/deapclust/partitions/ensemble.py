@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +11,9 @@ import pandas as pd
 
 from deapclust.arrays import Floats, Ints, Labels
 from deapclust.errors import InputError, counted, listing
+from deapclust.partitions.code_table import encode_table
 from deapclust.partitions.collapsing import collapse
-from deapclust.partitions.encoding import NO_VOTE, ContinuousColumnError, as_table, encode_votes
+from deapclust.partitions.encoding import NO_VOTE, as_table
 from deapclust.partitions.reliability import Reliability, estimate_reliability
 from deapclust.partitions.voting import tally
 
@@ -62,23 +63,27 @@ class Ensemble:
         table = as_table(labels, "the label table")
         self.names: tuple[Hashable, ...] = tuple(table.columns)
         weights = _checked_weights(member_weights, self.names)
-        self.left_out: list[LeftOut] = []
-        members: dict[int, Labels] = {}
-        for column, codes in enumerate(_encode_columns(table, noise)):
-            reason = "weight 0" if weights[column] == 0 else _defect(codes, keep_trivial)
-            if reason:
-                self.left_out.append(LeftOut(column, reason, codes))
-            else:
-                members[column] = codes
-        if not members:
+        codes, n_clusters, n_votes = encode_table(table, noise)
+        defects = [
+            _defect(*facts, keep_trivial)
+            for facts in zip(weights, n_clusters, n_votes, strict=True)
+        ]
+        self.left_out = [
+            LeftOut(column, defect, codes[:, column].copy())
+            for column, defect in enumerate(defects)
+            if defect
+        ]
+        self.columns: Ints = np.flatnonzero([defect is None for defect in defects])
+        if not len(self.columns):
             raise InputError(
                 f"no usable base partition ({'; '.join(self._left_out_phrases())}). "
                 "Each column must be a clustering, with one row a sample"
             )
-        self.columns: Ints = np.array(list(members))
+        if self.left_out:
+            codes = codes.take(self.columns, axis=1)
         self.member_weights: Floats = weights[self.columns] / weights[self.columns].max()
-        self.offsets: Ints = np.cumsum([0] + [int(codes.max()) + 1 for codes in members.values()])
-        self.votes, self.counts, self.row_of = collapse(_stack(members, self.offsets))
+        self.offsets: Ints = np.cumsum([0, *n_clusters[self.columns]])
+        self.votes, self.counts, self.row_of = collapse(codes, self.offsets)
         self.n_distinct_rows = len(self.votes)
 
     def __len__(self) -> int:
@@ -111,7 +116,7 @@ class Ensemble:
     @cached_property
     def cluster_sizes(self) -> Ints:
         """The number of input rows in each base cluster."""
-        return self.tally(np.zeros(len(self), np.int32), 1)[:, 0]
+        return self.tally(np.zeros(len(self), np.int32), 1).ravel()
 
     @cached_property
     def reliability(self) -> Reliability:
@@ -131,9 +136,7 @@ class Ensemble:
     def tally(self, genes: Labels, n_clusters: int) -> Ints:
         """Count the input rows in each (base cluster, cluster of `genes`); -1 counts nowhere."""
         self.check_genes(genes)
-        table = np.zeros((self.n_base_clusters, n_clusters), np.int64)
-        tally(self.votes, self.counts, genes, table)
-        return table
+        return tally(self.votes, self.counts, genes, (self.n_base_clusters, n_clusters))
 
     def check_genes(self, genes: Labels) -> None:
         if len(genes) != len(self):
@@ -180,6 +183,23 @@ class Ensemble:
         part.reliability = self.reliability.restricted_to(present)
         return part
 
+    def of_members(self, members: Ints, weights: Floats) -> "Ensemble":
+        """The same rows under some members, with new weights. They keep their reliability."""
+        kept, part = np.isin(self.member_of, members), copy(self)
+        part.offsets = np.cumsum([0, *np.diff(self.offsets)[members]])
+        votes = self.votes.take(members, axis=1)
+        shift = (self.offsets[members] - part.offsets[:-1]).astype(np.int32)
+        part.votes = np.where(votes < 0, votes, votes - shift)
+        part.columns, part.member_weights = self.columns[members], weights
+        part.cluster_sizes = self.cluster_sizes[kept]
+        reliability = replace(
+            self.reliability.restricted_to(kept), gate=self.reliability.gate[members]
+        )
+        part.reliability = reliability.reweighted(
+            weights / self.member_weights[members], part.member_of
+        )
+        return part
+
     def _left_out_phrases(self) -> list[str]:
         by_reason: dict[str, list[Hashable]] = {}
         for left in self.left_out:
@@ -190,49 +210,16 @@ class Ensemble:
         ]
 
 
-def _encode_columns(table: pd.DataFrame, noise: Hashable) -> list[Labels]:
-    encoded, continuous = [], []
-    for name, column in table.items():
-        try:
-            encoded.append(encode_votes(column, noise))
-        except ContinuousColumnError as error:
-            continuous.append((name, error.example))
-    if len(continuous) > max(1, len(encoded)) or (continuous and not encoded):
-        raise InputError(
-            f"columns {listing(name for name, _ in continuous)} hold continuous values, not "
-            "labels. To cluster features, use `deapclust cluster` or EnsembleClustering"
-        )
-    if continuous:
-        raise InputError(
-            f"column {listing(name for name, _ in continuous)} holds continuous values such as "
-            f"{continuous[0][1]}, not labels. Drop it, or name its clusters with words or "
-            "whole numbers"
-        )
-    return encoded
-
-
-def _defect(codes: Labels, keep_trivial: bool) -> str | None:
-    n_clusters = codes.max() + 1
+def _defect(weight: float, n_clusters: int, n_votes: int, keep_trivial: bool) -> str | None:
+    if weight == 0:
+        return "weight 0"
     if n_clusters == 0:
         return "no labels"
     if keep_trivial:
         return None
     if n_clusters == 1:
         return "only one cluster"
-    if n_clusters == np.count_nonzero(codes >= 0):
-        return "a different label for every row"
-    return None
-
-
-def _stack(members: dict[int, Labels], offsets: Ints) -> Labels:
-    columns = list(members.values())
-    votes = np.empty((len(columns[0]), len(columns)), np.int32)
-    first_clusters = offsets[:-1, None].astype(np.int32)
-    step = max(1, 200_000 // len(columns))  # a block that is transposed within the CPU's cache
-    for start in range(0, len(votes), step):
-        block = np.array([codes[start : start + step] for codes in columns])
-        votes[start : start + step] = np.where(block < 0, NO_VOTE, block + first_clusters).T
-    return votes
+    return "a different label for every row" if n_clusters == n_votes else None
 
 
 def _checked_weights(given: Any, names: tuple[Hashable, ...]) -> Floats:

@@ -8,7 +8,8 @@ import numpy as np
 from deapclust.arrays import Floats, Ints, Labels, Mask
 from deapclust.partitions.comparing import compare_with_judges
 
-MAX_JUDGES = 100
+# Above twice this many members, this many judge the rest.
+MAX_JUDGES = 30
 # A member is fully trusted from this share of the best member's agreement.
 FULL_TRUST = 0.25
 # Below that, it must agree by this many standard deviations more than a shuffled copy would.
@@ -113,9 +114,10 @@ def _outvoted(ari: Floats, chance_deviation: Floats, say: Floats, judges: Ints) 
 def _choose_judges(votes: Labels, offsets: Ints, sizes: Ints) -> Ints:
     """All members, or an even spread from fine to coarse that ignores the columns' order."""
     n_members = len(offsets) - 1
-    if n_members <= MAX_JUDGES:
+    if n_members <= 2 * MAX_JUDGES:
         return np.arange(n_members)
     coarseness = np.add.reduceat(sizes.astype(np.float64) ** 2, offsets[:-1])
-    contents = [crc32(np.maximum(votes[:, m] - offsets[m], -1).data) for m in range(n_members)]
+    head = votes[:1000]
+    contents = [crc32(np.maximum(head[:, m] - offsets[m], -1).data) for m in range(n_members)]
     ranked = np.lexsort((np.array(contents), coarseness))
     return np.sort(ranked[np.linspace(0, n_members - 1, MAX_JUDGES).astype(np.int64)])

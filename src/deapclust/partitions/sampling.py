@@ -30,3 +30,11 @@ def sample_rows(ensemble: Ensemble, size: int, rng: np.random.Generator) -> tupl
     rows = np.flatnonzero(rng.random(len(ensemble)) < chance)
     counts = np.rint(ensemble.counts[rows] / chance[rows]).astype(np.int64)
     return rows, ensemble.subset(rows, counts)
+
+
+def sample_members(ensemble: Ensemble, size: int, rng: np.random.Generator) -> Ensemble:
+    """The same rows under at most `size` members, drawn by weight, that stand for them all."""
+    ends = np.cumsum(ensemble.member_weights)
+    drawn = np.searchsorted(ends, (np.arange(size) + rng.random(size)) * (ends[-1] / size))
+    members, times = np.unique(np.minimum(drawn, ensemble.n_members - 1), return_counts=True)
+    return ensemble.of_members(members, times.astype(np.float64))

@@ -4,7 +4,7 @@ import numpy as np
 
 from deapclust.arrays import Floats, Labels
 from deapclust.partitions.ensemble import Ensemble
-from deapclust.partitions.voting import favourites, sum_at_own_gene, sum_over_votes
+from deapclust.partitions.voting import favourites, sum_at_own_gene
 
 
 def weighted_shares(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floats) -> Floats:
@@ -16,7 +16,7 @@ def weighted_shares(ensemble: Ensemble, genes: Labels, n_clusters: int, weights:
 
 def row_totals(ensemble: Ensemble, values: Floats) -> Floats:
     """For each row, the sum of `values` over its base clusters."""
-    return sum_over_votes(ensemble.votes, values.reshape(-1, 1))[:, 0]
+    return sum_at_own_gene(ensemble.votes, values.reshape(-1, 1), np.zeros(len(ensemble), np.int32))
 
 
 def vote_share(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floats) -> Floats:

@@ -114,4 +114,4 @@ def cell_text(value: object, digits: str = ".4g") -> str:
         return str(value)
     if np.isnan(value):
         return ""
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:{digits}}"
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:{digits}}"

@@ -1,0 +1,86 @@
+"""Encoding a whole label table into one array, without a second copy of it."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deapclust.arrays import Ints, Labels
+from deapclust.compiling import kernel
+from deapclust.errors import InputError, listing
+from deapclust.partitions.encoding import ContinuousColumnError, factorise, vote_codes
+
+# Integer labels within so narrow a range are looked up, not hashed.
+_MOST_LOOKUP_CELLS = 5_000_000
+
+
+def encode_table(table: pd.DataFrame, noise: Hashable) -> tuple[Labels, Ints, Ints]:
+    """Codes from 0 in each column, or -1 for no vote; and each column's clusters and votes."""
+    codes, names = _factorise_integers(table) or _factorise_columns(table)
+    renumberings, continuous = [], []
+    for column, labels in zip(table.columns, names, strict=True):
+        try:
+            renumberings.append(vote_codes(labels, noise))
+        except ContinuousColumnError as error:
+            continuous.append((column, error.example))
+    if len(continuous) > max(1, len(renumberings)) or (continuous and not renumberings):
+        raise InputError(
+            f"columns {listing(name for name, _ in continuous)} hold continuous values, not "
+            "labels. To cluster features, use `deapclust cluster` or EnsembleClustering"
+        )
+    if continuous:
+        raise InputError(
+            f"column {listing(name for name, _ in continuous)} holds continuous values such as "
+            f"{continuous[0][1]}, not labels. Drop it, or name its clusters with words or "
+            "whole numbers"
+        )
+    starts = np.cumsum([0, *map(len, renumberings)])
+    n_votes = _renumber(codes, np.concatenate(renumberings), starts)
+    return codes, np.array([new.max(initial=-1) + 1 for new in renumberings], np.int64), n_votes
+
+
+def _factorise_columns(table: pd.DataFrame) -> tuple[Labels, list[list[Any]]]:
+    codes, names = np.empty(table.shape, np.int32), []
+    for place, (_, column) in enumerate(table.items()):
+        codes[:, place], labels = factorise(column)
+        names.append(labels)
+    return codes, names
+
+
+def _factorise_integers(table: pd.DataFrame) -> tuple[Labels, list[list[Any]]] | None:
+    """The same, all columns at once, for a table of one integer type."""
+    kinds = set(table.dtypes)
+    if len(kinds) > 1 or not isinstance(kind := kinds.pop(), np.dtype) or kind.kind not in "iu":
+        return None
+    values = table.to_numpy()
+    low, high = int(values.min()), int(values.max())
+    if (high - low + 1) * values.shape[1] > _MOST_LOOKUP_CELLS or max(high, -low) >= 2**30:
+        return None
+    codes = values.astype(np.int32, order="C")
+    seen = np.full((values.shape[1], high - low + 1), -1, np.int32)
+    _number_by_appearance(codes, low, seen)
+    return codes, [(np.argsort(row)[np.count_nonzero(row < 0) :] + low).tolist() for row in seen]
+
+
+@kernel
+def _number_by_appearance(codes: Labels, low: int, seen: Labels) -> None:
+    n_seen = np.zeros(codes.shape[1], np.int32)
+    for row in range(len(codes)):
+        for column in range(codes.shape[1]):
+            place = np.uint64(codes[row, column] - low)
+            if seen[column, place] < 0:
+                seen[column, place] = n_seen[column]
+                n_seen[column] += 1
+            codes[row, column] = seen[column, place]
+
+
+@kernel
+def _renumber(codes: Labels, new_codes: Labels, starts: Ints) -> Ints:
+    n_votes = np.zeros(codes.shape[1], np.int64)
+    for row in range(len(codes)):
+        for column in range(codes.shape[1]):
+            if codes[row, column] >= 0:
+                codes[row, column] = new_codes[np.uint64(starts[column] + codes[row, column])]
+                n_votes[column] += codes[row, column] >= 0
+    return n_votes

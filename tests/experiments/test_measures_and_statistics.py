@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.spatial.distance import pdist
+from sklearn.metrics import adjusted_rand_score, davies_bouldin_score
+
+from deapclust import experiments
+from deapclust.experiments import BASELINES, baseline, compare, resample_classes
+from deapclust.reports.studies import cliques
+from tests.helpers import features_for, planted, same_partition
+
+
+def test_the_four_measures():
+    labels, truth = planted(members=3)
+    labels[:, 0] %= 2
+    X, found = features_for(truth), truth[::-1]
+    for name, score, sign in [
+        ("davies_bouldin", lambda z: davies_bouldin_score(X, z), -1),
+        ("ari_to_truth", lambda z: adjusted_rand_score(truth, z), 1),
+    ]:
+        assert experiments.performance(found, labels, name, X, truth) == pytest.approx(score(found))
+        expected = sign * np.mean([score(found) - score(column) for column in labels.T])
+        assert experiments.robustness(found, labels, name, X, truth) == pytest.approx(expected)
+    assert experiments.novelty([0, 0, 1, 1], [[7, 0], [7, 1], [3, 1], [3, 1]]) == (0 + 1 / 4) / 2
+    assert experiments.stability([1, 2, 6]) == 2
+
+
+def test_resamples_change_the_class_proportions(rng):
+    truth = np.arange(300) % 3
+    counts = np.array(
+        [
+            np.bincount(truth[resample_classes(np.arange(300), truth, 3, rng)], minlength=3)
+            for _ in range(40)
+        ]
+    )
+    assert set((counts > 0).sum(axis=1)) == {2, 3}
+    assert counts.std() > 50
+
+
+@pytest.mark.parametrize("method", BASELINES)
+def test_baselines_recover_planted_clusters(method):
+    labels, truth = planted(members=15, missing=0.05)
+    assert same_partition(baseline(labels, 3, method), truth)
+
+
+def test_evidence_accumulation_is_average_linkage_on_hamming_distance():
+    labels, _ = planted(n=30, members=301, noise=0.75)
+    expected = cut_tree(linkage(pdist(labels, "hamming"), "average"), 3)[:, 0]
+    assert same_partition(baseline(labels, 3, "eac"), expected)
+
+
+def test_friedman_on_a_textbook_example():
+    """Hollander and Wolfe's times for three ways of rounding first base, as ranks of 22 players."""
+    orders = {(1, 2, 3): 2, (3, 2, 1): 12, (2, 3, 1): 3, (3, 1, 2): 1, (1, 3, 2): 2, (2, 1, 3): 2}
+    ranks = pd.DataFrame(
+        [order for order, n in orders.items() for _ in range(n)], columns=list("abc")
+    )
+    found = compare(ranks, maximise=False)
+    assert found.statistic == pytest.approx(12 * 22 / 12 * ((ranks.mean() - 2) ** 2).sum())
+    assert found.p_value == pytest.approx(np.exp(-found.statistic / 2))
+
+
+def test_ties_and_two_methods():
+    tied = compare(pd.DataFrame(np.full((5, 3), 0.3) + [0, 1e-16, 0]))
+    assert (tied.p_value, tied.mean_ranks.tolist()) == (1, [2, 2, 2])
+    assert compare(pd.DataFrame(np.ones((5, 2)))).p_value == 1
+    always = compare(pd.DataFrame({"a": np.arange(1, 9), "b": 0}))
+    assert (always.test, always.p_value) == ("Wilcoxon", pytest.approx(2 / 2**8))
+
+
+def test_cliques():
+    assert cliques(pd.Series([1, 1.5, 2.2, 4]), 1) == [(1, 1.5), (1.5, 2.2)]

@@ -1,0 +1,94 @@
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+
+from deapclust import consensus
+from deapclust.reports import consensus as plots
+from deapclust.reports.consensus_page import consensus_page
+from deapclust.reports.figures import new_figure
+from deapclust.reports.profiles import profile
+from tests.helpers import features_for, planted
+
+LABELS, TRUTH = planted(n=90)
+HOSTILE = "<img src=x onerror=alert(1)>$\\frac$"
+BROWSER = (
+    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+)
+
+
+@pytest.fixture
+def report(cli):
+    frame = pd.DataFrame(features_for(TRUTH, spread=0.3), columns=["a", HOSTILE, "c"])
+    frame.assign(id=[f"<b>{row}" for row in range(90)]).to_csv("my data.csv", index=False)
+    done = cli("cluster", "my data.csv", "-k", "2-4", "--report", "report.html")
+    assert done.status == 0, done.err
+    return done
+
+
+@pytest.mark.skipif(BROWSER is None, reason="needs Chromium or Chrome on PATH")
+def test_in_a_browser(report, cli):
+    address, requests = Path("report.html").resolve().as_uri(), []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=BROWSER).new_page(
+            viewport={"width": 400, "height": 800}
+        )
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(address)
+        assert "fall into 3 clusters" in page.locator("p").first.inner_text()
+        assert (
+            page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 6
+        )
+        assert page.evaluate("document.documentElement.scrollWidth") <= 400
+        page.get_by_text("The least certain samples").click()
+        assert HOSTILE in page.inner_text("body")
+        assert "<b>" in page.inner_text("body")
+        command = page.inner_text("pre")
+    assert [url for url in requests if not url.startswith("data:")] == [address]
+    assert cli(*shlex.split(command, comments=True)[1:]).out == report.out
+
+
+def test_users_text_stays_text(report):
+    html = Path("report.html").read_text(encoding="utf-8")
+    assert "<img src=x" not in html
+    assert "&lt;img src=x" in html
+
+
+@pytest.mark.parametrize("k", [1, 3, "auto"])
+def test_combine_reports_even_without_structure(cli, k, rng):
+    pd.DataFrame(rng.integers(-1, 3, size=(60, 3)), columns=list("abc")).to_csv(
+        "t.csv", index=False
+    )
+    assert cli("combine", "t.csv", "-k", k, "--report", "r.html").status == 0
+    assert "no more than chance" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_the_heatmap_is_the_co_association_and_plots_take_axes():
+    result = consensus(LABELS, range(2, 5), objective="ari")
+    rows = plots.shown_rows(result, 400)
+    ax = new_figure()[1][0]
+    assert plots.plot_heatmap(result, ax=ax) is ax
+    assert np.asarray(ax.images[0].get_array()) == pytest.approx(
+        (LABELS[rows, None] == LABELS[rows]).mean(axis=2)
+    )
+    assert "To reproduce" not in consensus_page(result)
+
+
+def test_profiles_name_what_sets_a_cluster_apart(rng):
+    result = consensus(TRUTH, 3)
+    data = pd.DataFrame(
+        {
+            "noise": rng.normal(size=90),
+            "size": 5.0 * (result.labels == 0),
+            "kind": np.where(result.labels == 1, "odd", "even"),
+        }
+    )
+    found = profile(result, data)
+    assert [found.markers(0, 1), found.markers(1, 1)] == [
+        "size: 5 against 0",
+        "kind = odd: 100% against 0%",
+    ]

@@ -1,0 +1,189 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import optuna
+import pandas as pd
+import pytest
+
+from deapclust import InputError, consensus
+from deapclust.clustering.tasks import Task
+from deapclust.tuning import tune
+from deapclust.tuning.goal import Goal, Record, cost_front
+from tests.helpers import features_for, planted
+
+LABELS, TRUTH = planted(n=40, members=4, noise=0.4)
+SMALL = {"population": (4, 60), "iterations": (2, 200)}
+
+
+def quick(algorithm="pso", data=LABELS, **options):
+    options = {
+        "task": "combine",
+        "operators": "published",
+        "trials": 11,
+        "seeds": 3,
+        "space": SMALL,
+    } | options
+    return tune(data, options.pop("k", 3), algorithm, **options)
+
+
+def record(quality, cost, runs=4):
+    return Record({}, np.full(runs, float(quality)), np.full(runs, float(cost)), runs == 4)
+
+
+def test_the_goal():
+    dear, good, poor = records = [record(0, 100), record(-0.004, 30), record(-0.02, 5)]
+    assert Goal(0.005, None).winner(records) is good
+    assert Goal(0, None).winner(records) is dear
+    assert Goal(0.005, 20).winner(records) is poor
+    assert cost_front([*records, record(-0.01, 50)]) == [poor, good, dear]
+    lost = [
+        Goal(0.005, None).has_lost(record(*r, runs=1), records)
+        for r in [(-0.1, 1), (0, 90), (0, 9), (0.1, 900)]
+    ]
+    assert lost == [True, True, False, False]
+
+
+def test_finds_a_cheaper_setting_that_is_as_good():
+    result = quick()
+    assert result.study.trials[0].params == {"population": 50, "iterations": 200}
+    assert result.improved
+    assert result.cost_ratio < 0.3
+    tuned, usual = (
+        consensus(LABELS, 3, "pso", None, "published", p) for p in (result.params, None)
+    )
+    assert tuned.score == pytest.approx(usual.score, rel=0.005)
+    assert tuned.work < usual.work / 3
+
+
+def test_all_trials_meet_the_same_instances_and_the_check_meets_fresh_ones(monkeypatch):
+    calls, solve = [], Task.solve
+    monkeypatch.setattr(
+        Task, "solve", lambda *a: calls.append((repr(a[1].params), *a[2:])) or solve(*a)
+    )
+    result = quick(k=[2, 3], racing=False, trials=4, seeds=2)
+    race, check = calls[: result.n_runs], calls[result.n_runs :]
+    instances = {call[1:] for call in race}
+    assert sorted(k for k, _ in instances) == [2, 2, 3, 3]
+    assert len(race) == 4 * len(instances)
+    assert len(check) == 8
+    assert not instances & {call[1:] for call in check}
+
+
+def test_racing_saves_runs():
+    assert quick().n_runs < 0.8 * quick(racing=False).n_runs
+
+
+def test_returns_the_defaults_when_nothing_beats_them():
+    result = quick("ga", space={"iterations": [0, 1]}, trials=3)
+    assert (result.improved, result.params) == (False, {"iterations": 200})
+
+
+def test_a_budget_is_kept():
+    result = quick("ga", budget=300)
+    assert result.trials.query("chosen")["cost"].item() <= 300
+    with pytest.raises(InputError, match="no setting fits"):
+        quick("ga", budget=1, trials=3)
+
+
+def test_classes_steer_nothing_unless_asked():
+    assert quick(trials=4, truth=TRUTH).trials.equals(quick(trials=4).trials)
+    assert quick(trials=1, truth=TRUTH, objective="ari_to_truth").supervised
+
+
+def test_tunes_every_parameter_or_the_algorithm_itself():
+    everything = quick("bco", space={"all": None, "population": (2, 5)}, trials=5)
+    assert set(everything.params) == {"population", "iterations", "limit", "move"}
+    mixed = quick(None, space={"algorithm": ["aco", "pso"], **SMALL}, trials=7)
+    assert mixed.algorithm == "pso"
+    kmeans = tune(features_for(TRUTH), 3, "acs", task="kmeans", trials=3, seeds=2)
+    assert kmeans.params["iterations"] < 300
+
+
+@pytest.mark.parametrize(
+    "space", ["some", ["limit"], {"population": (9, 2)}, {"population": (0, 5)}, ["stagnation"]]
+)
+def test_a_bad_space_is_refused(space):
+    with pytest.raises(InputError):
+        quick(space=space)
+
+
+@pytest.mark.parametrize("url", [False, True])
+def test_a_split_run_equals_an_unbroken_one(tmp_path, url):
+    store = f"sqlite:///{tmp_path}/tuning.db" if url else tmp_path
+    verbosity = optuna.logging.get_verbosity()
+    quick(trials=5, store=store)
+    resumed, unbroken = quick(store=store), quick()
+    assert len(resumed.study.trials) == 11
+    assert resumed.trials.equals(unbroken.trials)
+    assert resumed.to_json() == unbroken.to_json()
+    assert optuna.logging.get_verbosity() == verbosity
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"data": LABELS[::-1]}, "the data differ"),
+        ({"k": 2}, r"k was \[3\], and is now \[2\]"),
+        ({"tolerance": 0.1}, "tolerance was"),
+    ],
+)
+def test_a_store_for_something_else_is_refused(tmp_path, change, message):
+    quick(trials=1, store=tmp_path)
+    with pytest.raises(InputError, match=message):
+        quick(store=tmp_path, **change)
+
+
+COMMAND = "tune labels.csv -k 3 --task combine --algorithm pso --operators published --trials 14 --seeds 3"
+
+
+def start(*more):
+    command = [sys.executable, "-m", "deapclust", *COMMAND.split(), *more]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+
+
+@pytest.fixture
+def labels_file(cli):
+    pd.DataFrame(LABELS, columns=list("abcd")).to_csv("labels.csv", index=False)
+
+
+@pytest.mark.usefixtures("labels_file")
+def test_a_killed_run_resumes_to_the_same_file_which_other_commands_read(cli):
+    journal = Path("store/journal.log")
+    with start("--store", "store") as worker:
+        while not (journal.exists() and journal.read_text().count('"slot"') > 1):
+            assert worker.poll() is None
+            time.sleep(0.005)
+        worker.send_signal(signal.SIGKILL)
+    resumed = cli(
+        *COMMAND.split(), "--store", "store", "--out", "params.json", "--plot", "tuning.png"
+    )
+    assert "14 trials" in resumed.err
+    assert Path("params.json").read_text() == cli(*COMMAND.split()).out
+    assert Path("tuning.png").read_bytes().startswith(b"\x89PNG")
+
+    chosen = json.loads(Path("params.json").read_text())
+    expected = consensus(LABELS, 4, "pso", None, "published", chosen["params"])
+    assert (
+        cli("combine", "labels.csv", "-k", 4, "--params", "params.json").table["cluster"].tolist()
+        == expected.labels.tolist()
+    )
+    assert "was tuned for" in cli("kmeans", "sklearn:iris", "-k", 3, "--params", "params.json").err
+
+
+@pytest.mark.usefixtures("labels_file")
+def test_workers_share_a_store():
+    for worker in [start("--store", "store") for _ in range(2)]:
+        assert json.loads(worker.communicate()[0])["algorithm"] == "pso"
+    storage = optuna.storages.JournalStorage(
+        optuna.storages.journal.JournalFileBackend("store/journal.log")
+    )
+    slots = sorted(
+        trial.user_attrs["slot"]
+        for trial in optuna.load_study(study_name=None, storage=storage).trials
+    )
+    assert slots in (list(range(14)), list(range(15)))  # both may start the last trial at once
