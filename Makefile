@@ -7,7 +7,7 @@ demo: .venv/.base
 	$(BIN)/deapclust cluster sklearn:wine -k 3
 
 test: .venv/.test
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -n 2
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

@@ -1,7 +1,10 @@
 """What the benchmarks share: public data, timing and reporting."""
 
 import argparse
+import re
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +32,7 @@ def parse(description, data=True, **options):
     if data:
         parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
     for name, default in options.items():
-        parser.add_argument(f"--{name}", type=type(default), default=default)
+        parser.add_argument("--" + name.replace("_", "-"), type=type(default), default=default)
     return parser.parse_args()
 
 
@@ -53,6 +56,26 @@ def noisy_copies(n_rows, n_members=20, k=10, redrawn=0.3, seed=0):
         noisy = np.where(rng.random(n_rows) < redrawn, rng.integers(k, size=n_rows), truth)
         labels[:, member] = rng.permutation(k)[noisy]
     return labels, truth
+
+
+def in_fresh_process(function, *arguments):
+    """The function's dict, with the process's peak memory added."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_with_peak_memory, function, *arguments).result()
+
+
+def _with_peak_memory(function, *arguments):
+    found = function(*arguments)
+    # getrusage would report the parent's peak if that is higher.
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return found | {"MB": int(peak[1]) / 1024}
+
+
+def run_parts(parts, wanted):
+    """Run all of a benchmark's parts, or those named with commas."""
+    for name in wanted.split(",") if wanted else parts:
+        print(f"== {name}", flush=True)
+        parts[name]()
 
 
 def timed(function, *arguments, **options):

@@ -1,38 +1,53 @@
-"""Accuracy of `deapclust cluster` on 30 UCI files, and its cost on a wide and a long table."""
+"""Accuracy of `deapclust cluster` on 30 UCI files, beside single algorithms."""
 
 import tempfile
 from pathlib import Path
 
 import pandas as pd
-from common import UCI_FILES, parse, show, timed, verdict
+from common import UCI_FILES, parse, show, verdict
 from joblib import Parallel, delayed
-from sklearn.datasets import make_blobs
+from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import GaussianMixture
 
-import deapclust as dc
+from deapclust.adapters.features import FeatureCoder
 from deapclust.cli.main import main
 
 
 def cluster_file(path, seed):
-    truth = pd.read_csv(path, keep_default_na=False)["class"]
+    table = pd.read_csv(path, dtype=str, keep_default_na=False).sample(frac=1, random_state=seed)
+    k = table["class"].nunique()
     with tempfile.TemporaryDirectory() as folder:
-        out = Path(folder) / "labels.csv"
-        command = ["cluster", path, "-k", truth.nunique(), "--truth", "class", "--seed", seed]
-        _, seconds = timed(main, [*map(str, command), "--jobs=1", "--quiet", f"--out={out}"])
-        return path.stem, adjusted_rand_score(truth, pd.read_csv(out)["cluster"]), seconds
+        shuffled, out = Path(folder) / "data.csv", Path(folder) / "labels.csv"
+        table.to_csv(shuffled, index=False)
+        command = ["cluster", shuffled, "-k", k, "--truth", "class", "--seed", seed, "--out", out]
+        main([*map(str, command), "--jobs=1", "--quiet"])
+        found = {"deapclust": pd.read_csv(out)["cluster"]}
+    truth, X = table.pop("class"), FeatureCoder("minmax").fit_transform(table)
+    singles = {
+        "k-means": KMeans(k, random_state=seed),
+        "mixture": GaussianMixture(k, random_state=seed),
+        "Ward": AgglomerativeClustering(k),
+    }
+    found |= {name: model.fit_predict(X) for name, model in singles.items()}
+    return {"file": path.stem, "rows": len(X)} | {
+        name: adjusted_rand_score(truth, z) for name, z in found.items()
+    }
 
 
 if __name__ == "__main__":
-    options = parse(__doc__, seeds=1)
+    options = parse(__doc__, seeds=5)
+    paths = [options.data / "uci" / f"{name}.csv" for name in UCI_FILES]
     runs = Parallel(-1)(
-        delayed(cluster_file)(options.data / "uci" / f"{name}.csv", seed)
-        for name in UCI_FILES
-        for seed in range(options.seeds)
+        delayed(cluster_file)(path, seed) for seed in range(options.seeds) for path in paths
     )
-    means = pd.DataFrame(runs, columns=["file", "ari", "seconds"]).groupby("file").mean()
+    means = pd.DataFrame(runs).groupby("file").mean()
+    small = means[means.pop("rows") <= 1000].mean()
     show(means)
-    verdict("mean ARI", means["ari"].mean(), low=0.385)
-    for shape in (200, 20_000), (100_000, 20):
-        X, truth = make_blobs(*shape, centers=5, cluster_std=4, random_state=0)
-        labels, seconds = timed(dc.EnsembleClustering(5).fit_predict, X)
-        print(f"{shape}: {seconds:.1f} s, ARI {adjusted_rand_score(truth, labels):.3f}")
+    show({"all": means.mean(), "up to 1,000 rows": small})
+    verdict("mean ARI", means["deapclust"].mean(), low=0.41)
+    verdict(
+        "lead on the best single algorithm, small files",
+        small["deapclust"] - small.drop("deapclust").max(),
+        low=0.02,
+    )

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from common import parse, show, timed, verdict
+from common import parse, run_parts, show, timed, verdict
 from sklearn.cluster import KMeans
 
 import deapclust as dc
@@ -17,7 +17,7 @@ PROTOTYPE = {
     ("gr666", 10): (0.19, 1.53),
 }
 
-options = parse(__doc__, parts="optima,equal-time,hgmeans,mptaco")
+options = parse(__doc__, parts="")
 known = pd.read_csv(options.data / "mssc" / "best_known.csv").set_index(["instance", "k"])
 
 
@@ -150,5 +150,7 @@ def mptaco():
 
 for algorithm in ("memetic", "mptaco"):
     dc.EvolutionaryKMeans(3, algorithm=algorithm).fit(load("iris"))  # compiles
-for part in options.parts.split(","):
-    {"optima": optima, "equal-time": equal_time, "hgmeans": hgmeans, "mptaco": mptaco}[part]()
+run_parts(
+    {"optima": optima, "equal-time": equal_time, "hgmeans": hgmeans, "mptaco": mptaco},
+    options.parts,
+)

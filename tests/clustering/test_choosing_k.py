@@ -27,13 +27,13 @@ def test_auto_finds_planted_labels_and_equals_asking_for_that_k(k):
 @pytest.mark.parametrize("k", [2, 6, 14])
 def test_auto_finds_planted_features_beyond_its_first_range(k):
     X, truth = ring_of_blobs(k)
-    assert same_partition(EnsembleClustering().fit_predict(X), truth)
+    assert same_partition(EnsembleClustering("auto").fit_predict(X), truth)
 
 
 def test_auto_goes_below_the_base_partitions_own_counts():
     X, truth = ring_of_blobs(3)
     assert same_partition(
-        EnsembleClustering(base=[KMeans(k) for k in range(6, 13)]).fit_predict(X), truth
+        EnsembleClustering("auto", base=[KMeans(k) for k in range(6, 13)]).fit_predict(X), truth
     )
 
 
@@ -45,7 +45,7 @@ def test_structureless_features_have_no_clear_clusters(shape, rng):
         "uniform": rng.random((300, 3)),
         "constant": np.ones((9, 2)),
     }[shape]
-    model = EnsembleClustering().fit(X)
+    model = EnsembleClustering("auto").fit(X)
     assert (model.n_clusters_, set(model.labels_)) == (1, {0})
 
 

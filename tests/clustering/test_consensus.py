@@ -153,7 +153,7 @@ def test_copies_of_one_junk_column_are_outvoted(rng):
     assert result.truth_ari == pytest.approx(consensus(labels, 3, truth=truth).truth_ari, abs=0.01)
 
 
-@pytest.mark.parametrize("objective", ["information", "vi"])
+@pytest.mark.parametrize("objective", ["information", "ari"])
 def test_hundreds_of_members_are_all_scored(objective):
     labels, truth = planted(n=60, members=400, noise=0.6, missing=0.3)
     result = consensus(labels, 3, objective=objective)

@@ -14,7 +14,7 @@ from tests.helpers import same_partition
 X, TRUTH = make_blobs(90, 4, centers=3, cluster_std=0.5, random_state=1)
 
 
-@parametrize_with_checks([EnsembleClustering(2)])
+@parametrize_with_checks([EnsembleClustering()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

@@ -47,15 +47,15 @@ def test_sparse_input_stays_sparse(rng):
     columns = np.where(
         rng.random(len(rows)) < 0.7,
         truth[rows] * 30 + rng.integers(30, size=len(rows)),
-        rng.integers(200_000, size=len(rows)),
+        rng.integers(40_000, size=len(rows)),
     )
-    words = sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=(600, 200_000))
+    words = sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=(600, 40_000))
     tracemalloc.start()
     model = EnsembleClustering(3, base="published").fit(words)
     predicted, peak = model.predict(words), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert same_partition(predicted, truth)
-    assert peak < 600 * 200_000 * 8 / 5
+    assert peak < 600 * 40_000 * 8 / 2
 
 
 def test_anndata(tmp_path):

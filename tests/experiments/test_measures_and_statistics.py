@@ -50,19 +50,31 @@ def test_evidence_accumulation_is_average_linkage_on_hamming_distance():
     assert same_partition(baseline(labels, 3, "eac"), expected)
 
 
-def test_friedman_on_a_textbook_example():
-    """Hollander and Wolfe's times for three ways of rounding first base, as ranks of 22 players."""
-    orders = {(1, 2, 3): 2, (3, 2, 1): 12, (2, 3, 1): 3, (3, 1, 2): 1, (1, 3, 2): 2, (2, 1, 3): 2}
-    ranks = pd.DataFrame(
-        [order for order, n in orders.items() for _ in range(n)], columns=list("abc")
-    )
-    found = compare(ranks, maximise=False)
-    assert found.statistic == pytest.approx(12 * 22 / 12 * ((ranks.mean() - 2) ** 2).sum())
-    assert found.p_value == pytest.approx(np.exp(-found.statistic / 2))
+# AUC in thousandths of four versions of C4.5 on 14 datasets: the worked example of Demsar,
+# "Statistical comparisons of classifiers over multiple data sets", JMLR 7, 2006.
+AUC = pd.DataFrame(
+    {
+        "plain": [763, 599, 954, 628, 882, 936, 661, 583, 775, 1000, 940, 619, 972, 957],
+        "m": [768, 591, 971, 661, 888, 931, 668, 583, 838, 1000, 962, 666, 981, 978],
+        "cf": [771, 590, 968, 654, 886, 916, 609, 563, 866, 1000, 965, 614, 975.1, 946],
+        "both": [798, 569, 967, 657, 898, 931, 685, 625, 875, 1000, 962, 669, 975, 970],
+    }
+)  # its ranks put cf above both on the 13th, where the printed values tie
+
+
+def test_the_textbook_example():
+    found = compare(AUC)
+    assert found.mean_ranks[list(AUC)].tolist() == pytest.approx([3.143, 2, 2.893, 1.964], abs=1e-3)
+    # The book's 9.28 has no correction for ties: three pairs, and one of all four.
+    assert found.statistic * (1 - (3 * 6 + 60) / (14 * 60)) == pytest.approx(9.28, abs=0.01)
+    assert found.critical_difference == pytest.approx(1.25, abs=0.005)
+    assert compare(AUC, alpha=0.1).critical_difference == pytest.approx(1.12, abs=0.005)
+    assert 0.05 < found.pairwise.loc["plain", "m"] < 0.1
+    assert compare(AUC[["plain", "m"]]).statistic == 12
 
 
 def test_ties_and_two_methods():
-    tied = compare(pd.DataFrame(np.full((5, 3), 0.3) + [0, 1e-16, 0]))
+    tied = compare(pd.DataFrame([[0.3, 0.1 + 0.2, 0.3]] * 5))
     assert (tied.p_value, tied.mean_ranks.tolist()) == (1, [2, 2, 2])
     assert compare(pd.DataFrame(np.ones((5, 2)))).p_value == 1
     always = compare(pd.DataFrame({"a": np.arange(1, 9), "b": 0}))

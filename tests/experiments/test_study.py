@@ -9,7 +9,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
+from deapclust import EvolutionaryKMeans
 from deapclust.experiments import run_study
 from deapclust.experiments.description import SHIPPED
 from deapclust.experiments.store import Store
@@ -83,6 +85,17 @@ def test_writes_every_table():
     assert r"a\_\&\_b &" in Path("out/tables/performance-ari.tex").read_text()
     assert "a_&amp;_b" in Path("out/report.html").read_text()
     assert "scikit-learn" in Path("out/provenance.json").read_text()
+
+
+def test_scores_against_the_classes_are_scikit_learns():
+    (run,) = study(
+        'task = "kmeans"\ndatasets = ["sklearn:iris"]\nalgorithms = "memetic"\nk = 4\nruns = 1\nscale = "none"'
+    ).runs.itertuples()
+    X, classes = load_iris(return_X_y=True)
+    optimum = EvolutionaryKMeans(4).fit_predict(X)
+    assert (run.ari, run.nmi) == pytest.approx(
+        (adjusted_rand_score(classes, optimum), normalized_mutual_info_score(classes, optimum))
+    )
 
 
 def test_only_new_cells_run_and_changes_are_never_mixed_in():

@@ -138,7 +138,7 @@ def test_a_store_for_something_else_is_refused(tmp_path, change, message):
         quick(store=tmp_path, **change)
 
 
-COMMAND = "tune labels.csv -k 3 --task combine --algorithm pso --operators published --trials 14 --seeds 3"
+COMMAND = "tune labels.csv -k 3 --task combine --algorithm pso --operators published --trials 14"
 
 
 def start(*more):

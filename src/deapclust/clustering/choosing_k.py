@@ -30,6 +30,8 @@ STABLE = 0.75
 REAL = 0.4
 # The objective is nearly level beyond the right k, so stability breaks near-ties.
 STABILITY_WORTH = 0.05
+# Clusters this much less blurred than the null's are worth following beyond the range.
+SHARP = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +96,12 @@ def _scan(
     for widening in range(MOST_WIDENINGS + 1):
         table, cdf = _measure(evidence, ks, rng, on_progress)
         k, is_clear = _choose(table)
-        low = max(2, ks[0] - max(3, ks[0] // 2)) if k == ks[0] else ks[0]
-        high = min(evidence.most_k, k + max(3, k // 2)) if k == ks[-1] else ks[-1]
+        # Short of the right k, clusters merge at random and are unstable, so the choice may stay
+        # off the edge while the objective still climbs toward it.
+        sharp = table[table["real"] & ~(table["blur_to_null"] > SHARP)]
+        leaders = {k, *sharp["objective"].nlargest(1).index}
+        low = max(2, ks[0] - max(3, ks[0] // 2)) if ks[0] in leaders else ks[0]
+        high = min(evidence.most_k, ks[-1] + max(3, ks[-1] // 2)) if ks[-1] in leaders else ks[-1]
         if wanted or not is_clear or (low, high) == (ks[0], ks[-1]) or widening == MOST_WIDENINGS:
             break
         ks = list(range(low, high + 1))

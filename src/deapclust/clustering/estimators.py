@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deapclust.adapters.features import FeatureCoder
@@ -57,7 +58,7 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_clusters: KChoice = "auto",
+        n_clusters: KChoice = 2,
         *,
         base: Any = "default",
         scale: str = "none",
@@ -167,4 +168,6 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        # scikit-learn's checks read this of anything that has predict_proba.
+        tags.classifier_tags = ClassifierTags(multi_class=self.n_clusters != 2)
         return tags

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import normalized_mutual_info_score
+from scipy.special import entr
 
 from deapclust.arrays import Labels
 from deapclust.clustering.measures import novelty_of, robustness_of
@@ -162,9 +162,17 @@ def attempt(job: Job) -> tuple[str, Any, str | None]:
 
 
 def _against_classes(labels: Labels, classes: Labels) -> dict[str, float]:
-    known = (labels >= 0) & (classes >= 0)
-    nmi = float(normalized_mutual_info_score(classes[known], labels[known]))
-    return {"ari": adjusted_rand(classes, labels), "nmi": nmi}
+    ari, known = adjusted_rand(classes, labels), (labels >= 0) & (classes >= 0)
+    # scikit-learn's own function spends longer on checking its input than a short run takes.
+    classes, labels = classes[known].astype(np.int64), labels[known]
+    cells = classes * (labels.max() + 1) + labels
+    ours, theirs, joint = (_entropy(np.unique_counts(z).counts) for z in (labels, classes, cells))
+    nmi = 2 * (ours + theirs - joint) / (ours + theirs) if ours + theirs else 1.0
+    return {"ari": ari, "nmi": nmi}
+
+
+def _entropy(counts: Any) -> float:
+    return float(entr(counts / counts.sum()).sum())
 
 
 def _register(entrant: Entrant, task: Task) -> None:

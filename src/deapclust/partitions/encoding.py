@@ -91,7 +91,8 @@ def encode_classes(classes: Any, n_rows: int) -> Labels:
             f"truth must hold one class for each of the {n_rows:,} rows; it is {table.shape}"
         )
     codes, names = factorise(table.iloc[:, 0])
-    return _number([*map(_meaning, names), None]).take(codes)  # a missing cell picks the last
+    numbered: Labels = _number([*map(_meaning, names), None])[codes]  # -1 picks the None
+    return numbered
 
 
 def factorise(column: pd.Series) -> tuple[Any, list[Any]]:

@@ -1,0 +1,119 @@
+"""deapclust against the installable peers and the classic methods, on the public pools."""
+
+from functools import partial
+
+import pandas as pd
+from common import (
+    OTHER_POOLS,
+    STANDARD_POOLS,
+    noisy_copies,
+    parse,
+    pool_draws,
+    run_parts,
+    show,
+    timed,
+    verdict,
+)
+from joblib import Parallel, delayed
+from peers import has_salso, salso, with_cchbgf, with_deapclust
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
+
+import deapclust as dc
+from deapclust.experiments import BASELINES, baseline
+from deapclust.reports.figures import ACCENT, MUTED, axes, new_figure
+
+METHODS = {"deapclust": with_deapclust, "cchbgf": with_cchbgf} | {
+    name: partial(baseline, method=name) for name in BASELINES
+}
+
+
+def run_pool(data, pool, names, n_draws, n_members):
+    runs = []
+    for name in set(names) - {"salso"}:
+        METHODS[name](noisy_copies(200)[0], 10)  # compiles
+    for labels, truth, k in pool_draws(data, pool, n_draws, n_members):
+        for name in names:
+            found, seconds = (
+                salso(labels, "binder", k) if name == "salso" else timed(METHODS[name], labels, k)
+            )
+            runs.append((pool, name, adjusted_rand_score(truth, found), seconds))
+    return pd.DataFrame(runs, columns=["pool", "method", "ari", "seconds"])
+
+
+def compare(pools, names, n_draws, n_members=10):
+    """Means by pool and method. Each core takes one pool at a time."""
+    pools = sorted(pools, key=lambda pool: -(options.data / "pools" / f"{pool}.npz").stat().st_size)
+    jobs = (delayed(run_pool)(options.data, pool, names, n_draws, n_members) for pool in pools)
+    return pd.concat(Parallel(-1)(jobs)).groupby(["pool", "method"]).mean().unstack()
+
+
+def accuracy():
+    means = compare(STANDARD_POOLS + OTHER_POOLS, ["deapclust"], options.draws).droplevel(1, axis=1)
+    published = pd.read_csv(options.data / "pools" / "published.csv").query("metric == 'ARI'")
+    show(
+        means.join(
+            published.query("method == 'LWEA'").set_index("pool")["mean"].rename("LWEA, published")
+        )
+    )
+    verdict("standard 15, mean ARI", means.loc[STANDARD_POOLS, "ari"].mean(), low=0.47)
+    verdict("standard 15, mean seconds", means.loc[STANDARD_POOLS, "seconds"].mean(), high=1)
+    verdict("other five, mean ARI", means.loc[OTHER_POOLS, "ari"].mean(), low=0.542)
+
+
+def peers():
+    names = [*METHODS, *["salso"] * has_salso()]
+    means = compare(STANDARD_POOLS, names, options.peer_draws)
+    table = means.mean().unstack(0)
+    published = pd.read_csv(options.data / "pools" / "published.csv").query("metric == 'ARI'")
+    show(means["ari"])
+    show(
+        table.join(
+            published.groupby(published["method"].str.lower())["mean"].mean().rename("published")
+        )
+    )
+    if options.plot:
+        figure, (ax,) = new_figure(width=6, height=3.8)
+        for name, (score, seconds) in table[["ari", "seconds"]].iterrows():
+            axes(ax).scatter(seconds, score, color=ACCENT if name == "deapclust" else MUTED)
+            ax.annotate(name, (seconds, score), xytext=(5, 2), textcoords="offset points")
+        ax.set(xscale="log", xlabel="seconds a run", ylabel="mean ARI on the standard 15 pools")
+        ax.margins(0.15)
+        figure.savefig(options.plot, dpi=110)
+
+
+def twenty():
+    means = compare(STANDARD_POOLS + OTHER_POOLS, ["deapclust", "lwea"], options.peer_draws, 20)[
+        "ari"
+    ]
+    show(means.mean())
+    verdict(
+        "lead on LWEA with 20 base partitions",
+        (means["deapclust"] - means["lwea"]).mean(),
+        low=0.01,
+    )
+
+
+def confidence_auc(data, pool, n_draws):
+    scores = []
+    for labels, truth, k in pool_draws(data, pool, n_draws, 20):
+        result = dc.consensus(labels, k)
+        majority = (
+            pd.Series(truth).groupby(result.labels).transform(lambda classes: classes.mode()[0])
+        )
+        scores.append(roc_auc_score(majority == truth, result.confidence))
+    return pd.Series(scores).mean()
+
+
+def confidence():
+    jobs = (
+        delayed(confidence_auc)(options.data, pool, options.peer_draws) for pool in STANDARD_POOLS
+    )
+    verdict("mean AUC of confidence", pd.Series(Parallel(-1)(jobs)).mean(), low=0.68)
+
+
+if __name__ == "__main__":
+    options = parse(__doc__, parts="", draws=100, peer_draws=3, plot="")
+    run_parts(
+        {"accuracy": accuracy, "peers": peers, "twenty": twenty, "confidence": confidence},
+        options.parts,
+    )

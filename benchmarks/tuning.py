@@ -1,0 +1,97 @@
+"""The tuner on the ensemble paper's datasets and techniques, judged on fresh seeds."""
+
+import contextlib
+import io
+
+import numpy as np
+import pandas as pd
+from common import parse, run_parts, show, timed, verdict
+from joblib import Parallel, delayed
+
+from deapclust.cli.main import main
+from deapclust.clustering.tasks import Method, Task
+from deapclust.experiments.description import find_study, read_study
+from deapclust.tuning import tune
+
+PAPER = read_study(find_study("ensembles"))
+DATASETS = [entry["name"] for entry in PAPER["datasets"]]
+LARGEST = {"population": 150, "iterations": 200}
+
+
+def tune_and_check(options, dataset, algorithm, settings):
+    """For each of `settings`: runs taken, and quality and cost against 150 x 200."""
+    table = pd.read_csv(options.data / "uci" / f"{dataset}.csv", dtype=str, keep_default_na=False)
+    k = table.pop("class").replace("", None).nunique()
+    task = Task.prepare("cluster", table, scale="minmax", base="published")
+
+    def check(params):
+        method = Method(algorithm, params, "ari", options.operators)
+        runs = [task.solve(method, k, 10**10 + seed) for seed in range(options.checks)]
+        return np.mean([[run.score, run.work] for run in runs], axis=0)
+
+    largest, rows = check(LARGEST), []
+    for setting in settings:
+        result = tune(
+            task,
+            k,
+            algorithm,
+            objective="ari",
+            operators=options.operators,
+            trials=options.trials,
+            seeds=options.seeds,
+            **setting,
+        )
+        quality, cost = (
+            largest / largest if result.params == LARGEST else check(result.params) / largest
+        )
+        rows.append(
+            {
+                "algorithm": algorithm,
+                **setting,
+                "runs": result.n_runs,
+                "loss %": 100 - 100 * quality,
+                "cost": cost,
+                "still improving": result.still_improving,
+            }
+        )
+    return rows
+
+
+def run_all(datasets, settings):
+    jobs = (
+        delayed(tune_and_check)(options, d, a, settings)
+        for d in datasets
+        for a in PAPER["algorithms"]
+    )
+    return pd.DataFrame([row for rows in Parallel(-1)(jobs) for row in rows])
+
+
+def against_largest():
+    runs = run_all(DATASETS, [{}])
+    show(
+        runs.groupby("algorithm").agg(
+            {"loss %": "median", "cost": "median", "still improving": "mean"}
+        )
+    )
+    verdict("median loss against 150 x 200, %", runs["loss %"].median(), high=0.5)
+    verdict("median share of its cost", runs["cost"].median(), high=1 / 3)
+
+
+def racing():
+    runs = run_all(DATASETS[:: options.every], [{"racing": True}, {"racing": False}])
+    both = runs.groupby("racing").agg({"runs": "sum", "loss %": "mean", "cost": "median"})
+    show(both)
+    verdict("times fewer runs", both.loc[False, "runs"] / both.loc[True, "runs"], low=2)
+
+
+def glass():
+    for algorithm in ("ga", "pso"):
+        command = ["tune", str(options.data / "uci" / "glass.csv"), "-k6", "--truth=class", "-q"]
+        with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO())):
+            _, seconds = timed(main, [*command, "--algorithm", algorithm])
+        verdict(f"40 trials of {algorithm}, seconds", seconds, high=30)
+
+
+if __name__ == "__main__":
+    options = parse(__doc__, parts="", operators="published", trials=40, seeds=6, checks=5, every=1)
+    run_parts({"largest": against_largest, "racing": racing, "glass": glass}, options.parts)
