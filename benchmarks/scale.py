@@ -92,7 +92,8 @@ def posterior():
         k, their_loss = len(set(theirs)), performance(theirs, draws, loss)
         ours, seconds = timed(dc.consensus, draws, k, objective=loss)
         print(
-            f"{loss}, at salso's k = {k}: {ours.score:.8f} in {seconds:.1f} s; salso {their_loss:.8f} in {their_seconds:.1f} s"
+            f"{loss}, at salso's k = {k}: {ours.score:.8f} in {seconds:.1f} s; "
+            f"salso {their_loss:.8f} in {their_seconds:.1f} s"
         )
         verdict("loss above salso's", round(ours.score - their_loss, 12), high=0)
         verdict("share of salso's time", seconds / their_seconds, high=1)

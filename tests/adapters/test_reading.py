@@ -153,3 +153,61 @@ def test_a_mixed_column_can_be_declared_categorical(load):
 )
 def test_numbers_as_people_write_them(text, decimal, expected):
     assert read_number(text, decimal) == expected
+
+
+ROWS = [(f"s{row}", f"{row % 3}.5", f"{row % 4}.25") for row in range(12)]
+
+
+def joined(rows):
+    return "".join(",".join(row) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize("corner", ["sample", ""])
+def test_a_header_of_falling_numbers_is_a_header(load, corner):
+    assert len(load(joined([(corner, "4000", "3998"), *ROWS])).data) == 12
+    with pytest.raises(InputError, match="--header"):
+        load(joined([("4000", "3998"), *(row[1:] for row in ROWS)]))
+
+
+@pytest.mark.parametrize(("name", "ids"), [("", [0, 1, 2] * 4), ("patient", range(1001, 1013))])
+def test_row_numbers_are_never_features(load, name, ids):
+    rows = [(str(number), *row[1:]) for number, row in zip(ids, ROWS, strict=True)]
+    assert list(load(joined([(name, "ID_score", "ID_score"), *rows])).data) == [
+        "ID_score",
+        "ID_score (2)",
+    ]
+
+
+def test_a_sparse_first_row_is_not_a_title(load):
+    assert len(load(",\n2,1\n2,1\n0,0\n0,0\n", holds_labels=True).data) == 5
+    content = "s0,2,,\n" + "".join(f"s{row},{row % 3},1,0\n" for row in range(1, 9))
+    with pytest.raises(InputError, match="could be a title"):
+        load(content, holds_labels=True)
+    assert len(load(content, True, FileFormat(header=False)).data) == 9
+
+
+def test_one_column_with_decimal_commas_is_not_split(load):
+    content = "a\n1,04\n4,03\n2,50\n1,22\n"
+    with pytest.raises(InputError, match="--separator"):
+        load(content)
+    assert load(content, known=FileFormat(separator=";")).data["a"].tolist() == [
+        1.04,
+        4.03,
+        2.5,
+        1.22,
+    ]
+
+
+def test_subclusters_with_commas_are_labels(load):
+    assert load('a,b\n"0,0",1\n"0,1",1\n1,0\n1,0\n', holds_labels=True).data["a"].tolist()[:2] == [
+        "0,0",
+        "0,1",
+    ]
+
+
+def test_a_workbooks_numbers_keep_their_value_beside_text_with_decimal_commas(tmp_path):
+    pd.DataFrame({"a": ["1,5", "2,5"], "b": [1.234, 2.345]}).to_excel(
+        tmp_path / "t.xlsx", index=False
+    )
+    data = load_samples(str(tmp_path / "t.xlsx"), False, FileFormat(), Roles()).data
+    assert data.to_numpy().tolist() == [[1.5, 1.234], [2.5, 2.345]]

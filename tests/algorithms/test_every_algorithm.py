@@ -1,5 +1,6 @@
 import random
 from functools import cache
+from itertools import count
 
 import numpy as np
 import pytest
@@ -92,3 +93,19 @@ def test_a_plain_deap_loop_can_be_registered(monkeypatch):
         consensus(LABELS, 3, "simple", stop=Stop(seconds=1))
     with pytest.raises(InputError, match="exists"):
         register_algorithm("ga", simple)
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_time_may_run_out_at_any_moment(name, monkeypatch):
+    clock = count()
+    monkeypatch.setattr("deapclust.algorithms.run.Run.seconds", property(lambda _: next(clock)))
+    for ticks in range(1, 40):
+        clock = count()
+        assert (
+            len(
+                consensus(
+                    LABELS, 3, name, None, "published", {"population": 4}, Stop(seconds=ticks)
+                ).sizes
+            )
+            == 3
+        )

@@ -118,3 +118,20 @@ def test_openml_goes_through_scikit_learn(cli, monkeypatch):
 
     monkeypatch.setattr(datasets, "fetch_openml", fetch)
     assert cli("cluster", "openml:iris", *RUN).out == cli("cluster", "sklearn:iris", *RUN).out != ""
+
+
+def test_classes_never_slip_in_through_a_second_file(cli):
+    table = pd.DataFrame(LABELS, IDS, list("abcd"))
+    table[["a", "b"]].assign(**{"class": TRUTH}).to_csv("one.csv")
+    table[["c", "d"]].assign(Class=TRUTH).to_csv("two.csv")
+    assert (
+        "from 4 base partitions"
+        in cli("combine", "one.csv", "two.csv", "-k", 3, "--truth", "class").err
+    )
+    assert "named 'Clas'" in cli("combine", "one.csv", "two.csv", "--drop", "class,Clas").err
+
+
+def test_a_column_of_lists_is_named(cli):
+    FEATURES.assign(extra=[[1, 2]] * 40).to_parquet("t.parquet")
+    assert "'extra' holds lists" in cli("cluster", "t.parquet", *RUN).err
+    assert cli("cluster", "t.parquet", "--drop", "extra", *RUN).status == 0

@@ -37,13 +37,15 @@ def test_auto_goes_below_the_base_partitions_own_counts():
     )
 
 
-@pytest.mark.parametrize("shape", ["round", "long", "uniform", "constant"])
+@pytest.mark.parametrize("shape", ["round", "long", "uniform", "constant", "ratings", "skewed"])
 def test_structureless_features_have_no_clear_clusters(shape, rng):
     X = {
         "round": rng.normal(size=(300, 4)),
         "long": rng.normal(size=(300, 2)) * [9, 1],
         "uniform": rng.random((300, 3)),
         "constant": np.ones((9, 2)),
+        "ratings": rng.integers(1, 6, size=(300, 3)),
+        "skewed": rng.lognormal(size=(300, 3)),
     }[shape]
     model = EnsembleClustering("auto").fit(X)
     assert (model.n_clusters_, set(model.labels_)) == (1, {0})

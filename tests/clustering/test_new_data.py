@@ -80,3 +80,14 @@ def test_anndata(tmp_path):
     assert anndata.read_h5ad(tmp_path / "cells.h5ad").uns["pca"]["params"]["n_clusters"] == 3
     with pytest.raises(InputError, match="choose from X_pca"):
         consensus_anndata(cells, use_rep="X_umap")
+
+
+def test_a_rows_prediction_does_not_depend_on_its_batch():
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(100 * TRUTH + np.arange(180) % 4, "D")
+    dated = pd.DataFrame({"day": days})
+    model = EnsembleClustering(3, base="published").fit(dated)
+    assert [model.predict(dated[row : row + 1])[0] for row in range(9)] == model.labels_[
+        :9
+    ].tolist()
+    model.fit(pd.DataFrame({"kind": pd.Categorical(TRUTH)}))
+    assert np.array_equal(model.predict(pd.DataFrame({"kind": TRUTH.astype(float)})), model.labels_)

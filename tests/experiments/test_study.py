@@ -89,7 +89,8 @@ def test_writes_every_table():
 
 def test_scores_against_the_classes_are_scikit_learns():
     (run,) = study(
-        'task = "kmeans"\ndatasets = ["sklearn:iris"]\nalgorithms = "memetic"\nk = 4\nruns = 1\nscale = "none"'
+        'task = "kmeans"\ndatasets = ["sklearn:iris"]\n'
+        'algorithms = "memetic"\nk = 4\nruns = 1\nscale = "none"'
     ).runs.itertuples()
     X, classes = load_iris(return_X_y=True)
     optimum = EvolutionaryKMeans(4).fit_predict(X)
@@ -145,6 +146,9 @@ def test_a_failed_run_is_recorded_and_the_rest_go_on(cli):
         ("runs = 2", "params.ga.mutation = 7", "from 0 to 1"),
         ("runs = 2", "params.bco.limit = 7", "bco"),
         ("runs = 2", 'plugins = ["none.py"]', "plugin none.py"),
+        ("runs = 2", "params.pso.own_way = 0.99", "at most 1"),
+        ("runs = 2", "variants.gaa.mutation = 1", "gaa"),
+        ("stop = {iterations = 5}", "tuning.space = 5", "space must be"),
         ("runs = 2", "runs = ", "not valid TOML"),
     ],
 )
@@ -239,3 +243,23 @@ def test_shipped_studies_run(name):
         changes["datasets"] = ["openml:glass"]
     result = run_study(name, "out", n_jobs=1, data=".", changes=changes)
     assert result.runs["performance"].notna().all()
+
+
+def test_the_classes_do_not_change_an_unsupervised_run():
+    before = study().runs
+    load_iris(as_frame=True).frame.assign(target=lambda f: f.index % 3).to_csv(
+        "work/data/a_&_b.csv", index=False
+    )
+    after = study().runs
+    assert after["performance"].equals(before["performance"])
+    assert not after["ari"].equals(before["ari"])
+
+
+def test_an_edited_plugin_is_run_again_even_if_it_only_wraps_ours():
+    plugin = "import deapclust as dc\nfrom functools import partial\n"
+    plugin += "dc.register_algorithm('mine', partial(dc.algorithms.pso, neighbourhood={!r}))"
+    for shape in ("star", "ring"):
+        Path("work/mine.py").write_text(plugin.format(shape))
+        assert (
+            study(STUDY.replace('"ga", "pso", "lwea"', '"mine"') + 'plugins = "mine.py"').n_new == 8
+        )

@@ -187,3 +187,29 @@ def test_workers_share_a_store():
         for trial in optuna.load_study(study_name=None, storage=storage).trials
     )
     assert slots in (list(range(14)), list(range(15)))  # both may start the last trial at once
+
+
+def test_every_algorithm_must_be_able_to_run_on_one_objective():
+    with pytest.raises(InputError, match="pso: unknown parameter 'crossover'"):
+        quick("ga", space={"algorithm": ["pso"]}, params={"crossover": np.float32(0.5)})
+    with pytest.raises(InputError, match="default objective"):
+        quick("ga", space={"algorithm": ["nsga2"]})
+
+
+def test_a_store_notices_an_edited_objective(tmp_path):
+    options = {
+        "trials": 1,
+        "store": tmp_path,
+        "space": ["population"],
+        "params": {"iterations": np.int64(1)},
+    }
+    for _ in range(2):
+        quick("ga", objective=lambda labels: float(labels.sum()), **options)
+    with pytest.raises(InputError, match="another version"):
+        quick("ga", objective=lambda labels: float(labels.max()), **options)
+
+
+@pytest.mark.usefixtures("labels_file")
+def test_the_output_may_lie_in_the_store_but_not_on_its_journal(cli):
+    command = [*COMMAND.split(), "--trials", 1, "--store", "s", "--out"]
+    assert [cli(*command, out).status for out in ("s/params.json", "s/journal.log")] == [0, 2]

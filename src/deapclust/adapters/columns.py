@@ -17,7 +17,7 @@ from deapclust.partitions.encoding import MISSING_MARKS, tidy_text
 # These mean "missing" among numbers, but may be a category among words.
 _MISSING_NUMBERS = MISSING_MARKS | {"None", "none", "na", "Na", "n.a.", "N.A.", "-", "--", "."}
 _SURE_ID_NAME = re.compile(r"(?i:id|(.*[\W_])id|id[\W_].*)|.*[a-z]I[Dd]")
-_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*[a-z%]*")
 _PLAIN_NUMBERS = re.compile(r"[-+.\deE\n]*", re.ASCII)
 
 
@@ -27,24 +27,26 @@ def is_id(column: pd.Series, among_labels: bool = False) -> bool:
     Among labels only a column of distinct values does, since `cluster_id` is a clustering.
     """
     name = str(column.name)
-    if name.lower() == "id" or (not among_labels and _SURE_ID_NAME.fullmatch(name)):
+    if name.lower() == "id":
         return True
     cells = column.to_numpy()[:1000]
     if cells.dtype.kind == "f" and (cells != np.round(cells))[~np.isnan(cells)].any():
         return False
     head = [text for cell in cells if (text := str(cell).strip()) not in MISSING_MARKS]
+    if sum(bool(_FRACTION.fullmatch(text)) for text in head[:5]) > 2:
+        return False
+    if not among_labels and _SURE_ID_NAME.fullmatch(name):
+        return True
     named = bool(ID_NAME.fullmatch(name)) and name.lower() not in ("x", "v1")
     if len(head) < 2 or len(set(head)) < (1 if among_labels and not named else 0.9) * len(cells):
         return False
-    if sum(bool(_FRACTION.fullmatch(text)) for text in head[:5]) > 2:
-        return False  # spares a wide table the slow reading below
     numbers = [read_number(text) or read_number(text, ",") for text in head]
     values = np.array([number[0] for number in numbers if number])
     if 2 * len(values) < len(head):
         return True
     if (values != np.round(values)).any():
         return False
-    counts_rows = len(values) >= 10 and values[0] in (0, 1) and (np.diff(values) == 1).all()
+    counts_rows = len(values) >= 10 and (np.diff(values) == 1).all()
     return bool(among_labels or counts_rows or named)
 
 
@@ -77,7 +79,11 @@ def type_column(
     if column.name in categorical or isinstance(column.dtype, pd.CategoricalDtype):
         return as_words(column)
     if column.dtype.kind in "mM":
-        values = (column - column.min()).dt.total_seconds().to_numpy()
+        values = (
+            (column - pd.Timestamp(0, tz=column.dt.tz) if column.dtype.kind == "M" else column)
+            .dt.total_seconds()
+            .to_numpy()
+        )
     elif column.dtype.kind in "biuf":
         values = column.to_numpy(np.float64, na_value=np.nan)
     elif (values := _read_numbers(column, decimal)) is None:
@@ -107,7 +113,9 @@ def refuse_stray_label(column: pd.Series, noise: str) -> None:
 
 def as_words(column: pd.Series) -> Any:
     codes, cells = pd.factorize(column)
-    words = [tidy_text(str(cell)) for cell in cells]
+    words = [
+        tidy_text(str(int(c) if isinstance(c, float) and c.is_integer() else c)) for c in cells
+    ]
     return np.array([np.nan if w in MISSING_MARKS else w for w in [*words, ""]], object)[codes]
 
 
@@ -146,4 +154,6 @@ def _read_cell(cell: object, decimal: str) -> tuple[float, str] | None:
     if isinstance(cell, Real):
         return float(cell), ""
     text = str(cell).strip()
-    return (np.nan, "") if text in _MISSING_NUMBERS else read_number(text, decimal)
+    if text in _MISSING_NUMBERS:
+        return np.nan, ""
+    return read_number(text, decimal) or read_number(text, ".,".replace(decimal, ""))

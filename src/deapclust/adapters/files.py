@@ -57,7 +57,7 @@ def read_file(source: str, known: FileFormat) -> Cells | pd.DataFrame:
     except Exception as error:  # each library has errors of its own
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"cannot be read: {error.strerror}") from error
-        remedy = _REMEDIES.get(type(error), "")
+        remedy = _REMEDIES.get(type(error), "" if kind == "CSV" else "; mend it, or save it as CSV")
         raise InputError(
             f"cannot be read as {kind}: {' '.join(str(error).split())}{remedy}"
         ) from error
@@ -114,13 +114,23 @@ def _read_workbook(data: bytes, known: FileFormat) -> Cells:
     if zipfile.is_zipfile(io.BytesIO(data)):
         _check_workbook_size(zipfile.ZipFile(io.BytesIO(data)))
     sheets = pd.read_excel(
-        io.BytesIO(data), None, header=None, dtype=str, na_filter=False, engine="calamine"
+        io.BytesIO(data), None, header=None, dtype=object, na_filter=False, engine="calamine"
     )
     filled = [name for name, sheet in sheets.items() if not sheet.empty]
     if known.sheet is None and len(filled) > 1:
         raise InputError(f"has the sheets {listing(filled)}; choose one with --sheet")
     name = known.sheet or next(iter(filled or sheets))
-    return Cells(choose("sheet", name, sheets).fillna("#ERROR").to_numpy().tolist())
+    cells = choose("sheet", name, sheets).to_numpy().tolist()
+    return Cells([list(map(_cell_text, row)) for row in cells])
+
+
+def _cell_text(cell: object) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    if cell != cell:
+        return "#ERROR"
+    # A fourth decimal keeps the number 1.234 from being read as over a thousand.
+    return f"{cell}0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", str(cell)) else str(cell)
 
 
 def _check_workbook_size(archive: zipfile.ZipFile) -> None:
@@ -146,12 +156,7 @@ def _read_arff(data: bytes, known: FileFormat) -> pd.DataFrame:
 def _read_parquet(data: bytes, known: FileFormat) -> pd.DataFrame:
     size = require("pyarrow.parquet", "files").read_metadata(io.BytesIO(data))
     _check_cells(size.num_rows * size.num_columns)
-    frame = pd.read_parquet(io.BytesIO(data))
-    return (
-        frame
-        if isinstance(frame.index, pd.RangeIndex) and not frame.index.name
-        else frame.reset_index()
-    )
+    return pd.read_parquet(io.BytesIO(data))
 
 
 def _read_npy(data: bytes, known: FileFormat) -> pd.DataFrame:

@@ -16,6 +16,9 @@ def join_labels(sources: Sequence[str], known: FileFormat, roles: Roles) -> Samp
     if len(set(sources)) < len(sources):
         raise InputError("the same file is listed twice; give it more weight with --weight instead")
     parts = {source: load_samples(source, True, known, roles, partial=True) for source in sources}
+    used = {name for part in parts.values() for name in part.used}
+    if unknown := [name for name in roles.names() if name not in used]:
+        raise InputError(f"no file has a column named {unknown[-1]!r}")
     keys = {source: _keys(source, part) for source, part in parts.items()}
     every = pd.Index(pd.concat(map(pd.Series, keys.values())))
     for source, key in keys.items():
@@ -43,7 +46,7 @@ def join_labels(sources: Sequence[str], known: FileFormat, roles: Roles) -> Samp
         f"Joined {len(sources)} files on their ids; {counted(n_partial, 'row')} are not in all."
     )
     id_name = next(part.ids.name for part in parts.values() if part.ids is not None)
-    return Samples(data, pd.Series(ids, name=id_name), _one_truth(classes, roles.truth), notes)
+    return Samples(data, pd.Series(ids, name=id_name), _one_truth(classes), notes)
 
 
 def _keys(source: str, part: Samples) -> pd.Index:
@@ -58,11 +61,9 @@ def _keys(source: str, part: Samples) -> pd.Index:
         return keys
 
 
-def _one_truth(classes: list[pd.Series], name: str | None) -> pd.Series | None:
-    if name is None:
-        return None
+def _one_truth(classes: list[pd.Series]) -> pd.Series | None:
     if not classes:
-        raise InputError(f"--truth: no file has a column named {name!r}")
+        return None
     truth = pd.concat(classes, axis=1)
     merged = truth.bfill(axis=1).iloc[:, 0]
     if (conflict := (truth.notna() & truth.ne(merged, axis=0)).any(axis=1)).any():

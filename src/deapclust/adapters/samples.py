@@ -1,7 +1,7 @@
 """A user's table split by role: the ids, the true classes, and the features or labels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -26,6 +26,14 @@ class Roles:
     categorical: Sequence[str] = ()
     noise: str = "-1"
 
+    def names(self) -> list[str]:
+        lists = [*self.columns, *self.drop]
+        return [
+            *filter(None, [self.truth, self.id]),
+            *lists,
+            *(name for entry in lists for name in entry.split(",")),
+        ]
+
 
 @dataclass
 class Samples:
@@ -33,6 +41,7 @@ class Samples:
     ids: pd.Series | None
     truth: pd.Series | None
     notes: list[str]
+    used: set[str] = field(default_factory=set)  # the names in `Roles` that the table has
 
 
 def load_samples(
@@ -43,11 +52,16 @@ def load_samples(
     A `partial` table is one of several, and need not have every column that `roles` names.
     """
     with naming(source):
-        named = [name for name in (roles.truth, roles.id, *roles.columns, *roles.drop) if name]
+        named = roles.names()
         table = load_table(source, known, named)
-        truth = roles.truth or (CLASS_COLUMN if is_named_dataset(source) else None)
-        if truth and (partial or not roles.truth) and truth not in table.frame:
-            truth = None
+        truth = table.find(roles.truth) or (None if partial else roles.truth)
+        if is_named_dataset(source) and CLASS_COLUMN in table.frame:
+            truth = truth or CLASS_COLUMN
+            if truth != CLASS_COLUMN:
+                table.take(CLASS_COLUMN, "")
+        used = {
+            name for name in named if table.find(name) or _matching(table.frame, [name], "", True)
+        }
         id_column = _drop_padding(table, holds_labels, roles, truth, partial)
 
         classes = None if truth is None else table.take(truth, "--truth")
@@ -63,13 +77,21 @@ def load_samples(
             raise InputError("has no column left to cluster")
         frame = frame if kept.all() else frame.loc[:, kept]
 
-        decimal = known.decimal or find_decimal_mark(frame, table.separator)
+        for name, cell in frame.iloc[0].items():
+            if not isinstance(cell, Hashable):
+                raise InputError(
+                    f"column {name!r} holds lists or records; leave it out with --drop"
+                )
+
+        # Between commas, a label such as "0,1" is one of scanpy's subclusters.
+        is_plain = holds_labels and table.separator == ","
+        decimal = known.decimal or ("." if is_plain else find_decimal_mark(frame, table.separator))
         data = (
             _labels(frame, decimal, roles.noise)
             if holds_labels
             else _features(frame, decimal, categorical)
         )
-        return Samples(data, ids, classes, table.notes)
+        return Samples(data, ids, classes, table.notes, used)
 
 
 def _drop_padding(
@@ -80,7 +102,9 @@ def _drop_padding(
     filled = table.frame[~empty] if empty.any() else table.frame
     if filled.empty:
         raise InputError("has a header but no rows")
-    id_column = None if partial and roles.id not in filled else roles.id
+    id_column = None if partial and not table.find(roles.id) else roles.id
+    if id_column is None and table.row_names != truth:
+        id_column = table.row_names
     if id_column is None:
         taken = _matching(filled, [*roles.columns, *roles.drop, *roles.categorical], "", True)
         free = (
@@ -138,4 +162,6 @@ def _features(frame: pd.DataFrame, decimal: str, categorical: set[str]) -> pd.Da
             continue
         values = type_column(column, decimal, categorical)
         columns.append(pd.Categorical(values) if values.dtype == object else values)
-    return pd.DataFrame(dict(enumerate(columns)), frame.index).set_axis(frame.columns, axis=1)
+    repeats = frame.columns.to_series().groupby(level=0).cumcount()  # such as a gene's two probes
+    names = [f"{name} ({before + 1})" if before else name for name, before in repeats.items()]
+    return pd.DataFrame(dict(enumerate(columns)), frame.index).set_axis(names, axis=1)

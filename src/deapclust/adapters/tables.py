@@ -28,12 +28,18 @@ class Table:
     frame: pd.DataFrame
     separator: str = ""
     notes: list[str] = field(default_factory=list)
+    # The column that the file's layout marks as row names, if any.
+    row_names: str | None = None
+
+    def find(self, name: str | None) -> str | None:
+        """The column of that name, forgiving a slip in case."""
+        if name is None or name in self.frame:
+            return name
+        return next((other for other in self.frame if other.lower() == name.lower()), None)
 
     def take(self, name: str, option: str) -> pd.Series:
         """Remove a column and return it."""
-        names = list(self.frame.columns)
-        if name not in names:  # a slip in case is forgiven
-            name = next((other for other in names if other.lower() == name.lower()), name)
+        names, name = list(self.frame.columns), self.find(name) or name
         if name not in names:
             raise InputError(
                 f"{option}: no column is named {name!r}; there are {listing(names, 12)}"
@@ -59,33 +65,71 @@ def find_table(
     numbers = [number for number, row in enumerate(cells.rows, 1) if not _is_blank_line(row)]
     rows = [cells.rows[number - 1] for number in numbers]
     start = _count_preamble(rows)
-    notes = []
-    if titles := sum(any(map(str.strip, row)) for row in rows[:start]):
-        notes.append(f"Skipped {counted(titles, 'title row')} above the table.")
-    rows, numbers = rows[start:], numbers[start:]
+    grid, row_numbers, has_header = _lay_out(
+        rows[start:], numbers[start:], header, expected, transpose
+    )
+    if start and not has_header and not transpose:
+        # Titles come with a header. Without one, they are more likely to be data.
+        skipped = [place for place in range(start) if len(rows[place]) == len(rows[start])]
+        if (
+            header is None
+            and any(any(row) and row[0][:1] != "#" for row in rows[:start])
+            and (skipped or grid.shape[1] == 2)
+        ):
+            raise InputError(
+                f"row {numbers[0]} could be a title, a header or data. Remove a title; or else "
+                "set --no-header, or --separator ';' for a table of one column"
+            )
+        start = min(skipped, default=start)
+        grid, row_numbers, _ = _lay_out(rows[start:], numbers[start:], False, expected, transpose)
+
+    first, skip = [cell.strip() for cell in grid[0]], int(has_header)
+    names = first if has_header else [str(place + 1) for place in range(len(first))]
+    frame = pd.DataFrame(grid[skip:], row_numbers[skip:], names, dtype=object, copy=False)
+    padding = [not cell and not any(map(str.strip, grid[:, at])) for at, cell in enumerate(first)]
+    if any(padding):
+        frame = frame.loc[:, np.logical_not(padding)]
+    _refuse_rows_that_are_not_data(frame, has_header)
+
+    titles = sum(any(map(str.strip, row)) for row in rows[:start])
+    facts = [
+        (titles, f"Skipped {counted(titles, 'title row')} above the table."),
+        (not has_header, "Found no header, so the columns are numbered from 1."),
+        (cells.separator == " ", "Split the cells at spaces."),
+    ]
+    corner, leading = frame.columns[0], frame.iloc[:, 0]
+    names_rows = not corner or (
+        transpose and has_header and leading.is_unique and leading.str.isdecimal().all()
+    )
+    row_names = (
+        corner if names_rows and list(frame).count(corner) == 1 and frame.shape[1] > 1 else None
+    )
+    return Table(frame, cells.separator, [note for applies, note in facts if applies], row_names)
+
+
+def _lay_out(
+    rows: list[list[str]],
+    numbers: list[int],
+    header: bool | None,
+    expected: Collection[str],
+    transpose: bool,
+) -> tuple[Any, list[int], bool]:
+    """The cells as a rectangle, the number of each of its rows, and whether the first is names."""
     if len(rows) < 2:
         raise InputError(f"holds no table: it has {counted(len(rows), 'row')}")
-
+    if rows[0][0] == "#" and len(rows[0]) == len(rows[1]) + 1:
+        rows[0], header = rows[0][1:], True  # numpy comments its header out
     if len(rows[0]) + 1 == len(rows[1]) and any(row[-1].strip() for row in rows[1:]):
         rows[0], header = ["", *rows[0]], True  # R writes no name above the row names
     grid = _as_grid(rows, numbers)
     if transpose:
         grid, numbers = grid.T, list(range(1, grid.shape[1] + 1))
         header = True if header is None and not grid[0, 0].strip() else header
-    first = [cell.strip() for cell in grid[0]]
     if header is None:
-        header = _is_header(first, grid[1 : _ROWS_TO_JUDGE + 1], expected)
-    names = first if header else [str(place + 1) for place in range(len(first))]
-    if not header:
-        notes.append("Found no header, so the columns are numbered from 1.")
-
-    skip = int(header)
-    frame = pd.DataFrame(grid[skip:], numbers[skip:], names, dtype=object, copy=False)
-    padding = [not cell and not any(map(str.strip, grid[:, at])) for at, cell in enumerate(first)]
-    if any(padding):
-        frame = frame.loc[:, np.logical_not(padding)]
-    _refuse_rows_that_are_not_data(frame, header)
-    return Table(frame, cells.separator, notes)
+        header = _is_header(
+            [cell.strip() for cell in grid[0]], grid[1 : _ROWS_TO_JUDGE + 1], expected
+        )
+    return grid, numbers, header
 
 
 def typed_table(frame: pd.DataFrame, transpose: bool = False) -> Table:
@@ -93,12 +137,17 @@ def typed_table(frame: pd.DataFrame, transpose: bool = False) -> Table:
     if frame.empty:
         raise InputError("holds no table: it is empty")
     if transpose:
-        named = frame.dtypes.iloc[0].kind not in "biuf" and frame.iloc[:, 0].is_unique
-        frame = (
-            frame.set_index(frame.columns[0]) if named else frame.set_axis(range(1, len(frame) + 1))
+        named = frame.dtypes.iloc[0].kind not in "biuf" and isinstance(frame.index, pd.RangeIndex)
+        frame = (frame.set_index(frame.columns[0]) if named else frame).T.rename_axis(columns=None)
+    row_names = None
+    if frame.index.name or not isinstance(frame.index, pd.RangeIndex):
+        frame = frame.reset_index(
+            names=frame.index.name or "id" if frame.index.nlevels == 1 else None,
+            allow_duplicates=True,
         )
-        frame = frame.T.rename_axis(index="id", columns=None).reset_index()
-    return Table(frame.rename(columns=str).set_axis(range(1, len(frame) + 1)))
+        row_names = str(frame.columns[0])
+    frame = frame.rename(columns=str).set_axis(range(1, len(frame) + 1))
+    return Table(frame, row_names=row_names if list(frame).count(row_names) == 1 else None)
 
 
 def empty_rows(frame: pd.DataFrame) -> Any:
@@ -183,10 +232,18 @@ def _is_header(first: list[str], body: Any, expected: Collection[str]) -> bool:
     is_positions = (
         counts_up and numbers[0] <= 1 and numbers[-1] - numbers[0] == step * (len(numbers) - 1)
     )
-    names_an_id = bool(ID_NAME.fullmatch(first[0])) and first[0] not in map(str.strip, body[:, 0])
+    corner, leading = first[0], [cell.strip() for cell in body[:, 0]]
+    names_an_id = bool(ID_NAME.fullmatch(corner)) and corner not in leading
+    if (
+        names_an_id
+        and len(set(leading)) == len(leading)
+        and (corner or not any(map(is_number, leading)))
+    ):
+        return True
     if counts_up and (unlike or names_an_id or (is_positions and strangers)):
         return True
-    if not (is_positions or (counts_up and 2 * strangers >= len(numbers))):
+    is_strange = len(numbers) > 1 and strangers >= len(numbers) * (0.5 if counts_up else 0.75)
+    if not (is_positions or (is_strange and (counts_up or len(body) >= 8))):
         alike += len(numbers)
         repeats = unlike and (body == first).all(axis=1).any()  # two files joined
         if unlike > alike or repeats or (names_an_id and not alike):

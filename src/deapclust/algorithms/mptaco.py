@@ -1,6 +1,7 @@
 """MPTACO, the ant colony with two pheromone tables, and its forerunners ACS and ACODPT."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Unpack
 
 from deap.base import Toolbox
@@ -19,7 +20,6 @@ from deapclust.algorithms.variation import maybe_mutate
 from deapclust.custom_operators.pheromone import PheromoneTables
 from deapclust.custom_operators.selection import select_best
 from deapclust.custom_operators.transition import Rule
-from deapclust.errors import InputError
 
 ITERATIONS = 300
 
@@ -65,8 +65,6 @@ def acodpt(
     **options: Unpack[RunOptions],
 ) -> Outcome:
     """By fixed odds, ants take the best choice, draw plainly, or use the negative table."""
-    if greedy + plain > 1 + 1e-9:
-        raise InputError(f"greedy + plain must be at most 1, not {greedy} + {plain}")
     options.setdefault("stop", Stop(iterations=ITERATIONS))
     rule = Rule(float(beta), float(greedy), float(plain))
     return _forage(
@@ -123,7 +121,7 @@ def _forage(
             ants = [
                 toolbox.improve(ant)[0] if run.rng.random() < local_search else ant for ant in ants
             ]
-        ants = run.collect(ants)
+        run.collect(ants)
         run.record(ants)
 
         weakest = min(ants, key=lambda ant: ant.fitness.wvalues, default=worst)
@@ -156,6 +154,10 @@ MPTACO = Algorithm(
     mptaco, **_SHARED, gamma=_GAMMA, mutation=chance("an ant is mutated", memetic=1.0)
 )
 ACODPT = Algorithm(
-    acodpt, **_SHARED, gamma=_GAMMA, greedy=_GREEDY, plain=chance("it draws plainly")
+    acodpt,
+    **_SHARED,
+    gamma=_GAMMA,
+    greedy=_GREEDY,
+    plain=replace(chance("it draws plainly"), rival="greedy"),
 )
 ACS = Algorithm(acs, **_SHARED, greedy=_GREEDY)

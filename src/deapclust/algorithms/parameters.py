@@ -29,6 +29,7 @@ class Parameter:
         memetic: the default under the memetic operators, where it differs.
         tuning: the range that the tuner searches. Without one, only choices are tuned.
         choices: the valid values, if it is not a number.
+        rival: another chance, with which this one may sum to at most 1.
     """
 
     meaning: str
@@ -38,6 +39,7 @@ class Parameter:
     memetic: Any = None
     tuning: tuple[float, float] | None = None
     choices: tuple[Any, ...] = ()
+    rival: str | None = None
 
     def default_under(self, operators: str) -> Any:
         return self.memetic if operators == "memetic" and self.memetic is not None else self.default
@@ -131,6 +133,7 @@ class Algorithm:
 
     def __init__(self, function: Callable[..., Outcome], **declared: Parameter) -> None:
         self.function = function
+        self.is_users = False  # set when it is registered from outside
         self.parameters = {"population": population_size("individuals in the population")}
         if _takes(function, "stop"):
             self.parameters["iterations"] = iteration_limit(PAPER_STOP.iterations or 0, memetic=200)
@@ -165,6 +168,9 @@ class Algorithm:
             for name, value in (params or {}).items()
         }
         values = self.defaults(operators) | given
+        for name, parameter in self.parameters.items():
+            if parameter.rival and (total := values[parameter.rival] + values[name]) > 1 + 1e-9:
+                raise InputError(f"{parameter.rival} + {name} must be at most 1, not {total:g}")
         size = values.pop("population")
         if not _takes(self.function, "stop"):
             if stop is not None:

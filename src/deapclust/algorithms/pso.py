@@ -6,7 +6,6 @@ from deap.base import Toolbox
 
 from deapclust.algorithms.parameters import Algorithm, Parameter, chance
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
-from deapclust.errors import InputError
 
 
 def pso(
@@ -22,8 +21,6 @@ def pso(
     **options: Unpack[RunOptions],
 ) -> Outcome:
     """Each particle goes its own way, or toward its own best, or toward its neighbours' best."""
-    if own_way + personal > 1 + 1e-9:
-        raise InputError(f"own_way + personal must be at most 1, not {own_way} + {personal}")
     run = Run(toolbox, **options)
     particles = run.begin(population)
     swarm = toolbox.swarm(particles, neighbourhood)
@@ -50,7 +47,9 @@ def pso(
 PSO = Algorithm(
     pso,
     own_way=chance("a particle goes its own way at first", memetic=0.3, tuning=(0.2, 0.9)),
-    personal=chance("it heads for its own best at first", tuning=(0.04, 0.09)),
+    personal=Parameter(
+        "chance that it heads for its own best at first", 0, 1, tuning=(0.04, 0.09), rival="own_way"
+    ),
     own_way_factor=Parameter("multiplies own_way each iteration", 0, 1, tuning=(0.9, 1)),
     personal_factor=Parameter("multiplies personal each iteration", 0, 2, tuning=(1, 1.02)),
     neighbourhood=Parameter("whose best a particle sees", choices=("star", "ring")),

@@ -99,11 +99,16 @@ class Run:
             n if self.stop.evaluations is None else min(n, self.stop.evaluations - self.evaluations)
         )
 
-    def collect(self, individuals: Sequence[Individual]) -> Population:
-        """Like `develop`, where an operator has evaluated some of the individuals itself."""
-        n_evaluated = sum(individual.fitness.valid for individual in individuals)
-        self.evaluations += n_evaluated
-        return list(individuals) if n_evaluated == len(individuals) else self.develop(individuals)
+    def collect(self, individuals: Population) -> None:
+        """Count individuals that changed in place, and evaluate any that an operator has not.
+
+        None is dropped for lack of time, since their old selves are gone.
+        """
+        self.evaluations += len(individuals)
+        changed = [individual for individual in individuals if not individual.fitness.valid]
+        for individual in changed:
+            self.toolbox.refine(individual)
+        self._evaluate(changed)
 
     def begin(self, population: Sequence[Individual]) -> Population:
         """Develop the first population and log it as iteration 0."""
@@ -139,10 +144,7 @@ class Run:
                 (refine or self.toolbox.refine)(individual)
                 changed.append(individual)
                 self.evaluations += 1
-        for individual, values in zip(
-            changed, self.toolbox.map(self.toolbox.evaluate, changed), strict=True
-        ):
-            individual.fitness.values = values
+        self._evaluate(changed)
         return [individual for individual in individuals if individual.fitness.valid]
 
     def record(self, population: Population, advanced: bool = False) -> None:
@@ -174,6 +176,11 @@ class Run:
         )
         verdicts = [callback(self) for callback in self._callbacks]
         self._interrupted = any(isinstance(v, bool | np.bool_) and v for v in verdicts)
+
+    def _evaluate(self, individuals: Population) -> None:
+        scores = self.toolbox.map(self.toolbox.evaluate, individuals)
+        for individual, values in zip(individuals, scores, strict=True):
+            individual.fitness.values = values
 
     def _exhausted(self) -> bool:
         """Whether evaluations or time are used up. There is always time for one individual."""

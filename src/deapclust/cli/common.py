@@ -17,9 +17,9 @@ from deapclust.algorithms import Stop
 from deapclust.errors import InputError, naming
 
 
-def read_input(arguments: Namespace, holds_labels: bool) -> Samples:
-    """Check where the results will go, and read the data."""
-    taken = [*map(Path, arguments.data), getattr(arguments, "params", None)]
+def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = None) -> Samples:
+    """Check where the results will go, and read the data. `also` must not be overwritten."""
+    taken = [*map(Path, arguments.data), getattr(arguments, "params", None), also]
     for path in _given(arguments, "out", "report", "plot").values():
         check_destination(path, taken)
         taken.append(path)

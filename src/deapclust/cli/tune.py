@@ -1,6 +1,7 @@
 """`deapclust tune`."""
 
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from deapclust.cli.summary import layout
 from deapclust.errors import choose, naming
 from deapclust.partitions import Ensemble
 from deapclust.tuning import TuningResult, tune
+from deapclust.tuning.store import JOURNAL
 
 _PICTURES = dict.fromkeys([".png", ".svg", ".pdf"])
 
@@ -18,7 +20,12 @@ _PICTURES = dict.fromkeys([".png", ".svg", ".pdf"])
 def run(arguments: Namespace) -> None:
     if arguments.plot:
         choose("kind of picture", arguments.plot.suffix, _PICTURES)
-    samples = read_input(arguments, holds_labels=arguments.task == "combine")
+    journal = None
+    if arguments.store and "://" not in arguments.store:
+        journal = Path(arguments.store, JOURNAL)
+        with suppress(OSError):  # opening the store reports it
+            journal.parent.mkdir(parents=True, exist_ok=True)  # --out may lie inside
+    samples = read_input(arguments, holds_labels=arguments.task == "combine", also=journal)
     algorithms = arguments.algorithm.split(",") if arguments.algorithm else [None]
     with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
         data = samples.data

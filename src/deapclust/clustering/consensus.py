@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
+import pandas as pd
+
 from deapclust.adapters.toolbox import make_toolbox
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
@@ -16,7 +18,7 @@ from deapclust.errors import InputError
 from deapclust.objectives import ObjectiveChoice
 from deapclust.objectives.pair import ObjectivePair
 from deapclust.partitions import Ensemble
-from deapclust.partitions.encoding import encode_classes
+from deapclust.partitions.encoding import encode_classes, in_order_of
 from deapclust.randomness import Seed, draw_seed, make_rng
 
 
@@ -60,6 +62,8 @@ def consensus(
     """
     settings = check_settings(algorithm, objective, operators, params, stop, truth is not None)
     ensemble = _as_ensemble(labels, member_weights, noise)
+    if isinstance(truth, pd.Series) and isinstance(labels, pd.DataFrame):
+        truth = in_order_of(labels.index, truth)
     if truth is not None:
         encode_classes(truth, ensemble.n_samples)  # a mistake shows before the search, not after
     rng = make_rng(random_state)

@@ -25,7 +25,7 @@ from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.individual import spread
 from deapclust.randomness import Seed
 
-# With no limits given, the memetic search affords about this many rows x clusters x features
+# With no `stop` given, the memetic search affords about this many rows x clusters x features
 # over all its local searches, but at least MIN_EVALUATIONS of them.
 DEFAULT_EFFORT = 5e9
 MIN_EVALUATIONS = 20
@@ -84,8 +84,7 @@ class EvolutionaryKMeans(
             X, self.n_clusters, operators, sample_weight, self.random_state
         )
         problem, k = toolbox.objective, self.n_clusters
-        usual_limits = method.configure(operators, None, None).stop
-        if self.algorithm == "memetic" and self.stop is None and search.stop == usual_limits:
+        if self.algorithm == "memetic" and self.stop is None:
             cost = len(problem.points) * k * (X.shape[1] + 4)
             evaluations = max(MIN_EVALUATIONS, int(DEFAULT_EFFORT / cost))
             search = replace(search, stop=replace(search.stop, evaluations=evaluations))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import pearson3
 
 from deapclust.arrays import Floats
 from deapclust.custom_operators.lloyd import assign, converge, spread_out
@@ -14,6 +15,7 @@ SCAN_ROWS = 2000
 SCAN_MEMBERS = 40
 N_NULLS = 4
 MOST_USUAL_KS = 40
+MOST_GRID_VALUES = 12
 LLOYD_STEPS = 15
 
 
@@ -51,21 +53,18 @@ def from_labels(ensemble: Ensemble) -> Evidence:
 
 
 def from_features(space: Floats, rng: np.random.Generator) -> Evidence:
-    """The nulls have the data's covariance, and are Gaussian or uniform by turns.
+    """The nulls have the data's covariance and one mode; by turns its shape, or a uniform one.
 
     A uniform box is the unimodal shape that looks most like clusters.
     """
+    if len(space) > SCAN_ROWS:
+        space = space[rng.choice(len(space), SCAN_ROWS, replace=False)]
     with reproducibly():
-        if len(space) > SCAN_ROWS:
-            space = space[rng.choice(len(space), SCAN_ROWS, replace=False)]
-        spreads = np.sqrt(
-            np.maximum(np.linalg.eigvalsh(np.atleast_2d(np.cov(space.T, bias=True))), 0)
-        )
-    shapes = [
-        rng.uniform(-1, 1, space.shape) if turn % 2 else rng.normal(size=space.shape)
-        for turn in range(N_NULLS)
-    ]
-    nulls = [shape / (shape.std(axis=0) + 1e-300) * spreads for shape in shapes]
+        variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(space.T, bias=True)))
+        spreads, nulls = np.sqrt(np.maximum(variances, 0)), []
+        for _ in range(N_NULLS // 2):
+            nulls.append(rng.uniform(-(3**0.5), 3**0.5, space.shape) * spreads)
+            nulls.append(_shaped_like(space, rng.normal(size=space.shape) * spreads @ directions.T))
     most_k = min(count_distinct_rows(space, len(space)), len(space) - 1)
 
     def ensembles(ks: list[int]) -> list[Ensemble]:
@@ -82,6 +81,21 @@ def from_features(space: Floats, rng: np.random.Generator) -> Evidence:
         lambda ratio: bool(ratio < threshold),
         "data with one mode and the same covariance split as cleanly",
     )
+
+
+def _shaped_like(data: Floats, gaussian: Floats) -> Floats:
+    """Give each column the data's skew; or its very values, if it has only a few.
+
+    A long tail, or a grid of ratings, splits cleanly without holding any clusters.
+    """
+    quantiles, columns = (np.arange(len(data)) + 0.5) / len(data), []
+    for values, draws in zip(data.T, gaussian.T, strict=True):
+        ordered, spread = np.sort(values), values.std()
+        if len(np.unique(values)) > min(MOST_GRID_VALUES, len(values) / 5) and spread > 0:
+            skew = (((values - values.mean()) / spread) ** 3).mean()
+            ordered = pearson3.ppf(quantiles, skew, scale=spread)
+        columns.append(ordered[draws.argsort().argsort()])
+    return np.column_stack(columns)
 
 
 def _kmeans_ensemble(points: Floats, sizes: np.ndarray, rng: np.random.Generator) -> Ensemble:

@@ -63,3 +63,4 @@ def register_algorithm(
     if name in registry:
         raise InputError(f"an algorithm named {name!r} exists; give yours another name")
     registry[name] = Algorithm(function, **parameters)
+    registry[name].is_users = True

@@ -15,7 +15,7 @@ from deapclust.clustering.kmeans import EvolutionaryKMeans
 from deapclust.clustering.registry import ALGORITHMS, KMEANS_ALGORITHMS, kmeans_operators
 from deapclust.clustering.settings import check_settings
 from deapclust.errors import InputError, choose
-from deapclust.objectives import ObjectiveChoice, is_supervised
+from deapclust.objectives import OBJECTIVES, ObjectiveChoice, is_supervised
 from deapclust.partitions import Ensemble
 from deapclust.partitions.base_partitions import make_base_partitions
 from deapclust.partitions.encoding import as_table, encode_classes
@@ -44,6 +44,14 @@ class Method:
     @property
     def supervised(self) -> bool:
         return self.objective is not None and is_supervised(self.objective)
+
+    def runs_users_code(self, task: str) -> bool:
+        parts: Any = (
+            self.objective if isinstance(self.objective, list | tuple) else [self.objective]
+        )
+        kinds = [OBJECTIVES.get(part) if isinstance(part, str) else part for part in parts]
+        is_ours = all(kind is None or kind.__module__.startswith("deapclust.") for kind in kinds)
+        return self.declaration(task).is_users or not is_ours
 
     def check(self, task: str, has_truth: bool) -> None:
         self.declaration(task).configure(self.operators_for(task), self.params, self.stop)

@@ -4,6 +4,7 @@ import io
 import time
 import zlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,18 +35,15 @@ class Cell:
     run: int
     resampled: bool
     key: str
+    seed: str
 
     @classmethod
     def of(cls, dataset: Dataset, k: int, run: int, resampled: bool, seed: int) -> "Cell":
+        """The true classes are part of the key, but must not steer anything through the seed."""
         task = dataset.task
         recipe = task.base if task.kind == "cluster" else None
-        return cls(
-            dataset,
-            k,
-            run,
-            resampled,
-            digest(dataset.digest, task.kind, recipe, k, run, resampled, seed),
-        )
+        blind = digest(dataset.blind_digest, task.kind, recipe, k, run, resampled, seed)
+        return cls(dataset, k, run, resampled, digest(dataset.digest, blind), blind)
 
     def task(self, base: bytes | None = None) -> Task:
         task = replace(self.dataset.task)
@@ -53,7 +51,7 @@ class Cell:
             assert task.features is not None
             assert task.classes is not None
             rows = resample_classes(
-                task.features, task.truth, self.k, _rng(digest(self.key, "rows"))
+                task.features, task.truth, self.k, _rng(digest(self.seed, "rows"))
             )
             task.features, task.classes = task.features[rows], task.classes[rows]
         if base:
@@ -73,7 +71,7 @@ class BaseJob:
     def __call__(self) -> bytes:
         task, buffer = self.cell.task(), io.BytesIO()
         assert task.features is not None
-        made = make_base_partitions(task.features, self.cell.k, task.base, _rng(self.key))
+        made = make_base_partitions(task.features, self.cell.k, task.base, _rng(self.cell.seed))
         np.save(buffer, made.labels.to_numpy())
         return zlib.compress(buffer.getvalue())
 
@@ -83,10 +81,14 @@ class TuningJob:
     dataset: Dataset
     entrant: Entrant
     options: dict[str, Any]
-    key: str
+    seed: str
+
+    @property
+    def key(self) -> str:
+        return digest(self.dataset.digest, self.seed)
 
     def __call__(self) -> dict[str, Any]:
-        task, method = replace(self.dataset.task, base_seed=_seed(self.key)), self.entrant.method
+        task, method = replace(self.dataset.task, base_seed=_seed(self.seed)), self.entrant.method
         _register(self.entrant, task)
         settings: dict[str, Any] = {
             "objective": method.objective,
@@ -110,17 +112,22 @@ class TuningJob:
 class RunJob:
     cell: Cell
     entrant: Entrant
-    key: str
+    identity: str
     base: bytes | None = None
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.cell.key, self.identity)
 
     def __call__(self) -> dict[str, Any]:
         task, method, k = self.cell.task(self.base), self.entrant.method, self.cell.k
         _register(self.entrant, task)
+        seed = _seed(digest(self.cell.seed, self.identity))
         started = time.perf_counter()
         if self.entrant.declaration:
-            found = task.solve(method, k, _seed(self.key))
+            found = task.solve(method, k, seed)
         else:
-            labels = baseline(task.given, k, method.algorithm, _seed(self.key))
+            labels = baseline(task.given, k, method.algorithm, seed)
             found = Solution(labels, np.nan, True, 0, 0, [])
         result: dict[str, Any] = {
             "seconds": time.perf_counter() - started,

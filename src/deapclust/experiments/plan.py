@@ -13,6 +13,7 @@ from typing import Any
 from deapclust.adapters.datasets import is_named_dataset
 from deapclust.adapters.files import FileFormat
 from deapclust.adapters.samples import Roles, Samples, load_samples
+from deapclust.adapters.toolbox import OPERATOR_SETS
 from deapclust.algorithms import Algorithm, Stop
 from deapclust.clustering.registry import ALGORITHMS, KMEANS_ALGORITHMS
 from deapclust.clustering.tasks import TASKS, Method, Task
@@ -37,6 +38,7 @@ class Dataset:
     task: Task
     ks: list[int]
     digest: str
+    blind_digest: str  # without the classes
     path: Path | None
 
     @property
@@ -100,7 +102,9 @@ def plugins_loaded(study: Description, folder: Path) -> Iterator[str]:
 
 def plan_entrants(study: Description, plugins: str) -> list[Entrant]:
     kind = kind_of(study)
-    for section in ("params", "sweep"):
+    for operators in study.operators:
+        choose("operator set", operators, OPERATOR_SETS)
+    for section in ("params", "sweep", "variants"):
         for name in getattr(study, section):
             choose(f"algorithm under [{section}]", name, dict.fromkeys(study.algorithms))
     for name in study.stop:
@@ -114,10 +118,16 @@ def plan_entrants(study: Description, plugins: str) -> list[Entrant]:
         if kind == "combine" and issubclass(scorer, FeatureObjective):
             raise InputError(f"the objective {objective} needs features, and this task has labels")
         if name in BASELINES and kind != "kmeans":
-            if name in study.params | study.sweep:
+            if name in study.params | study.sweep | study.variants:
                 raise InputError(f"the baseline {name} has no parameters")
             entrants.append(
-                Entrant(name, objective, Method(name, {}, scorer), None, _code(plugins, scorer))
+                Entrant(
+                    name,
+                    objective,
+                    Method(name, {}, scorer),
+                    None,
+                    _code(plugins, Method(name, {}, scorer), kind),
+                )
             )
             continue
         with naming(name):
@@ -160,7 +170,7 @@ def _variants(study: Description, name: str, method: Method, plugins: str) -> It
             getattr(scorer, "name", ""),
             chosen,
             declaration,
-            _code(plugins, declaration.function, scorer),
+            _code(plugins, chosen, kind),
         )
 
 
@@ -178,17 +188,19 @@ def _check_tuning(tuning: dict[str, Any], method: Method, kind: str) -> None:
         )
 
 
-def _code(plugins: str, *parts: Any) -> str:
+def _code(plugins: str, method: Method, kind: str) -> str:
     """A hash of a user's own code, so that its results are not kept once it changes."""
-    sources = []
-    for part in (getattr(part, "func", part) for part in parts):
-        if not part.__module__.startswith("deapclust."):
-            sources.append(plugins)
+    is_baseline = method.algorithm not in TASKS[kind]
+    if not (replace(method, algorithm="ga") if is_baseline else method).runs_users_code(kind):
+        return ""
+    function = None if is_baseline else method.declaration(kind).function
+    sources = [plugins, repr(getattr(function, "keywords", None))]
+    parts: list[Any] = [getattr(function, "func", function), method.objective]
+    for part in filter(None, parts):
+        if not part.__module__.startswith("deapclust"):  # neither ours nor a plugin's
             with suppress(OSError, TypeError):  # typed at a prompt
-                sources.append(
-                    "" if part.__module__ == "deapclust_plugin" else inspect.getsource(part)
-                )
-    return digest(sources) if sources else ""
+                sources.append(inspect.getsource(part))
+    return digest(sources)
 
 
 def plan_datasets(
@@ -242,7 +254,7 @@ def _prepare(
     recipe = Recipe(**base) if isinstance(base, dict) else as_recipe(base)
     for scale in ["none"] if kind == "combine" else study.scale:
         task = Task.prepare(kind, samples.data, samples.truth, scale, recipe)
-        dataset = Dataset(name, scale, task, [], task.digest(with_classes=True), path)
+        dataset = Dataset(name, scale, task, [], task.digest(True), task.digest(False), path)
         wanted = [dataset.true_k] if study.k == "true" else study.k
         ks = sorted(
             {

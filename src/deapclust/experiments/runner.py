@@ -78,9 +78,7 @@ class _Execution:
         for dataset, field in zip(datasets, self._tuned(datasets, entrants), strict=True):
             for cell in self._cells(dataset):
                 cells.append(cell)
-                runs += [
-                    RunJob(cell, entrant, digest(cell.key, identity)) for entrant, identity in field
-                ]
+                runs += [RunJob(cell, entrant, identity) for entrant, identity in field]
         if self._kind == "cluster":
             self._run_stage("Base partitions", [BaseJob(cell) for cell in cells])
         return runs, self._run_stage("Runs", runs)
@@ -106,7 +104,7 @@ class _Execution:
             for entrant in entrants:
                 if options is not None and entrant.declaration:
                     what = (
-                        dataset.digest,
+                        dataset.blind_digest,
                         dataset.task.base,
                         dataset.ks,
                         entrant.identity(self._kind),

@@ -111,7 +111,7 @@ def _chance_deviation(sums: Floats) -> Floats:
     together = np.array([ours, theirs])
     remainder = np.maximum(together * (1 - together / pairs) - by_size, 0)
     variance = by_size.prod(axis=0) / (rows - 1) + remainder.prod(axis=0) / (rows * (rows - 3) / 2)
-    deviation: Floats = np.sqrt(variance) / np.maximum(_ari_scale(pairs, ours, theirs), 1e-300)
+    deviation: Floats = np.sqrt(variance) / np.maximum(_ari_scale(pairs, ours, theirs), 1e-9)
     return deviation
 
 

@@ -95,6 +95,12 @@ def encode_classes(classes: Any, n_rows: int) -> Labels:
     return numbered
 
 
+def in_order_of(index: pd.Index, column: pd.Series) -> pd.Series:
+    """Match a column to a table's rows by name, if it has the same names in another order."""
+    is_named = not pd.api.types.is_integer_dtype(index) and column.index.is_unique
+    return column.reindex(index) if is_named and index.isin(column.index).all() else column
+
+
 def factorise(column: pd.Series) -> tuple[Any, list[Any]]:
     """Codes, -1 for a missing cell; and the labels that they stand for, None for a missing mark."""
     try:

@@ -1,6 +1,6 @@
 """What the tuner may vary, from the algorithms' own declarations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -28,6 +28,8 @@ class Space:
 
     def __init__(self, wanted: Any, start: Method, task: str) -> None:
         wanted = [wanted] if isinstance(wanted, str) else wanted
+        if not isinstance(wanted, Collection) or not all(isinstance(name, str) for name in wanted):
+            raise InputError(f"space must be a name, a list of names or a dict, not {wanted!r}")
         wanted = dict(wanted) if isinstance(wanted, Mapping) else dict.fromkeys(wanted)
         self.algorithms = list(
             dict.fromkeys([start.algorithm, *(wanted.pop("algorithm", None) or [])])

@@ -44,7 +44,7 @@ def open_study(store: str | Path | None, settings: dict[str, Any]) -> optuna.Stu
         )
     except Exception as error:  # every database driver has errors of its own
         raise InputError(f"the store cannot be opened: {str(error).splitlines()[0]}") from error
-    settings = json.loads(json.dumps({"format": FORMAT, **settings}))
+    settings = json.loads(json.dumps({"format": FORMAT, **settings}, default=_name))
     stored = study.user_attrs.get("settings")
     if stored is None and not study.get_trials(deepcopy=False):
         study.set_user_attr("settings", settings)
@@ -95,6 +95,10 @@ def _storage(store: str | Path | None) -> Any:
     journal = str(Path(store) / JOURNAL)
     # A lock is held for milliseconds, so an older one was left by a killed worker.
     return JournalStorage(JournalFileBackend(journal, JournalFileOpenLock(journal, grace_period=3)))
+
+
+def _name(value: Any) -> Any:
+    return value.item() if hasattr(value, "item") else getattr(value, "__qualname__", "a function")
 
 
 def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:

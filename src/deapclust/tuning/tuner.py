@@ -1,6 +1,7 @@
 """The tuner: propose a setting, race it, and check the winner on fresh seeds."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from optuna.distributions import CategoricalDistribution, IntDistribution
 from optuna.trial import TrialState
 
 from deapclust.clustering.tasks import DEFAULT_ALGORITHMS, Method, Task
-from deapclust.errors import InputError, choose, whole_number
+from deapclust.errors import InputError, choose, naming, whole_number
 from deapclust.objectives import ObjectiveChoice
 from deapclust.tuning import store as stores
 from deapclust.tuning.goal import Goal, Record, cost_front
@@ -68,7 +69,17 @@ def tune(
         algorithm or choose("task", task, DEFAULT_ALGORITHMS), params or {}, objective, operators
     )
     start.check(task, truth is not None)
+    declared = start.declaration(task).parameters
+    start = replace(
+        start, params={name: declared[name].checked(name, v) for name, v in start.params.items()}
+    )
     space, goal = Space(space, start, task), Goal(tolerance, budget)
+    methods = [replace(start, algorithm=name) for name in space.algorithms]
+    for method in methods[1:]:
+        with naming(method.algorithm):
+            method.check(task, truth is not None)
+    if len(methods) > 1 and "nsga2" in space.algorithms and objective is None:
+        raise InputError("nsga2 has another default objective; name one that all are to share")
     trials, seed = whole_number("trials", trials, 1), whole_number("the seed", random_state, 0)
     wanted = n_clusters if isinstance(n_clusters, Iterable) else [n_clusters]
     ks = sorted({whole_number("n_clusters", k, 1) for k in wanted})
@@ -84,7 +95,7 @@ def tune(
                 "task": task,
                 "k": ks,
                 "algorithms": space.algorithms,
-                "objective": getattr(objective, "__qualname__", objective),
+                "objective": objective,
                 "operators": start.operators_for(task),
                 "base": repr(data.base) if task == "cluster" else None,
                 "fixed": dict(start.params),
@@ -96,11 +107,29 @@ def tune(
                 "racing": racing,
             },
         )
+        if any(method.runs_users_code(task) for method in methods):
+            _check_code_is_unchanged(study, race)
         while (done := stores.count_claimed(study)) < trials:
             if on_progress:
                 on_progress(done, trials)
             _run_trial(study, race, goal, racing)
     return _conclude(study, race, goal, trials)
+
+
+def _check_code_is_unchanged(study: optuna.Study, race: Race) -> None:
+    """A user's function may have been edited under the same name. Its results would show it."""
+    first_trials = {}
+    for trial in reversed(stores.finished_trials(study)):
+        if (stored := trial.user_attrs["result"])["scores"]:
+            first_trials[race.space.method(stored["point"]).algorithm] = stored
+    for stored in first_trials.values():
+        again = race.run(stored["point"], lambda _: True)
+        if again["costs"] != stored["costs"][:1] or not np.isclose(
+            again["scores"][0], stored["scores"][0], 1e-9
+        ):
+            raise InputError(
+                "the store was made with another version of your objective or algorithm"
+            )
 
 
 def _records(study: optuna.Study, race: Race) -> list[Record]:
