@@ -69,7 +69,8 @@ def from_features(space: Floats, rng: np.random.Generator) -> Evidence:
 
     def ensembles(ks: list[int]) -> list[Ensemble]:
         finest = min(2 * ks[-1], max(ks[-1], len(space) // 4), most_k)
-        sizes = np.linspace(min(max(ks[0], 2), finest), finest, SCAN_MEMBERS).round().astype(int)
+        # A member coarser than k must merge true clusters, and would count against that k.
+        sizes = np.linspace(min(ks[-1], finest), finest, SCAN_MEMBERS).round().astype(int)
         return [_kmeans_ensemble(points, sizes, rng) for points in (space, *nulls)]
 
     # By chance alone, the ratio of blurs strays further from 1 on fewer rows.
