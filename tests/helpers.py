@@ -67,6 +67,12 @@ def mean_over_members(measure, labels, consensus, weights=None):
 
 def plain_cluster_weights(labels, gate):
     """w(c) as docs/objectives.md defines it, keyed by (member, label)."""
+
+    def is_copy(a, b):
+        both = (a >= 0) & (b >= 0)
+        return both.sum() > 1 and same_partition(a[both], b[both])
+
+    testimony = gate / [sum(is_copy(a, b) for b in labels.T) for a in labels.T]
     weights = {}
     for m, column in enumerate(labels.T):
         trust = {}
@@ -74,7 +80,9 @@ def plain_cluster_weights(labels, gate):
             inside = labels[column == label]
             saw = [j for j in range(labels.shape[1]) if (inside[:, j] >= 0).any()]
             bits = [label_entropy(inside[inside[:, j] >= 0, j]) / np.log(2) for j in saw]
-            trust[label] = np.exp(-np.average(bits, weights=gate[saw]) / 0.22) if gate[m] else 0
+            trust[label] = (
+                np.exp(-np.average(bits, weights=testimony[saw]) / 0.22) if gate[m] else 0
+            )
         of_member = np.mean([trust[label] for label in column if label >= 0])
         weights |= {(m, c): gate[m] * np.sqrt(r * of_member) for c, r in trust.items()}
     total = sum(w * np.sum(labels[:, m] == c) for (m, c), w in weights.items())

@@ -77,7 +77,8 @@ def test_junk_columns_get_no_weight_and_are_named(rng):
     table = pd.DataFrame(labels).assign(batch=rng.integers(2, size=600), fine=np.arange(600) % 590)
     result = consensus(table, 3, truth=truth)
     assert result.member_weights[-2:].tolist() == [0, 0]
-    assert "'batch', 'fine' agree with the rest only by chance" in result.notes[0]
+    assert "'batch', 'fine': agreement with the rest is only by chance" in result.notes[0]
+    assert np.array_equal(result.confidence, consensus(labels, 3).confidence)
     assert result.truth_ari > 0.97
 
 

@@ -16,6 +16,7 @@ from deapclust.clustering.shortcuts import is_large, search_on_sample
 from deapclust.custom_operators import pareto_front
 from deapclust.errors import InputError
 from deapclust.objectives import ObjectiveChoice
+from deapclust.objectives.information import Information
 from deapclust.objectives.pair import ObjectivePair
 from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes, in_order_of
@@ -81,6 +82,9 @@ def find_consensus(
     callbacks: Iterable[Callback] = (),
 ) -> ConsensusResult:
     """`consensus`, once its arguments are checked."""
+    if settings.objective in (Information, Information.name) and n_clusters > 1:
+        clean = ensemble.without_junk()
+        ensemble = clean if clean.n_distinct_rows >= n_clusters else ensemble
     toolbox = make_toolbox(
         ensemble, n_clusters, settings.objective, settings.operators, X, truth, random_state
     )

@@ -14,8 +14,11 @@ from deapclust.errors import InputError, counted, listing
 from deapclust.partitions.code_table import encode_table
 from deapclust.partitions.collapsing import collapse
 from deapclust.partitions.encoding import NO_VOTE, as_table
+from deapclust.partitions.individual import spread
 from deapclust.partitions.reliability import Reliability, estimate_reliability
 from deapclust.partitions.voting import tally
+
+BY_CHANCE = "agreement with the rest is only by chance, so no weight"
 
 
 @dataclass(frozen=True)
@@ -183,22 +186,51 @@ class Ensemble:
         part.reliability = self.reliability.restricted_to(present)
         return part
 
+    def without_junk(self) -> "Ensemble":
+        """The ensemble that the table would give without the members that have no say.
+
+        Their labels would otherwise keep alike rows from collapsing. They stay if some row
+        has no other vote.
+        """
+        is_junk = self.reliability.gate == 0
+        if not is_junk.any():
+            return self
+        kept, clean = np.flatnonzero(~is_junk), copy(self)
+        clean.cluster_sizes, clean.reliability = self._of_clusters_in(kept)
+        clean.left_out = self.left_out + [
+            LeftOut(
+                int(self.columns[junk]), BY_CHANCE, spread(self.member_labels(junk), self.row_of)
+            )
+            for junk in np.flatnonzero(is_junk).tolist()
+        ]
+        clean.columns, clean.member_weights = self.columns[kept], self.member_weights[kept]
+        clean.offsets = np.cumsum([0, *np.diff(self.offsets)[kept]])
+        codes = np.maximum(
+            self.votes.take(kept, axis=1) - self.offsets[kept].astype(np.int32), NO_VOTE
+        )
+        clean.votes, _, row_of = collapse(codes, clean.offsets)
+        clean.row_of = spread(row_of, self.row_of)
+        clean.counts, clean.n_distinct_rows = np.bincount(clean.row_of + 1)[1:], len(clean.votes)
+        return clean if row_of.min() >= 0 else self
+
     def of_members(self, members: Ints, weights: Floats) -> "Ensemble":
         """The same rows under some members, with new weights. They keep their reliability."""
-        kept, part = np.isin(self.member_of, members), copy(self)
+        part = copy(self)
         part.offsets = np.cumsum([0, *np.diff(self.offsets)[members]])
         votes = self.votes.take(members, axis=1)
         shift = (self.offsets[members] - part.offsets[:-1]).astype(np.int32)
         part.votes = np.where(votes < 0, votes, votes - shift)
         part.columns, part.member_weights = self.columns[members], weights
-        part.cluster_sizes = self.cluster_sizes[kept]
-        reliability = replace(
-            self.reliability.restricted_to(kept), gate=self.reliability.gate[members]
-        )
+        part.cluster_sizes, reliability = self._of_clusters_in(members)
         part.reliability = reliability.reweighted(
             weights / self.member_weights[members], part.member_of
         )
         return part
+
+    def _of_clusters_in(self, members: Ints) -> tuple[Ints, Reliability]:
+        kept = np.isin(self.member_of, members)
+        reliability = self.reliability.restricted_to(kept)
+        return self.cluster_sizes[kept], replace(reliability, gate=reliability.gate[members])
 
     def _left_out_phrases(self) -> list[str]:
         by_reason: dict[str, list[Hashable]] = {}

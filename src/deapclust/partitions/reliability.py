@@ -65,10 +65,15 @@ def estimate_reliability(
     only_chance = _only_chance(ari, chance_deviation)
     gate = member_weights * (1 if only_chance else _gate(ari, chance_deviation))
     gate[_outvoted(ari, chance_deviation, gate[judges], judges)] = 0
+    if (gate[judges] == 0).any():  # junk must not sway how the rest are judged
+        ari[:, gate[judges] == 0] = ari[gate == 0] = np.nan
+        gate = (gate > 0) * member_weights * _gate(ari, 0 * chance_deviation)
 
+    # Copies of a base partition all vote, but they are one witness to a cluster's reliability.
+    testimony = gate[judges] / (1 + (ari[judges] > 1 - 1e-9).sum(axis=1))
     saw_cluster = ~np.isnan(entropy)
-    disputed = np.einsum("cj,j->c", np.nan_to_num(entropy, copy=False), gate[judges])
-    heard = np.einsum("cj,j->c", saw_cluster, gate[judges])
+    disputed = np.einsum("cj,j->c", np.nan_to_num(entropy, copy=False), testimony)
+    heard = np.einsum("cj,j->c", saw_cluster, testimony)
     of_cluster = np.exp(-disputed / np.where(heard > 0, heard, 1) / ENTROPY_SCALE)
     of_member = np.bincount(member_of, of_cluster * sizes) / np.bincount(member_of, sizes)
 
@@ -108,7 +113,9 @@ def _outvoted(ari: Floats, chance_deviation: Floats, say: Floats, judges: Ints) 
     agrees[judges, np.arange(len(judges))] = heard[judges, np.arange(len(judges))] = True
     backing = (agrees * say).sum(axis=1) / np.maximum((heard * say).sum(axis=1), 1e-300)
     outvoted: Mask = (backing < MINORITY) & (heard.sum(axis=1) > 2) & (backing.max() > 1 - MINORITY)
-    return outvoted
+    # Few rows make real agreement insignificant too, but then it is not close to zero.
+    unrelated = np.where(heard & ~agrees, ari - chance_deviation, 0).sum(axis=1) < 0
+    return outvoted & unrelated
 
 
 def _choose_judges(votes: Labels, offsets: Ints, sizes: Ints) -> Ints:
