@@ -92,7 +92,7 @@ def hgmeans_time_to_reach(X, k, goal):
     rows, seconds, iterations = X.tolist(), 0, 1
     while seconds < 5:
         (labels,), seconds = timed(PyHGMeans().run, rows, [0] * len(rows), 10, iterations, 1, [k])
-        groups = pd.DataFrame(X).groupby(labels)
+        groups = pd.DataFrame(X).groupby(np.array(labels))
         if ((X - groups.transform("mean").to_numpy()) ** 2).sum() <= goal:
             return seconds
         iterations *= 2

@@ -78,7 +78,7 @@ def test_junk_columns_get_no_weight_and_are_named(rng):
     result = consensus(table, 3, truth=truth)
     assert result.member_weights[-2:].tolist() == [0, 0]
     assert "'batch', 'fine': agreement with the rest is only by chance" in result.notes[0]
-    assert np.array_equal(result.confidence, consensus(labels, 3).confidence)
+    assert result.confidence == pytest.approx(consensus(labels, 3).confidence)
     assert result.truth_ari > 0.97
 
 

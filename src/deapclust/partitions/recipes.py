@@ -50,9 +50,8 @@ class Recipe:
 
 RECIPES = {
     "default": Recipe(
-        ("kmeans", "hierarchical", *["mixture"] * 13),
-        repeats=2,
-        k_range=(1, 2),
+        ("kmeans", "hierarchical", *["mixture"] * 28),
+        k_range=(1, 1.5),
         feature_share=0.8,
         subset_share=0.5,
     ),

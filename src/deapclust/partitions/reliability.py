@@ -114,7 +114,7 @@ def _outvoted(ari: Floats, chance_deviation: Floats, say: Floats, judges: Ints) 
     backing = (agrees * say).sum(axis=1) / np.maximum((heard * say).sum(axis=1), 1e-300)
     outvoted: Mask = (backing < MINORITY) & (heard.sum(axis=1) > 2) & (backing.max() > 1 - MINORITY)
     # Few rows make real agreement insignificant too, but then it is not close to zero.
-    unrelated = np.where(heard & ~agrees, ari - chance_deviation, 0).sum(axis=1) < 0
+    unrelated: Mask = np.where(heard & ~agrees, ari - chance_deviation, 0).sum(axis=1) < 0
     return outvoted & unrelated
 
 
