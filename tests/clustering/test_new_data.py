@@ -36,7 +36,7 @@ def test_new_rows_may_have_gaps_and_unseen_words():
     assert model.predict(frame[:1].assign(tag=None))[0] == model.labels_[0]
 
 
-@pytest.mark.parametrize("shape", ["full", "diag", "tied"])
+@pytest.mark.parametrize("shape", ["full", "diag"])
 def test_the_fast_mixture_predicts_as_scikit_learns(shape):
     mixture = GaussianMixture(7, covariance_type=shape, random_state=0).fit(X)
     assert np.array_equal(LikeliestComponent(mixture).predict(X), mixture.predict(X))

@@ -17,7 +17,7 @@ def memetic(
     crossover: float = 0.9,
     mutation: float = 0.5,
     breathing: float = 0.3,
-    patience: int = 12,
+    patience: int = 3,
     **options: Unpack[RunOptions],
 ) -> Outcome:
     """Let each founder breathe until that stops helping; then cross, relocate and improve.
@@ -59,5 +59,5 @@ MEMETIC = Algorithm(
     crossover=chance("a couple is crossed", tuning=(0.5, 1)),
     mutation=chance("a child has a centroid relocated", tuning=(0.1, 1)),
     breathing=chance("a child breathes", tuning=(0, 1)),
-    patience=Parameter("fruitless breaths that end a founder's maturing", 0, 1000, tuning=(0, 20)),
+    patience=Parameter("fruitless breaths that end a founder's maturing", 0, 1000, tuning=(0, 8)),
 )

@@ -63,7 +63,7 @@ def breathing_mutation(
 ) -> tuple[Individual]:
     """Add a few centroids where the error is large, let them settle, and drop the least useful."""
     k = problem.n_clusters
-    depth = min(int(rng.integers(1, 2 + k // 4)), len(problem.points) - k)
+    depth = min(int(rng.integers(1, 2 + k // 10)), len(problem.points) - k)
     if depth == 0:
         return (individual,)
     centroids = problem.centroids(individual.genes)
@@ -75,7 +75,7 @@ def breathing_mutation(
     gaps = cdist(centroids, centroids) + np.diag(np.full(len(centroids), np.inf))
     kept = np.ones(len(centroids), np.bool_)
     # Usefulness ignores how the others would adapt, so it is only a rough guide.
-    usefulness *= rng.lognormal(0, 0.1, len(usefulness))
+    usefulness *= rng.lognormal(0, 0.3, len(usefulness))
     for _ in range(depth):
         dropped = np.flatnonzero(kept)[usefulness[kept].argmin()]
         kept[dropped] = False

@@ -19,8 +19,8 @@ WARD_CENTRES = 500
 # A ridge is added to each covariance's diagonal. It is a share of the mean variance, so that
 # units do not matter. A small one allows flat clusters; a large one is nearer to k-means.
 EM_RIDGE = 1e-4
-MIXTURE_RIDGES = (2e-4, 2e-1)
-MIXTURE_SHAPES = ("full", "full", "full", "full", "diag", "tied")
+MIXTURE_RIDGES = (2e-3, 2e-1)
+MIXTURE_SHAPES = ("full", "full", "full", "full", "diag")
 MIXTURE_STEPS = 40
 
 
@@ -43,8 +43,6 @@ class LikeliestComponent:
         roots = mixture.precisions_cholesky_
         if mixture.covariance_type == "diag":
             roots = roots[:, None] * np.eye(roots.shape[1])
-        elif mixture.covariance_type == "tied":
-            roots = np.stack([roots] * mixture.n_components)
         self._whitening = np.hstack(roots)
         self._centres = np.einsum("cf,cfg->cg", mixture.means_, roots).ravel()
         self._bias = np.log(mixture.weights_) + np.log(np.einsum("cff->cf", roots)).sum(axis=1)

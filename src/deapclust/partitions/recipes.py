@@ -50,8 +50,9 @@ class Recipe:
 
 RECIPES = {
     "default": Recipe(
-        ("kmeans", "hierarchical", *["mixture"] * 28),
-        k_range=(1, 1.5),
+        ("kmeans", "hierarchical", *["mixture"] * 13),
+        repeats=2,
+        k_range=(1, 2),
         feature_share=0.8,
         subset_share=0.5,
     ),
