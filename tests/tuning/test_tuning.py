@@ -49,15 +49,22 @@ def test_the_goal():
 
 
 def test_finds_a_cheaper_setting_that_is_as_good():
-    result = quick()
+    result = quick(seeds=8)
     assert result.study.trials[0].params == {"population": 50, "iterations": 200}
     assert result.improved
     assert result.cost_ratio < 0.3
     tuned, usual = (
-        consensus(LABELS, 3, "pso", None, "published", p) for p in (result.params, None)
+        pd.DataFrame(
+            (run.score, run.work)
+            for run in (
+                consensus(LABELS, 3, "pso", None, "published", params, random_state=seed)
+                for seed in range(20)
+            )
+        ).mean()
+        for params in (result.params, None)
     )
-    assert tuned.score == pytest.approx(usual.score, rel=0.005)
-    assert tuned.work < usual.work / 3
+    assert tuned[0] == pytest.approx(usual[0], rel=0.005)
+    assert tuned[1] < usual[1] / 3
 
 
 def test_all_trials_meet_the_same_instances_and_the_check_meets_fresh_ones(monkeypatch):
