@@ -211,3 +211,12 @@ def test_a_workbooks_numbers_keep_their_value_beside_text_with_decimal_commas(tm
     )
     data = load_samples(str(tmp_path / "t.xlsx"), False, FileFormat(), Roles()).data
     assert data.to_numpy().tolist() == [[1.5, 1.234], [2.5, 2.345]]
+
+
+def test_a_line_of_spaces_is_not_a_sample(load):
+    assert len(load("a,b\n0,0\n   \n0,0\n1,1\n", holds_labels=True).data) == 3
+
+
+def test_near_twins_are_pointed_out(load):
+    samples = load(CLEAN.replace("red", "Red", 1))
+    assert "Column 'colour' has 'Red' and 'red', taken as different." in samples.notes

@@ -111,6 +111,20 @@ def refuse_stray_label(column: pd.Series, noise: str) -> None:
             )
 
 
+def spelling_notes(frame: pd.DataFrame) -> list[str]:
+    """Case and punctuation may matter, so near-twins are kept apart; but the user is told."""
+    notes = []
+    for name, column in frame.iloc[:, :200].items():
+        spellings: dict[str, str] = {}
+        for word in pd.unique(as_words(column.iloc[:1000])) if column.dtype.kind == "O" else ():
+            if isinstance(word, str) and not word[0].isdigit():
+                other = spellings.setdefault(word.casefold().rstrip("."), word)
+                if other != word:
+                    notes.append(f"Column {name!r} has {other!r} and {word!r}, taken as different.")
+                    break
+    return notes[:3]
+
+
 def as_words(column: pd.Series) -> Any:
     codes, cells = pd.factorize(column)
     words = [

@@ -7,7 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from deapclust.adapters.columns import find_decimal_mark, is_id, refuse_stray_label, type_column
+from deapclust.adapters.columns import (
+    find_decimal_mark,
+    is_id,
+    refuse_stray_label,
+    spelling_notes,
+    type_column,
+)
 from deapclust.adapters.datasets import CLASS_COLUMN, is_named_dataset, load_table
 from deapclust.adapters.files import FileFormat
 from deapclust.adapters.numbers import read_number
@@ -91,7 +97,7 @@ def load_samples(
             if holds_labels
             else _features(frame, decimal, categorical)
         )
-        return Samples(data, ids, classes, table.notes, used)
+        return Samples(data, ids, classes, table.notes + spelling_notes(data), used)
 
 
 def _drop_padding(

@@ -62,7 +62,8 @@ def find_table(
         expected: column names that the user gave, which help to recognise the header.
         transpose: the samples are in columns.
     """
-    numbers = [number for number, row in enumerate(cells.rows, 1) if not _is_blank_line(row)]
+    is_wide = any(len(row) > 1 for row in cells.rows[:_ROWS_TO_JUDGE])
+    numbers = [at for at, row in enumerate(cells.rows, 1) if not _is_blank_line(row, is_wide)]
     rows = [cells.rows[number - 1] for number in numbers]
     start = _count_preamble(rows)
     grid, row_numbers, has_header = _lay_out(
@@ -165,9 +166,9 @@ def describe_cell(name: Hashable, row: Hashable) -> str:
     return f"row {row}, column {name!r}"
 
 
-def _is_blank_line(row: list[str]) -> bool:
+def _is_blank_line(row: list[str], is_wide: bool) -> bool:
     # A lone "" is a missing value in a table of one column.
-    return not row or (len(row) == 1 and row[0].isspace())
+    return not row or (is_wide and len(row) == 1 and not row[0].strip())
 
 
 def _count_preamble(rows: list[list[str]]) -> int:
