@@ -119,3 +119,8 @@ def test_bad_weights_are_refused(weights):
 def test_weights_go_by_position_or_name(weights):
     ensemble = Ensemble({"a": [0, 0, 1], "b": [0, 1, 1]}, member_weights=weights)
     assert ensemble.member_weights.tolist() == [1, 0.5]
+
+
+def test_a_dash_among_numeric_labels_casts_no_vote():
+    assert Ensemble(["0", "-", "1", "1"]).row_of.tolist() == [0, -1, 1, 1]
+    assert Ensemble(["+", "-", "-"]).row_of.tolist() == [0, 1, 1]

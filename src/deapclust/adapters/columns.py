@@ -12,10 +12,8 @@ import pandas as pd
 from deapclust.adapters.numbers import proven_decimal_marks, read_number, reads_either_way
 from deapclust.adapters.tables import ID_NAME, describe_cell
 from deapclust.errors import InputError
-from deapclust.partitions.encoding import MISSING_MARKS, tidy_text
+from deapclust.partitions.encoding import MISSING_MARKS, MISSING_NUMBERS, tidy_text
 
-# These mean "missing" among numbers, but may be a category among words.
-_MISSING_NUMBERS = MISSING_MARKS | {"None", "none", "na", "Na", "n.a.", "N.A.", "-", "--", "."}
 _SURE_ID_NAME = re.compile(r"(?i:id|(.*[\W_])id|id[\W_].*)|.*[a-z]I[Dd]")
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*[a-z%]*")
 _PLAIN_NUMBERS = re.compile(r"[-+.\deE\n]*", re.ASCII)
@@ -168,6 +166,6 @@ def _read_cell(cell: object, decimal: str) -> tuple[float, str] | None:
     if isinstance(cell, Real):
         return float(cell), ""
     text = str(cell).strip()
-    if text in _MISSING_NUMBERS:
+    if text in MISSING_NUMBERS:
         return np.nan, ""
     return read_number(text, decimal) or read_number(text, ".,".replace(decimal, ""))

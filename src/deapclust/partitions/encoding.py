@@ -17,6 +17,8 @@ NO_VOTE = -1
 MISSING_MARKS = frozenset(
     {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null"}
 )
+# These mean "missing" among numbers, but may be a category among words.
+MISSING_NUMBERS = MISSING_MARKS | {"None", "none", "na", "Na", "n.a.", "N.A.", "-", "--", "."}
 
 
 class ContinuousColumnError(InputError):
@@ -71,8 +73,13 @@ def _holds_objects(data: Any) -> bool:
 
 def vote_codes(names: list[Any], noise: Hashable) -> Labels:
     """Number a base partition's labels in order of appearance, so that names never matter."""
-    numbers = [_as_number(name) for name in names if name is not None]
-    if all(number is not None for number in numbers):
+    numbers = [
+        _as_number(name) for name in names if name is not None and name not in MISSING_NUMBERS
+    ]
+    # Beside only one number, a dash is a second label.
+    if all(n is not None for n in numbers) and (
+        len(numbers) > 1 or MISSING_NUMBERS.isdisjoint(names)
+    ):
         names = [_as_number(name) for name in names]  # "2", 2 and 2.0 are one label
         for name in names:
             if isinstance(name, Decimal):
