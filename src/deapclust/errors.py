@@ -27,6 +27,15 @@ def whole_number(what: str, value: object, least: int) -> int:
     return int(value)
 
 
+def check_distinct_rows(n_clusters: int, n_distinct: int, n_rows: int) -> None:
+    """Refuse more clusters than the features have distinct rows."""
+    if n_clusters > n_distinct:
+        raise InputError(
+            f"{n_clusters:,} clusters were asked for, but the features have only "
+            f"{counted(n_distinct, 'distinct row')} (n_samples={n_rows}); ask for fewer"
+        )
+
+
 def listing(names: Iterable[object], most: int = 6) -> str:
     """Quote a few names for a message."""
     quoted = [repr(name) for name in names]

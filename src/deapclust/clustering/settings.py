@@ -31,10 +31,9 @@ def check_settings(
 ) -> Settings:
     choose("operator set", operators, OPERATOR_SETS)
     search = choose("algorithm", algorithm, ALGORITHMS).configure(operators, params, stop)
-    is_pair = isinstance(objective, list | tuple)
     if algorithm == "nsga2" and not isinstance(objective, list | tuple):
         objective = (objective or "ari", "ari_spread")
-    elif is_pair and algorithm != "nsga2":
+    elif algorithm != "nsga2" and isinstance(objective, list | tuple):
         raise InputError(f"{algorithm} takes one objective; for two, use the algorithm nsga2")
     objective = objective or "information"
     supervised = is_supervised(objective)

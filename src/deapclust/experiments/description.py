@@ -6,14 +6,15 @@ from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from deapclust.adapters.files import FileFormat
 from deapclust.errors import InputError, choose, whole_number
 
 SHIPPED = Path(__file__).with_name("studies")
 
 
-@dataclass(frozen=True)
-class Source:
-    """One entry of `datasets`."""
+@dataclass(frozen=True, kw_only=True)
+class Source(FileFormat):
+    """One entry of `datasets`: where it is, its columns' roles, and its file's format."""
 
     source: str
     name: str = ""
@@ -22,12 +23,6 @@ class Source:
     columns: list[str] = field(default_factory=list)
     drop: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
-    header: bool | None = None
-    separator: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
-    sheet: str | None = None
-    transpose: bool = False
 
 
 @dataclass(frozen=True)

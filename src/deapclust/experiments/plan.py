@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from deapclust.adapters.datasets import is_named_dataset
-from deapclust.adapters.files import FileFormat
 from deapclust.adapters.samples import Roles, Samples, load_samples
 from deapclust.adapters.toolbox import OPERATOR_SETS
 from deapclust.algorithms import Algorithm, Stop
@@ -217,15 +216,7 @@ def plan_datasets(
             raise InputError(f"two datasets are called {name}; give one a `name`")
         path = None if named else folder / source.source
         if data and source.source.startswith("openml:"):
-            path, source = data / f"{name}.csv", Source(name, truth=source.truth)
-        known = FileFormat(
-            source.header,
-            source.separator,
-            source.encoding,
-            source.decimal,
-            source.sheet,
-            source.transpose,
-        )
+            path, source = data / f"{name}.csv", Source(source=name, truth=source.truth)
         roles = Roles(
             source.truth or (study.truth if path else None),
             source.id,
@@ -233,7 +224,7 @@ def plan_datasets(
             source.drop,
             source.categorical,
         )
-        samples = load_samples(str(path or source.source), study.task == "combine", known, roles)
+        samples = load_samples(str(path or source.source), study.task == "combine", source, roles)
         with naming(path or source.source):
             datasets += _prepare(study, samples, name, path, needs_truth)
     return datasets

@@ -4,7 +4,7 @@ import numpy as np
 
 from deapclust.arrays import Floats, Ints, Labels, sum_by
 from deapclust.compiling import kernel
-from deapclust.errors import InputError, counted, whole_number
+from deapclust.errors import InputError, check_distinct_rows, whole_number
 from deapclust.partitions.individual import FitnessMin, Individual
 
 
@@ -29,11 +29,7 @@ class KMeansProblem:
         X = X.take(order, axis=0)
         is_new = np.ones(len(X), np.bool_)
         is_new[1:] = (X[1:] != X[:-1]).any(axis=1)
-        if n_clusters > is_new.sum():
-            raise InputError(
-                f"{n_clusters:,} clusters were asked for, but the features have only "
-                f"{counted(int(is_new.sum()), 'distinct row')} (n_samples={len(X)}); ask for fewer"
-            )
+        check_distinct_rows(n_clusters, int(is_new.sum()), len(X))
         self.row_of = np.full(len(weights), -1, np.int32)
         self.row_of[order] = np.cumsum(is_new) - 1
         self.weights = sum_by(self.row_of[order], weights[order])

@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from sklearn.base import clone
 
 from deapclust.arrays import Floats, Ints, Labels
-from deapclust.errors import InputError, counted, listing
+from deapclust.errors import InputError, check_distinct_rows, listing
 from deapclust.partitions.clusterers import CLUSTERERS, NearestAnchor
 from deapclust.partitions.encoding import NO_VOTE
 from deapclust.partitions.feature_space import (
@@ -77,11 +77,7 @@ def make_base_partitions(
     """
     n_rows = X.shape[0]
     n_distinct = count_distinct_rows(X, math.ceil(recipe.k_range[1] * n_clusters) + n_clusters)
-    if n_clusters > n_distinct:
-        raise InputError(
-            f"{n_clusters:,} clusters were asked for, but the features have only "
-            f"{counted(n_distinct, 'distinct row')} (n_samples={n_rows}); ask for fewer"
-        )
+    check_distinct_rows(n_clusters, n_distinct, n_rows)
     space, points = projected or ((space := FeatureSpace()), space.fit_transform(X, rng))
     outlying = outlying_rows(points, rng) if n_rows > FIT_ROWS else np.arange(0)
 
