@@ -11,7 +11,7 @@ import pytest
 from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
-from deapclust import EvolutionaryKMeans
+from deapclust import EvolutionaryKMeans, InputError
 from deapclust.experiments import run_study
 from deapclust.experiments.description import SHIPPED
 from deapclust.experiments.store import Store
@@ -263,3 +263,12 @@ def test_an_edited_plugin_is_run_again_even_if_it_only_wraps_ours():
         assert (
             study(STUDY.replace('"ga", "pso", "lwea"', '"mine"') + 'plugins = "mine.py"').n_new == 8
         )
+
+
+@pytest.mark.parametrize("name", ["report.html", "runs.csv", "tables/ari-ari.csv"])
+def test_a_file_that_the_study_did_not_write_is_never_replaced(name):
+    Path("out/tables").mkdir(parents=True)
+    Path("out", name).write_text("mine")
+    with pytest.raises(InputError, match="was not written by this study"):
+        study()
+    assert Path("out", name).read_text() == "mine"

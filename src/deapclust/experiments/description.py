@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from deapclust.adapters.files import FileFormat
+from deapclust.clustering.tasks import TASKS
 from deapclust.errors import InputError, choose, whole_number
 
 SHIPPED = Path(__file__).with_name("studies")
@@ -33,7 +34,7 @@ class Description:
     algorithms: list[str]
     k: Any
     title: str = "Study"
-    task: str = "consensus"
+    task: str = "cluster"
     truth: str | None = None
     objectives: list[str] = field(default_factory=list)
     operators: list[str] = field(default_factory=lambda: ["memetic"])
@@ -71,6 +72,10 @@ def read_study(path: Path) -> dict[str, Any]:
 
 def describe(content: Mapping[str, Any]) -> Description:
     study: Description = build(Description, content)
+    choose("task", study.task, TASKS)
+    if study.k != "true":
+        for k in study.k if isinstance(study.k, list) and study.k else [study.k]:
+            whole_number('k, unless it is "true" or a list such as [2, 3, 4],', k, 1)
     for name, least in (("runs", 1), ("seed", 0), ("stability", 0)):
         whole_number(name, getattr(study, name), least)
     for name in ("datasets", "algorithms", "operators", "scale"):

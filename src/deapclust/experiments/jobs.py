@@ -14,8 +14,10 @@ from deapclust.arrays import Labels
 from deapclust.clustering.measures import novelty_of, robustness_of
 from deapclust.clustering.tasks import TASKS, Solution, Task
 from deapclust.experiments.baselines import baseline
-from deapclust.experiments.plan import Dataset, Entrant, digest
+from deapclust.experiments.datasets import Dataset
+from deapclust.experiments.entrants import Entrant
 from deapclust.experiments.stability import resample_classes
+from deapclust.experiments.store import digest
 from deapclust.objectives import make_objective
 from deapclust.partitions import Ensemble
 from deapclust.partitions.base_partitions import make_base_partitions

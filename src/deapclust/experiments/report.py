@@ -87,8 +87,10 @@ def _add_table(page: Page, table: ResultTable) -> None:
 
 def _verdict(found: Comparison) -> str:
     outcome = "The algorithms differ" if found.p_value < found.alpha else "No difference shows"
+    best = found.mean_ranks.iloc[0]
+    leaders = " and ".join(found.mean_ranks.index[found.mean_ranks <= best + 1e-9])
     return (
         f"{outcome} over {found.n_datasets} datasets "
         f"({found.test}'s test, p = {found.p_value:.2g}). "
-        f"The best mean rank is {found.mean_ranks.iloc[0]:.2f}, of {found.mean_ranks.index[0]}."
+        f"The best mean rank is {best:.2f}, of {leaders}."
     )

@@ -5,16 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from deapclust.adapters.output import check_destination
 from deapclust.errors import naming
-from deapclust.experiments import plan
+from deapclust.experiments.datasets import Dataset, plan_datasets
 from deapclust.experiments.description import Description, describe, find_study, read_study
+from deapclust.experiments.entrants import Entrant, plan_entrants
 from deapclust.experiments.jobs import BaseJob, Cell, Job, RunJob, TuningJob
-from deapclust.experiments.plan import Dataset, Entrant, digest
-from deapclust.experiments.store import Store, open_store
+from deapclust.experiments.plugins import plugins_loaded
+from deapclust.experiments.store import Store, digest, open_store
 from deapclust.experiments.tables import StudyResult, gather
 from deapclust.experiments.workers import as_finished, workers
-from deapclust.experiments.writing import write_outputs
+from deapclust.experiments.writing import check_outputs, write_outputs
 
 OnProgress = Callable[[str, int, int], None]
 # Base partitions are fetched for this many runs at a time, so memory stays flat.
@@ -49,16 +49,14 @@ def run_study(
         description = describe({**content, **(changes or {})})
     folder, out = path.parent if path else Path(), Path(out)
 
-    with plan.plugins_loaded(description, folder) as plugins:
+    with plugins_loaded(description, folder) as plugins:
         with naming(source):
-            entrants = plan.plan_entrants(description, plugins)
+            entrants = plan_entrants(description, plugins)
             supervised = any(entrant.method.supervised for entrant in entrants)
-            datasets = plan.plan_datasets(
-                description, folder, Path(data) if data else None, supervised
-            )
+            datasets = plan_datasets(description, folder, Path(data) if data else None, supervised)
         inputs = [path, *(dataset.path for dataset in datasets)]
         with workers(n_jobs, dask), open_store(out) as store:
-            check_destination(out / "runs.csv", inputs)
+            check_outputs(out, store, inputs)
             runs, n_new = _Execution(description, store, on_progress).complete(datasets, entrants)
             result = gather(description, runs, store, n_new)
             write_outputs(result, out, store, inputs)
@@ -68,7 +66,7 @@ def run_study(
 class _Execution:
     def __init__(self, study: Description, store: Store, on_progress: OnProgress | None) -> None:
         self._study, self._store, self._on_progress = study, store, on_progress
-        self._done, self._kind = store.succeeded(), plan.kind_of(study)
+        self._done, self._kind = store.succeeded(), study.task
 
     def complete(
         self, datasets: list[Dataset], entrants: list[Entrant]

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,11 @@ from deapclust.errors import InputError
 FORMAT = 1
 FILE_NAME = "study.sqlite"
 _APPLICATION = int.from_bytes(b"dclu")
+
+
+def digest(*parts: Any) -> str:
+    """The key of whatever `parts` decide."""
+    return sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
 
 
 class Store:

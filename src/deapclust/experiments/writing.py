@@ -3,7 +3,7 @@
 import json
 import platform
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -31,6 +31,20 @@ LIBRARIES = (
     "scikit-learn",
     "pandas",
 )
+_ALWAYS_WRITTEN = ("runs.csv", "provenance.json", "report.html")
+
+
+def check_outputs(
+    out: Path, store: Store, inputs: list[Path | None], names: Iterable[str] = _ALWAYS_WRITTEN
+) -> None:
+    """A study replaces only the files that it wrote itself."""
+    own = store.get("files")[0] or []
+    for name in names:
+        check_destination(out / name, inputs)
+        if name not in own and (out / name).exists():
+            raise InputError(
+                f"{out / name} was not written by this study; move it, or use another --out"
+            )
 
 
 def write_outputs(result: StudyResult, out: Path, store: Store, inputs: list[Path | None]) -> None:
@@ -50,8 +64,7 @@ def write_outputs(result: StudyResult, out: Path, store: Store, inputs: list[Pat
         raise InputError(f"{out / 'tables'} cannot be made: {error.strerror}") from error
 
     files = dict(_files(result, provenance))
-    for name in files:
-        check_destination(out / name, inputs)
+    check_outputs(out, store, inputs, files)
     earlier = store.get("files")[0] or []
     store.put("files", sorted({*earlier, *files}))
     for name, content in files.items():

@@ -1,0 +1,81 @@
+"""The datasets of a study, loaded and checked."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+from deapclust.adapters.datasets import is_named_dataset
+from deapclust.adapters.samples import Roles, Samples, load_samples
+from deapclust.clustering.tasks import Task
+from deapclust.errors import InputError, choose, naming
+from deapclust.experiments.description import Description, Source, build
+from deapclust.partitions.feature_space import count_distinct_rows
+from deapclust.partitions.recipes import Recipe, as_recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    scale: str
+    task: Task
+    ks: list[int]
+    digest: str
+    blind_digest: str  # without the classes
+    path: Path | None
+
+    @property
+    def true_k(self) -> int:
+        assert self.task.classes is not None
+        return int(self.task.classes.max()) + 1
+
+
+def plan_datasets(
+    study: Description, folder: Path, data: Path | None, needs_truth: bool
+) -> list[Dataset]:
+    datasets: list[Dataset] = []
+    for entry in study.datasets:
+        source: Source = build(Source, entry if isinstance(entry, dict) else {"source": entry})
+        named = is_named_dataset(source.source)
+        name = source.name or (
+            source.source.partition(":")[2] if named else Path(source.source).stem
+        )
+        if any(dataset.name == name for dataset in datasets):
+            raise InputError(f"two datasets are called {name}; give one a `name`")
+        path = None if named else folder / source.source
+        if data and source.source.startswith("openml:"):
+            path, source = data / f"{name}.csv", Source(source=name, truth=source.truth)
+        roles = Roles(
+            source.truth or (study.truth if path else None),
+            source.id,
+            source.columns,
+            source.drop,
+            source.categorical,
+        )
+        samples = load_samples(str(path or source.source), study.task == "combine", source, roles)
+        with naming(path or source.source):
+            datasets += _prepare(study, samples, name, path, needs_truth)
+    return datasets
+
+
+def _prepare(
+    study: Description, samples: Samples, name: str, path: Path | None, needs_truth: bool
+) -> Iterator[Dataset]:
+    kind = study.task
+    if samples.truth is None and (needs_truth or study.k == "true" or study.stability):
+        raise InputError("this study needs the true classes; name their column with `truth`")
+    if study.stability and kind == "combine":
+        raise InputError("stability resamples features, and this task has labels")
+    base = study.base or ("published" if study.operators == ["published"] else "default")
+    if isinstance(base, dict):
+        for key in base:
+            choose("key under [base]", key, dict.fromkeys(each.name for each in fields(Recipe)))
+    recipe = Recipe(**base) if isinstance(base, dict) else as_recipe(base)
+    for scale in ["none"] if kind == "combine" else study.scale:
+        task = Task.prepare(kind, samples.data, samples.truth, scale, recipe)
+        dataset = Dataset(name, scale, task, [], task.digest(True), task.digest(False), path)
+        wanted = [dataset.true_k] if study.k == "true" else study.k
+        ks = sorted(set(wanted)) if isinstance(wanted, list) else [wanted]
+        distinct = len(task.given) if task.given else count_distinct_rows(task.features, ks[-1])
+        if ks[-1] > distinct:
+            raise InputError(f"k = {ks[-1]} is more than its {distinct} distinct rows")
+        yield replace(dataset, ks=ks)
