@@ -3,9 +3,11 @@ import random
 
 import pytest
 from deap import algorithms, base, tools
+from deap.base import Toolbox
 from joblib import Parallel, delayed
 
-from deapclust import Ensemble, make_toolbox
+from deapclust import Ensemble, InputError, make_toolbox
+from deapclust.algorithms import ga
 from tests.helpers import planted
 
 LABELS, _ = planted(k=4, noise=0.5)
@@ -49,3 +51,21 @@ def test_evaluates_in_other_processes():
     population = toolbox.population(n=4)
     remote = Parallel(2)(delayed(toolbox.evaluate)(one) for one in population)
     assert remote == [toolbox.evaluate(one) for one in population]
+
+
+@pytest.mark.parametrize("noise", [0.05, 1])
+def test_an_individual_can_be_made_from_one_label_a_row(noise):
+    labels, _ = planted(n=50, members=12, noise=noise)
+    toolbox = make_toolbox(Ensemble(labels), 3)
+    assert (len(toolbox.ensemble) < 50) == (noise < 1)
+    assert toolbox.individual(labels[:, 0]).labels.tolist() == labels[:, 0].tolist()
+
+
+def test_the_habits_of_deap_get_a_message_with_the_remedy():
+    toolbox = make_toolbox(Ensemble(planted()[0]), 3)
+    with pytest.raises(InputError, match=r"toolbox\.individual"):
+        toolbox.evaluate([0, 1, 2])
+    with pytest.raises(InputError, match=r"'ngen'.*stop=Stop"):
+        ga(toolbox.population(4), toolbox, ngen=3)
+    with pytest.raises(InputError, match="make_toolbox"):
+        ga(toolbox.population(4), Toolbox())

@@ -3,10 +3,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from deapclust import consensus
+from deapclust.clustering.registry import ALGORITHMS
+from deapclust.objectives import OBJECTIVES
 from tests.helpers import features_for, planted, same_partition
 
 LABELS, TRUTH = planted(n=60, members=5)
@@ -70,6 +73,13 @@ def test_a_supervised_result_says_so(cli):
         ("combine labels.csv -k 3 --encoding klingon", "--encoding"),
         ("combine labels.csv -k 3 --out ./labels.csv", "is an input"),
         ("combine labels.csv -k 3 --out no/such.csv", "does not exist"),
+        ("combine labels.csv -k 3 --out out.xlsx", "name it out.csv"),
+        ("combine labels.csv -k 3 --out out.csv.gz", "name it out.csv\n"),
+        ("combine labels.csv -k 3 --report out.pdf", "name it out.html"),
+        ("tune features.csv -k 3", "name it out.json"),
+        ("combine labels.csv -k 2:5", "a range such as 2-10"),
+        ("combine labels.csv -k 3 --params population=30", "--param population=30"),
+        ("cluster cells.h5ad -k 3", ".h5ad files are not read"),
         ("cluster sklearn:wines -k 3", "choose from"),
         ("cluster features.csv -k 3 --seed -1", "seed"),
     ],
@@ -81,6 +91,44 @@ def test_bad_input_gets_one_message_and_no_file(cli, command, message):
     assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
     assert message in done.err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        *(f"--algorithm {name}" for name in ALGORITHMS),
+        *(f"--objective {name}" for name in OBJECTIVES),
+        "--algorithm nsga2 --objective sse,ari",
+    ],
+)
+def test_every_search_is_summarised_when_base_partitions_are_finer_than_k(cli, search):
+    done = cli(*f"cluster features.csv -k 2 --truth class --iterations 1 {search}".split())
+    assert (done.status, done.table["cluster"].nunique()) == (0, 2)
+    assert "Robustness" in done.err
+
+
+def test_a_long_table_is_refused_and_a_turned_one_is_questioned(cli):
+    wide = pd.read_csv("labels.csv").drop(columns="class")
+    wide.melt("sample", var_name="method").to_csv("long.csv", index=False)
+    assert "a row for each pair of 'sample' and 'method'" in cli("combine", "long.csv").err
+    assert "transpose it" in " ".join(consensus(LABELS.T, 2).notes)
+    assert "transpose it" not in " ".join(consensus(LABELS, 2).notes)
+
+
+def test_a_noise_label_that_no_cell_holds_is_pointed_out(cli):
+    assert "No cell holds 'Noise'" in cli("combine", "labels.csv", "-k", 3, "--noise", "Noise").err
+    assert "No cell holds" not in cli("combine", "labels.csv", "-k", 3, "--noise", "2").err
+
+
+def test_dates_count_as_times_and_subject_numbers_as_ids(cli):
+    days = 100 * TRUTH + np.arange(60) % 5
+    subjects = np.random.default_rng(0).permutation(9000)[:60]
+    dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
+    pd.DataFrame({"subject": subjects, "seen": dates}).to_csv("dates.csv", index=False)
+    done = cli("kmeans", "dates.csv", "-k", 3)
+    assert done.table["subject"].tolist() == subjects.tolist()
+    assert same_partition(done.table["cluster"], TRUTH)
+    assert "Used 1 feature: 'seen'" in done.err
 
 
 def test_a_failed_write_leaves_the_old_file(cli, monkeypatch):

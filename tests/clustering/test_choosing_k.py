@@ -4,6 +4,8 @@ from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs
 
 from deapclust import Ensemble, EnsembleClustering, InputError, consensus
+from deapclust.clustering.confirming_k import consensus_at_best_k
+from deapclust.clustering.references import from_labels
 from deapclust.clustering.resampling import Resampled, resample
 from tests.helpers import planted, same_partition
 
@@ -97,3 +99,19 @@ def test_says_when_the_consensus_equals_a_base_partition():
     assert (
         "The consensus equals 1 base partition: 'AgglomerativeClustering 1'." in model.result_.notes
     )
+
+
+def test_a_k_that_the_full_search_fills_with_a_scrap_is_struck_out(rng):
+    seen_by_scan = Ensemble(np.tile(np.arange(120)[:, None] % 4, 6))
+    labels, truth = planted(n=120, k=3, noise=0.1)
+    result = consensus_at_best_k(
+        [3, 4], lambda _: from_labels(seen_by_scan), lambda k, _: consensus(labels, k), rng
+    )
+    assert result.k_scan.table["objective"].idxmax() == 4
+    assert result.k_scan.table["real"].to_dict() == {3: True, 4: False}
+    assert result.notes[0].startswith("Chose k = 3")
+    assert same_partition(result.labels, truth)
+
+
+def test_a_list_of_ks_is_not_reported_as_a_range():
+    assert consensus(planted(k=2)[0], (2, 6)).notes[0].startswith("Chose k = 2 from 2, 6.")

@@ -83,9 +83,9 @@ def test_useless_columns_are_left_out_and_named():
     ensemble = Ensemble(table)
     assert ensemble.columns.tolist() == [0]
     assert ensemble.notes == [
-        "Left out column 'one': only one cluster.",
-        "Left out column 'none': no labels.",
-        "Left out column 'each': a different label for every row.",
+        "Left out base partition 'one': only one cluster.",
+        "Left out base partition 'none': no labels.",
+        "Left out base partition 'each': a different label for every row.",
     ]
 
 

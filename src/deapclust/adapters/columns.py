@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Hashable
 from contextlib import suppress
+from itertools import combinations
 from numbers import Real
 from typing import Any
 
@@ -16,6 +17,7 @@ from deapclust.partitions.encoding import MISSING_MARKS, MISSING_NUMBERS, tidy_t
 
 _SURE_ID_NAME = re.compile(r"(?i:id|(.*[\W_])id|id[\W_].*)|.*[a-z]I[Dd]")
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*[a-z%]*")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _PLAIN_NUMBERS = re.compile(r"[-+.\deE\n]*", re.ASCII)
 
 
@@ -76,6 +78,7 @@ def type_column(
     """A float array if the column is numeric, else an object array of words. NaN is missing."""
     if column.name in categorical or isinstance(column.dtype, pd.CategoricalDtype):
         return as_words(column)
+    column = _with_dates(column)
     if column.dtype.kind in "mM":
         values = (
             (column - pd.Timestamp(0, tz=column.dt.tz) if column.dtype.kind == "M" else column)
@@ -109,6 +112,25 @@ def refuse_stray_label(column: pd.Series, noise: str) -> None:
             )
 
 
+def refuse_long_format(frame: pd.DataFrame) -> None:
+    """One row for each sample and method: two columns then cross, with no pair twice."""
+    if not 3 <= frame.shape[1] <= 5:
+        return
+    for (name, first), (other, second) in combinations(frame.items(), 2):
+        fewer, more = sorted([first.nunique(), second.nunique()])
+        crosses = fewer > 1 and more >= 20 and 0.9 * fewer * more <= len(frame) <= fewer * more
+        if crosses and not pd.MultiIndex.from_arrays([first, second]).has_duplicates:
+            raise InputError(
+                f"has a row for each pair of {name!r} and {other!r}; reshape it to one row for "
+                "each sample and one column for each clustering"
+            )
+
+
+def unused_noise_notes(frame: pd.DataFrame, noise: str) -> list[str]:
+    is_used = any(noise in pd.unique(as_words(column)) for _, column in frame.items())
+    return [] if is_used else [f"No cell holds {noise!r}, the label given as --noise."]
+
+
 def spelling_notes(frame: pd.DataFrame) -> list[str]:
     """Case and punctuation may matter, so near-twins are kept apart; but the user is told."""
     notes = []
@@ -129,6 +151,15 @@ def as_words(column: pd.Series) -> Any:
         tidy_text(str(int(c) if isinstance(c, float) and c.is_integer() else c)) for c in cells
     ]
     return np.array([np.nan if w in MISSING_MARKS else w for w in [*words, ""]], object)[codes]
+
+
+def _with_dates(column: pd.Series) -> pd.Series:
+    """A column of ISO dates, which is how workbooks' dates arrive, as times and not as words."""
+    if column.dtype.kind != "O" or not any(_DATE.match(str(cell)) for cell in column.iloc[:100]):
+        return column
+    words = pd.Series(as_words(column), column.index, name=column.name)
+    dates = pd.to_datetime(words, errors="coerce", format="ISO8601", utc=True)
+    return dates if dates.count() == words.count() else column
 
 
 def _read_numbers(column: pd.Series, decimal: str) -> Any:

@@ -88,7 +88,9 @@ class FeatureCoder:
 
         words = [data.columns[place] for place in values if place in self._vocabularies]
         n_missing, n_empty = int(gaps.sum()), int(self.empty_rows.sum())
+        names = listing(data.columns[self.columns], 8)
         facts = [
+            (find_ids and values, f"Used {counted(len(values), 'feature')}: {names}."),
             (ids, f"Did not use as features, since they name the rows: {listing(ids)}."),
             (useless, f"Ignored {counted(len(useless), 'constant column')}: {listing(useless)}."),
             (words, f"One-hot coded {counted(len(words), 'column')}: {listing(words, 3)}."),

@@ -49,6 +49,10 @@ class Cells:
 def read_file(source: str, known: FileFormat) -> Cells | pd.DataFrame:
     """Text cells; or a DataFrame, from a format that names and types its columns itself."""
     suffix = Path(source.lower().removesuffix(".gz")).suffix
+    if _UNREAD.fullmatch(suffix):
+        raise InputError(
+            f"{suffix} files are not read; save it as CSV, or as one of {', '.join(_READERS)}"
+        )
     kind, reader = _READERS.get(suffix, ("CSV", _read_text))
     try:
         return reader(_read_bytes(source), known)
@@ -171,6 +175,7 @@ _READERS: dict[str, tuple[str, Callable[[bytes, FileFormat], Cells | pd.DataFram
     ".arff": ("ARFF", _read_arff),
     ".npy": ("a NumPy array", _read_npy),
 }
+_UNREAD = re.compile(r"\.(json|pkl|pickle|zip|npz|h5|h5ad|rds|rdata|mat|sav|dta|feather)")
 _REMEDIES: dict[type, str] = {
     csv.Error: "; look for an unclosed quote",
     UnicodeDecodeError: "; try --encoding",

@@ -52,7 +52,10 @@ def join_labels(sources: Sequence[str], known: FileFormat, roles: Roles) -> Samp
 def _keys(source: str, part: Samples) -> pd.Index:
     with naming(source):
         if part.ids is None:
-            raise InputError("has no id column to join the files on; name one with --id")
+            raise InputError(
+                "has no id column to join the files on; name one with --id, or put all the "
+                "clusterings in one file"
+            )
         keys = pd.Index(part.ids.astype(object).fillna("").map(lambda cell: str(cell).strip()))
         if (keys == "").any():
             raise InputError(f"row {part.ids.index[(keys == '').argmax()]} has no id")

@@ -12,6 +12,9 @@ from deapclust.errors import InputError
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?")
+_FORMAT_ENDING = re.compile(
+    r"\.([ct]sv|json|html|xls[xm]?|ods|parquet|pq|arff|np[yz]|h5ad|gz|zip|pdf|png|svg|docx)"
+)
 
 
 def as_text(cell: object) -> object:
@@ -28,6 +31,16 @@ def to_csv(frame: pd.DataFrame, float_format: str | None = None) -> str:
         header=header, index=False, float_format=float_format, lineterminator="\n"
     )
     return text
+
+
+def check_ending(path: Path, written_as: str) -> None:
+    """Refuse a name that promises another format than the one that will be written."""
+    ending = path.suffix.lower()
+    if ending != written_as and _FORMAT_ENDING.fullmatch(ending):
+        raise InputError(
+            f"{path} would hold {written_as[1:].upper()}, not {path.suffix}; "
+            f"name it {Path(path.name.removesuffix('.gz')).with_suffix(written_as)}"
+        )
 
 
 def check_destination(path: Path, inputs: Iterable[Path | None]) -> None:

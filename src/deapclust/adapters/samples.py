@@ -10,9 +10,11 @@ import pandas as pd
 from deapclust.adapters.columns import (
     find_decimal_mark,
     is_id,
+    refuse_long_format,
     refuse_stray_label,
     spelling_notes,
     type_column,
+    unused_noise_notes,
 )
 from deapclust.adapters.datasets import CLASS_COLUMN, is_named_dataset, load_table
 from deapclust.adapters.files import FileFormat
@@ -70,10 +72,11 @@ def load_samples(
         }
         id_column = _drop_padding(table, holds_labels, roles, truth, partial)
 
-        classes = None if truth is None else table.take(truth, "--truth")
-        ids = None if id_column is None else table.take(id_column, "--id")
+        classes = None if truth is None else table.take(truth, "the truth")
+        ids = None if id_column is None else table.take(id_column, "the id")
         if ids is not None:
-            table.notes.append(f"Took column {ids.name!r} as the rows' ids.")
+            column = f"column {ids.name!r}" if ids.name else "the unnamed column"
+            table.notes.append(f"Took {column} as the rows' ids.")
         frame = table.frame
         categorical = _matching(frame, roles.categorical, "--categorical", partial)
         kept = ~frame.columns.isin(_matching(frame, roles.drop, "--drop", partial))
@@ -97,6 +100,8 @@ def load_samples(
             if holds_labels
             else _features(frame, decimal, categorical)
         )
+        if holds_labels and roles.noise != Roles.noise and not partial:
+            table.notes += unused_noise_notes(data, roles.noise)
         return Samples(data, ids, classes, table.notes + spelling_notes(data), used)
 
 
@@ -152,6 +157,7 @@ def _labels(frame: pd.DataFrame, decimal: str, noise: str) -> pd.DataFrame:
     frame = frame if decimal == "." else frame.map(_with_decimal_point)
     for _, column in frame.items():
         refuse_stray_label(column, noise)
+    refuse_long_format(frame)
     return frame
 
 

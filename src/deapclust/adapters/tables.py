@@ -15,7 +15,9 @@ from deapclust.errors import InputError, counted, listing
 from deapclust.partitions.encoding import MISSING_MARKS
 
 ID_NAME = re.compile(
-    r"|id|index|x|v1|\.\.\.1|unnamed: 0|row ?names?|name|sample|cell|barcode", re.IGNORECASE
+    r"|id|index|x|v1|\.\.\.1|unnamed: 0|row ?names?|name|sample|cell|barcode|subject|patient"
+    r"|participant|respondent|customer",
+    re.IGNORECASE,
 )
 _TOTAL = re.compile(r"(grand |sub ?)?totals?:?|sum|mean|average", re.IGNORECASE)
 _ROWS_TO_JUDGE = 2000

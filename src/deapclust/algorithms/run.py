@@ -10,6 +10,7 @@ from deap.base import Toolbox
 from deap.tools import HallOfFame, Logbook, Statistics
 
 from deapclust.algorithms.stopping import Stop
+from deapclust.errors import InputError, listing
 from deapclust.partitions.individual import Individual
 
 Population: TypeAlias = list[Individual]
@@ -19,6 +20,10 @@ Callback: TypeAlias = Callable[["Run"], object]
 PAPER_STOP = Stop(iterations=200, stagnation=20)
 # A limit on evaluations is never met if the operators change nothing, as with one cluster.
 MAX_IDLE_ITERATIONS = 100
+
+
+def as_callbacks(callbacks: Iterable[Callback] | Callback) -> list[Callback]:
+    return [callbacks] if callable(callbacks) else list(callbacks)
 
 
 class RunOptions(TypedDict, total=False):
@@ -51,7 +56,15 @@ class Run:
         stats: Statistics | None = None,
         callbacks: Iterable[Callback] = (),
         rng: np.random.Generator | None = None,
+        **unknown: object,
     ) -> None:
+        if unknown:
+            raise InputError(
+                f"this algorithm has no parameter {listing(unknown)}; `deapclust algorithms NAME` "
+                "lists its own, and limits go in stop=Stop(iterations=...)"
+            )
+        if rng is None and not hasattr(toolbox, "rng"):
+            raise InputError("the toolbox has no `rng`; start from make_toolbox(), or pass rng=")
         self.toolbox = toolbox
         self.stop = stop
         self.rng: np.random.Generator = toolbox.rng if rng is None else rng
@@ -63,7 +76,7 @@ class Run:
         self.evaluations = 0
         self.stagnation = 0
         self._stats = stats
-        self._callbacks = list(callbacks)
+        self._callbacks = as_callbacks(callbacks)
         self._elite = HallOfFame(1)  # the caller's may hold the winners of earlier runs
         self._best_value = -math.inf
         self._evaluations_logged = 0

@@ -10,7 +10,7 @@ import pandas as pd
 
 from deapclust.adapters.files import FileFormat
 from deapclust.adapters.joining import join_labels
-from deapclust.adapters.output import check_destination, to_csv, write_whole
+from deapclust.adapters.output import check_destination, check_ending, to_csv, write_whole
 from deapclust.adapters.parameter_files import read_parameters
 from deapclust.adapters.samples import Roles, Samples, load_samples
 from deapclust.algorithms import Stop
@@ -20,8 +20,11 @@ from deapclust.errors import InputError, naming
 def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = None) -> Samples:
     """Check where the results will go, and read the data. `also` must not be overwritten."""
     taken = [*map(Path, arguments.data), getattr(arguments, "params", None), also]
-    for path in _given(arguments, "out", "report", "plot").values():
+    endings = {"out": ".json" if arguments.command == "tune" else ".csv", "report": ".html"}
+    for option, path in _given(arguments, "out", "report", "plot").items():
         check_destination(path, taken)
+        if option in endings:
+            check_ending(path, endings[option])
         taken.append(path)
     kinds: list[Any] = [FileFormat, Roles]
     known, roles = (
@@ -38,6 +41,8 @@ def search_settings(arguments: Namespace) -> dict[str, Any]:
     settings = _given(arguments, "algorithm", "objective", "operators")
     stored = {}
     if arguments.params:
+        if "=" in str(arguments.params) and not arguments.params.exists():
+            raise InputError(f"--params takes a file; did you mean --param {arguments.params}?")
         with naming(arguments.params):
             stored = read_parameters(arguments.params, arguments.command)
             if settings.get("algorithm", stored.get("algorithm")) != stored.get("algorithm"):

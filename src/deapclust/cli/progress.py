@@ -9,7 +9,7 @@ from tqdm import tqdm
 from deapclust.algorithms import Run
 from deapclust.compiling import on_first_compile
 
-COMPILING = "Compiling kernels for this machine. This takes up to half a minute, and only once."
+COMPILING = "Compiling kernels not used before on this machine; this takes up to half a minute."
 
 
 class Progress:

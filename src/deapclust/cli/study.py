@@ -26,6 +26,7 @@ def run(arguments: Namespace) -> int:
     ranks = [
         f"{table.group}{' (supervised)' * table.supervised}: "
         + ", ".join(f"{name} {rank:.2f}" for name, rank in table.comparison.mean_ranks.items())
+        + f" ({table.comparison.test}'s test, p = {table.comparison.p_value:.2g})"
         for table in result.tables
         if table.measure == "performance" and table.comparison
     ]

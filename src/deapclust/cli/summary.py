@@ -24,10 +24,10 @@ def summarise_consensus(result: ConsensusResult) -> str:
         "Score": f"{result.score:.6g} ({result.objective}; {direction} is better{supervised})",
         "Agreement": f"mean ARI {agreement.mean():.3f} with the base partitions, from "
         f"{agreement.min():.3f} ({least!r}) to {agreement.max():.3f} ({most!r})",
-        "Confidence": f"mean {confidence.mean():.2f}; "
-        f"{counted(int((confidence < 0.5).sum()), 'row')} below 0.5",
     }
     if result.n_clusters > 1:
+        doubtful = counted(int((confidence < 0.5).sum()), "row")
+        facts["Confidence"] = f"mean {confidence.mean():.2f}; {doubtful} below 0.5"
         facts["Stability"] = _list(f"{value:.2f}" for value in result.cluster_stability)
         facts["Robustness"] = f"{result.robustness:+.3g} on the mean base partition's score"
         facts["Novelty"] = f"{result.novelty:.0%} of rows differ from a base partition, on average"
@@ -43,8 +43,8 @@ def summarise_consensus(result: ConsensusResult) -> str:
     summary = layout(headline, facts, result.notes)
     if result.k_scan is None or result.k_scan.table.empty:
         return summary
-    scan = result.k_scan.table[["objective", "stability", "weakest_cluster", "pac", "blur_to_null"]]
-    lines = scan.dropna(axis=1, how="all").reset_index().to_string(index=False, float_format="%.3f")
+    scan = result.k_scan.table.dropna(axis=1, how="all").reset_index()
+    lines = scan.to_string(index=False, float_format="%.3f")
     return f"{summary}\n\n{textwrap.indent(lines, '  ')}"
 
 

@@ -85,7 +85,7 @@ def _summarise(result: TuningResult) -> str:
         f"quality {result.quality_gain:+.2%} at {result.cost_ratio:.2f} times the defaults' cost"
     )
     front = [
-        f"{cost:,.0f}: {quality:+.2%}"
+        f"{quality:+.2%} at a cost of {cost:,.0f}"
         for cost, quality in result.front[["cost", "quality"]].to_numpy()
     ]
     facts = {
@@ -93,7 +93,7 @@ def _summarise(result: TuningResult) -> str:
         "Gain": f"{comparison}, on fresh seeds"
         if result.improved
         else "none on fresh seeds, so these are the defaults",
-        "Front": "; ".join(front) + " (cost: quality against the defaults)",
+        "Front": "quality against the defaults: " + "; ".join(front),
     }
     notes = [
         *["The largest budgets won, so a larger one may do better still."] * result.still_improving,

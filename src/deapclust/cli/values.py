@@ -46,6 +46,8 @@ def k_range(text: str) -> int | range:
         if not 0 <= high - low < MOST_KS:
             raise ArgumentTypeError(f"{text!r} must run upward, over at most {MOST_KS} values")
         return range(low, high + 1)
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a number such as 3 or a range such as 2-10")
     return positive(text)
 
 

@@ -1,7 +1,6 @@
 """Scanning a range of k, and choosing one."""
 
 from collections.abc import Callable, Iterable
-from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -9,15 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.stats import entropy
 
-from deapclust.arrays import sum_by
+from deapclust.arrays import Labels, sum_by
 from deapclust.clustering.references import Evidence
 from deapclust.clustering.resampling import ROWS, ROWS_PER_CLUSTER, quick_consensus, resample
-from deapclust.errors import InputError, whole_number
+from deapclust.errors import InputError, listing, whole_number
 from deapclust.objectives.information import BALANCE, Information
 from deapclust.partitions import Ensemble
 from deapclust.partitions.sampling import sample_rows
 from deapclust.partitions.support import vote_share
-from deapclust.randomness import draw_seed
 
 KChoice: TypeAlias = int | str | Iterable[int]
 OnProgress: TypeAlias = Callable[[str, int, int], None]
@@ -59,25 +57,7 @@ def candidate_ks(n_clusters: KChoice) -> list[int] | None:
     return sorted(set(ks))
 
 
-def choose_k(
-    n_clusters: KChoice,
-    gather: Callable[[np.random.Generator], Evidence],
-    rng: np.random.Generator,
-    on_progress: OnProgress | None = None,
-) -> tuple[int, KScan | None]:
-    """The k to use, and the scan if it took one.
-
-    A scan leaves `rng` as it was, so the result is the same as if that k had been asked for.
-    """
-    wanted = candidate_ks(n_clusters)
-    if wanted and len(wanted) == 1:
-        return wanted[0], None
-    rng = np.random.default_rng(draw_seed(deepcopy(rng)))
-    scan = _scan(gather(rng), wanted, rng, on_progress)
-    return scan.k, scan
-
-
-def _scan(
+def scan_ks(
     evidence: Evidence,
     wanted: list[int] | None,
     rng: np.random.Generator,
@@ -95,22 +75,37 @@ def _scan(
         )
     for widening in range(MOST_WIDENINGS + 1):
         table, cdf = _measure(evidence, ks, rng, on_progress)
-        k, is_clear = _choose(table)
         # Short of the right k, clusters merge at random and are unstable, so the choice may stay
         # off the edge while the objective still climbs toward it.
         sharp = table[table["real"] & ~(table["blur_to_null"] > SHARP)]
-        leaders = {k, *sharp["objective"].nlargest(1).index}
+        leaders = {_choose(table), *sharp["objective"].nlargest(1).index}
         low = max(2, ks[0] - max(3, ks[0] // 2)) if ks[0] in leaders else ks[0]
         high = min(evidence.most_k, ks[-1] + max(3, ks[-1] // 2)) if ks[-1] in leaders else ks[-1]
-        if wanted or not is_clear or (low, high) == (ks[0], ks[-1]) or widening == MOST_WIDENINGS:
+        is_settled = (low, high) == (ks[0], ks[-1]) or widening == MOST_WIDENINGS
+        if wanted or is_settled or not table["clear"].any():
             break
         ks = list(range(low, high + 1))
-    if is_clear:
+    return conclude(table, cdf, evidence, wanted)
+
+
+def conclude(
+    table: pd.DataFrame, cdf: pd.DataFrame, evidence: Evidence, wanted: list[int] | None
+) -> KScan:
+    k = _choose(table)
+    if table["clear"].any():
         return KScan(k, _explain(table, k), table, cdf)
     finding = f"There are no clear clusters: {evidence.failure}."
     if wanted is None or 1 in wanted:
-        return KScan(1, finding, table, cdf)
+        advice = f"If you expect groups that touch, ask for a k; the least bad is {k}."
+        return KScan(1, f"{finding} {advice}", table, cdf)
     return KScan(k, f"{finding} Of the values asked for, k = {k} is the least bad.", table, cdf)
+
+
+def has_only_real_clusters(ensemble: Ensemble, genes: Labels, k: int) -> bool:
+    """Whether no cluster is a scrap of others, made only to fill up k."""
+    shares = vote_share(ensemble, genes, k, ensemble.reliability.cluster_weights)
+    support = sum_by(genes, shares * ensemble.counts) / sum_by(genes, ensemble.counts)
+    return bool(support.min() >= REAL * support.mean())
 
 
 def _measure(
@@ -124,8 +119,6 @@ def _measure(
             on_progress("Choosing k", done, len(ks))
         genes = quick_consensus(ours, k, rng, n_starts=5)
         objective, again = Information(ours, k), resample(ours, genes, k, rng)
-        shares = vote_share(ours, genes, k, objective.cluster_weights)
-        support = sum_by(genes, shares * ours.counts) / sum_by(genes, ours.counts)
         blurs = [_blur(null, quick_consensus(null, k, rng), k) for null in nulls if k <= len(null)]
         ratio = _blur(ours, genes, k) / max(min(blurs), 1e-9) if blurs else np.nan
         rows[k] = {
@@ -135,21 +128,20 @@ def _measure(
             "pac": again.pac,
             "blur_to_null": ratio,
             "clear": evidence.is_clear(ratio),
-            "real": support.min() >= REAL * support.mean(),
+            "real": has_only_real_clusters(ours, genes, k),
         }
         cdfs[k] = pd.Series(again.cdf, np.linspace(0, 1, len(again.cdf)))
     return pd.DataFrame.from_dict(rows, "index").rename_axis("k"), pd.DataFrame(cdfs)
 
 
-def _blur(ensemble: Ensemble, genes: Any, k: int) -> float:
+def _blur(ensemble: Ensemble, genes: Labels, k: int) -> float:
     """The share of the consensus's entropy that is left inside the base clusters."""
     balance = entropy(sum_by(genes, ensemble.counts)) ** (1 - BALANCE)
     return max(0.0, 1 - Information(ensemble, k).score(genes) / float(balance))
 
 
-def _choose(table: pd.DataFrame) -> tuple[int, bool]:
+def _choose(table: pd.DataFrame) -> int:
     """Apply each test that some k passes, and take the best objective, with a little stability."""
-    is_clear = bool(table["clear"].any())
     tests: list[Callable[[pd.DataFrame], Any]] = [
         lambda left: left["clear"],
         lambda left: left["real"],
@@ -158,17 +150,19 @@ def _choose(table: pd.DataFrame) -> tuple[int, bool]:
     ]
     for test in tests:
         table = table[passed] if (passed := test(table)).any() else table
-    return int((table["objective"] + STABILITY_WORTH * table["weakest_cluster"]).idxmax()), is_clear
+    return int((table["objective"] + STABILITY_WORTH * table["weakest_cluster"]).idxmax())
 
 
 def _explain(table: pd.DataFrame, k: int) -> str:
     stability, pac, weakest = table.loc[k, ["stability", "pac", "weakest_cluster"]]
-    among = (
-        "whose clusters are all distinct and stable"
+    ks = table.index.tolist()
+    tried = f"{ks[0]} to {ks[-1]}" if ks[-1] - ks[0] < len(ks) else listing(ks)
+    verdict = (
+        "it is the best of those with distinct, stable clusters"
         if weakest >= STABLE
-        else "tried, but none has only stable clusters"
+        else "it is the best, though not all its clusters are stable"
     )
     return (
-        f"Chose k = {k} from {table.index[0]} to {table.index[-1]}: it is the best of "
-        f"those {among} (stability {stability:.2f}, PAC {pac:.2f})."
+        f"Chose k = {k} from {tried}. In the scan {verdict} "
+        f"(stability {stability:.2f}, PAC {pac:.2f})."
     )

@@ -7,8 +7,9 @@ import pandas as pd
 
 from deapclust.adapters.toolbox import make_toolbox
 from deapclust.algorithms import Stop
-from deapclust.algorithms.run import Callback
-from deapclust.clustering.choosing_k import KChoice, OnProgress, choose_k
+from deapclust.algorithms.run import Callback, as_callbacks
+from deapclust.clustering.choosing_k import KChoice, OnProgress
+from deapclust.clustering.confirming_k import consensus_at_best_k
 from deapclust.clustering.references import from_labels
 from deapclust.clustering.result import ConsensusResult, describe
 from deapclust.clustering.settings import Settings, check_settings
@@ -67,9 +68,14 @@ def consensus(
         truth = in_order_of(labels.index, truth)
     if truth is not None:
         encode_classes(truth, ensemble.n_samples)  # a mistake shows before the search, not after
-    rng = make_rng(random_state)
-    k, scan = choose_k(n_clusters, lambda _: from_labels(ensemble), rng, on_progress)
-    return find_consensus(ensemble, k, settings, X, truth, rng, callbacks).chosen_by(scan)
+    callbacks = as_callbacks(callbacks)
+    return consensus_at_best_k(
+        n_clusters,
+        lambda _: from_labels(ensemble),
+        lambda k, rng: find_consensus(ensemble, k, settings, X, truth, rng, callbacks),
+        make_rng(random_state),
+        on_progress,
+    )
 
 
 def find_consensus(

@@ -14,11 +14,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deapclust.adapters.features import FeatureCoder
 from deapclust.algorithms import Stop
-from deapclust.algorithms.run import Callback
+from deapclust.algorithms.run import Callback, as_callbacks
 from deapclust.arrays import Floats, Labels
-from deapclust.clustering.choosing_k import KChoice, OnProgress, candidate_ks, choose_k
+from deapclust.clustering.choosing_k import KChoice, OnProgress, candidate_ks
+from deapclust.clustering.confirming_k import consensus_at_best_k
 from deapclust.clustering.consensus import find_consensus
 from deapclust.clustering.references import Evidence, from_features, from_labels
+from deapclust.clustering.result import ConsensusResult
 from deapclust.clustering.settings import check_settings
 from deapclust.objectives import ObjectiveChoice
 from deapclust.partitions import Ensemble
@@ -100,7 +102,8 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
         )
         coder, space = FeatureCoder(self.scale), FeatureSpace()
         features = coder.fit_transform(self._checked(X, reset=True), isinstance(X, pd.DataFrame))
-        points = space.fit_transform(features, rng)
+        points, callbacks = space.fit_transform(features, rng), as_callbacks(callbacks)
+        bases: dict[int, BasePartitions] = {}
 
         def make_base(k: int, rng: np.random.Generator) -> BasePartitions:
             return make_base_partitions(
@@ -112,24 +115,26 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
                 return from_features(points, rng)
             return from_labels(Ensemble(make_base(1, rng).labels))  # these set their own k
 
-        k, scan = choose_k(self.n_clusters, gather, rng, on_progress)
-        base = make_base(k, rng)
+        def solve(k: int, rng: np.random.Generator) -> ConsensusResult:
+            bases[k] = make_base(k, rng)
+            ensemble = Ensemble(bases[k].labels, keep_trivial=k in (1, len(points)))
+            geometry = points if issparse(features) else features
+            truth = y if settings.supervised else None
+            found = find_consensus(ensemble, k, settings, geometry, truth, rng, callbacks)
+            notes = [*coder.notes, *bases[k].failures, *found.notes]
+            if space.pca is not None:
+                notes.append(f"Worked on the first {points.shape[1]} principal components.")
+            return replace(
+                found, notes=tuple(notes), confidence=found.confidence * ~coder.empty_rows
+            )
+
+        result = consensus_at_best_k(self.n_clusters, gather, solve, rng, on_progress)
+        base = bases[result.n_clusters]
         for failure in base.failures:
             warnings.warn(failure, BaseAlgorithmWarning, stacklevel=2)
-        ensemble = Ensemble(base.labels, keep_trivial=k in (1, len(points)))
-        geometry, truth = (
-            points if issparse(features) else features,
-            y if settings.supervised else None,
-        )
-        result = find_consensus(ensemble, k, settings, geometry, truth, rng, callbacks)
-
-        notes = [*coder.notes, *base.failures, *result.notes]
-        if space.pca is not None:
-            notes.append(f"Worked on the first {points.shape[1]} principal components.")
-        confidence = result.confidence * ~coder.empty_rows
-        result = replace(result, notes=tuple(notes), confidence=confidence).chosen_by(scan)
-        self.result_, self.base_partitions_, self.n_clusters_ = result, base.labels, k
-        self.labels_, self.confidence_, self.score_ = result.labels, confidence, result.score
+        self.result_, self.base_partitions_ = result, base.labels
+        self.n_clusters_, self.labels_ = result.n_clusters, result.labels
+        self.confidence_, self.score_ = result.confidence, result.score
         self.features_used_ = coder.columns
         self._coder, self._base, self._was_sparse = coder, base, issparse(features)
         return self

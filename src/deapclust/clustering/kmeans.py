@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deapclust.adapters.kmeans_toolbox import as_weights, make_kmeans_toolbox
 from deapclust.algorithms import Stop
-from deapclust.algorithms.run import Callback
+from deapclust.algorithms.run import Callback, as_callbacks
 from deapclust.arrays import Floats, Labels
 from deapclust.clustering.registry import KMEANS_ALGORITHMS, kmeans_operators
 from deapclust.custom_operators.lloyd import assign
@@ -89,7 +89,7 @@ class EvolutionaryKMeans(
             evaluations = max(MIN_EVALUATIONS, int(DEFAULT_EFFORT / cost))
             search = replace(search, stop=replace(search.stop, evaluations=evaluations))
 
-        population, self.logbook_ = search(toolbox, list(callbacks))
+        population, self.logbook_ = search(toolbox, as_callbacks(callbacks))
         genes = number_by_size(population[0].genes, k, problem.weights)
         self.cluster_centers_ = problem.centroids(genes) * problem.unit + problem.origin
         self.inertia_ = population[0].fitness.values[0]

@@ -52,10 +52,9 @@ def robustness_of(score: float, objective: Objective) -> float:
     ensemble, scores = objective.ensemble, []
     heard = np.flatnonzero(objective.member_shares > 0)
     for member in heard[:: -(-len(heard) // MOST_MEMBERS_SCORED)]:
-        genes, scorer = ensemble.member_labels(member), copy(objective)
-        scorer.n_clusters = int(genes.max()) + 1
-        place_by_votes(ensemble, genes, scorer.n_clusters)
-        scores.append(scorer.score(genes))
+        genes = ensemble.member_labels(member)
+        place_by_votes(ensemble, genes, int(genes.max()) + 1)
+        scores.append(objective.score_at_own_k(genes))
     return objective.sign * (score - float(np.mean(scores)))
 
 

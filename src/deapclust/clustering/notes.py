@@ -22,7 +22,7 @@ def consensus_notes(
     if ensemble.reliability.only_chance:
         yield "The base partitions agree no more than chance would, so a consensus means little."
     if (silenced := shares == 0).any():
-        who = "Column {} agrees" if silenced.sum() == 1 else "Columns {} agree"
+        who = "Base partition {} agrees" if silenced.sum() == 1 else "Base partitions {} agree"
         yield f"{who.format(names(silenced))} with the rest only by chance, and got no weight."
     saw_all = np.bincount(ensemble.member_of, ensemble.cluster_sizes) == ensemble.counts.sum()
     if genes.max() > 0 and (equal := saw_all & (agreement > 1 - 1e-12)).any():

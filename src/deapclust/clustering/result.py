@@ -149,9 +149,6 @@ class ConsensusResult:
             {"agreement": self.member_agreement, "weight": self.member_weights}, names
         )
 
-    def chosen_by(self, scan: KScan | None) -> "ConsensusResult":
-        return replace(self, k_scan=scan, notes=(scan.reason, *self.notes)) if scan else self
-
     def scored_against(self, truth: Any) -> "ConsensusResult":
         """The same result with `truth_ari` filled in, unless `truth` is None."""
         if truth is None:

@@ -1,6 +1,7 @@
 """The interface that every objective has."""
 
 from abc import ABC, abstractmethod
+from copy import copy
 from typing import Any, ClassVar
 
 import numpy as np
@@ -80,17 +81,29 @@ class Objective(ABC):
         """The factor that makes higher better."""
         return 1.0 if self.maximise else -1.0
 
+    def score_at_own_k(self, genes: Labels) -> float:
+        """The score of a partition that may have more or fewer clusters than `n_clusters`."""
+        resized = copy(self)
+        resized.n_clusters = int(genes.max()) + 1
+        return resized.score(genes)
+
     def new_fitness(self) -> Fitness:
         return FitnessMax() if self.maximise else FitnessMin()
 
     def individual(self, genes: Any) -> Individual:
-        """A new, unevaluated individual for this problem."""
+        """A new, unevaluated individual, from genes or from one label for each input row."""
         individual = Individual(genes, self.n_clusters, self.new_fitness(), self.ensemble.row_of)
+        if len(individual) == self.ensemble.n_samples != len(self.ensemble):
+            individual.genes = self.ensemble.genes_of(individual.genes, self.n_clusters)
         self.ensemble.check_genes(individual.genes)
         return individual
 
     def evaluate(self, individual: Individual) -> tuple[float, ...]:
         """The score as DEAP wants it."""
+        if not isinstance(individual, Individual):
+            raise InputError(
+                "evaluate takes an Individual; make one with toolbox.individual(labels)"
+            )
         self.work += 1
         return (self.score(individual.genes),)
 

@@ -44,6 +44,9 @@ class ObjectivePair(Objective):
     def score(self, genes: Labels) -> float:
         return self.parts[0].score(genes)
 
+    def score_at_own_k(self, genes: Labels) -> float:
+        return self.parts[0].score_at_own_k(genes)
+
     def evaluate(self, individual: Individual) -> tuple[float, ...]:
         self.work += 2
         return tuple(part.score(individual.genes) for part in self.parts)

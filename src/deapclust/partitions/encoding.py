@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Hashable, Mapping
 from decimal import Decimal, InvalidOperation
 from numbers import Integral, Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,8 @@ class ContinuousColumnError(InputError):
 
 def as_table(data: Any, what: str) -> pd.DataFrame:
     """View an array, a DataFrame, nested lists or a dict of columns as a DataFrame."""
+    if isinstance(data, str | PathLike):
+        raise InputError(f"{what} must be the values themselves, not a name or a path: {data!r}")
     if issparse(data):
         raise InputError(f"{what} is a sparse matrix; pass a dense one (.toarray())")
     if isinstance(data, list | tuple):

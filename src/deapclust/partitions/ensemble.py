@@ -132,6 +132,11 @@ class Ensemble:
     def notes(self) -> list[str]:
         """What a user should know about how the table was read."""
         notes = [f"Left out {phrase}." for phrase in self._left_out_phrases()]
+        if 2 * self.n_samples < len(self.names):
+            notes.append(
+                f"The table has {counted(self.n_samples, 'sample')} and {len(self.names):,} base "
+                "partitions. If its rows are the clusterings, transpose it (.T or --transpose)."
+            )
         if unvoted := int(np.count_nonzero(self.row_of < 0)):
             notes.append(f"{counted(unvoted, 'row')} had no vote: cluster -1, confidence 0.")
         return notes
@@ -147,6 +152,16 @@ class Ensemble:
                 f"{len(genes):,} genes do not fit an ensemble of {len(self):,} rows; "
                 "give operators the ensemble that the individuals came from (toolbox.ensemble)"
             )
+
+    def genes_of(self, labels: Labels, n_clusters: int) -> Labels:
+        """Genes from one label an input row. Rows that share a gene give it their most frequent."""
+        voted = self.row_of >= 0
+        if labels[voted].min() < 0 or labels[voted].max() >= n_clusters:
+            raise InputError(f"labels must be numbered from 0 to {n_clusters - 1}")
+        cells = self.row_of[voted].astype(np.int64) * n_clusters + labels[voted]
+        table = np.bincount(cells, minlength=len(self) * n_clusters).reshape(len(self), -1)
+        genes: Labels = table.argmax(axis=1).astype(np.int32)
+        return genes
 
     def member_labels(self, member: int) -> Labels:
         """One member's labels, from 0, for each row of `votes`."""
@@ -237,7 +252,7 @@ class Ensemble:
         for left in self.left_out:
             by_reason.setdefault(left.reason, []).append(self.names[left.column])
         return [
-            f"{'column' if len(names) == 1 else 'columns'} {listing(names)}: {reason}"
+            f"base partition{'s' * (len(names) > 1)} {listing(names)}: {reason}"
             for reason, names in by_reason.items()
         ]
 
@@ -262,18 +277,18 @@ def _checked_weights(given: Any, names: tuple[Hashable, ...]) -> Floats:
     if isinstance(given, Mapping | pd.Series):
         if unknown := [name for name in dict(given) if name not in names]:
             raise InputError(
-                f"member_weights names {listing(unknown)}, but the columns are {listing(names)}"
+                f"a weight is given for {listing(unknown)}, but the columns are {listing(names)}"
             )
         given = [given.get(name, 1.0) for name in names]
     try:
         weights = np.array(given, dtype=np.float64)
     except (TypeError, ValueError) as error:
-        raise InputError(f"member_weights must be numbers: {error}") from error
+        raise InputError(f"weights must be numbers: {error}") from error
     if weights.shape != (len(names),):
         raise InputError(
             f"member_weights needs one weight for each of the {len(names)} base partitions; "
             f"it has {weights.size}"
         )
     if (bad := weights[~(np.isfinite(weights) & (weights >= 0))]).size:
-        raise InputError(f"member_weights must be finite and at least 0, not {bad[0]}")
+        raise InputError(f"weights must be finite and at least 0, not {bad[0]}")
     return weights

@@ -1,0 +1,123 @@
+"""The options that several commands share."""
+
+from argparse import ArgumentParser, BooleanOptionalAction
+from pathlib import Path
+from typing import Any
+
+from deapclust.cli import values
+
+REPEATABLE: dict[str, Any] = {"action": "append", "default": []}
+
+
+def add_data(parser: ArgumentParser) -> None:
+    sources = "a file, - for standard input, sklearn:NAME or openml:NAME"
+    parser.add_argument("data", metavar="DATA", nargs=1, help=sources)
+
+
+def add_basics(parser: ArgumentParser, **k_options: Any) -> None:
+    add = parser.add_argument
+    add("-k", **k_options)
+    add("--truth", metavar="COLUMN", help="the true classes; used only to score the result")
+    add("--id", metavar="COLUMN", help="the rows' names (default: a column that looks like them)")
+    add("--columns", metavar="NAMES", **REPEATABLE, help="use only these, as in a,b or 'gene_*'")
+    add("--drop", metavar="NAMES", **REPEATABLE, help="ignore these columns")
+    add("--out", metavar="FILE", type=Path, help="write here (default: standard output)")
+    add("--seed", type=int, default=0, help="the same seed gives the same result (default: 0)")
+    add("--quiet", "-q", action="store_true", help="print no progress and no summary")
+
+
+def add_report(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--report", metavar="FILE", type=Path, help="also write an HTML page about the result")
+    add("--runner-up", action="store_true", help="add each row's second-best cluster to the CSV")
+
+
+def add_features(parser: ArgumentParser) -> Any:
+    group = parser.add_argument_group("features")
+    add = group.add_argument
+    add(
+        "--scale",
+        choices=["minmax", "standard", "none"],
+        default="minmax",
+        help="to [0, 1] (default), to mean 0 and variance 1, or not at all",
+    )
+    add("--categorical", metavar="NAMES", **REPEATABLE, help="treat these columns as words")
+    return group
+
+
+def add_recipe(group: Any) -> Any:
+    add = group.add_argument
+    add(
+        "--base",
+        choices=["default", "published"],
+        default="default",
+        help="the base partitions: 30 varied ones (default), or the paper's three",
+    )
+    return group
+
+
+def add_jobs(group: Any) -> None:
+    group.add_argument(
+        "--jobs",
+        metavar="N",
+        type=values.positive,
+        help="workers (default: all cores on large data)",
+    )
+
+
+def add_labels(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("labels").add_argument
+    add("--noise", metavar="LABEL", default="-1", help="the label that is no vote (default: -1)")
+    add(
+        "--weight",
+        metavar="COLUMN=W",
+        type=values.assignment,
+        **REPEATABLE,
+        help="a clustering's weight (default: 1); repeatable",
+    )
+
+
+def add_objective(group: Any) -> None:
+    add = group.add_argument
+    add(
+        "--objective",
+        metavar="NAME",
+        type=values.objectives,
+        help="information (default), ari, nmi, vi, binder; on features also davies_bouldin, sse; "
+        "with --truth also ari_to_truth, which is supervised. nsga2 takes two, as in ari,vi",
+    )
+    add(
+        "--operators",
+        choices=["memetic", "published"],
+        help="the strongest (default), or the paper's",
+    )
+
+
+def add_search(parser: ArgumentParser, algorithms: str) -> Any:
+    group = parser.add_argument_group("search")
+    add = group.add_argument
+    add("--algorithm", metavar="NAME", help=algorithms)
+    add(
+        "--param",
+        metavar="NAME=VALUE",
+        type=values.assignment,
+        **REPEATABLE,
+        help="a parameter of the algorithm, such as population=30; repeatable",
+    )
+    add("--params", metavar="FILE", type=Path, help="the settings in a file from `deapclust tune`")
+    limit = "; any of these four replaces the default limits"
+    add("--iterations", metavar="N", type=int, help=f"stop after N iterations{limit}")
+    add("--stagnation", metavar="N", type=int, help="stop after N iterations without a gain")
+    add("--evaluations", metavar="N", type=int, help="stop after N evaluations")
+    add("--seconds", metavar="S", type=float, help="stop after S seconds of search")
+    return group
+
+
+def add_file_format(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("file format (default: worked out from the file)").add_argument
+    add("--header", action=BooleanOptionalAction, help="whether the first row holds names")
+    add("--separator", metavar="CHAR", type=values.separator, help="a character, 'tab' or 'space'")
+    add("--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark, . or ,")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--transpose", action="store_true", help="the samples are in columns")
+    add("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
