@@ -8,12 +8,10 @@ import pytest
 from scipy import sparse
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.datasets import make_blobs
-from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from deapclust import EnsembleClustering, InputError, consensus_anndata
-from deapclust.partitions.clusterers import LikeliestComponent
 from tests.helpers import planted, same_partition
 
 X, TRUTH = make_blobs(180, 4, centers=3, cluster_std=0.5, random_state=1)
@@ -34,12 +32,6 @@ def test_new_rows_may_have_gaps_and_unseen_words():
     model = EnsembleClustering(3).fit(frame)
     assert np.array_equal(model.predict(frame.assign(tag="new")), model.labels_)
     assert model.predict(frame[:1].assign(tag=None))[0] == model.labels_[0]
-
-
-@pytest.mark.parametrize("shape", ["full", "diag"])
-def test_the_fast_mixture_predicts_as_scikit_learns(shape):
-    mixture = GaussianMixture(7, covariance_type=shape, random_state=0).fit(X)
-    assert np.array_equal(LikeliestComponent(mixture).predict(X), mixture.predict(X))
 
 
 def test_sparse_input_stays_sparse(rng):

@@ -83,9 +83,9 @@ def make_base_partitions(
 
     clusterers = list(recipe.clusterers) * recipe.repeats
     low, high = (max(1, round(multiple * n_clusters)) for multiple in recipe.k_range)
-    ks = np.minimum(
-        rng.integers(low, high + 1, len(clusterers)), max(n_clusters, min(n_distinct, n_rows - 1))
-    )
+    ks = rng.integers(low, high + 1, len(clusterers))
+    ks[rng.permutation(len(ks))[: round(recipe.exact_share * len(ks))]] = n_clusters
+    ks = np.minimum(ks, max(n_clusters, min(n_distinct, n_rows - 1)))
     streams = np.random.default_rng(draw_seed(rng)).spawn(len(clusterers))
     outcomes = Parallel(n_jobs, return_as="generator")(
         delayed(_attempt)(

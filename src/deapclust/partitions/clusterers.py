@@ -11,17 +11,19 @@ from sklearn.metrics import pairwise_distances_argmin
 from sklearn.mixture import GaussianMixture
 
 from deapclust.arrays import Floats, Ints
+from deapclust.partitions.mixtures import Mixture, expectation_maximisation, tie_chance
 from deapclust.randomness import draw_seed
 
 # Ward needs all pairwise distances, so above this many rows it joins k-means centres.
 WARD_ROWS = 2000
 WARD_CENTRES = 500
-# A ridge is added to each covariance's diagonal. It is a share of the mean variance, so that
-# units do not matter. A small one allows flat clusters; a large one is nearer to k-means.
+# Ridges are added to each covariance's diagonal. They are shares of a variance, so that units
+# do not matter. A small one allows flat clusters; a large one is nearer to k-means.
 EM_RIDGE = 1e-4
-MIXTURE_RIDGES = (2e-3, 2e-1)
-MIXTURE_SHAPES = ("full", "full", "full", "full", "diag")
-MIXTURE_STEPS = 40
+MIXTURE_RIDGES = (1e-3, 1e-1)
+DIAGONAL_SHARE = 0.15
+# A feature's ridge grows with this power of its chance of a tie.
+TIE_POWER = 1.5
 
 
 @dataclass(frozen=True)
@@ -36,25 +38,6 @@ class NearestAnchor:
         return labels
 
 
-class LikeliestComponent:
-    """A fitted mixture's `predict`, as one matrix product; scikit-learn's makes one a component."""
-
-    def __init__(self, mixture: GaussianMixture) -> None:
-        roots = mixture.precisions_cholesky_
-        if mixture.covariance_type == "diag":
-            roots = roots[:, None] * np.eye(roots.shape[1])
-        self._whitening = np.hstack(roots)
-        self._centres = np.einsum("cf,cfg->cg", mixture.means_, roots).ravel()
-        self._bias = np.log(mixture.weights_) + np.log(np.einsum("cff->cf", roots)).sum(axis=1)
-
-    def predict(self, X: Floats) -> Ints:
-        offsets = X @ self._whitening
-        offsets -= self._centres
-        offsets = offsets.reshape(len(X), len(self._bias), -1)
-        labels: Ints = (self._bias - np.einsum("rcf,rcf->rc", offsets, offsets) / 2).argmax(axis=1)
-        return labels
-
-
 def fit_kmeans(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
     centres = KMeans(n_clusters, n_init=1, random_state=draw_seed(rng)).fit(X).cluster_centers_
     return NearestAnchor(centres, np.arange(n_clusters))
@@ -62,21 +45,22 @@ def fit_kmeans(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
 
 def fit_em(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
     ridge = EM_RIDGE * _mean_variance(X)
-    return LikeliestComponent(
-        GaussianMixture(n_clusters, reg_covar=ridge, random_state=draw_seed(rng)).fit(X)
-    )
+    fitted = GaussianMixture(n_clusters, reg_covar=ridge, random_state=draw_seed(rng)).fit(X)
+    return Mixture(fitted.weights_, fitted.means_, fitted.precisions_cholesky_)
 
 
 def fit_mixture(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
-    """EM with a random ridge and covariance shape, since no one choice suits all data."""
-    mixture = GaussianMixture(
-        n_clusters,
-        covariance_type=str(rng.choice(MIXTURE_SHAPES)),
-        reg_covar=np.exp(rng.uniform(*np.log(MIXTURE_RIDGES))) * _mean_variance(X),
-        max_iter=MIXTURE_STEPS,
-        random_state=draw_seed(rng),
-    )
-    return LikeliestComponent(mixture.fit(X))
+    """EM from k-means, with a random ridge and shape, since no one choice suits all data.
+
+    The ridge follows the spread inside clusters, or it would blur those that lie far apart.
+    Features with many ties get more: else a component closes on one value, and never moves again.
+    """
+    start = KMeans(n_clusters, n_init=1, random_state=draw_seed(rng)).fit(X)
+    inside = start.inertia_ / X.size / _mean_variance(X)
+    smoothing = np.exp(rng.uniform(*np.log(MIXTURE_RIDGES))) * inside
+    variances = np.where(np.ptp(X, axis=0) > 0, X.var(axis=0), _mean_variance(X))
+    ridge = variances * (smoothing + tie_chance(X) ** TIE_POWER)
+    return expectation_maximisation(X, start.labels_, ridge, rng.random() < DIAGONAL_SHARE)
 
 
 def fit_hierarchical(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:

@@ -18,6 +18,7 @@ class Recipe:
             scikit-learn clusterer, which keeps its own settings and gets a seed if it has none.
         repeats: how many times to run the whole list.
         k_range: a named clusterer draws its number of clusters between these multiples of k.
+        exact_share: the share of them that take k itself instead.
         row_share: the share of rows that each is fitted on. It labels the others if it can
             predict, and casts no vote on them if not.
         replace: whether to draw those rows with replacement.
@@ -28,6 +29,7 @@ class Recipe:
     clusterers: Sequence[Any] = ("kmeans", "em", "hierarchical")
     repeats: int = 1
     k_range: tuple[float, float] = (1, 1)
+    exact_share: float = 0.0
     row_share: float = 1.0
     replace: bool = False
     feature_share: float = 1.0
@@ -42,6 +44,8 @@ class Recipe:
         whole_number("repeats", self.repeats, 1)
         if len(self.k_range) != 2 or not 0 < self.k_range[0] <= self.k_range[1]:
             raise InputError(f"k_range must be (low, high) with 0 < low <= high: {self.k_range!r}")
+        if not (isinstance(self.exact_share, Real) and 0 <= float(self.exact_share) <= 1):
+            raise InputError(f"exact_share must be from 0 to 1, not {self.exact_share!r}")
         for name in ("row_share", "feature_share", "subset_share"):
             share = getattr(self, name)
             if not (isinstance(share, Real) and 0 < float(share) <= 1):
@@ -52,7 +56,8 @@ RECIPES = {
     "default": Recipe(
         ("kmeans", "hierarchical", *["mixture"] * 13),
         repeats=2,
-        k_range=(1, 2),
+        k_range=(1, 2.5),
+        exact_share=0.3,
         feature_share=0.8,
         subset_share=0.5,
     ),
