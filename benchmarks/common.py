@@ -23,6 +23,10 @@ UCI_FILES = [
     "cmc", "lymphography", "house-votes", "soybean", "hepatitis", "waveform", "satimage",
     "page-blocks",
 ]
+OTHER_UCI_FILES = [
+    "automobile", "bridges-v1", "flags", "horse-colic", "labor", "letter", "pendigits",
+    "solar-flare1",
+]
 # fmt: on
 
 

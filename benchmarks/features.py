@@ -1,10 +1,10 @@
-"""Accuracy of `deapclust cluster` on 30 UCI files, beside single algorithms."""
+"""Accuracy of `deapclust cluster` on UCI files, beside single algorithms."""
 
 import tempfile
 from pathlib import Path
 
 import pandas as pd
-from common import UCI_FILES, parse, show, verdict
+from common import OTHER_UCI_FILES, UCI_FILES, parse, run_parts, show, verdict
 from joblib import Parallel, delayed
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.metrics import adjusted_rand_score
@@ -35,9 +35,8 @@ def cluster_file(path, seed):
     }
 
 
-if __name__ == "__main__":
-    options = parse(__doc__, seeds=5)
-    paths = [options.data / "uci" / f"{name}.csv" for name in UCI_FILES]
+def measure(names):
+    paths = [options.data / "uci" / f"{name}.csv" for name in names]
     runs = Parallel(-1)(
         delayed(cluster_file)(path, seed) for seed in range(options.seeds) for path in paths
     )
@@ -45,9 +44,16 @@ if __name__ == "__main__":
     small = means[means.pop("rows") <= 1000].mean()
     show(means)
     show({"all": means.mean(), "up to 1,000 rows": small})
-    verdict("mean ARI", means["deapclust"].mean(), low=0.41)
-    verdict(
-        "lead on the best single algorithm, small files",
-        small["deapclust"] - small.drop("deapclust").max(),
-        low=0.02,
-    )
+    return means.mean(), small
+
+
+def thirty():
+    means, small = measure(UCI_FILES)
+    verdict("mean ARI", means["deapclust"], low=0.41)
+    lead = small["deapclust"] - small.drop("deapclust").max()
+    verdict("lead on the best single algorithm, small files", lead, low=0.02)
+
+
+if __name__ == "__main__":
+    options = parse(__doc__, parts="", seeds=5)
+    run_parts({"thirty": thirty, "others": lambda: measure(OTHER_UCI_FILES)}, options.parts)

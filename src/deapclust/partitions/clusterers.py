@@ -22,8 +22,8 @@ WARD_CENTRES = 500
 EM_RIDGE = 1e-4
 MIXTURE_RIDGES = (1e-3, 1e-1)
 DIAGONAL_SHARE = 0.15
-# A feature's ridge grows with this power of its chance of a tie.
-TIE_POWER = 1.5
+# A feature's ridge grows by this multiple of this power of its chance of a tie.
+TIE_RIDGE, TIE_POWER = 2.0, 1.5
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,10 @@ def fit_mixture(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
     Features with many ties get more: else a component closes on one value, and never moves again.
     """
     start = KMeans(n_clusters, n_init=1, random_state=draw_seed(rng)).fit(X)
-    inside = start.inertia_ / X.size / _mean_variance(X)
-    smoothing = np.exp(rng.uniform(*np.log(MIXTURE_RIDGES))) * inside
-    variances = np.where(np.ptp(X, axis=0) > 0, X.var(axis=0), _mean_variance(X))
-    ridge = variances * (smoothing + tie_chance(X) ** TIE_POWER)
+    inside = max(start.inertia_ / X.size / _mean_variance(X), 1e-9)
+    variances = inside * np.where(np.ptp(X, axis=0) > 0, X.var(axis=0), _mean_variance(X))
+    smoothing = np.exp(rng.uniform(*np.log(MIXTURE_RIDGES)))
+    ridge = variances * (smoothing + TIE_RIDGE * tie_chance(X) ** TIE_POWER)
     return expectation_maximisation(X, start.labels_, ridge, rng.random() < DIAGONAL_SHARE)
 
 
