@@ -7,6 +7,7 @@ from hypothesis import given
 from sklearn.metrics import adjusted_rand_score
 
 from deapclust import InputError, Stop, consensus
+from deapclust.clustering.settings import check_settings
 from deapclust.experiments import performance
 from tests import helpers
 from tests.helpers import ALL_OBJECTIVES, VOTE_OBJECTIVES, planted, same_partition, seeds
@@ -160,3 +161,12 @@ def test_hundreds_of_members_are_all_scored(objective):
     result = consensus(labels, 3, objective=objective)
     assert same_partition(result.labels, truth)
     assert result.score == pytest.approx(performance(truth, labels, objective))
+
+
+def test_a_search_waits_longer_where_the_objective_cannot_steer_the_mutation():
+    def stagnation(**options):
+        return check_settings(**options).search.stop.stagnation
+
+    assert (stagnation(), stagnation(objective="sse"), stagnation(objective=max)) == (8, 30, 30)
+    assert stagnation(objective="sse", params={"stagnation": 5}) == 5
+    assert stagnation(objective="sse", operators="published") == 20

@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 from deapclust import Ensemble, Individual, InputError
 from deapclust import custom_operators as ops
 from deapclust.custom_operators.linkage import average_linkage
+from deapclust.custom_operators.regrouping import merge_down
 from deapclust.custom_operators.spectral import spectral_cut
 from deapclust.objectives import make_objective
 from tests.helpers import ALL_OBJECTIVES, features_for, planted, same_partition, seeds
@@ -133,3 +134,24 @@ def test_selections(rng):
     assert np.mean(values(ops.select_tournament(population, 500, rng))) == pytest.approx(
         2.86, abs=0.06
     )
+
+
+@pytest.mark.parametrize("name", ["information", "ari", "vi"])
+def test_merging_down_rejoins_the_pieces_of_each_cluster(name, rng):
+    labels, truth = planted(n=300, k=4, members=8, noise=0.1)
+    objective = make_objective(name, Ensemble(labels).uncollapsed(), 4)
+    genes = (3 * truth + rng.integers(3, size=300)).astype(np.int32)
+    merge_down(genes, 4, objective)
+    assert same_partition(genes, truth)
+
+
+def test_regrouping_finds_the_cheapest_two_clusters_to_keep_merged(rng):
+    labels, _ = planted(n=300, k=4, members=8, noise=0)
+    objective = make_objective("ari", Ensemble(labels), 3)
+    sizes = objective.ensemble.counts
+    worst = np.argsort(-sizes).argsort().clip(1) - 1  # the two largest share a cluster
+    best = np.argsort(sizes).argsort().clip(1) - 1
+    children = [
+        ops.regroup_mutation(objective.individual(worst), objective, rng)[0] for _ in range(9)
+    ]
+    assert objective.individual(best) in children

@@ -181,3 +181,13 @@ def test_a_registered_objective_is_found_by_name_and_never_sees_the_classes(monk
     assert consensus(labels, 2, objective="largest", truth=truth).score == 15
     with pytest.raises(InputError, match="exists"):
         register_objective(Largest)
+
+
+@pytest.mark.parametrize("name", ["information", *PAIRWISE, "ari_to_truth"])
+@given(seed=seeds)
+def test_merge_deltas_equal_rescoring(name, seed):
+    objective, genes, _, _ = problem(name, seed, weights=True)
+    deltas = objective.merge_deltas(genes)
+    for kept, merged in [(0, 1), (0, 2), (1, 2)]:
+        after = objective.score(np.where(genes == merged, kept, genes).astype(np.int32))
+        assert deltas[kept, merged] == pytest.approx(after - objective.score(genes), abs=1e-9)

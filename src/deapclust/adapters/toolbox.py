@@ -12,6 +12,7 @@ from deapclust.adapters.swarm import Swarm
 from deapclust.custom_operators.construction import AlignedVotes, grow_from_seeds, soft_votes
 from deapclust.errors import InputError, choose
 from deapclust.objectives import Objective, ObjectiveChoice, make_objective
+from deapclust.objectives.contingency import ContingencyObjective
 from deapclust.partitions import Ensemble, Individual
 from deapclust.randomness import Seed, make_rng
 
@@ -61,12 +62,15 @@ def _register_memetic(toolbox: Toolbox, objective: Objective, rng: np.random.Gen
     ensemble = objective.ensemble
     toolbox.register("population", ops.memetic_population, objective=objective, rng=rng)
     toolbox.register("mate", ops.aligned_crossover, ensemble=ensemble, rng=rng)
-    toolbox.register("mutate", ops.merge_split_mutation, ensemble=ensemble, rng=rng)
+    if isinstance(objective, ContingencyObjective):
+        toolbox.register("mutate", ops.regroup_mutation, objective=objective, rng=rng)
+    else:
+        toolbox.register("mutate", ops.merge_split_mutation, ensemble=ensemble, rng=rng)
     toolbox.register("improve", ops.full_local_search, objective=objective, rng=rng)
     toolbox.register("refine", toolbox.improve)
     toolbox.register("survive", ops.select_distinct_best)
     toolbox.register("relink", ops.block_relinking, objective=objective, rng=rng)
-    toolbox.register("perturb", ops.shake_mutation, ensemble=ensemble, rng=rng)
+    toolbox.register("perturb", ops.shake_mutation, mutate=toolbox.mutate)
     toolbox.register("align", ops.align_names, ensemble=ensemble)
     toolbox.register("votes", soft_votes, objective=objective)
     toolbox.register("construct", grow_from_seeds, objective=objective, rng=rng)

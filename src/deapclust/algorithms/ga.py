@@ -4,7 +4,7 @@ from typing import Unpack
 
 from deap.base import Toolbox
 
-from deapclust.algorithms.parameters import Algorithm, chance, population_size, stagnation_limit
+from deapclust.algorithms.parameters import Algorithm, chance, population_size
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
 from deapclust.algorithms.variation import breed
 
@@ -34,8 +34,7 @@ def ga(
 
 GA = Algorithm(
     ga,
-    population=population_size("individuals in the population", memetic=16),
-    stagnation=stagnation_limit(20, memetic=12),
+    population=population_size("individuals in the population", memetic=4),
     crossover=chance("a couple is crossed", tuning=(0.65, 0.87)),
-    mutation=chance("a child is mutated", memetic=0.7, tuning=(0.02, 1)),
+    mutation=chance("a child is mutated", memetic=1.0, tuning=(0.02, 1)),
 )

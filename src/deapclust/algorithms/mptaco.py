@@ -141,7 +141,7 @@ def _gain(best: float, start: float) -> float:
 _SHARED = {
     "population": population_size("ants", 30),
     "iterations": iteration_limit(ITERATIONS),
-    "stagnation": stagnation_limit(0, memetic=30),
+    "stagnation": stagnation_limit(0, memetic=8),
     "beta": Parameter("weight of nearness or votes", 0, 100, tuning=(2, 15)),
     "rho": Parameter("rate of the local update", 0, 1, tuning=(0.01, 0.3)),
     "alpha": Parameter("rate of the global update", 0, 1, tuning=(0.01, 0.3)),

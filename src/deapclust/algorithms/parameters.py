@@ -137,7 +137,7 @@ class Algorithm:
         self.parameters = {"population": population_size("individuals in the population")}
         if _takes(function, "stop"):
             self.parameters["iterations"] = iteration_limit(PAPER_STOP.iterations or 0, memetic=200)
-            self.parameters["stagnation"] = stagnation_limit(PAPER_STOP.stagnation or 1, memetic=30)
+            self.parameters["stagnation"] = stagnation_limit(PAPER_STOP.stagnation or 1, memetic=8)
         defaults = {name: given.default for name, given in signature(function).parameters.items()}
         for name, default in defaults.items():
             if isinstance(default, int | float):

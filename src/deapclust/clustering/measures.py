@@ -53,8 +53,9 @@ def robustness_of(score: float, objective: Objective) -> float:
     heard = np.flatnonzero(objective.member_shares > 0)
     for member in heard[:: -(-len(heard) // MOST_MEMBERS_SCORED)]:
         genes = ensemble.member_labels(member)
-        place_by_votes(ensemble, genes, int(genes.max()) + 1)
-        scores.append(objective.score_at_own_k(genes))
+        own_k = int(genes.max()) + 1
+        place_by_votes(ensemble, genes, own_k)
+        scores.append(objective.resized(own_k).score(genes))
     return objective.sign * (score - float(np.mean(scores)))
 
 

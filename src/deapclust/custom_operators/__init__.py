@@ -26,6 +26,7 @@ from deapclust.custom_operators.pheromone import (
     evaporate,
     update_trails,
 )
+from deapclust.custom_operators.regrouping import regroup_mutation
 from deapclust.custom_operators.relinking import block_relinking, path_relinking, relinking_path
 from deapclust.custom_operators.repair import fill_small_clusters, repair
 from deapclust.custom_operators.selection import (
@@ -61,6 +62,7 @@ __all__ = [
     "path_relinking",
     "published_population",
     "redraw_mutation",
+    "regroup_mutation",
     "relabel_mutation",
     "relinking_path",
     "relocation_mutation",

@@ -1,5 +1,7 @@
 """Mutations. Each changes the individual in place and returns it in a tuple, as DEAP's do."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from deapclust.arrays import Floats, Ints, Labels, sum_by
@@ -32,11 +34,11 @@ def redraw_mutation(
 
 
 def shake_mutation(
-    individual: Individual, share: float, ensemble: Ensemble, rng: np.random.Generator
+    individual: Individual, share: float, mutate: Callable[[Individual], object]
 ) -> tuple[Individual]:
-    """The memetic bees' move: merge and split that share of the clusters, and at least one."""
+    """The memetic bees' move: `mutate` once for that share of the clusters, and at least once."""
     for _ in range(max(1, round(share * individual.n_clusters))):
-        merge_split_mutation(individual, ensemble, rng)
+        mutate(individual)
     return (individual,)
 
 

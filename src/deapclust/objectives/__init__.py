@@ -9,6 +9,7 @@ from deapclust.objectives.ari import AdjustedRand
 from deapclust.objectives.ari_to_truth import AdjustedRandToTruth
 from deapclust.objectives.base import Objective
 from deapclust.objectives.binder import Binder
+from deapclust.objectives.contingency import ContingencyObjective
 from deapclust.objectives.davies_bouldin import DaviesBouldin, UnguardedDaviesBouldin
 from deapclust.objectives.function import FunctionObjective
 from deapclust.objectives.information import Information
@@ -70,6 +71,12 @@ def make_objective(
 
 def is_supervised(objective: ObjectiveChoice) -> bool:
     return any(getattr(kind, "supervised", False) for kind in _resolve(objective))
+
+
+def can_merge_exactly(objective: ObjectiveChoice) -> bool:
+    """Whether it gives the change from merging two clusters, as `regroup_mutation` needs."""
+    kind, *others = _resolve(objective)
+    return not others and isinstance(kind, type) and issubclass(kind, ContingencyObjective)
 
 
 def _resolve(objective: ObjectiveChoice) -> list[Any]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from copy import copy
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from deap.base import Fitness
@@ -81,11 +81,11 @@ class Objective(ABC):
         """The factor that makes higher better."""
         return 1.0 if self.maximise else -1.0
 
-    def score_at_own_k(self, genes: Labels) -> float:
-        """The score of a partition that may have more or fewer clusters than `n_clusters`."""
-        resized = copy(self)
-        resized.n_clusters = int(genes.max()) + 1
-        return resized.score(genes)
+    def resized(self, n_clusters: int) -> Self:
+        """The same objective for another number of clusters, with its own count of work."""
+        twin = copy(self)
+        twin.n_clusters, twin.work = n_clusters, 0
+        return twin
 
     def new_fitness(self) -> Fitness:
         return FitnessMax() if self.maximise else FitnessMin()

@@ -64,6 +64,11 @@ class ContingencyObjective(Objective):
         row = range(len(genes))[row]
         return kernels.move_deltas(self._model, self._term_address, genes, self.n_clusters, row)
 
+    def merge_deltas(self, genes: Labels) -> Floats:
+        """The exact change in score from merging clusters a < b, at [a, b]."""
+        self.work += 1
+        return kernels.merge_deltas(self._model, self._term_address, genes, int(genes.max()) + 1)
+
     def descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
         # A long table is read in order, to spare the cache; there the order hardly matters.
         in_order = passes > 1 and len(genes) > _ROWS_IN_CACHE

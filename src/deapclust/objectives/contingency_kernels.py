@@ -339,3 +339,26 @@ def descend(
         else:
             break
     return n_moved, n_visited
+
+
+@kernel
+def merge_deltas(model: Model, address: int, genes: Labels, n_clusters: int) -> Floats:
+    table, f = _tabulate(model, address, genes, n_clusters), model.f
+    deltas, joint = np.zeros((n_clusters, n_clusters)), np.zeros((n_clusters, n_clusters))
+    for member in range(len(table.terms)):
+        joint[:] = table.joint[member]
+        for vote in range(model.offsets[member], model.offsets[member + 1]):
+            cells = table.cells[vote]
+            for one in range(n_clusters):
+                for other in range(one + 1, n_clusters if cells[one] else 0):
+                    gain = _growth(f, cells[one], cells[other]) - _growth(f, 0, cells[other])
+                    joint[one, other] += model.cluster_weights[vote] * gain
+        sizes = table.margins[member]
+        for one in range(n_clusters):
+            for other in range(one + 1, n_clusters):
+                gain = _growth(f, sizes[one], sizes[other]) - _growth(f, 0, sizes[other])
+                term = _term(
+                    model, address, member, joint[one, other], table.consensus[member] + gain
+                )
+                deltas[one, other] += term - table.terms[member]
+    return deltas

@@ -1,7 +1,7 @@
 """Two objectives at once, for NSGA-II."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from deap.base import Fitness
@@ -44,8 +44,8 @@ class ObjectivePair(Objective):
     def score(self, genes: Labels) -> float:
         return self.parts[0].score(genes)
 
-    def score_at_own_k(self, genes: Labels) -> float:
-        return self.parts[0].score_at_own_k(genes)
+    def resized(self, n_clusters: int) -> Self:
+        return type(self)(*(part.resized(n_clusters) for part in self.parts))
 
     def evaluate(self, individual: Individual) -> tuple[float, ...]:
         self.work += 2
