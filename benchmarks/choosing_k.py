@@ -27,7 +27,9 @@ def chosen_and_true_k(kind, seed):
         X = X @ np.linalg.qr(rng.normal(size=(n_features, n_features)))[0]
     elif kind == "uniform noise":
         X = rng.random(X.shape)
-    # The choice does not depend on the recipe, so the cheap one saves time.
+    elif kind == "lognormal":
+        X = np.exp(X)
+    # The scan does not depend on the recipe, so the cheap one saves time.
     model = dc.EnsembleClustering(
         "auto", base="published", scale="minmax", stop=dc.Stop(iterations=0)
     )
@@ -38,7 +40,8 @@ if __name__ == "__main__":
     options = parse(__doc__, data=False, planted=100, structureless=20)
     cases = dict.fromkeys(["planted labels", "planted features"], (options.planted, 0.95))
     cases |= dict.fromkeys(
-        ["round Gaussian", "elongated Gaussian", "uniform noise"], (options.structureless, 0.9)
+        ["round Gaussian", "elongated Gaussian", "uniform noise", "lognormal"],
+        (options.structureless, 0.9),
     )
     for kind, (n_cases, target) in cases.items():
         found = pd.DataFrame(

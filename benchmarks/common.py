@@ -41,14 +41,34 @@ def parse(description, data=True, **options):
 
 
 def pool_draws(data, name, n_draws, n_members=10):
-    """Random base partitions of a pool with its rows shuffled: (labels, truth, k)."""
-    with np.load(data / "pools" / f"{name}.npz") as pool:
-        members, truth = pool["members"], pool["truth"]
+    """Random base partitions of a pool with its rows shuffled: (labels, truth, k).
+
+    `name` is a public pool's, or a UCI file's and a number of rows.
+    """
+    if isinstance(name, tuple):
+        members, truth = generated_pool(data, *name)
+    else:
+        with np.load(data / "pools" / f"{name}.npz") as pool:
+            members, truth = pool["members"], pool["truth"]
     for draw in range(n_draws):
         rng = np.random.default_rng(draw)
         rows = rng.permutation(len(truth))
         columns = rng.choice(members.shape[1], n_members, replace=False)
         yield members[:, columns][rows], truth[rows], len(np.unique(truth))
+
+
+def generated_pool(data, name, n_rows):
+    """A pool made as the public ones were, from at most `n_rows` rows of a UCI file."""
+    from sklearn.cluster import KMeans
+
+    from deapclust.adapters.features import FeatureCoder
+
+    table = pd.read_csv(data / "uci" / f"{name}.csv", dtype=str, keep_default_na=False)
+    table = table.sample(min(n_rows, len(table)), random_state=0)
+    truth, X = pd.factorize(table.pop("class"))[0], FeatureCoder("minmax").fit_transform(table)
+    ks = np.random.default_rng(0).integers(2, int(len(X) ** 0.5) + 1, 100)
+    runs = (KMeans(k, init="random", n_init=1, random_state=seed) for seed, k in enumerate(ks))
+    return np.column_stack([run.fit_predict(X) for run in runs]), truth
 
 
 def noisy_copies(n_rows, n_members=20, k=10, redrawn=0.3, seed=0):

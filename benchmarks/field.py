@@ -5,7 +5,9 @@ from functools import partial
 import pandas as pd
 from common import (
     OTHER_POOLS,
+    OTHER_UCI_FILES,
     STANDARD_POOLS,
+    UCI_FILES,
     noisy_copies,
     parse,
     pool_draws,
@@ -36,13 +38,12 @@ def run_pool(data, pool, names, n_draws, n_members):
             found, seconds = (
                 salso(labels, "binder", k) if name == "salso" else timed(METHODS[name], labels, k)
             )
-            runs.append((pool, name, adjusted_rand_score(truth, found), seconds))
+            runs.append((str(pool), name, adjusted_rand_score(truth, found), seconds))
     return pd.DataFrame(runs, columns=["pool", "method", "ari", "seconds"])
 
 
 def compare(pools, names, n_draws, n_members=10):
     """Means by pool and method. Each core takes one pool at a time."""
-    pools = sorted(pools, key=lambda pool: -(options.data / "pools" / f"{pool}.npz").stat().st_size)
     jobs = (delayed(run_pool)(options.data, pool, names, n_draws, n_members) for pool in pools)
     return pd.concat(Parallel(-1)(jobs)).groupby(["pool", "method"]).mean().unstack()
 
@@ -82,15 +83,17 @@ def peers():
 
 
 def twenty():
-    means = compare(STANDARD_POOLS + OTHER_POOLS, ["deapclust", "lwea"], options.peer_draws, 20)[
-        "ari"
-    ]
-    show(means.mean())
-    verdict(
-        "lead on LWEA with 20 base partitions",
-        (means["deapclust"] - means["lwea"]).mean(),
-        low=0.01,
-    )
+    files = UCI_FILES + OTHER_UCI_FILES
+    groups = {
+        "the 20 public pools": STANDARD_POOLS + OTHER_POOLS,
+        "pools generated from 2,500 rows": [(name, 2500) for name in files],
+        "pools generated from 100 rows": [(name, 100) for name in files],
+    }
+    for group, pools in groups.items():
+        means = compare(pools, ["deapclust", "lwea"], options.peer_draws, 20)["ari"]
+        show(means.assign(lead=means["deapclust"] - means["lwea"]).sort_values("lead"))
+        ours, theirs = means.mean()[["deapclust", "lwea"]]
+        verdict(f"{group}: {ours:.3f}, lead on LWEA's {theirs:.3f}", ours - theirs, low=0.01)
 
 
 def confidence_auc(data, pool, n_draws):
@@ -112,7 +115,7 @@ def confidence():
 
 
 if __name__ == "__main__":
-    options = parse(__doc__, parts="", draws=100, peer_draws=3, plot="")
+    options = parse(__doc__, parts="", draws=100, peer_draws=20, plot="")
     run_parts(
         {"accuracy": accuracy, "peers": peers, "twenty": twenty, "confidence": confidence},
         options.parts,

@@ -81,22 +81,30 @@ def plain_cluster_weights(labels, gate):
             saw = [j for j in range(labels.shape[1]) if (inside[:, j] >= 0).any()]
             bits = [label_entropy(inside[inside[:, j] >= 0, j]) / np.log(2) for j in saw]
             trust[label] = (
-                np.exp(-np.average(bits, weights=testimony[saw]) / 0.22) if gate[m] else 0
+                np.exp(-np.average(bits, weights=testimony[saw]) / 0.28) if gate[m] else 0
             )
         of_member = np.mean([trust[label] for label in column if label >= 0])
-        weights |= {(m, c): gate[m] * np.sqrt(r * of_member) for c, r in trust.items()}
+        weights |= {
+            (m, c): gate[m] * np.sqrt(r * of_member) / np.sum(column == c) ** 0.3
+            for c, r in trust.items()
+        }
     total = sum(w * np.sum(labels[:, m] == c) for (m, c), w in weights.items())
     return {key: w / total for key, w in weights.items()}
 
 
 def plain_information(labels, consensus, gate):
-    total = 0.0
-    for (m, label), weight in plain_cluster_weights(labels, gate).items():
-        whole, inside = label_entropy(consensus[labels[:, m] >= 0]), labels[:, m] == label
-        if whole > 0:
-            total += (
-                weight * inside.sum() * (whole - label_entropy(consensus[inside])) / whole**0.92
+    total, weights = 0.0, plain_cluster_weights(labels, gate)
+    for m, column in enumerate(labels.T):
+        seen = column >= 0
+        clusters = [(w, column == label) for (of, label), w in weights.items() if of == m and w > 0]
+        whole = label_entropy(consensus[seen])
+        if whole > 0 and len(clusters) > 1:
+            mass = [w * rows.sum() for w, rows in clusters]
+            own = np.average(
+                [np.log(seen.sum() / rows.sum()) for _, rows in clusters], weights=mass
             )
+            told = [whole - label_entropy(consensus[rows]) for _, rows in clusters]
+            total += np.dot(mass, told) / min(whole, own) ** 0.92
     return total
 
 

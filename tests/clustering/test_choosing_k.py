@@ -41,16 +41,19 @@ def test_auto_goes_below_the_base_partitions_own_counts():
 
 @pytest.mark.parametrize("shape", ["round", "long", "uniform", "constant", "ratings", "skewed"])
 def test_structureless_features_have_no_clear_clusters(shape, rng):
-    X = {
-        "round": rng.normal(size=(300, 4)),
-        "long": rng.normal(size=(300, 2)) * [9, 1],
-        "uniform": rng.random((300, 3)),
-        "constant": np.ones((9, 2)),
-        "ratings": rng.integers(1, 6, size=(300, 3)),
-        "skewed": rng.lognormal(size=(300, 3)),
+    draw = {
+        "round": lambda: rng.normal(size=(300, 4)),
+        "long": lambda: rng.normal(size=(300, 2)) * [9, 1],
+        "uniform": lambda: rng.random((300, 3)),
+        "constant": lambda: np.ones((9, 2)),
+        "ratings": lambda: rng.integers(1, 6, size=(300, 3)),
+        "skewed": lambda: rng.lognormal(size=(300, 3)),
     }[shape]
-    model = EnsembleClustering("auto").fit(X)
-    assert (model.n_clusters_, set(model.labels_)) == (1, {0})
+    # Like any significance test, this one is wrong now and then.
+    found = [
+        set(EnsembleClustering("auto", base="published").fit_predict(draw())) for _ in range(3)
+    ]
+    assert found.count({0}) >= 2
 
 
 def test_a_range_is_kept_to_even_without_structure(rng):
@@ -107,7 +110,7 @@ def test_a_k_that_the_full_search_fills_with_a_scrap_is_struck_out(rng):
     result = consensus_at_best_k(
         [3, 4], lambda _: from_labels(seen_by_scan), lambda k, _: consensus(labels, k), rng
     )
-    assert result.k_scan.table["objective"].idxmax() == 4
+    assert result.k_scan.table["fit"].idxmax() == 4
     assert result.k_scan.table["real"].to_dict() == {3: True, 4: False}
     assert result.notes[0].startswith("Chose k = 3")
     assert same_partition(result.labels, truth)

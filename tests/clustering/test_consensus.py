@@ -170,3 +170,10 @@ def test_a_search_waits_longer_where_the_objective_cannot_steer_the_mutation():
     assert (stagnation(), stagnation(objective="sse"), stagnation(objective=max)) == (8, 30, 30)
     assert stagnation(objective="sse", params={"stagnation": 5}) == 5
     assert stagnation(objective="sse", operators="published") == 20
+
+
+def test_base_partitions_coarser_than_k_give_their_overlaps_and_not_single_rows(rng):
+    truth = np.arange(240) % 8
+    labels = np.column_stack([rng.permutation(8)[truth] % 3 for _ in range(20)])
+    labels = np.where(rng.random(labels.shape) < 0.03, rng.integers(3, size=labels.shape), labels)
+    assert same_partition(consensus(labels, 8).labels, truth)

@@ -25,8 +25,10 @@ def test_em_converges_where_scikit_learns_does(shape, monkeypatch):
     assert np.array_equal(ours.predict(X), theirs.predict(X))
 
 
-def test_the_chance_of_a_tie_is_that_of_all_pairs():
-    assert mixtures.tie_chance(X) == pytest.approx((X[:, None] == X).mean(axis=(0, 1)))
+def test_graininess_is_that_of_all_pairs():
+    ties, steps = mixtures.graininess(X)
+    assert ties == pytest.approx((X[:, None] == X).mean(axis=(0, 1)))
+    assert steps == pytest.approx(0.1)
 
 
 def test_a_far_cluster_does_not_blur_two_near_ones(rng):

@@ -12,7 +12,7 @@ from deapclust.arrays import Labels, sum_by
 from deapclust.clustering.references import Evidence
 from deapclust.clustering.resampling import ROWS, ROWS_PER_CLUSTER, quick_consensus, resample
 from deapclust.errors import InputError, listing, whole_number
-from deapclust.objectives.information import BALANCE, Information
+from deapclust.objectives.information import BALANCE
 from deapclust.partitions import Ensemble
 from deapclust.partitions.sampling import sample_rows
 from deapclust.partitions.support import vote_share
@@ -26,7 +26,7 @@ MOST_WIDENINGS = 4
 STABLE = 0.75
 # and real if its rows' share of the votes is this much of the usual one.
 REAL = 0.4
-# The objective is nearly level beyond the right k, so stability breaks near-ties.
+# The fit is nearly level beyond the right k, so stability breaks near-ties.
 STABILITY_WORTH = 0.05
 # Clusters this much less blurred than the null's are worth following beyond the range.
 SHARP = 0.2
@@ -76,9 +76,9 @@ def scan_ks(
     for widening in range(MOST_WIDENINGS + 1):
         table, cdf = _measure(evidence, ks, rng, on_progress)
         # Short of the right k, clusters merge at random and are unstable, so the choice may stay
-        # off the edge while the objective still climbs toward it.
+        # off the edge while the fit still climbs toward it.
         sharp = table[table["real"] & ~(table["blur_to_null"] > SHARP)]
-        leaders = {_choose(table), *sharp["objective"].nlargest(1).index}
+        leaders = {_choose(table), *sharp["fit"].nlargest(1).index}
         low = max(2, ks[0] - max(3, ks[0] // 2)) if ks[0] in leaders else ks[0]
         high = min(evidence.most_k, ks[-1] + max(3, ks[-1] // 2)) if ks[-1] in leaders else ks[-1]
         is_settled = (low, high) == (ks[0], ks[-1]) or widening == MOST_WIDENINGS
@@ -118,11 +118,12 @@ def _measure(
         if on_progress:
             on_progress("Choosing k", done, len(ks))
         genes = quick_consensus(ours, k, rng, n_starts=5)
-        objective, again = Information(ours, k), resample(ours, genes, k, rng)
+        blur, again = _blur(ours, genes, k), resample(ours, genes, k, rng)
         blurs = [_blur(null, quick_consensus(null, k, rng), k) for null in nulls if k <= len(null)]
-        ratio = _blur(ours, genes, k) / max(min(blurs), 1e-9) if blurs else np.nan
+        ratio = blur / max(min(blurs), 1e-9) if blurs else np.nan
         rows[k] = {
-            "objective": objective.score(genes),
+            # The search's own objective does not mind a k finer than the base partitions.
+            "fit": (1 - blur) * entropy(sum_by(genes, ours.counts)) ** (1 - BALANCE),
             "stability": again.stability,
             "weakest_cluster": again.cluster_stability.min(),
             "pac": again.pac,
@@ -136,12 +137,13 @@ def _measure(
 
 def _blur(ensemble: Ensemble, genes: Labels, k: int) -> float:
     """The share of the consensus's entropy that is left inside the base clusters."""
-    balance = entropy(sum_by(genes, ensemble.counts)) ** (1 - BALANCE)
-    return max(0.0, 1 - Information(ensemble, k).score(genes) / float(balance))
+    mass = ensemble.reliability.cluster_weights * ensemble.cluster_sizes
+    inside = np.average(entropy(ensemble.tally(genes, k), axis=1), weights=mass)
+    return float(inside / entropy(sum_by(genes, ensemble.counts)))
 
 
 def _choose(table: pd.DataFrame) -> int:
-    """Apply each test that some k passes, and take the best objective, with a little stability."""
+    """Apply each test that some k passes, and take the best fit, with a little stability."""
     tests: list[Callable[[pd.DataFrame], Any]] = [
         lambda left: left["clear"],
         lambda left: left["real"],
@@ -150,7 +152,7 @@ def _choose(table: pd.DataFrame) -> int:
     ]
     for test in tests:
         table = table[passed] if (passed := test(table)).any() else table
-    return int((table["objective"] + STABILITY_WORTH * table["weakest_cluster"]).idxmax())
+    return int((table["fit"] + STABILITY_WORTH * table["weakest_cluster"]).idxmax())
 
 
 def _explain(table: pd.DataFrame, k: int) -> str:

@@ -10,9 +10,11 @@ BALANCE = 0.92
 
 
 class Information(ContingencyObjective):
-    """The sum over base clusters c of w(c) |c| (H - H(z inside c)) / H^0.92, in nats.
+    """The sum over base clusters c of w(c) |c| (H - H(z inside c)) / min(H, B)^0.92, in nats.
 
-    H is the entropy of the consensus z on the rows that c's member saw.
+    H is the entropy of the consensus z on the rows that c's member saw, and B is the member's
+    own, weighted. A member can tell no more than B, so it has nothing against a finer consensus.
+    Dividing by H there would spend the clusters that it cannot tell apart on single rows.
     """
 
     name = "information"
@@ -20,11 +22,11 @@ class Information(ContingencyObjective):
 
     @staticmethod
     def term(joint: float, consensus: float, base: float, whole: float, rows: float) -> float:
-        # rows x H is 0 or at least 2 log 2; anything between is rounding.
-        if whole - consensus < 0.5:
+        # rows x an entropy is 0 or about 1 at least; anything between is rounding.
+        if whole - consensus < 0.5 or whole - base < 0.5:
             return 0.0
-        entropy = (whole - consensus) / rows
-        return float((entropy - (base - joint) / rows) / entropy**BALANCE)
+        entropy, members_own = (whole - consensus) / rows, (whole - base) / rows
+        return float((entropy - (base - joint) / rows) / min(entropy, members_own) ** BALANCE)
 
     @property
     def cluster_weights(self) -> Floats:

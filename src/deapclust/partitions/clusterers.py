@@ -11,7 +11,7 @@ from sklearn.metrics import pairwise_distances_argmin
 from sklearn.mixture import GaussianMixture
 
 from deapclust.arrays import Floats, Ints
-from deapclust.partitions.mixtures import Mixture, expectation_maximisation, tie_chance
+from deapclust.partitions.mixtures import Mixture, expectation_maximisation, graininess
 from deapclust.randomness import draw_seed
 
 # Ward needs all pairwise distances, so above this many rows it joins k-means centres.
@@ -57,9 +57,12 @@ def fit_mixture(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
     """
     start = KMeans(n_clusters, n_init=1, random_state=draw_seed(rng)).fit(X)
     inside = max(start.inertia_ / X.size / _mean_variance(X), 1e-9)
-    variances = inside * np.where(np.ptp(X, axis=0) > 0, X.var(axis=0), _mean_variance(X))
     smoothing = np.exp(rng.uniform(*np.log(MIXTURE_RIDGES)))
-    ridge = variances * (smoothing + TIE_RIDGE * tie_chance(X) ** TIE_POWER)
+    ties, steps = graininess(X)
+    variances = np.where(steps > 0, X.var(axis=0), _mean_variance(X))
+    ridge = variances * inside * (smoothing + TIE_RIDGE * ties**TIE_POWER)
+    # Rounding to a step has this variance. Without it, one wrong word outweighs all numbers.
+    ridge = np.maximum(ridge, np.minimum(steps**2 / 12, variances))
     return expectation_maximisation(X, start.labels_, ridge, rng.random() < DIAGONAL_SHARE)
 
 

@@ -66,7 +66,11 @@ def _maximise(X: Floats, shares: Floats, ridge: Floats, diagonal: bool) -> Mixtu
     return Mixture(sizes / len(X), means, np.ascontiguousarray(roots))
 
 
-def tie_chance(X: Floats) -> Floats:
-    """For each feature, the chance that two random rows have the same value."""
-    counts = (np.unique(column, return_counts=True)[1] for column in X.T)
-    return np.array([((count / len(X)) ** 2).sum() for count in counts])
+def graininess(X: Floats) -> tuple[Floats, Floats]:
+    """For each feature: the chance that two random rows tie, and the least step between values."""
+    chances, steps = np.zeros((2, X.shape[1]))
+    for feature, column in enumerate(X.T):
+        values, counts = np.unique(column, return_counts=True)
+        chances[feature] = ((counts / len(X)) ** 2).sum()
+        steps[feature] = np.diff(values).min(initial=np.ptp(values))
+    return chances, steps

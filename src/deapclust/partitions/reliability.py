@@ -17,7 +17,9 @@ CHANCE_DEVIATIONS = 4.0
 MINORITY = 0.45
 # Bits of disagreement that cut a base cluster's reliability to 1/e. The form is Huang et
 # al.'s (2018); their 0.4 is for linkage, and this objective does better with a sharper one.
-ENTROPY_SCALE = 0.22
+ENTROPY_SCALE = 0.28
+# A row's vote shrinks with this power of its base cluster's size: small ones mix fewer classes.
+SIZE_DISCOUNT = 0.3
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def estimate_reliability(
     of_cluster = np.exp(-disputed / np.where(heard > 0, heard, 1) / ENTROPY_SCALE)
     of_member = np.bincount(member_of, of_cluster * sizes) / np.bincount(member_of, sizes)
 
-    weights = gate[member_of] * np.sqrt(of_cluster * of_member[member_of])
+    weights = gate[member_of] * np.sqrt(of_cluster * of_member[member_of]) / sizes**SIZE_DISCOUNT
     return Reliability(
         gate, gate[member_of] * of_cluster, weights / (weights * sizes).sum(), only_chance
     )

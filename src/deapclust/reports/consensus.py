@@ -101,10 +101,10 @@ def plot_map(result: ConsensusResult, X: Any = None, ax: Any = None) -> Any:
 
 
 def plot_k_scan(result: ConsensusResult, ax: Any = None) -> Any:
-    """Stability, PAC and the objective for each k that was tried."""
+    """Stability, PAC and the fit for each k that was tried."""
     ax, table = axes(ax), _scan(result).table
     lines = {
-        "objective": ("objective (higher is better)", "black", ":"),
+        "fit": ("fit (higher is better)", "black", ":"),
         "stability": ("stability (higher is better)", ACCENT, "-"),
         "weakest_cluster": ("stability of the weakest cluster", ACCENT, "--"),
         "pac": ("PAC (lower is better)", WARM, "-"),
