@@ -1,6 +1,7 @@
 """deapclust against the installable peers and the classic methods, on the public pools."""
 
 from functools import partial
+from importlib.util import find_spec
 
 import pandas as pd
 from common import (
@@ -17,26 +18,31 @@ from common import (
     verdict,
 )
 from joblib import Parallel, delayed
-from peers import has_salso, salso, with_cchbgf, with_deapclust
+from peers import clue, r_has, salso, with_cchbgf, with_deapclust, with_deapclust_starts, with_ivc
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import deapclust as dc
 from deapclust.experiments import BASELINES, baseline
 from deapclust.reports.figures import ACCENT, MUTED, axes, new_figure
 
-METHODS = {"deapclust": with_deapclust, "cchbgf": with_cchbgf} | {
-    name: partial(baseline, method=name) for name in BASELINES
+IN_PYTHON = {
+    "deapclust": with_deapclust,
+    "deapclust, no iterations": with_deapclust_starts,
+    "cchbgf": with_cchbgf,
+    "ivc": with_ivc,
+    **{name: partial(baseline, method=name) for name in BASELINES},
 }
+IN_R = {"salso": salso, "clue": clue}
 
 
 def run_pool(data, pool, names, n_draws, n_members):
     runs = []
-    for name in set(names) - {"salso"}:
-        METHODS[name](noisy_copies(200)[0], 10)  # compiles
+    for name in set(names) & set(IN_PYTHON):
+        IN_PYTHON[name](noisy_copies(200)[0], 10)  # compiles
     for labels, truth, k in pool_draws(data, pool, n_draws, n_members):
         for name in names:
             found, seconds = (
-                salso(labels, "binder", k) if name == "salso" else timed(METHODS[name], labels, k)
+                IN_R[name](labels, k) if name in IN_R else timed(IN_PYTHON[name], labels, k)
             )
             runs.append((str(pool), name, adjusted_rand_score(truth, found), seconds))
     return pd.DataFrame(runs, columns=["pool", "method", "ari", "seconds"])
@@ -62,7 +68,8 @@ def accuracy():
 
 
 def peers():
-    names = [*METHODS, *["salso"] * has_salso()]
+    names = [name for name in IN_PYTHON if name != "ivc" or find_spec("ivc")]
+    names += filter(r_has, IN_R)
     means = compare(STANDARD_POOLS, names, options.peer_draws)
     table = means.mean().unstack(0)
     published = pd.read_csv(options.data / "pools" / "published.csv").query("metric == 'ARI'")
@@ -75,7 +82,9 @@ def peers():
     if options.plot:
         figure, (ax,) = new_figure(width=6, height=3.8)
         for name, (score, seconds) in table[["ari", "seconds"]].iterrows():
-            axes(ax).scatter(seconds, score, color=ACCENT if name == "deapclust" else MUTED)
+            axes(ax).scatter(
+                seconds, score, color=ACCENT if name.startswith("deapclust") else MUTED
+            )
             ax.annotate(name, (seconds, score), xytext=(5, 2), textcoords="offset points")
         ax.set(xscale="log", xlabel="seconds a run", ylabel="mean ARI on the standard 15 pools")
         ax.margins(0.15)
@@ -87,6 +96,7 @@ def twenty():
     groups = {
         "the 20 public pools": STANDARD_POOLS + OTHER_POOLS,
         "pools generated from 2,500 rows": [(name, 2500) for name in files],
+        "pools generated from 300 rows": [(name, 300) for name in files],
         "pools generated from 100 rows": [(name, 100) for name in files],
     }
     for group, pools in groups.items():
@@ -115,7 +125,7 @@ def confidence():
 
 
 if __name__ == "__main__":
-    options = parse(__doc__, parts="", draws=100, peer_draws=20, plot="")
+    options = parse(__doc__, parts="", draws=100, peer_draws=10, plot="")
     run_parts(
         {"accuracy": accuracy, "peers": peers, "twenty": twenty, "confidence": confidence},
         options.parts,

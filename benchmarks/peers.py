@@ -3,18 +3,25 @@
 import shutil
 import subprocess
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-SALSO = """
+# R reads `draws`, one row a base partition, and `k`. Only the call itself is timed.
+R_SCRIPT = """
 arguments <- commandArgs(TRUE)
 draws <- matrix(readBin(arguments[1], "integer", 1e9), nrow = as.integer(arguments[2]))
-loss <- if (arguments[3] == "vi") salso::VI() else salso::binder()
+k <- as.integer(arguments[3])
+library({package})
 set.seed(0)
-took <- system.time(found <- salso::salso(draws, loss, maxNClusters = as.integer(arguments[4])))
+took <- system.time(found <- {call})
 cat(took[["elapsed"]], found)
 """
+CLUE = (
+    "cl_class_ids(cl_consensus(cl_ensemble(list = apply(draws, 1, as.cl_partition)), "
+    "method = 'HE', control = list(k = k)))"
+)
 
 
 def with_deapclust(labels, k):
@@ -23,33 +30,49 @@ def with_deapclust(labels, k):
     return dc.consensus(labels, k).labels
 
 
+def with_deapclust_starts(labels, k):
+    """The best of the first population, with no search after it."""
+    import deapclust as dc
+
+    return dc.consensus(labels, k, params={"iterations": 0}).labels
+
+
 def with_cchbgf(labels, k):
     from ccHBGF import find_consensus
 
     return find_consensus(labels, n_clusters=k, random_state=0)
 
 
-def has_salso():
-    probe = ["Rscript", "-e", "library(salso)"]
+def with_ivc(labels, k):
+    from ivc.algorithms import iterative_voting_consensus
+
+    return iterative_voting_consensus(labels.astype(np.int64), k, verbose=False)
+
+
+def salso(labels, most_clusters=0, loss="binder"):
+    loss = {"binder": "binder()", "vi": "VI()"}[loss]
+    return _in_r("salso", f"salso(draws, {loss}, maxNClusters = k)", labels, most_clusters)
+
+
+def clue(labels, k):
+    return _in_r("clue", CLUE, labels, k)
+
+
+@cache
+def r_has(package):
+    probe = ["Rscript", "-e", f"library({package})"]
     return (
         bool(shutil.which("Rscript")) and subprocess.run(probe, capture_output=True).returncode == 0
     )
 
 
-def salso(labels, loss, most_clusters=0):
+def _in_r(package, call, labels, k):
     """Its labels, and the seconds of its own call, without starting R."""
+    script = R_SCRIPT.format(package=package, call=call).strip().replace("\n", "; ")
     with tempfile.TemporaryDirectory() as folder:
         draws = Path(folder) / "draws"
-        (labels + 1).astype(np.int32).tofile(draws)
-        command = [
-            "Rscript",
-            "-e",
-            SALSO.strip().replace("\n", "; "),
-            draws,
-            labels.shape[1],
-            loss,
-            most_clusters,
-        ]
+        (labels.astype(np.int32) + 1).tofile(draws)
+        command = ["Rscript", "-e", script, draws, labels.shape[1], k]
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
     seconds, *found = done.stdout.split()
     return np.array(found, int) - 1, float(seconds)

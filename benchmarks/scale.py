@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import in_fresh_process, noisy_copies, parse, run_parts, show, timed, verdict
-from peers import has_salso, salso, with_cchbgf, with_deapclust
+from peers import r_has, salso, with_cchbgf, with_deapclust
 
 
 def on_noisy_copies(method, n_rows):
@@ -82,13 +82,13 @@ def posterior():
     import deapclust as dc
     from deapclust.experiments import performance
 
-    if not has_salso():
+    if not r_has("salso"):
         print("skipped: Rscript with the package salso is not on PATH")
         return
     draws = posterior_draws()
     for loss in ("binder", "vi"):
         dc.consensus(draws[:200, :300], 3, objective=loss)  # compiles
-        theirs, their_seconds = salso(draws, loss)
+        theirs, their_seconds = salso(draws, loss=loss)
         k, their_loss = len(set(theirs)), performance(theirs, draws, loss)
         ours, seconds = timed(dc.consensus, draws, k, objective=loss)
         print(
