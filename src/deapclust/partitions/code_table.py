@@ -10,6 +10,7 @@ from deapclust.arrays import Ints, Labels
 from deapclust.compiling import kernel
 from deapclust.errors import InputError, listing
 from deapclust.partitions.encoding import ContinuousColumnError, factorise, vote_codes
+from deapclust.threads import in_slices
 
 # Integer labels within so narrow a range are looked up, not hashed.
 _MOST_LOOKUP_CELLS = 5_000_000
@@ -54,10 +55,14 @@ def _factorise_integers(table: pd.DataFrame) -> tuple[Labels, list[list[Any]]] |
     if len(kinds) > 1 or not isinstance(kind := kinds.pop(), np.dtype) or kind.kind not in "iu":
         return None
     values = table.to_numpy()
-    low, high = int(values.min()), int(values.max())
+    ends = in_slices(
+        lambda part: (values[part].min(), values[part].max()), len(values), values.size
+    )
+    low, high = int(np.min(ends)), int(np.max(ends))
     if (high - low + 1) * values.shape[1] > _MOST_LOOKUP_CELLS or max(high, -low) >= 2**30:
         return None
-    codes = values.astype(np.int32, order="C")
+    codes = np.empty(values.shape, np.int32)
+    in_slices(lambda part: np.copyto(codes[part], values[part], "unsafe"), len(codes), codes.size)
     seen = np.full((values.shape[1], high - low + 1), -1, np.int32)
     _number_by_appearance(codes, low, seen)
     return codes, [(np.argsort(row)[np.count_nonzero(row < 0) :] + low).tolist() for row in seen]

@@ -4,6 +4,7 @@ import numpy as np
 
 from deapclust.arrays import Ints, Labels
 from deapclust.compiling import kernel
+from deapclust.threads import in_slices
 
 
 def collapse(votes: Labels, offsets: Ints) -> tuple[Labels, Ints, Labels]:
@@ -12,20 +13,25 @@ def collapse(votes: Labels, offsets: Ints) -> tuple[Labels, Ints, Labels]:
     Each column's codes move up by its offset, to number the base clusters through all members.
     A row with no vote maps to -1. `votes` is overwritten, to hold only one copy of a big table.
     """
-    row_of = np.empty(len(votes), np.int32)
+    row_of, digests = np.empty(len(votes), np.int32), np.empty(len(votes), np.uint32)
+    # Digests come first, in a pass of their own, so that the hash table's cache misses overlap.
+    in_slices(
+        lambda part: _digest(votes[part], offsets, digests[part], row_of[part]),
+        len(votes),
+        votes.size,
+    )
     slots = np.full(1 << (2 * len(votes)).bit_length(), -1, np.int32)
-    n_distinct = _gather_distinct(votes, offsets, slots, row_of)
-    distinct = votes[:n_distinct]
+    counts = np.zeros(len(votes), np.int64)
+    n_distinct = _gather_distinct(votes, digests, slots, row_of, counts)
+    distinct, counts = votes[:n_distinct], counts[:n_distinct]
     if 2 * n_distinct < len(votes):
-        distinct = distinct.copy()  # lets the big table go
-    return distinct, np.bincount(row_of + 1, minlength=1)[1:], row_of
+        distinct, counts = distinct.copy(), counts.copy()  # lets the big table go
+    return distinct, counts, row_of
 
 
 @kernel
-def _gather_distinct(votes: Labels, offsets: Ints, slots: Labels, row_of: Labels) -> int:
-    """Move each first occurrence to the front, through an open-addressing hash table."""
-    # Digests come first, in a pass of their own, so that the table's cache misses overlap.
-    digests = np.zeros(len(votes), np.uint32)
+def _digest(votes: Labels, offsets: Ints, digests: np.ndarray, row_of: Labels) -> None:
+    """Add the offsets, hash each row, and mark those with no vote."""
     for row in range(len(votes)):
         digest, voted = np.uint64(0), False
         for member in range(votes.shape[1]):
@@ -34,6 +40,13 @@ def _gather_distinct(votes: Labels, offsets: Ints, slots: Labels, row_of: Labels
             digest = (digest + np.uint64(vote + 2)) * np.uint64(0x9E3779B97F4A7C15)
             voted |= vote >= 0
         digests[row], row_of[row] = digest >> np.uint64(32), 0 if voted else -1
+
+
+@kernel
+def _gather_distinct(
+    votes: Labels, digests: np.ndarray, slots: Labels, row_of: Labels, counts: Ints
+) -> int:
+    """Move each first occurrence to the front, through an open-addressing hash table."""
     n_distinct = 0
     for row in range(len(votes)):
         if row_of[row] < 0:
@@ -49,6 +62,7 @@ def _gather_distinct(votes: Labels, offsets: Ints, slots: Labels, row_of: Labels
                 votes[n_distinct, member] = votes[row, member]
             n_distinct += 1
         row_of[row] = slots[slot]
+        counts[slots[slot]] += 1
     return n_distinct
 
 

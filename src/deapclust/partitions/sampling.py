@@ -17,15 +17,19 @@ def sample_rows(ensemble: Ensemble, size: int, rng: np.random.Generator) -> tupl
         return np.arange(len(ensemble)), ensemble
     member_of = ensemble.member_of
     per_cluster = ensemble.reliability.gate[member_of] / np.diff(ensemble.offsets)[member_of]
-    rarity = ensemble.counts * row_totals(ensemble, per_cluster / ensemble.cluster_sizes)
-    appeal = rarity / rarity.sum() + ensemble.counts / ensemble.counts.sum()
-
-    chance = np.minimum(appeal * (size / 2), 1)
+    # In place throughout: on a long table, fresh arrays cost more than the arithmetic.
+    chance = row_totals(ensemble, per_cluster / ensemble.cluster_sizes)
+    chance /= np.einsum("r,r->", chance, ensemble.counts)
+    chance += 1 / ensemble.counts.sum()
+    chance *= ensemble.counts
     # Sure rows leave draws unspent; the others share those out.
-    for _ in range(5):
-        open_rows = chance < 1
-        unspent = size - np.count_nonzero(~open_rows)
-        chance[open_rows] = np.minimum(chance[open_rows] * (unspent / chance[open_rows].sum()), 1)
+    for _ in range(6):
+        is_open = chance < 1
+        unspent = size - len(chance) + np.count_nonzero(is_open)
+        np.multiply(chance, unspent / chance.sum(where=is_open), out=chance, where=is_open)
+        if chance.max() <= 1:
+            break
+        np.minimum(chance, 1, out=chance)
 
     rows = np.flatnonzero(rng.random(len(ensemble)) < chance)
     counts = np.rint(ensemble.counts[rows] / chance[rows]).astype(np.int64)

@@ -38,7 +38,10 @@ def confidence(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floa
         for whole in (ensemble.cluster_sizes[:, None], seen)
     )
     possible = _possible(ensemble, weights)
-    return np.minimum(shares / possible * np.cbrt(cohesion / possible), 1)
+    shares /= possible
+    cohesion /= possible
+    shares *= np.cbrt(cohesion, out=cohesion)
+    return np.minimum(shares, 1, out=shares)
 
 
 def runner_up(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floats) -> Labels:
@@ -48,7 +51,8 @@ def runner_up(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Float
 
 
 def _possible(ensemble: Ensemble, weights: Floats) -> Floats:
-    return np.maximum(row_totals(ensemble, weights), np.finfo(float).tiny)
+    totals = row_totals(ensemble, weights)
+    return np.maximum(totals, np.finfo(float).tiny, out=totals)
 
 
 def place_by_votes(ensemble: Ensemble, genes: Labels, n_clusters: int) -> None:
