@@ -27,6 +27,8 @@ PILOT_ROWS = 1000
 PILOT_STARTS = 6
 # A sample of members ranks close rivals unsurely, so this many are finished on all members.
 FINALISTS = 4
+# It also misplaces small groups of rows that no single move frees, so the best is mutated there.
+LAST_MUTATIONS = 3
 
 
 def is_large(ensemble: Ensemble, k: int) -> bool:
@@ -67,10 +69,20 @@ def search_on_sample(
         genes[rows] = winner.genes
         place_by_votes(ensemble, genes, k)
         finalists += whole.improve(whole.individual(genes))
-    if len(finalists) > 1:
-        for finalist in finalists:
-            finalist.fitness.values = whole.evaluate(finalist)
-    return select_best(finalists, 1)[0], logbook
+    if few is ensemble:
+        return finalists[0], logbook
+    return _best_on_all_members(finalists, whole, settings.has_default_budget), logbook
+
+
+def _best_on_all_members(finalists: list[Individual], whole: Toolbox, has_time: bool) -> Individual:
+    for finalist in finalists:
+        finalist.fitness.values = whole.evaluate(finalist)
+    (best,) = select_best(finalists, 1)
+    for _ in range(LAST_MUTATIONS if has_time else 0):
+        (child,) = whole.improve(*whole.mutate(whole.clone(best)))
+        child.fitness.values = whole.evaluate(child)
+        (best,) = select_best([best, child], 1)
+    return best
 
 
 def _is_plain(toolbox: Toolbox) -> bool:
