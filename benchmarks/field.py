@@ -27,7 +27,7 @@ from deapclust.reports.figures import ACCENT, MUTED, axes, new_figure
 
 IN_PYTHON = {
     "deapclust": with_deapclust,
-    "deapclust, no iterations": with_deapclust_starts,
+    "deapclust, starts": with_deapclust_starts,
     "cchbgf": with_cchbgf,
     "ivc": with_ivc,
     **{name: partial(baseline, method=name) for name in BASELINES},
@@ -80,15 +80,17 @@ def peers():
         )
     )
     if options.plot:
-        figure, (ax,) = new_figure(width=6, height=3.8)
-        for name, (score, seconds) in table[["ari", "seconds"]].iterrows():
-            axes(ax).scatter(
-                seconds, score, color=ACCENT if name.startswith("deapclust") else MUTED
-            )
-            ax.annotate(name, (seconds, score), xytext=(5, 2), textcoords="offset points")
-        ax.set(xscale="log", xlabel="seconds a run", ylabel="mean ARI on the standard 15 pools")
-        ax.margins(0.15)
-        figure.savefig(options.plot, dpi=110)
+        plot(table, options.plot)
+
+
+def plot(table, path):
+    figure, (ax,) = new_figure(width=6, height=3.8)
+    for name, (score, seconds) in table[["ari", "seconds"]].iterrows():
+        axes(ax).scatter(seconds, score, color=ACCENT if name.startswith("deapclust") else MUTED)
+        ax.annotate(name, (seconds, score), xytext=(5, -3), textcoords="offset points", size=8)
+    ax.set(xscale="log", xlabel="seconds a run", ylabel="mean ARI on the standard 15 pools")
+    ax.margins(0.1)
+    figure.savefig(path, dpi=110)
 
 
 def twenty():
