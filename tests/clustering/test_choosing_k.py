@@ -118,3 +118,10 @@ def test_a_k_that_the_full_search_fills_with_a_scrap_is_struck_out(rng):
 
 def test_a_list_of_ks_is_not_reported_as_a_range():
     assert consensus(planted(k=2)[0], (2, 6)).notes[0].startswith("Chose k = 2 from 2, 6.")
+
+
+def test_without_clear_clusters_a_range_gives_its_most_stable_k(rng):
+    model = EnsembleClustering(range(2, 6), base="published").fit(rng.normal(size=(200, 3)))
+    table = model.result_.k_scan.table
+    assert not table["clear"].any()
+    assert model.n_clusters_ == table.query("real")["weakest_cluster"].idxmax()

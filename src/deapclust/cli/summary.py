@@ -22,10 +22,12 @@ def summarise_consensus(result: ConsensusResult) -> str:
     facts = {
         "Sizes": list_sizes(result.sizes),
         "Score": f"{result.score:.6g} ({result.objective}; {direction} is better{supervised})",
-        "Agreement": f"mean ARI {agreement.mean():.3f} with the base partitions, from "
-        f"{agreement.min():.3f} ({least!r}) to {agreement.max():.3f} ({most!r})",
     }
     if result.n_clusters > 1:
+        facts["Agreement"] = (
+            f"mean ARI {agreement.mean():.3f} with the base partitions, from "
+            f"{agreement.min():.3f} ({least!r}) to {agreement.max():.3f} ({most!r})"
+        )
         doubtful = counted(int((confidence < 0.5).sum()), "row")
         facts["Confidence"] = f"mean {confidence.mean():.2f}; {doubtful} below 0.5"
         facts["Stability"] = _list(f"{value:.2f}" for value in result.cluster_stability)

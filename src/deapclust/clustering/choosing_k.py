@@ -96,9 +96,9 @@ def conclude(
         return KScan(k, _explain(table, k), table, cdf)
     finding = f"There are no clear clusters: {evidence.failure}."
     if wanted is None or 1 in wanted:
-        advice = f"If you expect groups that touch, ask for a k; the least bad is {k}."
+        advice = f"If you expect groups that touch, ask for a k; the most stable is {k}."
         return KScan(1, f"{finding} {advice}", table, cdf)
-    return KScan(k, f"{finding} Of the values asked for, k = {k} is the least bad.", table, cdf)
+    return KScan(k, f"{finding} Of the values asked for, k = {k} is the most stable.", table, cdf)
 
 
 def has_only_real_clusters(ensemble: Ensemble, genes: Labels, k: int) -> bool:
@@ -144,6 +144,8 @@ def _blur(ensemble: Ensemble, genes: Labels, k: int) -> float:
 
 def _choose(table: pd.DataFrame) -> int:
     """Apply each test that some k passes, and take the best fit, with a little stability."""
+    if not table["clear"].any():  # the fit is then level, and says nothing
+        return int((table["weakest_cluster"] + table["real"]).idxmax())
     tests: list[Callable[[pd.DataFrame], Any]] = [
         lambda left: left["clear"],
         lambda left: left["real"],
