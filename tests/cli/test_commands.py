@@ -129,6 +129,9 @@ def test_dates_count_as_times_and_subject_numbers_as_ids(cli):
     assert done.table["subject"].tolist() == subjects.tolist()
     assert same_partition(done.table["cluster"], TRUTH)
     assert "Used 1 feature: 'seen'" in done.err
+    with Path("dates.csv").open("a") as file:
+        file.write("9001,soon\n")
+    assert "'soon' among dates" in cli("kmeans", "dates.csv", "-k", 3).err
 
 
 def test_a_failed_write_leaves_the_old_file(cli, monkeypatch):

@@ -159,7 +159,15 @@ def _with_dates(column: pd.Series) -> pd.Series:
         return column
     words = pd.Series(as_words(column), column.index, name=column.name)
     dates = pd.to_datetime(words, errors="coerce", format="ISO8601", utc=True)
-    return dates if dates.count() == words.count() else column
+    if 2 * dates.count() <= words.count():
+        return column
+    if (is_stray := (dates.isna() & words.notna()).to_numpy()).any():
+        row = int(is_stray.argmax())
+        raise InputError(
+            f"{describe_cell(column.name, column.index[row])} holds {column.iloc[row]!r} among "
+            "dates. Correct it, or empty it"
+        )
+    return dates
 
 
 def _read_numbers(column: pd.Series, decimal: str) -> Any:
