@@ -3,7 +3,6 @@ import random
 
 import pytest
 from deap import algorithms, base, tools
-from deap.base import Toolbox
 from joblib import Parallel, delayed
 
 from deapclust import Ensemble, InputError, make_toolbox
@@ -68,4 +67,4 @@ def test_the_habits_of_deap_get_a_message_with_the_remedy():
     with pytest.raises(InputError, match=r"'ngen'.*stop=Stop"):
         ga(toolbox.population(4), toolbox, ngen=3)
     with pytest.raises(InputError, match="make_toolbox"):
-        ga(toolbox.population(4), Toolbox())
+        ga(toolbox.population(4), base.Toolbox())

@@ -78,13 +78,8 @@ def type_column(
     """A float array if the column is numeric, else an object array of words. NaN is missing."""
     if column.name in categorical or isinstance(column.dtype, pd.CategoricalDtype):
         return as_words(column)
-    column = _with_dates(column)
     if column.dtype.kind in "mM":
-        values = (
-            (column - pd.Timestamp(0, tz=column.dt.tz) if column.dtype.kind == "M" else column)
-            .dt.total_seconds()
-            .to_numpy()
-        )
+        values = _seconds(column)
     elif column.dtype.kind in "biuf":
         values = column.to_numpy(np.float64, na_value=np.nan)
     elif (values := _read_numbers(column, decimal)) is None:
@@ -153,27 +148,38 @@ def as_words(column: pd.Series) -> Any:
     return np.array([np.nan if w in MISSING_MARKS else w for w in [*words, ""]], object)[codes]
 
 
-def _with_dates(column: pd.Series) -> pd.Series:
-    """A column of ISO dates, which is how workbooks' dates arrive, as times and not as words."""
+def _seconds(times: pd.Series) -> Any:
+    spans = times - pd.Timestamp(0, tz=times.dt.tz) if times.dtype.kind == "M" else times
+    return spans.dt.total_seconds().to_numpy()
+
+
+def _read_dates(column: pd.Series) -> Any:
+    """A column of ISO dates, which is how workbooks' dates arrive, in seconds; else None."""
     if column.dtype.kind != "O" or not any(_DATE.match(str(cell)) for cell in column.iloc[:100]):
-        return column
-    words = pd.Series(as_words(column), column.index, name=column.name)
+        return None
+    words = pd.Series(as_words(column))
     dates = pd.to_datetime(words, errors="coerce", format="ISO8601", utc=True)
     if 2 * dates.count() <= words.count():
-        return column
-    if (is_stray := (dates.isna() & words.notna()).to_numpy()).any():
+        return None
+    _refuse_stray(column, (dates.isna() & words.notna()).to_numpy(), "dates", "or empty it")
+    return _seconds(dates)
+
+
+def _refuse_stray(column: pd.Series, is_stray: Any, among: str, remedy: str) -> None:
+    if is_stray.any():
         row = int(is_stray.argmax())
         raise InputError(
             f"{describe_cell(column.name, column.index[row])} holds {column.iloc[row]!r} among "
-            "dates. Correct it, or empty it"
+            f"{among}. Correct it, {remedy}"
         )
-    return dates
 
 
 def _read_numbers(column: pd.Series, decimal: str) -> Any:
     with suppress(TypeError, ValueError):
         if decimal == "." and _PLAIN_NUMBERS.fullmatch("\n".join(column.to_numpy())):
             return column.to_numpy().astype(np.float64)
+    if (seconds := _read_dates(column)) is not None:
+        return seconds
     codes, cells = pd.factorize(column)
     readings = [_read_cell(cell, decimal) for cell in cells]
     values = np.array([np.nan if read is None else read[0] for read in [*readings, None]])
@@ -182,12 +188,7 @@ def _read_numbers(column: pd.Series, decimal: str) -> Any:
     if n_words and n_numbers < n_words and np.count_nonzero(~np.isnan(values)) <= 10:
         return None
     remedy = "or declare the column categorical (--categorical, or the dtype 'category')"
-    if n_words:
-        row = int(is_word[codes].argmax())
-        raise InputError(
-            f"{describe_cell(column.name, column.index[row])} holds {column.iloc[row]!r} among "
-            f"numbers. Correct it, empty it, {remedy}"
-        )
+    _refuse_stray(column, is_word[codes], "numbers", f"empty it, {remedy}")
     units = {
         read[1]: cell
         for cell, read in zip(cells, readings, strict=True)

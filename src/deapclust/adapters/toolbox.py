@@ -11,8 +11,7 @@ from deapclust import custom_operators as ops
 from deapclust.adapters.swarm import Swarm
 from deapclust.custom_operators.construction import AlignedVotes, grow_from_seeds, soft_votes
 from deapclust.errors import InputError, choose
-from deapclust.objectives import Objective, ObjectiveChoice, make_objective
-from deapclust.objectives.contingency import ContingencyObjective
+from deapclust.objectives import Objective, ObjectiveChoice, can_merge_exactly, make_objective
 from deapclust.partitions import Ensemble, Individual
 from deapclust.randomness import Seed, make_rng
 
@@ -62,7 +61,7 @@ def _register_memetic(toolbox: Toolbox, objective: Objective, rng: np.random.Gen
     ensemble = objective.ensemble
     toolbox.register("population", ops.memetic_population, objective=objective, rng=rng)
     toolbox.register("mate", ops.aligned_crossover, ensemble=ensemble, rng=rng)
-    if isinstance(objective, ContingencyObjective):
+    if can_merge_exactly(type(objective)):
         toolbox.register("mutate", ops.regroup_mutation, objective=objective, rng=rng)
     else:
         toolbox.register("mutate", ops.merge_split_mutation, ensemble=ensemble, rng=rng)

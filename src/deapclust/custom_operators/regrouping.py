@@ -36,8 +36,7 @@ def regroup_mutation(
 
 def _split(genes: Labels, spares: range, ensemble: Ensemble, rng: np.random.Generator) -> None:
     """Give each spare the rows that a random base cluster shares with one cluster."""
-    member_of = ensemble.member_of
-    odds = ensemble.reliability.gate[member_of] / np.diff(ensemble.offsets)[member_of]
+    member_of, odds = ensemble.member_of, ensemble.cluster_odds
     drawn = rng.choice(len(odds), len(spares), p=odds / odds.sum())
     for spare, base_cluster, place in zip(spares, drawn, rng.random(len(spares)), strict=True):
         (rows,) = (ensemble.votes[:, member_of[base_cluster]] == base_cluster).nonzero()

@@ -168,6 +168,11 @@ class Ensemble:
         labels: Labels = np.maximum(self.votes[:, member] - int(self.offsets[member]), NO_VOTE)
         return labels
 
+    @property
+    def cluster_odds(self) -> Floats:
+        """Each member's gate, shared equally among its base clusters."""
+        return (self.reliability.gate / np.maximum(np.diff(self.offsets), 1))[self.member_of]
+
     def draw_member(self, rng: np.random.Generator) -> int:
         """A random member; junk is seldom or never drawn."""
         odds = np.cumsum(self.reliability.gate * (np.diff(self.offsets) > 0))

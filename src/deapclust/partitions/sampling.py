@@ -15,10 +15,8 @@ def sample_rows(ensemble: Ensemble, size: int, rng: np.random.Generator) -> tupl
     """
     if len(ensemble) <= size:
         return np.arange(len(ensemble)), ensemble
-    member_of = ensemble.member_of
-    per_cluster = ensemble.reliability.gate[member_of] / np.diff(ensemble.offsets)[member_of]
     # In place throughout: on a long table, fresh arrays cost more than the arithmetic.
-    chance = row_totals(ensemble, per_cluster / ensemble.cluster_sizes)
+    chance = row_totals(ensemble, ensemble.cluster_odds / ensemble.cluster_sizes)
     chance /= np.einsum("r,r->", chance, ensemble.counts)
     chance += 1 / ensemble.counts.sum()
     chance *= ensemble.counts
