@@ -39,20 +39,23 @@ def test_auto_goes_below_the_base_partitions_own_counts():
     )
 
 
-@pytest.mark.parametrize("shape", ["round", "long", "uniform", "constant", "ratings", "skewed"])
+@pytest.mark.parametrize("shape", ["round", "long", "uniform", "constant", "ratings"])
 def test_structureless_features_have_no_clear_clusters(shape, rng):
-    draw = {
-        "round": lambda: rng.normal(size=(300, 4)),
-        "long": lambda: rng.normal(size=(300, 2)) * [9, 1],
-        "uniform": lambda: rng.random((300, 3)),
-        "constant": lambda: np.ones((9, 2)),
-        "ratings": lambda: rng.integers(1, 6, size=(300, 3)),
-        "skewed": lambda: rng.lognormal(size=(300, 3)),
+    X = {
+        "round": rng.normal(size=(300, 4)),
+        "long": rng.normal(size=(300, 2)) * [9, 1],
+        "uniform": rng.random((300, 3)),
+        "constant": np.ones((9, 2)),
+        "ratings": rng.integers(1, 6, size=(300, 3)),
     }[shape]
-    # Like any significance test, this one is wrong now and then.
-    found = [
-        set(EnsembleClustering("auto", base="published").fit_predict(draw())) for _ in range(3)
-    ]
+    model = EnsembleClustering("auto").fit(X)
+    assert (model.n_clusters_, set(model.labels_)) == (1, {0})
+
+
+def test_skewed_features_mostly_have_no_clear_clusters(rng):
+    # A long tail passes for clusters in about one sample in twenty.
+    model = EnsembleClustering("auto", base="published")
+    found = [set(model.fit_predict(rng.lognormal(size=(300, 3)))) for _ in range(3)]
     assert found.count({0}) >= 2
 
 

@@ -25,6 +25,12 @@ def test_em_converges_where_scikit_learns_does(shape, monkeypatch):
     assert np.array_equal(ours.predict(X), theirs.predict(X))
 
 
+def test_a_mixture_fitted_by_scikit_learn_predicts_as_there():
+    theirs = GaussianMixture(7, random_state=0).fit(X)
+    ours = mixtures.Mixture(theirs.weights_, theirs.means_, theirs.precisions_cholesky_)
+    assert np.array_equal(ours.predict(X), theirs.predict(X))
+
+
 def test_graininess_is_that_of_all_pairs():
     ties, steps = mixtures.graininess(X)
     assert ties == pytest.approx((X[:, None] == X).mean(axis=(0, 1)))
