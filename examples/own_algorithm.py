@@ -3,7 +3,7 @@
 from sklearn.datasets import load_iris
 
 import deapclust as dc
-from deapclust.algorithms import Run
+from deapclust.algorithms import Run, vary
 
 
 def hill_climb(population, toolbox, kicks=2, **options):
@@ -12,9 +12,8 @@ def hill_climb(population, toolbox, kicks=2, **options):
     run.begin(population)
     while run.continues():
         children = [toolbox.clone(run.best) for _ in population]
-        for child in children:
-            for _ in range(kicks):
-                toolbox.mutate(child)
+        for _ in range(kicks):
+            children = [vary(toolbox.mutate, child) for child in children]
         run.record(run.develop(children))
     return run.population, run.logbook
 

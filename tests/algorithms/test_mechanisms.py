@@ -94,7 +94,7 @@ def test_cro_psos_buds_relink_toward_the_best_coral(toolbox):
     calls = spy(toolbox, "relink")
     corals, _ = algorithms.cro_pso(toolbox.population(20), toolbox, stop=Stop(iterations=1))
     assert len(calls) >= 9
-    assert len({id(guide) for _, guide in calls}) == 1
+    assert len({guide.genes.tobytes() for _, guide in calls}) == 1
     assert calls[0][1].fitness.values[0] >= np.median(health(corals))
 
 

@@ -14,6 +14,7 @@ from deapclust.algorithms.parameters import Algorithm, Parameter
 from deapclust.algorithms.pso import pso
 from deapclust.algorithms.run import Run
 from deapclust.algorithms.stopping import Stop
+from deapclust.algorithms.variation import cross, vary
 
 __all__ = [
     "Algorithm",
@@ -30,6 +31,7 @@ __all__ = [
     "cro2",
     "cro3",
     "cro_pso",
+    "cross",
     "ga",
     "gka",
     "grasp",
@@ -38,4 +40,5 @@ __all__ = [
     "mptaco",
     "nsga2",
     "pso",
+    "vary",
 ]

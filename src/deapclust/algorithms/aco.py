@@ -7,7 +7,7 @@ from deap.base import Toolbox
 
 from deapclust.algorithms.parameters import Algorithm, Parameter, chance
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
-from deapclust.algorithms.variation import maybe_mutate, relative_quality
+from deapclust.algorithms.variation import maybe_vary, relative_quality
 from deapclust.arrays import Floats
 from deapclust.custom_operators.pheromone import deposit, draw_choices, evaporate
 
@@ -34,7 +34,7 @@ def aco(
         (leader,) = toolbox.align(leaders[run.iteration % len(leaders)], run.best)
         worth = _scaled(pheromone) ** alpha * _scaled(1 + toolbox.votes(leader)) ** beta
         ants = [toolbox.individual(genes) for genes in draw_choices(worth, n_ants, run.rng)]
-        ants = run.develop(maybe_mutate(ants, toolbox, mutation, run.rng))
+        ants = run.develop(maybe_vary(toolbox.mutate, ants, mutation, run.rng))
         evaporate(pheromone, evaporation)
         lay_pheromone(pheromone, [toolbox.align(ant, run.best)[0] for ant in ants])
         run.record(ants)

@@ -6,6 +6,7 @@ from deap.base import Toolbox
 
 from deapclust.algorithms.parameters import Algorithm, Parameter, population_size
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+from deapclust.algorithms.variation import vary
 
 
 def annealing(
@@ -26,7 +27,7 @@ def annealing(
     while run.continues():
         visited = []
         for _ in range(n_steps):
-            for neighbour in run.develop(toolbox.mutate(toolbox.clone(current))):
+            for neighbour in run.develop([vary(toolbox.mutate, toolbox.clone(current))]):
                 loss = current.fitness.wvalues[0] - neighbour.fitness.wvalues[0]
                 if loss > 0:
                     n_losses += 1

@@ -8,7 +8,7 @@ from deap.base import Toolbox
 
 from deapclust.algorithms.parameters import Algorithm, Parameter, population_size
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
-from deapclust.algorithms.variation import relative_quality
+from deapclust.algorithms.variation import relative_quality, vary
 
 
 def bco(
@@ -30,7 +30,9 @@ def bco(
 
         stagnation[relative_quality(sources).argmax()] = 0  # the best always survives
         for source in np.flatnonzero(stagnation >= limit):
-            for found in run.develop([toolbox.scout()]):
+            scout = toolbox.scout()
+            scout.invalidate()
+            for found in run.develop([scout]):
                 sources[source], stagnation[source] = found, 0
         run.record(sources)
     return sources, run.logbook
@@ -40,7 +42,7 @@ def forage(sources: Population, visited: Iterable[int], move: float, run: Run) -
     """A bee disturbs each visited source and searches from there. Returns those that improved."""
     toolbox, improved = run.toolbox, []
     for source in visited:
-        (bee,) = toolbox.perturb(toolbox.clone(sources[source]), move)
+        bee = vary(toolbox.perturb, toolbox.clone(sources[source]), move)
         if run.develop([bee], toolbox.improve) and bee.fitness > sources[source].fitness:
             sources[source] = bee
             improved.append(source)

@@ -9,6 +9,7 @@ from deap.base import Toolbox
 from deapclust.algorithms.parameters import Algorithm, Parameter, chance, switch
 from deapclust.algorithms.reef import Reef
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+from deapclust.algorithms.variation import cross, relinked, vary
 
 
 def cro(
@@ -42,7 +43,7 @@ def cro(
         buds = brood(reef.healthiest(budding), toolbox, bud_mutation, run.rng)
         if bud_relinking:
             (best,) = reef.healthiest(0)
-            buds = [toolbox.relink(toolbox.clone(bud), best)[0] for bud in buds]
+            buds = [relinked(bud, best, toolbox) for bud in buds]
         reef.settle(run.develop(buds))
 
         if run.iteration % depredation_period == 0:
@@ -59,7 +60,7 @@ def broadcast_spawn(
     for mother, father in couples:
         larva = toolbox.clone(mother)
         if rng.random() < crossover:
-            larva, _ = toolbox.mate(larva, toolbox.clone(father))
+            larva, _ = cross(toolbox.mate, larva, toolbox.clone(father))
         larvae.append(larva)
     return larvae
 
@@ -70,7 +71,7 @@ def brood(
     """Each coral again, or a mutant of it. A settled coral never changes, so it is not copied."""
     mutated = rng.random(len(corals)) < mutation
     return [
-        toolbox.mutate(toolbox.clone(c))[0] if m else c
+        vary(toolbox.mutate, toolbox.clone(c)) if m else c
         for c, m in zip(corals, mutated, strict=True)
     ]
 

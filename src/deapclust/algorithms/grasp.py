@@ -6,7 +6,7 @@ from deap.base import Toolbox
 
 from deapclust.algorithms.parameters import Algorithm, Parameter, chance, population_size
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
-from deapclust.algorithms.variation import maybe_mutate
+from deapclust.algorithms.variation import maybe_vary, relinked
 
 
 def grasp(
@@ -25,11 +25,13 @@ def grasp(
     run, size = Run(toolbox, **options), len(population)
     elite = toolbox.survive(run.begin(population), size)
     while run.continues():
-        found = run.develop([toolbox.construct(greediness) for _ in range(size)], toolbox.improve)
-        walkers = found
+        constructed = [toolbox.construct(greediness) for _ in range(size)]
+        for solution in constructed:
+            solution.invalidate()
+        walkers = found = run.develop(constructed, toolbox.improve)
         for _ in range(relinks):
-            walkers = [toolbox.relink(toolbox.clone(one), elite[0])[0] for one in walkers]
-            walkers = run.develop(maybe_mutate(walkers, toolbox, mutation, run.rng))
+            walkers = [relinked(one, elite[0], toolbox) for one in walkers]
+            walkers = run.develop(maybe_vary(toolbox.mutate, walkers, mutation, run.rng))
             found = found + walkers
         elite = toolbox.survive(elite + found, size)
         run.record(elite)

@@ -13,6 +13,7 @@ from deapclust.algorithms.parameters import (
     stagnation_limit,
 )
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+from deapclust.algorithms.variation import vary
 
 
 def kmeans(population: Population, toolbox: Toolbox, **options: Unpack[RunOptions]) -> Outcome:
@@ -20,7 +21,7 @@ def kmeans(population: Population, toolbox: Toolbox, **options: Unpack[RunOption
     run = Run(toolbox, **options)
     population = run.begin(population)
     while run.continues():
-        stepped = run.develop([toolbox.lloyd(toolbox.clone(start), 1)[0] for start in population])
+        stepped = run.develop([vary(toolbox.lloyd, toolbox.clone(one), 1) for one in population])
         moving = any(
             new.fitness != old.fitness for new, old in zip(stepped, population, strict=False)
         )
@@ -41,11 +42,12 @@ def gka(
     run, size = Run(toolbox, **options), len(population)
     run.begin(population)
     while run.continues():
-        children = [toolbox.clone(parent) for parent in toolbox.select(run.population, size)]
-        for child in children:
+        children = []
+        for parent in toolbox.select(run.population, size):
+            child = toolbox.clone(parent)
             if n_mutations := run.rng.binomial(len(child), mutation):
-                toolbox.perturb(child, n_mutations / len(child))
-            toolbox.lloyd(child, steps)
+                child = vary(toolbox.perturb, child, n_mutations / len(child))
+            children.append(vary(toolbox.lloyd, child, steps))
         run.record(run.develop(children))
     return run.population, run.logbook
 

@@ -6,7 +6,7 @@ from deap.base import Toolbox
 
 from deapclust.algorithms.parameters import Algorithm, Parameter, chance, stagnation_limit
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
-from deapclust.algorithms.variation import breed
+from deapclust.algorithms.variation import breed, maybe_vary, vary
 from deapclust.partitions.individual import Individual
 
 
@@ -34,7 +34,7 @@ def memetic(
     while run.continues():
         parents = [population[place] for place in run.rng.integers(len(population), size=size)]
         children = breed(parents, toolbox, crossover, mutation, run.rng)
-        children = [toolbox.breathe(c)[0] if run.rng.random() < breathing else c for c in children]
+        children = maybe_vary(toolbox.breathe, children, breathing, run.rng)
         population = toolbox.survive(population + run.develop(children), size)
         run.record(population)
     return run.population + newborn, run.logbook
@@ -45,7 +45,7 @@ def mature(founder: Individual, patience: int, run: Run) -> Individual:
     failures = 0
     while failures < patience:
         failures += 1
-        for child in run.develop(run.toolbox.breathe(run.toolbox.clone(founder))):
+        for child in run.develop([vary(run.toolbox.breathe, run.toolbox.clone(founder))]):
             if child.fitness > founder.fitness:
                 if child.fitness.values[0] < founder.fitness.values[0] * (1 - 1e-4):
                     failures = 0

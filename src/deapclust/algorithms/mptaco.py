@@ -16,7 +16,7 @@ from deapclust.algorithms.parameters import (
 )
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
 from deapclust.algorithms.stopping import Stop
-from deapclust.algorithms.variation import maybe_mutate
+from deapclust.algorithms.variation import maybe_vary
 from deapclust.custom_operators.pheromone import PheromoneTables
 from deapclust.custom_operators.selection import select_best
 from deapclust.custom_operators.transition import Rule
@@ -114,13 +114,13 @@ def _forage(
     tables = PheromoneTables(len(worst), worst.n_clusters)
     while run.continues():
         ants = ants[: run.affordable(len(ants))]
+        for ant in ants:
+            ant.invalidate()  # beforehand, since the march may score them
         toolbox.march(ants, tables, rule())
         if mutation:
-            ants = maybe_mutate(ants, toolbox, mutation, run.rng)
+            ants = maybe_vary(toolbox.mutate, ants, mutation, run.rng)
         if local_search:
-            ants = [
-                toolbox.improve(ant)[0] if run.rng.random() < local_search else ant for ant in ants
-            ]
+            ants = maybe_vary(toolbox.improve, ants, local_search, run.rng)
         run.collect(ants)
         run.record(ants)
 

@@ -6,6 +6,7 @@ from deap.base import Toolbox
 
 from deapclust.algorithms.parameters import Algorithm, Parameter, chance
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
+from deapclust.algorithms.variation import vary
 
 
 def pso(
@@ -29,14 +30,15 @@ def pso(
         for place, particle in enumerate(particles):
             draw = run.rng.random()
             if draw >= own_way + personal:
-                toolbox.relink(particle, swarm.neighbourhood_best(place))
+                particle = vary(toolbox.relink, particle, swarm.neighbourhood_best(place))
             elif draw >= own_way:
-                toolbox.relink(particle, swarm.personal_best(place))
+                particle = vary(toolbox.relink, particle, swarm.personal_best(place))
             if particle.fitness.valid and run.rng.random() < mutation:
-                toolbox.mutate(particle)
+                particle = vary(toolbox.mutate, particle)
             if draw < own_way:
                 particle.invalidate()
                 run.develop([particle], toolbox.improve)
+            particles[place] = particle
         evaluated = run.develop(particles)
         swarm.update(particles)
         own_way, personal = own_way * own_way_factor, min(personal * personal_factor, 1)

@@ -1,10 +1,44 @@
 """Steps that several algorithms share, in terms of the toolbox."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import numpy as np
 from deap.base import Toolbox
 
 from deapclust.algorithms.run import Population
 from deapclust.arrays import Floats
+from deapclust.partitions.individual import Individual
+
+Operator = Callable[..., Sequence[Individual]]
+
+
+def vary(operator: Operator, individual: Individual, *arguments: Any) -> Individual:
+    """Apply an operator, and clear the fitness if the genes changed.
+
+    In DEAP that is the loop's duty, so an operator may leave an outdated fitness behind.
+
+    Args:
+        operator: takes the individual and `arguments`, and returns the result in a tuple.
+        individual: the operator may change it in place.
+
+    Returns:
+        The operator's result, as in `child = vary(toolbox.mutate, toolbox.clone(parent))`.
+    """
+    before = individual.genes.tobytes()
+    return _cleared_if_changed(operator(individual, *arguments)[0], before)
+
+
+def cross(mate: Operator, first: Individual, second: Individual) -> Population:
+    """`vary` for a crossover: both children, each without a fitness if it changed."""
+    before = first.genes.tobytes(), second.genes.tobytes()
+    return list(map(_cleared_if_changed, mate(first, second), before))
+
+
+def _cleared_if_changed(individual: Individual, before: bytes) -> Individual:
+    if individual.genes.tobytes() != before:
+        individual.invalidate()
+    return individual
 
 
 def breed(
@@ -19,15 +53,20 @@ def breed(
     for second in range(1, len(children), 2):
         if rng.random() < crossover:
             couple = slice(second - 1, second + 1)
-            children[couple] = toolbox.mate(*children[couple])
-    return maybe_mutate(children, toolbox, mutation, rng)
+            children[couple] = cross(toolbox.mate, *children[couple])
+    return maybe_vary(toolbox.mutate, children, mutation, rng)
 
 
-def maybe_mutate(
-    individuals: Population, toolbox: Toolbox, mutation: float, rng: np.random.Generator
+def maybe_vary(
+    operator: Operator, individuals: Population, chance: float, rng: np.random.Generator
 ) -> Population:
-    """Mutate each with the chance `mutation`, in place."""
-    return [toolbox.mutate(one)[0] if rng.random() < mutation else one for one in individuals]
+    """Apply the operator to each with that chance, in place."""
+    return [vary(operator, one) if rng.random() < chance else one for one in individuals]
+
+
+def relinked(individual: Individual, guide: Individual, toolbox: Toolbox) -> Individual:
+    """A copy of the individual, moved toward the guide. Neither of the two changes."""
+    return vary(toolbox.relink, toolbox.clone(individual), toolbox.clone(guide))
 
 
 def relative_quality(individuals: Population) -> Floats:
