@@ -39,12 +39,35 @@ def inner_kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+class CFunction:
+    """A compiled function of floats, which a kernel can call through its `address`.
+
+    numba freezes the globals that a function reads. A user's may change at any time, so each
+    CFunction compiles theirs anew; only this package's functions are kept.
+    """
+
+    def __init__(self, function: Callable[..., float]) -> None:
+        self._function = function
+        is_ours = function.__module__.startswith(f"{__package__}.")
+        self._compiled = _compile_once(function) if is_ours else _compile(function, on_disk=False)
+        self.address = int(self._compiled.address)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # An address means nothing in another process.
+        return CFunction, (self._function,)
+
+
 @cache
-def c_function(function: Callable[..., float]) -> Any:
-    """Compile a function of floats. A kernel can call it through the result's `address`."""
+def _compile_once(function: Callable[..., float]) -> Any:
+    return _compile(function, on_disk=True)
+
+
+def _compile(function: Callable[..., float], on_disk: bool) -> Any:
     signature = ((numba.float64,) * function.__code__.co_argcount, numba.float64)
     compiled = CFunc(function, signature, {}, {"error_model": "numpy"})
-    _cached_if_possible(compiled).compile()
+    if on_disk:
+        _cached_if_possible(compiled)
+    compiled.compile()
     return compiled
 
 

@@ -6,15 +6,16 @@ a row changes two cells and two margins a member, so the sums are kept up to dat
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import xlogy
 
 from deapclust.arrays import Floats, Ints, Labels, Mask, sum_by
-from deapclust.compiling import c_function
+from deapclust.compiling import CFunction
 from deapclust.objectives import contingency_kernels as kernels
 from deapclust.objectives.base import Objective
+from deapclust.partitions.ensemble import Ensemble
 
 _ROWS_IN_CACHE = 50_000
 
@@ -47,6 +48,10 @@ class ContingencyObjective(Objective):
             rows: how many rows the member saw.
         """
 
+    def __init__(self, ensemble: Ensemble, n_clusters: int, X: Any = None, truth: Any = None):
+        self._term = CFunction(self.term)
+        super().__init__(ensemble, n_clusters, X, truth)
+
     def prepare(self) -> None:
         ensemble = self.ensemble
         self._model = self._describe(
@@ -58,16 +63,16 @@ class ContingencyObjective(Objective):
         return self.ensemble.member_weights, np.ones(self.ensemble.n_base_clusters)
 
     def score(self, genes: Labels) -> float:
-        return kernels.score(self._model, self._term_address, genes, self.n_clusters)
+        return kernels.score(self._model, self._term.address, genes, self.n_clusters)
 
     def move_deltas(self, genes: Labels, row: int) -> Floats:
         row = range(len(genes))[row]
-        return kernels.move_deltas(self._model, self._term_address, genes, self.n_clusters, row)
+        return kernels.move_deltas(self._model, self._term.address, genes, self.n_clusters, row)
 
     def merge_deltas(self, genes: Labels) -> Floats:
         """The exact change in score from merging clusters a < b, at [a, b]."""
         self.work += 1
-        return kernels.merge_deltas(self._model, self._term_address, genes, int(genes.max()) + 1)
+        return kernels.merge_deltas(self._model, self._term.address, genes, int(genes.max()) + 1)
 
     def descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
         # A long table is read in order, to spare the cache; there the order hardly matters.
@@ -75,7 +80,7 @@ class ContingencyObjective(Objective):
         order = np.arange(len(genes)) if in_order else rng.permutation(len(genes))
         n_moved, n_visited = kernels.descend(
             self._model,
-            self._term_address,
+            self._term.address,
             genes,
             self.n_clusters,
             self.sign,
@@ -88,22 +93,17 @@ class ContingencyObjective(Objective):
 
     def best_step(self, genes: Labels, rows: Ints, targets: Labels, allowed: Mask) -> int:
         changes = kernels.walk(
-            self._model, self._term_address, genes, self.n_clusters, rows, targets
+            self._model, self._term.address, genes, self.n_clusters, rows, targets
         )
         return self.best_of(changes, allowed)
 
     def member_scores(self, genes: Labels) -> Floats:
         """Each member's own term."""
         evenly = self._model._replace(member_weights=np.ones(self.ensemble.n_members))
-        return kernels.terms(evenly, self._term_address, genes, self.n_clusters)
+        return kernels.terms(evenly, self._term.address, genes, self.n_clusters)
 
     def reweight(self, member_weights: Floats) -> None:
         self._model = self._model._replace(member_weights=member_weights / member_weights.sum())
-
-    @property
-    def _term_address(self) -> int:
-        # Not stored: an address means nothing in the process that unpickles this objective.
-        return int(c_function(self.term).address)
 
     def _describe(
         self, votes: Labels, offsets: Ints, sizes: Ints, of_member: Floats, of_cluster: Floats
