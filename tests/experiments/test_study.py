@@ -161,7 +161,7 @@ def test_a_mistake_is_reported_before_any_work(cli, old, new, message):
 
 def count_stored():
     with closing(sqlite3.connect("out/study.sqlite")) as connection:
-        return connection.execute("SELECT count(*) FROM jobs").fetchone()[0]
+        return connection.execute("SELECT count(*) FROM results").fetchone()[0]
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
@@ -197,7 +197,7 @@ def test_resumes_after_a_full_disk(cli, monkeypatch):
         patch.setattr(
             Store,
             "__init__",
-            lambda self, db: db.execute("PRAGMA max_page_count = 6") and start(self, db),
+            lambda self, db: db.execute("PRAGMA max_page_count = 12") and start(self, db),
         )
         done = cli("study", "work/study.toml", "--out", "out", "--jobs", 1)
     assert done.status == 2

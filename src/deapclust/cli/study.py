@@ -34,7 +34,14 @@ def run(arguments: Namespace) -> int:
     headline = (
         f"{counted(n_runs, 'run')}, {result.n_new:,} new; see {arguments.out / 'report.html'}"
     )
-    say(arguments, layout(headline, {}, ranks, "Mean ranks"))
+    facts = {}
+    if result.n_outdated and result.n_new:
+        facts["Rerun"] = (
+            f"An earlier version of the method made {counted(result.n_outdated, 'stored run')}. "
+            "The tables hold only runs of this version; deapclust.experiments.read_study "
+            "returns both."
+        )
+    say(arguments, layout(headline, facts, ranks, "Mean ranks"))
     if len(failures := result.failures):
         first = failures.iloc[0]
         print(

@@ -9,7 +9,7 @@ from deapclust.adapters.output import write_whole
 from deapclust.cli.common import read_input, say, write_text
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import layout
-from deapclust.errors import choose, naming
+from deapclust.errors import choose, counted, naming
 from deapclust.partitions import Ensemble
 from deapclust.tuning import TuningResult, tune
 from deapclust.tuning.store import JOURNAL
@@ -99,6 +99,12 @@ def _summarise(result: TuningResult) -> str:
         *["The largest budgets won, so a larger one may do better still."] * result.still_improving,
         *["The true classes steered this tuning: it is supervised."] * result.supervised,
     ]
+    if result.n_outdated:
+        notes.append(
+            f"An earlier version of the method made {counted(result.n_outdated, 'stored trial')}. "
+            "They are kept but not used: these trials were run again, in the Optuna study "
+            f"{result.study.study_name!r}."
+        )
     dropped = int((~result.trials["finished"]).sum())
     headline = f"{len(result.trials)} trials in {result.n_runs:,} runs; {dropped} dropped early"
     return layout(headline, facts, notes)

@@ -23,6 +23,9 @@ from deapclust.partitions.recipes import as_recipe
 
 TASKS = {"cluster": ALGORITHMS, "combine": ALGORITHMS, "kmeans": KMEANS_ALGORITHMS}
 DEFAULT_ALGORITHMS = {"cluster": "ga", "combine": "ga", "kmeans": "memetic"}
+# Stored runs and trials are kept under these. Raise one whenever a seed's result may change.
+METHOD_VERSIONS = {"cluster": 2, "combine": 2, "kmeans": 1}
+BASE_PARTITIONS_VERSION = 1
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from deapclust.clustering.measures import novelty, performance, robustness
 from deapclust.experiments.baselines import BASELINES, baseline
+from deapclust.experiments.reading import read_study
 from deapclust.experiments.runner import run_study
 from deapclust.experiments.stability import resample_classes, stability
 from deapclust.experiments.statistics import Comparison, compare
@@ -15,6 +16,7 @@ __all__ = [
     "compare",
     "novelty",
     "performance",
+    "read_study",
     "resample_classes",
     "robustness",
     "run_study",

@@ -61,7 +61,7 @@ def find_study(name: str | Path) -> Path:
     return shipped[str(name)]
 
 
-def read_study(path: Path) -> dict[str, Any]:
+def read_study_file(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:

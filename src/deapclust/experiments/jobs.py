@@ -1,6 +1,7 @@
 """The pieces of work in a study. Each carries all that it needs, and has a key that names it."""
 
 import io
+import json
 import time
 import zlib
 from dataclasses import dataclass, replace
@@ -12,7 +13,13 @@ from scipy.special import entr
 
 from deapclust.arrays import Labels
 from deapclust.clustering.measures import novelty_of, robustness_of
-from deapclust.clustering.tasks import TASKS, Solution, Task
+from deapclust.clustering.tasks import (
+    BASE_PARTITIONS_VERSION,
+    METHOD_VERSIONS,
+    TASKS,
+    Solution,
+    Task,
+)
 from deapclust.experiments.baselines import baseline
 from deapclust.experiments.datasets import Dataset
 from deapclust.experiments.entrants import Entrant
@@ -65,6 +72,7 @@ class Cell:
 @dataclass(frozen=True, eq=False)
 class BaseJob:
     cell: Cell
+    version = BASE_PARTITIONS_VERSION
 
     @property
     def key(self) -> str:
@@ -88,6 +96,10 @@ class TuningJob:
     @property
     def key(self) -> str:
         return digest(self.dataset.digest, self.seed)
+
+    @property
+    def version(self) -> int:
+        return METHOD_VERSIONS[self.dataset.task.kind]
 
     def __call__(self) -> dict[str, Any]:
         task, method = replace(self.dataset.task, base_seed=_seed(self.seed)), self.entrant.method
@@ -120,6 +132,28 @@ class RunJob:
     @cached_property
     def key(self) -> str:
         return digest(self.cell.key, self.identity)
+
+    @property
+    def version(self) -> int:
+        return METHOD_VERSIONS[self.cell.dataset.task.kind]
+
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        """The columns of runs.csv that say which run this is."""
+        cell, entrant, method = self.cell, self.entrant, self.entrant.method
+        is_search = entrant.declaration is not None
+        return {
+            "dataset": cell.dataset.name,
+            "scale": cell.dataset.scale,
+            "algorithm": entrant.label,
+            "objective": entrant.objective,
+            "operators": method.operators_for(cell.dataset.task.kind) if is_search else "",
+            "supervised": method.supervised,
+            "k": cell.k,
+            "run": cell.run,
+            "params": json.dumps(method.params, sort_keys=True),
+            "resampled": cell.resampled,
+        }
 
     def __call__(self) -> dict[str, Any]:
         task, method, k = self.cell.task(self.base), self.entrant.method, self.cell.k
@@ -162,12 +196,12 @@ class RunJob:
 Job = BaseJob | TuningJob | RunJob
 
 
-def attempt(job: Job) -> tuple[str, Any, str | None]:
-    """A job's key, and its result or the reason why it has none."""
+def attempt(job: Job) -> tuple[str, int, Any, str | None]:
+    """A job's key and version, and its result or the reason why it has none."""
     try:
-        return job.key, job(), None
+        return job.key, job.version, job(), None
     except Exception as error:  # a user's algorithm may raise anything
-        return job.key, None, f"{type(error).__name__}: {error}"
+        return job.key, job.version, None, f"{type(error).__name__}: {error}"
 
 
 def _against_classes(labels: Labels, classes: Labels) -> dict[str, float]:

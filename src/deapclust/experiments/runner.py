@@ -7,7 +7,7 @@ from typing import Any
 
 from deapclust.errors import naming
 from deapclust.experiments.datasets import Dataset, plan_datasets
-from deapclust.experiments.description import Description, describe, find_study, read_study
+from deapclust.experiments.description import Description, describe, find_study, read_study_file
 from deapclust.experiments.entrants import Entrant, plan_entrants
 from deapclust.experiments.jobs import BaseJob, Cell, Job, RunJob, TuningJob
 from deapclust.experiments.plugins import plugins_loaded
@@ -44,7 +44,7 @@ def run_study(
     source = "the study" if isinstance(study, Mapping) else study
     with naming(source):
         path = None if isinstance(study, Mapping) else find_study(study)
-        content = read_study(path) if path else study
+        content = read_study_file(path) if path else study
         assert isinstance(content, Mapping)
         description = describe({**content, **(changes or {})})
     folder, out = path.parent if path else Path(), Path(out)
@@ -77,6 +77,7 @@ class _Execution:
             for cell in self._cells(dataset):
                 cells.append(cell)
                 runs += [RunJob(cell, entrant, identity) for entrant, identity in field]
+        self._store.describe_runs((job.key, job.description) for job in runs)
         if self._kind == "cluster":
             self._run_stage("Base partitions", [BaseJob(cell) for cell in cells])
         return runs, self._run_stage("Runs", runs)
@@ -114,7 +115,7 @@ class _Execution:
 
         def settled(dataset: Dataset, entrant: Entrant) -> tuple[Entrant, str]:
             if job := jobs.get((dataset, entrant)):
-                params, error = self._store.get(job.key)
+                params, error = self._store.get(job.key, job.version)
                 if error:
                     return replace(entrant, fault=f"tuning failed: {error}"), job.key
                 entrant = replace(entrant, method=replace(entrant.method, params=params))
@@ -123,7 +124,8 @@ class _Execution:
         return [[settled(dataset, entrant) for entrant in entrants] for dataset in datasets]
 
     def _run_stage(self, stage: str, jobs: Sequence[Job]) -> int:
-        waiting = list({job.key: job for job in jobs if job.key not in self._done}.values())
+        missing = (job for job in jobs if (job.key, job.version) not in self._done)
+        waiting = list({job.key: job for job in missing}.values())
         # Keys are hashes, so this mixes quick and slow jobs, and the time left can be trusted.
         waiting.sort(key=lambda job: job.key)
         n_done = 0
@@ -140,8 +142,8 @@ class _Execution:
         """A run with its base partitions; or None, once it is recorded why it cannot run."""
         if not isinstance(job, RunJob):
             return job
-        base, error = self._store.get(job.cell.key)
+        base, error = self._store.get(job.cell.key, BaseJob.version)
         if error or job.entrant.fault:
-            self._store.put(job.key, None, error or job.entrant.fault)
+            self._store.put(job.key, job.version, None, error or job.entrant.fault)
             return None
         return replace(job, base=base)

@@ -1,13 +1,14 @@
 """A study's results as tables."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from deapclust.clustering.tasks import METHOD_VERSIONS
 from deapclust.experiments.description import Description
 from deapclust.experiments.jobs import CHECKPOINTS, RunJob
 from deapclust.experiments.stability import stability
@@ -72,7 +73,10 @@ class ResultTable:
 
 @dataclass(frozen=True, eq=False)
 class StudyResult:
-    """`runs` is runs.csv; `resamples` holds the runs behind stability; `n_new` were run now."""
+    """`runs` is runs.csv; `resamples` holds the runs behind stability; `n_new` were run now.
+
+    `n_outdated` stored runs are from an earlier version of the method, and in none of the tables.
+    """
 
     description: Description = field(repr=False)
     runs: pd.DataFrame = field(repr=False)
@@ -81,6 +85,7 @@ class StudyResult:
     curves: dict[str, pd.DataFrame] = field(repr=False)
     data_hashes: dict[str, str]
     n_new: int
+    n_outdated: int
 
     @property
     def failures(self) -> pd.DataFrame:
@@ -88,32 +93,18 @@ class StudyResult:
         return every[every["error"] != ""]
 
 
+def runs_table(runs: Iterable[dict[str, Any]], *more_columns: str) -> pd.DataFrame:
+    table = pd.DataFrame(runs).reindex(columns=[*COLUMNS, *more_columns])
+    return table.astype(dict.fromkeys(_COUNTS, "Int64"))
+
+
 def gather(study: Description, jobs: list[RunJob], store: Store, n_new: int) -> StudyResult:
     rows = []
     for job in jobs:
-        cell, entrant, method = job.cell, job.entrant, job.entrant.method
-        values, error = store.get(job.key)
-        rows.append(
-            {
-                "dataset": cell.dataset.name,
-                "scale": cell.dataset.scale,
-                "algorithm": entrant.label,
-                "objective": entrant.objective,
-                "operators": method.operators_for(cell.dataset.task.kind)
-                if entrant.declaration
-                else "",
-                "supervised": method.supervised,
-                "k": cell.k,
-                "run": cell.run,
-                "params": json.dumps(method.params, sort_keys=True),
-                "error": error or "",
-                "resampled": cell.resampled,
-                "maximise": getattr(method.objective, "maximise", False),
-                **(values or {}),
-            }
-        )
-    every = pd.DataFrame(rows).reindex(columns=[*COLUMNS, "resampled", "maximise", "curve"])
-    every[_COUNTS] = every[_COUNTS].astype("Int64")
+        values, error = store.get(job.key, job.version)
+        maximise = getattr(job.entrant.method.objective, "maximise", False)
+        rows.append(job.description | (values or {}) | {"error": error or "", "maximise": maximise})
+    every = runs_table(rows, "resampled", "maximise", "curve")
     scaled = ", scale " + every["scale"] if len(study.scale) > 1 else ""
     groups = list(every.groupby(every["objective"] + scaled, sort=False))
     return StudyResult(
@@ -127,6 +118,7 @@ def gather(study: Description, jobs: list[RunJob], store: Store, n_new: int) -> 
             for job in jobs
         },
         n_new,
+        store.count_runs_before(METHOD_VERSIONS[study.task]),
     )
 
 

@@ -27,7 +27,7 @@ def workers(n_jobs: int, dask: str | None) -> Iterator[None]:
         yield
 
 
-def as_finished(jobs: Iterable[Job]) -> Iterator[tuple[str, Any, str | None]]:
+def as_finished(jobs: Iterable[Job]) -> Iterator[tuple[str, int, Any, str | None]]:
     # No batches, or finished runs would wait for the rest of theirs.
     parallel = Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs")
     outcomes = parallel(map(delayed(attempt), jobs))

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from deapclust.adapters.output import check_destination, to_csv, write_whole
+from deapclust.clustering.tasks import METHOD_VERSIONS
 from deapclust.errors import InputError
 from deapclust.experiments.report import study_page
 from deapclust.experiments.store import Store
@@ -38,7 +39,7 @@ def check_outputs(
     out: Path, store: Store, inputs: list[Path | None], names: Iterable[str] = _ALWAYS_WRITTEN
 ) -> None:
     """A study replaces only the files that it wrote itself."""
-    own = store.get("files")[0] or []
+    own = store.read_record("files")
     for name in names:
         check_destination(out / name, inputs)
         if name not in own and (out / name).exists():
@@ -49,12 +50,13 @@ def check_outputs(
 
 def write_outputs(result: StudyResult, out: Path, store: Store, inputs: list[Path | None]) -> None:
     current = {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
-    versions = store.get("versions")[0] or []
+    versions = store.read_record("versions")
     if result.n_new and current not in versions:
         versions.append(current)
-        store.put("versions", versions)
+        store.write_record("versions", versions)
     provenance = {
         "versions": versions or [current],
+        "method_version": METHOD_VERSIONS[result.description.task],
         "data": result.data_hashes,
         "study": asdict(result.description),
     }
@@ -65,14 +67,14 @@ def write_outputs(result: StudyResult, out: Path, store: Store, inputs: list[Pat
 
     files = dict(_files(result, provenance))
     check_outputs(out, store, inputs, files)
-    earlier = store.get("files")[0] or []
-    store.put("files", sorted({*earlier, *files}))
+    earlier = store.read_record("files")
+    store.write_record("files", sorted({*earlier, *files}))
     for name, content in files.items():
         write_whole(out / name, content)
     for name in set(earlier) - set(files):  # tables of objectives that the study no longer has
         if re.fullmatch(r"(tables/)?\w[\w.-]*", name):
             (out / name).unlink(missing_ok=True)
-    store.put("files", sorted(files))
+    store.write_record("files", sorted(files))
 
 
 def _files(result: StudyResult, provenance: dict[str, Any]) -> Iterator[tuple[str, str | bytes]]:

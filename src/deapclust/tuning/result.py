@@ -21,6 +21,7 @@ class TuningResult:
         trials: a row a trial: its parameters, runs, quality, cost, and whether it was `finished`,
             `on_front`, or `chosen`. Quality is relative to the defaults; cost is mean work.
         n_runs: the searches that the race took.
+        n_outdated: trials in the store from another version of the method. None was used.
         still_improving: whether the largest budget won, so that a larger one may do better.
     """
 
@@ -35,6 +36,7 @@ class TuningResult:
     cost_ratio: float
     still_improving: bool
     n_runs: int
+    n_outdated: int
     trials: pd.DataFrame = field(repr=False)
     study: optuna.Study = field(repr=False)
 

@@ -11,7 +11,7 @@ import pandas as pd
 from optuna.distributions import CategoricalDistribution, IntDistribution
 from optuna.trial import TrialState
 
-from deapclust.clustering.tasks import DEFAULT_ALGORITHMS, Method, Task
+from deapclust.clustering.tasks import DEFAULT_ALGORITHMS, METHOD_VERSIONS, Method, Task
 from deapclust.errors import InputError, choose, naming, whole_number
 from deapclust.objectives import ObjectiveChoice
 from deapclust.tuning import store as stores
@@ -88,7 +88,7 @@ def tune(
     race = Race(data, space, ks, whole_number("seeds", seeds, 2), seed, "race")
 
     with stores.quiet_optuna():
-        study = stores.open_study(
+        study, n_outdated = stores.open_study(
             store,
             {
                 "data": data.digest(start.supervised),
@@ -106,6 +106,7 @@ def tune(
                 "budget": budget,
                 "racing": racing,
             },
+            METHOD_VERSIONS[task],
         )
         if any(method.runs_users_code(task) for method in methods):
             _check_code_is_unchanged(study, race)
@@ -113,7 +114,7 @@ def tune(
             if on_progress:
                 on_progress(done, trials)
             _run_trial(study, race, goal, racing)
-    return _conclude(study, race, goal, trials)
+    return _conclude(study, race, goal, trials, n_outdated)
 
 
 def _check_code_is_unchanged(study: optuna.Study, race: Race) -> None:
@@ -198,7 +199,9 @@ def _show_point(trial: optuna.Trial, space: Space, point: dict[str, Any]) -> Non
         storage.set_trial_param(trial_id, name, values.to_internal_repr(point[name]), values)
 
 
-def _conclude(study: optuna.Study, race: Race, goal: Goal, n_trials: int) -> TuningResult:
+def _conclude(
+    study: optuna.Study, race: Race, goal: Goal, n_trials: int, n_outdated: int
+) -> TuningResult:
     space, records = race.space, _records(study, race)[:n_trials]
     defaults, *others = space.landmarks()
     if not records or records[0].point != defaults:  # another worker is still running them
@@ -245,6 +248,7 @@ def _conclude(study: optuna.Study, race: Race, goal: Goal, n_trials: int) -> Tun
             winner.cost.mean() > 0.8 * r.cost.mean() > records[0].cost.mean() for r in largest
         ),
         n_runs=sum(len(record.cost) for record in records),
+        n_outdated=n_outdated,
         trials=pd.DataFrame(rows).rename_axis("trial"),
         study=study,
     )

@@ -1,0 +1,39 @@
+"""Reading back every run that a study's folder holds."""
+
+import shutil
+import sqlite3
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from deapclust.errors import InputError
+from deapclust.experiments.store import FILE_NAME, connect
+from deapclust.experiments.tables import runs_table
+
+
+def read_study(folder: str | Path) -> pd.DataFrame:
+    """Every stored run, whatever settings or version of the method made it.
+
+    Args:
+        folder: a study's output folder. Nothing in it changes.
+
+    Returns:
+        A row a run, the oldest version first. It has the columns of runs.csv; `resampled`, true
+        for the runs behind stability; and `version`, that of the method.
+
+    Example:
+        `read_study("results").groupby(["version", "algorithm"])["ari"].mean()`
+    """
+    path = Path(folder) / FILE_NAME
+    if not path.is_file():
+        raise InputError(f"{folder} is not the output folder of a study: it has no {FILE_NAME}")
+    # Opening a store may upgrade it, and SQLite writes beside a file even to read it.
+    with TemporaryDirectory() as scratch:
+        try:
+            for part in sorted(path.parent.glob(f"{FILE_NAME}*")):
+                shutil.copyfile(part, Path(scratch, part.name))
+            with connect(Path(scratch, FILE_NAME), path.parent) as store:
+                return runs_table(store.runs(), "resampled", "version")
+        except (OSError, sqlite3.Error) as error:
+            raise InputError(f"{path} cannot be read: {error}") from error
