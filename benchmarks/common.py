@@ -40,6 +40,18 @@ def parse(description, data=True, **options):
     return parser.parse_args()
 
 
+def source_of(name):
+    """The study that a set comes from. Versions of one study are one source."""
+    name = re.sub(r"-v\d|_t\d_\d+k|_noisy|_outliers|-domains|-intents", "", name)
+    return re.sub(r"^(sipu-[as])\d$", r"\1", name).lower()
+
+
+def halves(names):
+    """Sources in alphabetical order go by turns to the half that sets constants, and the other."""
+    sources = sorted({source_of(name) for name in names})
+    return {name: ("tuned", "held out")[sources.index(source_of(name)) % 2] for name in names}
+
+
 def pool_draws(data, name, n_draws, n_members=10):
     """Random base partitions of a pool with its rows shuffled: (labels, truth, k).
 

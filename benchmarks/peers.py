@@ -49,6 +49,19 @@ def with_ivc(labels, k):
     return iterative_voting_consensus(labels.astype(np.int64), k, verbose=False)
 
 
+def dawid_skene(labels, steps=100):
+    """Each row's likeliest label, by plain EM from the majority vote; -1 is no vote."""
+    votes = (labels[:, :, None] == np.arange(labels.max() + 1)).astype(float)
+    classes = votes.sum(axis=1) / votes.sum(axis=(1, 2))[:, None]
+    for _ in range(steps):
+        tables = np.einsum("rc,rml->mcl", classes, votes) + 0.01
+        tables /= tables.sum(axis=2, keepdims=True)
+        odds = np.log(classes.mean(axis=0)) + np.einsum("rml,mcl->rc", votes, np.log(tables))
+        classes = np.exp(odds - odds.max(axis=1, keepdims=True))
+        classes /= classes.sum(axis=1, keepdims=True)
+    return classes.argmax(axis=1)
+
+
 def salso(labels, most_clusters=0, loss="binder"):
     loss = {"binder": "binder()", "vi": "VI()"}[loss]
     return _in_r("salso", f"salso(draws, {loss}, maxNClusters = k)", labels, most_clusters)

@@ -65,47 +65,41 @@ def mean_over_members(measure, labels, consensus, weights=None):
     return np.average([measure(c[c >= 0], consensus[c >= 0]) for c in labels.T], weights=weights)
 
 
-def plain_cluster_weights(labels, gate):
-    """w(c) as docs/objectives.md defines it, keyed by (member, label)."""
+def plain_information(labels, consensus, ensemble, k):
+    """The score as docs/objectives.md defines it, from the ensemble's weights and strength."""
+    reliability, n = ensemble.reliability, len(labels)
+    strength, votes = reliability.strength, ensemble.votes[ensemble.row_of]
+    weights = np.where(votes >= 0, reliability.cluster_weights[votes], 0)
+    order, total = 1 - 0.8 * strength, 0.0
 
-    def is_copy(a, b):
-        both = (a >= 0) & (b >= 0)
-        return both.sum() > 1 and same_partition(a[both], b[both])
+    def togetherness(groups, row_weights):
+        _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        shares = ((sizes[group_of] - order) / (len(groups) - order)) ** order
+        return np.average(shares, weights=row_weights)
 
-    testimony = gate / [sum(is_copy(a, b) for b in labels.T) for a in labels.T]
-    weights = {}
-    for m, column in enumerate(labels.T):
-        trust = {}
-        for label in set(column) - {-1}:
-            inside = labels[column == label]
-            saw = [j for j in range(labels.shape[1]) if (inside[:, j] >= 0).any()]
-            bits = [label_entropy(inside[inside[:, j] >= 0, j]) / np.log(2) for j in saw]
-            trust[label] = (
-                np.exp(-np.average(bits, weights=testimony[saw]) / 0.28) if gate[m] else 0
-            )
-        of_member = np.mean([trust[label] for label in column if label >= 0])
-        weights |= {
-            (m, c): gate[m] * np.sqrt(r * of_member) / np.sum(column == c) ** 0.3
-            for c, r in trust.items()
-        }
-    total = sum(w * np.sum(labels[:, m] == c) for (m, c), w in weights.items())
-    return {key: w / total for key, w in weights.items()}
+    for column, weight in zip(labels.T, weights.T, strict=True):
+        seen = column >= 0
+        member, ours, weight = column[seen], consensus[seen], weight[seen]
+        if weight.sum() == 0 or len(set(member)) == 1 or len(set(ours)) == 1:
+            continue
+        joint = togetherness(member * k + ours, weight)
+        base, whole = togetherness(member, weight), togetherness(ours, None)
+        in_consensus, in_member = base * (1 - whole), whole * (1 - base)
+        if len(set(member)) < k:
+            in_consensus -= strength * max(in_consensus - in_member, 0)
+        balance = (0.5 + 0.46 * strength) * min(2 * seen.mean(), 1)
+        scale = balance * in_consensus + (1 - balance) * in_member
+        total += weight.sum() * (joint - base * whole) / scale if scale else 0
 
-
-def plain_information(labels, consensus, gate):
-    total, weights = 0.0, plain_cluster_weights(labels, gate)
+    inverse_sizes = np.zeros(labels.shape)
     for m, column in enumerate(labels.T):
         seen = column >= 0
-        clusters = [(w, column == label) for (of, label), w in weights.items() if of == m and w > 0]
-        whole = label_entropy(consensus[seen])
-        if whole > 0 and len(clusters) > 1:
-            mass = [w * rows.sum() for w, rows in clusters]
-            own = np.average(
-                [np.log(seen.sum() / rows.sum()) for _, rows in clusters], weights=mass
-            )
-            told = [whole - label_entropy(consensus[rows]) for _, rows in clusters]
-            total += np.dot(mass, told) / min(whole, own) ** 0.92
-    return total
+        sizes = np.bincount(column[seen])[column[seen]]
+        inverse_sizes[seen, m] = 1 / (1 + (sizes - 1) / seen.mean())
+    usual = 1 / np.average(inverse_sizes, axis=1, weights=(reliability.gate + 1e-9) * (labels >= 0))
+    needed = np.clip(usual / 2, 1, max(1, min(np.sqrt(n / k), n / k / 2)))
+    lacking = [max(0, 1 - (1 / needed[consensus == c]).sum()) for c in set(consensus)]
+    return total - 30 * strength * needed.mean() / n * np.square(lacking).sum()
 
 
 def plain_sse(X, labels):

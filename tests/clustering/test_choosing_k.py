@@ -108,7 +108,7 @@ def test_says_when_the_consensus_equals_a_base_partition():
 
 
 def test_a_k_that_the_full_search_fills_with_a_scrap_is_struck_out(rng):
-    seen_by_scan = Ensemble(np.tile(np.arange(120)[:, None] % 4, 6))
+    seen_by_scan = Ensemble(np.tile(np.arange(120)[:, None] % 4, 6), use_names=False)
     labels, truth = planted(n=120, k=3, noise=0.1)
     result = consensus_at_best_k(
         [3, 4], lambda _: from_labels(seen_by_scan), lambda k, _: consensus(labels, k), rng

@@ -123,7 +123,7 @@ def test_sampling_keeps_a_tiny_agreed_cluster_and_scores_all_rows(large_with_a_t
     assert result.truth_ari > 0.99
     assert result.notes == ()
     assert result.score == pytest.approx(
-        helpers.plain_information(labels, result.labels, np.ones(14))
+        helpers.plain_information(labels, result.labels, result.ensemble, 5)
     )
 
 

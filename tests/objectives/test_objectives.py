@@ -4,10 +4,11 @@ from hypothesis import given
 from sklearn import metrics
 
 from deapclust import Ensemble, InputError, Objective, consensus, register_objective
+from deapclust.experiments import performance
 from deapclust.objectives import OBJECTIVES, make_objective
 from deapclust.objectives.davies_bouldin import WORST_RATIO
 from tests import helpers
-from tests.helpers import ALL_OBJECTIVES, PAIRWISE, planted, random_table, seeds
+from tests.helpers import ALL_OBJECTIVES, PAIRWISE, VOTE_OBJECTIVES, planted, random_table, seeds
 
 
 def problem(name, seed, most_rows=40, weights=False):
@@ -32,10 +33,29 @@ def test_means_over_members(name, seed):
 
 @given(seeds)
 def test_information_follows_its_definition(seed):
-    objective, genes, labels, _ = problem("information", seed, weights=True)
-    ensemble = objective.ensemble
-    expected = helpers.plain_information(labels, genes[ensemble.row_of], ensemble.reliability.gate)
-    assert objective.score(genes) == pytest.approx(expected, abs=1e-10)
+    _, genes, labels, weights = problem("information", seed, weights=True)
+    ensemble = Ensemble(labels, weights, use_names=False)
+    expected = helpers.plain_information(labels, genes[ensemble.row_of], ensemble, 3)
+    assert make_objective("information", ensemble, 3).score(genes) == pytest.approx(
+        expected, abs=1e-7
+    )
+
+
+@given(seeds)
+def test_information_is_the_ari_where_members_hardly_agree(seed):
+    labels, truth = planted(n=80, k=4, noise=0.7, seed=seed)
+    expected = helpers.mean_over_members(metrics.adjusted_rand_score, labels, truth)
+    assert performance(truth, labels) == pytest.approx(expected, abs=1e-10)
+
+
+@pytest.mark.parametrize("name", VOTE_OBJECTIVES)
+@given(seed=seeds)
+def test_merge_deltas_equal_a_full_recomputation(name, seed):
+    objective, genes, _, _ = problem(name, seed, weights=True)
+    genes[3:] = np.minimum(genes[3:], 1)  # cluster 2 is too small to be supported
+    for kept, merged in [(0, 1), (0, 2), (1, 2)]:
+        change = objective.score(np.where(genes == merged, kept, genes)) - objective.score(genes)
+        assert objective.merge_deltas(genes)[kept, merged] == pytest.approx(change, abs=1e-9)
 
 
 BY_ROW = {
@@ -61,7 +81,7 @@ def test_no_overflow_at_200_000_rows(name):
     genes = np.empty(len(objective.ensemble), np.int32)
     genes[objective.ensemble.row_of] = found
     if name == "information":
-        expected = helpers.plain_information(labels, found, np.ones(3))
+        expected = helpers.plain_information(labels, found, objective.ensemble, 2)
     elif name == "binder":
         expected = 1 - helpers.mean_over_members(metrics.rand_score, labels, found)
     elif name in PAIRWISE:

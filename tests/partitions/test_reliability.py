@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 from deapclust import Ensemble
 from deapclust.partitions.comparing import adjusted_rand, compare_with_judges
 from deapclust.partitions.sampling import sample_rows
-from tests.helpers import planted, random_table, seeds
+from tests.helpers import label_entropy, planted, random_table, seeds
 
 
 def compare_all(labels):
@@ -20,7 +20,7 @@ def compare_all(labels):
 @given(seeds)
 def test_members_are_compared_on_the_rows_that_both_saw(seed):
     labels = random_table(seed)
-    ari, _, _ = compare_all(labels)
+    ari = compare_all(labels).ari
     for first, second in np.ndindex(ari.shape):
         both = (labels[:, [first, second]] >= 0).all(axis=1)
         expected = adjusted_rand_score(labels[both, first], labels[both, second])
@@ -29,10 +29,14 @@ def test_members_are_compared_on_the_rows_that_both_saw(seed):
         assert adjusted_rand(columns[first], columns[second]) == pytest.approx(expected, abs=1e-12)
 
 
-def test_chance_deviation_is_that_of_all_shuffles():
-    first, second = [0, 0, 0, 0, 1, 1, 2], [0, 0, 0, 0, 0, 1, 1]
+@pytest.mark.parametrize(
+    ("first", "second"), [([0, 0, 0, 0, 1, 1, 2], [0, 0, 0, 0, 0, 1, 1]), ([0, 0, 1], [0, 1, 1])]
+)
+def test_chance_deviation_is_that_of_all_shuffles(first, second):
     scores = [adjusted_rand_score(first, shuffled) for shuffled in set(permutations(second))]
-    assert compare_all(np.array([first, second]).T)[1][0, 1] == pytest.approx(np.std(scores))
+    assert compare_all(np.array([first, second]).T).chance_deviation[0, 1] == pytest.approx(
+        np.std(scores)
+    )
 
 
 def test_gate_follows_mean_agreement(rng):
@@ -45,6 +49,38 @@ def test_gate_follows_mean_agreement(rng):
     gate = Ensemble(labels).reliability.gate
     assert 0 < gate[-1] < 1
     assert gate == pytest.approx(np.clip(4 * agreement / agreement.max(), 0, 1))
+
+
+def test_cluster_weights_follow_their_definition(rng):
+    truth = np.arange(600) % 6
+    labels = np.column_stack(
+        [
+            np.where(
+                rng.random(600) < noise, rng.integers(k, size=600), rng.permutation(6)[truth] % k
+            )
+            for k, noise in [(6, 0.05), (6, 0.1), (6, 0.2), (5, 0.1)]
+        ]
+    )
+    of_cluster = np.empty(labels.shape)
+    for row, member in np.ndindex(labels.shape):
+        inside = labels[labels[:, member] == labels[row, member]]
+        of_cluster[row, member] = np.exp(
+            -np.mean([*map(label_entropy, inside.T)]) / np.log(2) / 0.2
+        )
+    of_member = np.minimum(of_cluster.mean(axis=0), np.sort(of_cluster.mean(axis=0))[-2])
+    share_with_same_k = (3 / 4) ** 2 + (1 / 4) ** 2
+    expected = (of_cluster**0.6 * of_member ** (0.75 + 2.25 * share_with_same_k)) ** (600 / 850)
+
+    ensemble = Ensemble(labels)
+    found = ensemble.reliability.cluster_weights[ensemble.votes[ensemble.row_of]]
+    assert found == pytest.approx(expected / expected.sum())
+
+
+def test_strength_does_not_count_fineness_as_disagreement():
+    nested = np.column_stack([np.arange(640) // size for size in (5, 40, 320)])
+    assert adjusted_rand_score(nested[:, 0], nested[:, 2]) < 0.05
+    assert Ensemble(nested).reliability.strength == 1
+    assert Ensemble(planted(n=640, noise=0.6)[0]).reliability.strength == 0
 
 
 def test_a_member_that_no_other_overlaps_keeps_its_weight():

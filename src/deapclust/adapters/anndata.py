@@ -13,7 +13,7 @@ def read_obs(adata: Any, keys: Sequence[str], key_added: str) -> pd.DataFrame:
     keys = [keys] if isinstance(keys, str) else list(keys)
     for key in keys:
         choose("column of .obs", key, dict.fromkeys(adata.obs.columns))
-    if key_added in keys:
+    if {key_added, f"{key_added}_label"} & set(keys):
         raise InputError(f"key_added={key_added!r} would overwrite an input; choose another")
     return adata.obs[keys]
 
@@ -32,3 +32,7 @@ def write_consensus(
     adata.obs[f"{key}_confidence"] = confidence
     adata.uns[key] = details
     adata.uns.pop(f"{key}_colors", None)  # scanpy's, for an earlier result
+
+
+def write_names(adata: Any, key: str, names: Any) -> None:
+    adata.obs[f"{key}_label"] = pd.Categorical(pd.Series(names).map(str, na_action="ignore"))

@@ -27,6 +27,8 @@ def deliver(
     with showing_progress(arguments.quiet):
         if arguments.runner_up:
             columns["runner_up"] = result.runner_up
+        if result.cluster_names is not None:
+            columns["label"] = result.named_labels
         summary = "" if arguments.quiet else summarise_consensus(result)
         if arguments.report:
             from deapclust.reports.consensus_page import consensus_page  # slow to import

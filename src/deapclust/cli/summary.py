@@ -19,10 +19,10 @@ def summarise_consensus(result: ConsensusResult) -> str:
     confidence = result.confidence[result.labels >= 0]
     direction = "higher" if result.maximised else "lower"
     supervised = "; supervised" if result.supervised else ""
-    facts = {
-        "Sizes": list_sizes(result.sizes),
-        "Score": f"{result.score:.6g} ({result.objective}; {direction} is better{supervised})",
-    }
+    facts = {"Sizes": list_sizes(result.sizes)}
+    if result.cluster_names is not None:
+        facts["Labels"] = _list(map(str, result.cluster_names))
+    facts["Score"] = f"{result.score:.6g} ({result.objective}; {direction} is better{supervised})"
     if result.n_clusters > 1:
         facts["Agreement"] = (
             f"mean ARI {agreement.mean():.3f} with the base partitions, from "

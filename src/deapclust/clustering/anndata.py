@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from deapclust.adapters.anndata import read_embedding, read_obs, write_consensus
+from deapclust.adapters.anndata import read_embedding, read_obs, write_consensus, write_names
 from deapclust.clustering.choosing_k import KChoice
 from deapclust.clustering.consensus import consensus
 from deapclust.clustering.estimators import EnsembleClustering
@@ -21,6 +21,8 @@ def consensus_anndata(
     **options: Any,
 ) -> Any:
     """Add `.obs[key_added]`, `.obs[key_added + "_confidence"]` and `.uns[key_added]`.
+
+    If the clusterings share their labels, also `.obs[key_added + "_label"]`.
 
     Args:
         obs_keys: columns of `.obs` that hold clusterings to combine.
@@ -44,4 +46,6 @@ def consensus_anndata(
     }
     adata = adata.copy() if copy else adata
     write_consensus(adata, key_added, result.labels, result.confidence, details)
+    if result.cluster_names is not None:
+        write_names(adata, key_added, result.named_labels)
     return adata if copy else None

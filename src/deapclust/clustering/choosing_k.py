@@ -10,11 +10,9 @@ from scipy.stats import entropy
 
 from deapclust.arrays import Labels, sum_by
 from deapclust.clustering.references import Evidence
-from deapclust.clustering.resampling import ROWS, ROWS_PER_CLUSTER, quick_consensus, resample
+from deapclust.clustering.resampling import quick_consensus, resample, stability_sample
 from deapclust.errors import InputError, listing, whole_number
-from deapclust.objectives.information import BALANCE
 from deapclust.partitions import Ensemble
-from deapclust.partitions.sampling import sample_rows
 from deapclust.partitions.support import vote_share
 
 KChoice: TypeAlias = int | str | Iterable[int]
@@ -26,6 +24,8 @@ MOST_WIDENINGS = 4
 STABLE = 0.75
 # and real if its rows' share of the votes is this much of the usual one.
 REAL = 0.4
+# The power of the entropy in the fit. Without it, merging true clusters would cost nothing.
+FINENESS_WORTH = 0.08
 # The fit is nearly level beyond the right k, so stability breaks near-ties.
 STABILITY_WORTH = 0.05
 # Clusters this much less blurred than the null's are worth following beyond the range.
@@ -82,7 +82,7 @@ def scan_ks(
         low = max(2, ks[0] - max(3, ks[0] // 2)) if ks[0] in leaders else ks[0]
         high = min(evidence.most_k, ks[-1] + max(3, ks[-1] // 2)) if ks[-1] in leaders else ks[-1]
         is_settled = (low, high) == (ks[0], ks[-1]) or widening == MOST_WIDENINGS
-        if wanted or is_settled or not table["clear"].any():
+        if wanted or evidence.n_names in ks or is_settled or not table["clear"].any():
             break
         ks = list(range(low, high + 1))
     return conclude(table, cdf, evidence, wanted)
@@ -91,6 +91,8 @@ def scan_ks(
 def conclude(
     table: pd.DataFrame, cdf: pd.DataFrame, evidence: Evidence, wanted: list[int] | None
 ) -> KScan:
+    if (k := evidence.n_names) and k in table.index:
+        return KScan(k, f"Chose k = {k}, the number of labels that the rows go by.", table, cdf)
     k = _choose(table)
     if table["clear"].any():
         return KScan(k, _explain(table, k), table, cdf)
@@ -111,8 +113,7 @@ def has_only_real_clusters(ensemble: Ensemble, genes: Labels, k: int) -> bool:
 def _measure(
     evidence: Evidence, ks: list[int], rng: np.random.Generator, on_progress: OnProgress | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    size = max(ROWS, ROWS_PER_CLUSTER * ks[-1])
-    ours, *nulls = (sample_rows(each, size, rng)[1] for each in evidence.ensembles(ks))
+    ours, *nulls = (stability_sample(each, ks[-1], rng)[1] for each in evidence.ensembles(ks))
     rows, cdfs = {}, {}
     for done, k in enumerate(k for k in ks if k <= max(len(ours), ks[0])):
         if on_progress:
@@ -123,7 +124,7 @@ def _measure(
         ratio = blur / max(min(blurs), 1e-9) if blurs else np.nan
         rows[k] = {
             # The search's own objective does not mind a k finer than the base partitions.
-            "fit": (1 - blur) * entropy(sum_by(genes, ours.counts)) ** (1 - BALANCE),
+            "fit": (1 - blur) * entropy(sum_by(genes, ours.counts)) ** FINENESS_WORTH,
             "stability": again.stability,
             "weakest_cluster": again.cluster_stability.min(),
             "pac": again.pac,

@@ -113,11 +113,15 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
         def gather(rng: np.random.Generator) -> Evidence:
             if any(isinstance(clusterer, str) for clusterer in recipe.clusterers):
                 return from_features(points, rng)
-            return from_labels(Ensemble(make_base(1, rng).labels))  # these set their own k
+            return from_labels(
+                Ensemble(make_base(1, rng).labels, use_names=False)
+            )  # these set their own k
 
         def solve(k: int, rng: np.random.Generator) -> ConsensusResult:
             bases[k] = make_base(k, rng)
-            ensemble = Ensemble(bases[k].labels, keep_trivial=k in (1, len(points)))
+            ensemble = Ensemble(
+                bases[k].labels, keep_trivial=k in (1, len(points)), use_names=False
+            )
             geometry = points if issparse(features) else features
             truth = y if settings.supervised else None
             found = find_consensus(ensemble, k, settings, geometry, truth, rng, callbacks)

@@ -55,7 +55,7 @@ def robustness_of(score: float, objective: Objective) -> float:
         genes = ensemble.member_labels(member)
         own_k = int(genes.max()) + 1
         place_by_votes(ensemble, genes, own_k)
-        scores.append(objective.resized(own_k).score(genes))
+        scores.append(objective.unpenalised().resized(own_k).score(genes))
     return objective.sign * (score - float(np.mean(scores)))
 
 

@@ -13,7 +13,7 @@ from deapclust.partitions.unanimity import unanimous_groups
 def consensus_notes(
     ensemble: Ensemble, genes: Labels, shares: Floats, agreement: Floats
 ) -> Iterator[str]:
-    """`shares` and `agreement` hold each member's say, and its ARI with the consensus."""
+    """`shares` and `agreement` hold each member's weight, and its ARI with the consensus."""
 
     def names(members: Mask) -> str:
         return listing(ensemble.names[column] for column in ensemble.columns[members])
@@ -30,8 +30,8 @@ def consensus_notes(
     yield from _merger_notes(ensemble, genes, shares)
 
 
-def _merger_notes(ensemble: Ensemble, genes: Labels, say: Floats) -> list[str]:
-    groups = unanimous_groups(ensemble, say > 0)
+def _merger_notes(ensemble: Ensemble, genes: Labels, shares: Floats) -> list[str]:
+    groups = unanimous_groups(ensemble, shares > 0)
     grouped = groups >= 0
     n_clusters = int(genes.max()) + 1
     places, place_of = np.unique(

@@ -29,6 +29,7 @@ class Evidence:
         ensembles: for some values of k, the data's ensemble and then its null references.
         is_clear: whether there are clusters, given the ratio of the data's blur to the nulls'.
         failure: what to say if there are none.
+        n_names: how many shared names the rows go by, if the base partitions share any.
     """
 
     usual_ks: range
@@ -36,6 +37,7 @@ class Evidence:
     ensembles: Callable[[list[int]], list[Ensemble]]
     is_clear: Callable[[float], bool]
     failure: str
+    n_names: int | None = None
 
 
 def from_labels(ensemble: Ensemble) -> Evidence:
@@ -43,12 +45,17 @@ def from_labels(ensemble: Ensemble) -> Evidence:
     counts = np.diff(ensemble.offsets)[ensemble.reliability.gate > 0]
     low, high = (int(count) for count in np.quantile(counts, [0.1, 0.9], method="nearest"))
     low = min(low, len(ensemble))
+    names = ensemble.likeliest_names
+    n_names = None if names is None else len(np.unique(names))
+    if n_names:
+        low = high = n_names
     return Evidence(
         range(max(2, low - 1), min(high, low + MOST_USUAL_KS) + 2),
         ensemble.n_distinct_rows,
         lambda _: [ensemble],
         lambda _: not ensemble.reliability.only_chance,
         "the base partitions agree no more than shuffled ones would",
+        n_names,
     )
 
 
@@ -108,4 +115,4 @@ def _kmeans_ensemble(points: Floats, sizes: np.ndarray, rng: np.random.Generator
         centroids = part[spread_out(np.ascontiguousarray(part.T), weights, far, rng.random(size))]
         converge(part, weights, centroids, LLOYD_STEPS, False)
         columns.append(assign(points, centroids)[0])
-    return Ensemble(np.column_stack(columns), keep_trivial=True)
+    return Ensemble(np.column_stack(columns), keep_trivial=True, use_names=False)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deapclust.arrays import Floats, Labels, sum_by
+from deapclust.arrays import Floats, Ints, Labels, sum_by
 from deapclust.custom_operators import full_local_search, memetic_population
 from deapclust.objectives.information import Information
 from deapclust.partitions import Ensemble
 from deapclust.partitions.comparing import agreement
-from deapclust.partitions.sampling import sample_rows
+from deapclust.partitions.sampling import enough_rows, sample_rows
 from deapclust.partitions.support import place_by_votes
 
 N_RESAMPLES = 10
@@ -42,6 +42,10 @@ class Resampled:
         return float(np.diff(self.cdf, prepend=0)[ambiguous].sum())
 
 
+def stability_sample(ensemble: Ensemble, k: int, rng: np.random.Generator) -> tuple[Ints, Ensemble]:
+    return sample_rows(ensemble, max(ROWS, ROWS_PER_CLUSTER * k, enough_rows(ensemble)), rng)
+
+
 def quick_consensus(
     ensemble: Ensemble, k: int, rng: np.random.Generator, n_starts: int = 2
 ) -> Labels:
@@ -56,7 +60,7 @@ def quick_consensus(
 
 def resample(ensemble: Ensemble, genes: Labels, k: int, rng: np.random.Generator) -> Resampled:
     """Find the consensus anew from 80% of the rows, with the members' weights bootstrapped."""
-    rows, sample = sample_rows(ensemble, max(ROWS, ROWS_PER_CLUSTER * k), rng)
+    rows, sample = stability_sample(ensemble, k, rng)
     repeats = np.column_stack([_redo(sample, k, rng) for _ in range(N_RESAMPLES)])
     genes, counts = genes[rows], sample.counts
 

@@ -41,7 +41,7 @@ class ConsensusResult:
         score: the objective, exact, over all rows.
         confidence: for each row, 0..1.
         member_agreement: each input column's ARI with the consensus, on the rows that it saw.
-        member_weights: each input column's share of the say; 0 if it had none.
+        member_weights: each input column's share of the weight; 0 if it had none.
         notes: sentences on anything that was left out, discounted or merged.
         logbook: the search's progress. For a large table, its scores are those of the sample.
         work: what the search cost, in evaluations. A local search's pass counts as k of them.
@@ -98,6 +98,26 @@ class ConsensusResult:
         return np.bincount(self.labels + 1)[1:]
 
     @cached_property
+    def cluster_names(self) -> tuple[Hashable, ...] | None:
+        """Each cluster's label, if the base partitions share their labels; otherwise None.
+
+        It is the likeliest label of most of the cluster's rows, so two clusters may have the same.
+        """
+        shared, of_row = self.ensemble.shared_names, self.ensemble.likeliest_names
+        if shared is None or of_row is None:
+            return None
+        rows = np.zeros((self.n_clusters, len(shared.names)), np.int64)
+        np.add.at(rows, (self.genes, of_row), self.ensemble.counts)
+        return tuple(shared.names[place] for place in rows.argmax(axis=1))
+
+    @property
+    def named_labels(self) -> Any:
+        """For each row, its cluster's name, or None if it had no vote; None without names."""
+        if self.cluster_names is None:
+            return None
+        return np.array([*self.cluster_names, None], object)[self.labels]
+
+    @cached_property
     def runner_up(self) -> Labels:
         """For each row, the other cluster with the most of its votes; -1 if none has any."""
         genes = runner_up(self.ensemble, self.genes, self.n_clusters, self.scorer.cluster_weights)
@@ -133,13 +153,15 @@ class ConsensusResult:
         return support
 
     def clusters(self) -> pd.DataFrame:
-        """A row a cluster: its size, mean confidence and stability."""
+        """A row a cluster: its size, mean confidence and stability, and its label if it has one."""
         mean_confidence = np.bincount(self.labels + 1, self.confidence)[1:] / self.sizes
-        columns = {
+        columns: dict[str, Any] = {
             "rows": self.sizes,
             "confidence": mean_confidence,
             "stability": self.cluster_stability,
         }
+        if self.cluster_names is not None:
+            columns["label"] = self.cluster_names
         return pd.DataFrame(columns).rename_axis("cluster")
 
     def members(self) -> pd.DataFrame:

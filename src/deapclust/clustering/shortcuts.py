@@ -14,14 +14,14 @@ from deapclust.arrays import Ints
 from deapclust.clustering.settings import Settings
 from deapclust.custom_operators import select_best, select_distinct_best
 from deapclust.partitions import Ensemble, Individual
-from deapclust.partitions.sampling import sample_members, sample_rows
+from deapclust.partitions.sampling import enough_rows, sample_members, sample_rows
 from deapclust.partitions.support import place_by_votes
 
 # The search sees about this many distinct rows, or this many a cluster if that is more,
 SEARCH_ROWS = 10_000
 ROWS_PER_CLUSTER = 50
-# and this many members.
-SEARCH_MEMBERS = 100
+# and enough members to cast this many votes a row.
+SEARCH_VOTES = 100
 # If nearly all of a few starts on a small sample end alike, a long search has nothing to find.
 PILOT_ROWS = 1000
 PILOT_STARTS = 6
@@ -32,7 +32,7 @@ LAST_MUTATIONS = 3
 
 
 def is_large(ensemble: Ensemble, k: int) -> bool:
-    return len(ensemble) > _size(SEARCH_ROWS, k) or ensemble.n_members > 2 * SEARCH_MEMBERS
+    return len(ensemble) > _size(SEARCH_ROWS, ensemble, k) or _is_wide(ensemble)
 
 
 def search_on_sample(
@@ -44,14 +44,12 @@ def search_on_sample(
         whole.rng,
         settings.search,
     )
-    few = (
-        sample_members(ensemble, SEARCH_MEMBERS, rng)
-        if ensemble.n_members > 2 * SEARCH_MEMBERS
-        else ensemble
-    )
+    few = ensemble
+    if _is_wide(ensemble):
+        few = sample_members(ensemble, round(SEARCH_VOTES / ensemble.density), rng)
 
     def toolbox_on(size: int) -> tuple[Ints, Toolbox]:
-        rows, sample = sample_rows(few, _size(size, k), rng)
+        rows, sample = sample_rows(few, _size(size, few, k), rng)
         return rows, make_toolbox(sample, k, settings.objective, random_state=rng)
 
     rows, toolbox = toolbox_on(PILOT_ROWS)
@@ -91,5 +89,9 @@ def _is_plain(toolbox: Toolbox) -> bool:
     return Counter(end.key() for end in ends)[best.key()] >= PILOT_STARTS - 2
 
 
-def _size(rows: int, k: int) -> int:
-    return max(rows, ROWS_PER_CLUSTER * k)
+def _is_wide(ensemble: Ensemble) -> bool:
+    return ensemble.density * ensemble.n_members > 2 * SEARCH_VOTES
+
+
+def _size(rows: int, ensemble: Ensemble, k: int) -> int:
+    return max(rows, ROWS_PER_CLUSTER * k, enough_rows(ensemble))

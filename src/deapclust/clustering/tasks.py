@@ -128,7 +128,9 @@ class Task:
             assert self.features is not None
             rng = np.random.default_rng([self.base_seed, k])
             made = make_base_partitions(self.features, k, as_recipe(self.base), rng)
-            self._ensembles[k] = Ensemble(made.labels, keep_trivial=k in (1, len(self.features)))
+            self._ensembles[k] = Ensemble(
+                made.labels, keep_trivial=k in (1, len(self.features)), use_names=False
+            )
         return self._ensembles[k]
 
     def solve(self, method: Method, k: int, seed: int) -> Solution:
@@ -162,9 +164,11 @@ class Task:
     def digest(self, with_classes: bool) -> str:
         """A hash of what the searches see."""
         given = self.given
-        arrays = (
+        arrays: list[Any] = (
             [self.features] if given is None else [given.votes, given.row_of, given.member_weights]
         )
+        if given is not None and given.shared_names is not None:
+            arrays.append(given.shared_names.of_cluster)
         digest = sha256()
         for array in [*arrays, self.classes if with_classes else None]:
             if array is not None:

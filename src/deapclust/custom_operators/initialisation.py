@@ -11,7 +11,7 @@ from deapclust.custom_operators.repair import keep_largest, repair
 from deapclust.custom_operators.spectral import spectral_cut
 from deapclust.objectives import Objective
 from deapclust.partitions import Ensemble, Individual, align
-from deapclust.partitions.sampling import sample_rows
+from deapclust.partitions.sampling import enough_rows, sample_rows
 from deapclust.partitions.support import place_by_votes
 
 # Linkage holds a square matrix of this many rows.
@@ -48,7 +48,7 @@ def aligned_members(ensemble: Ensemble, n_clusters: int) -> Labels:
 
 
 def memetic_population(n: int, objective: Objective, rng: np.random.Generator) -> list[Individual]:
-    """A few good partitions, by linkage and by a spectral cut, and then random ones."""
+    """A few good partitions, by shared names, linkage and a spectral cut; then random ones."""
     starts = _starts(objective.ensemble, objective.n_clusters, rng)
     return [feasible_individual(genes, objective, rng) for genes in islice(starts, n)]
 
@@ -76,17 +76,20 @@ def random_start(
 
 
 def _starts(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) -> Iterator[Labels]:
-    def on_sample(cut: Callable[[Ensemble], Labels]) -> Labels:
-        rows, sample = sample_rows(ensemble, START_ROWS, rng)
+    def on_sample(cut: Callable[[Ensemble], Labels], size: int = START_ROWS) -> Labels:
+        rows, sample = sample_rows(ensemble, size, rng)
         genes = np.full(len(ensemble), -1, np.int32)
         genes[rows] = cut(sample)
         place_by_votes(ensemble, genes, n_clusters)
         return genes
 
+    if ensemble.likeliest_names is not None:
+        yield keep_largest(ensemble.likeliest_names, n_clusters, ensemble)
     if 2 * n_clusters <= START_ROWS:
         yield on_sample(lambda s: average_linkage(s, n_clusters, s.reliability.cluster_trust))
         yield on_sample(lambda s: average_linkage(s, n_clusters, s.reliability.cluster_weights))
-        yield on_sample(lambda s: spectral_cut(s, n_clusters, rng))
+        size = max(START_ROWS, enough_rows(ensemble))
+        yield on_sample(lambda s: spectral_cut(s, n_clusters, rng), size)
     while True:
         yield random_start(ensemble, n_clusters, rng)
 

@@ -13,21 +13,25 @@ from deapclust.arrays import Floats, Labels
 from deapclust.custom_operators import fill_small_clusters
 from deapclust.custom_operators.construction import AlignedVotes
 from deapclust.custom_operators.linkage import average_linkage
+from deapclust.custom_operators.spectral import spectral_cut
 from deapclust.errors import InputError, choose
 from deapclust.objectives import make_objective
 from deapclust.partitions import Ensemble
 from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.comparing import compare_with_judges
 from deapclust.partitions.feature_space import reproducibly
+from deapclust.partitions.latent_classes import LatentClasses, fit_latent_classes
+from deapclust.partitions.support import weighted_shares
 from deapclust.randomness import Seed, draw_seed, make_rng
 
 # These methods hold a square matrix of distinct rows, or of base clusters.
 MOST_SIDE = 20_000
 LWEA_THETA = 0.4
+EM_STARTS = 3
 
 
 def baseline(labels: Any, n_clusters: int, method: str, random_state: Seed = 0) -> Labels:
-    """The consensus of a label table by "vote", "eac", "lwea", "hbgf" or "mcla"."""
+    """The consensus of a label table by "vote", "eac", "lwea", "hbgf", "mcla" or "em"."""
     cut, rng = choose("baseline", method, BASELINES), make_rng(random_state)
     ensemble = labels if isinstance(labels, Ensemble) else Ensemble(labels)
     problem = make_objective("ari", ensemble, n_clusters)
@@ -49,7 +53,7 @@ def evidence_accumulation(ensemble: Ensemble, k: int, rng: np.random.Generator) 
 def lwea(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Any:
     """The same, with each base cluster weighted by how little the ensemble splits it."""
     judges = np.arange(ensemble.n_members)
-    bits = compare_with_judges(ensemble.votes, ensemble.counts, ensemble.offsets, judges)[2]
+    bits = compare_with_judges(ensemble.votes, ensemble.counts, ensemble.offsets, judges).entropy
     return _linkage(ensemble, k, np.exp(-np.nanmean(bits, axis=1) / LWEA_THETA))
 
 
@@ -72,6 +76,22 @@ def mcla(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Any:
     membership = np.eye(k)[groups]
     claims = incidence @ (membership / np.maximum(membership.sum(axis=0), 1))
     return (claims + 1e-9 * rng.random(claims.shape)).argmax(axis=1)
+
+
+def mixture_model(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Any:
+    """EM over each base partition's confusion table, from shared names or from spectral cuts."""
+    named = ensemble.likeliest_names
+    if named is not None and len(np.unique(named)) == k:
+        return number_by_size(named, k)
+
+    def fit(genes: Labels) -> LatentClasses:
+        start = weighted_shares(ensemble, genes, k, np.ones(ensemble.n_base_clusters))
+        return fit_latent_classes(
+            ensemble.votes, ensemble.counts, ensemble.member_of, ensemble.member_weights, start
+        )
+
+    fits = (fit(spectral_cut(ensemble, k, rng)) for _ in range(EM_STARTS))
+    return max(fits, key=lambda each: each.log_likelihood).labels
 
 
 def _linkage(ensemble: Ensemble, k: int, weights: Floats) -> Labels:
@@ -108,4 +128,5 @@ BASELINES: dict[str, Callable[[Ensemble, int, np.random.Generator], Any]] = {
     "lwea": lwea,
     "hbgf": hbgf,
     "mcla": mcla,
+    "em": mixture_model,
 }

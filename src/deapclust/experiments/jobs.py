@@ -65,7 +65,7 @@ class Cell:
             task.features, task.classes = task.features[rows], task.classes[rows]
         if base:
             labels = np.load(io.BytesIO(zlib.decompress(base)))
-            task.given = Ensemble(labels, keep_trivial=self.k in (1, len(labels)))
+            task.given = Ensemble(labels, keep_trivial=self.k in (1, len(labels)), use_names=False)
         return task
 
 

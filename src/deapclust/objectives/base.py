@@ -66,15 +66,15 @@ class Objective(ABC):
 
     @property
     def cluster_weights(self) -> Floats:
-        """The say that each base cluster has for each of its rows."""
+        """The weight that each base cluster has for each of its rows."""
         return self.ensemble.member_weights[self.ensemble.member_of]
 
     @property
     def member_shares(self) -> Floats:
-        """Each member's share of the say."""
+        """Each member's share of the weight."""
         ensemble = self.ensemble
-        say = sum_by(ensemble.member_of, self.cluster_weights * ensemble.cluster_sizes)
-        return say / float(say.sum())
+        weights = sum_by(ensemble.member_of, self.cluster_weights * ensemble.cluster_sizes)
+        return weights / float(weights.sum())
 
     @property
     def sign(self) -> float:
@@ -86,6 +86,10 @@ class Objective(ABC):
         twin = copy(self)
         twin.n_clusters, twin.work = n_clusters, 0
         return twin
+
+    def unpenalised(self) -> Self:
+        """The same objective without any penalty that is only there to steer the search."""
+        return self
 
     def new_fitness(self) -> Fitness:
         return FitnessMax() if self.maximise else FitnessMin()

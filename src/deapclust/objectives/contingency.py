@@ -55,12 +55,15 @@ class ContingencyObjective(Objective):
     def prepare(self) -> None:
         ensemble = self.ensemble
         self._model = self._describe(
-            ensemble.votes, ensemble.offsets, ensemble.cluster_sizes, *self._weights()
+            ensemble.votes,
+            ensemble.offsets,
+            ensemble.cluster_sizes,
+            ensemble.member_weights,
+            np.ones(ensemble.n_base_clusters),
         )
 
-    def _weights(self) -> tuple[Floats, Floats]:
-        """A weight for each member, and weights for its base clusters that average 1 a row."""
-        return self.ensemble.member_weights, np.ones(self.ensemble.n_base_clusters)
+    def _f(self, counts: Floats) -> Floats:
+        return type(self).f(counts)
 
     def score(self, genes: Labels) -> float:
         return kernels.score(self._model, self._term.address, genes, self.n_clusters)
@@ -99,7 +102,7 @@ class ContingencyObjective(Objective):
 
     def member_scores(self, genes: Labels) -> Floats:
         """Each member's own term."""
-        evenly = self._model._replace(member_weights=np.ones(self.ensemble.n_members))
+        evenly = self._model._replace(member_weights=np.ones(len(self._model.rows)))
         return kernels.terms(evenly, self._term.address, genes, self.n_clusters)
 
     def reweight(self, member_weights: Floats) -> None:
@@ -110,7 +113,7 @@ class ContingencyObjective(Objective):
     ) -> kernels.Model:
         """Gather what the kernels need to compare a consensus with the columns of `votes`."""
         counts, n_members = self.ensemble.counts, votes.shape[1]
-        f = type(self).f(np.arange(counts.sum() + counts.max() + 1, dtype=np.float64))
+        f = self._f(np.arange(counts.sum() + counts.max() + 1, dtype=np.float64))
         member_of = np.repeat(np.arange(n_members), np.diff(offsets))
         rows = np.bincount(member_of, sizes, n_members).astype(np.int64)
         of_member = np.where(rows > 0, of_member, 0)  # a sample may miss a member
@@ -125,4 +128,7 @@ class ContingencyObjective(Objective):
             base,
             rows,
             int(counts.sum()),
+            settings=np.empty((n_members, 0)),
+            support=np.empty(0, np.int64),
+            penalty=0.0,
         )

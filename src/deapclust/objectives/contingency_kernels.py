@@ -20,6 +20,8 @@ STALE_SHARE = 0.02
 DOUBT = 0.01
 # So small a share of rows moving cannot unsettle a row that was not doubtful.
 NEGLIGIBLE_SHARE = 1e-4
+# A cluster with less support than this is penalised. Whole numbers keep an empty one at exactly 0.
+FULL_SUPPORT = 1 << 30
 
 
 class Model(NamedTuple):
@@ -34,6 +36,9 @@ class Model(NamedTuple):
     base: Floats
     rows: Ints
     n_rows: int
+    settings: Floats  # (members, 0 or 2): further arguments of the term
+    support: Ints  # what each row adds to its cluster's support; unread if `penalty` is 0
+    penalty: float
 
 
 class Table(NamedTuple):
@@ -44,6 +49,7 @@ class Table(NamedTuple):
     joint: Floats
     consensus: Floats
     terms: Floats
+    support: Ints  # of each cluster
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -64,7 +70,26 @@ def _term(model: Model, address: int, member: int, joint: float, consensus: floa
     if weight == 0:
         return 0.0
     arguments = (joint, consensus, model.base[member], model.f[rows], float(rows))
+    if model.settings.shape[1]:
+        settings = (model.settings[member, 0], model.settings[member, 1])
+        return weight * _call(address, arguments + settings)  # type: ignore[no-any-return]
     return weight * _call(address, arguments)  # type: ignore[no-any-return]
+
+
+@inner_kernel
+def _penalty(model: Model, support: int) -> float:
+    if not 0 < support < FULL_SUPPORT:
+        return 0.0
+    return model.penalty * (1 - support / FULL_SUPPORT) ** 2
+
+
+@inner_kernel
+def _relief(model: Model, table: Table, cluster: int, row: int, direction: int) -> float:
+    """The fall in a cluster's penalty when `row` joins it (+1) or leaves it (-1)."""
+    if model.penalty == 0:
+        return 0.0
+    support = table.support[cluster]
+    return _penalty(model, support) - _penalty(model, support + direction * model.support[row])
 
 
 @inner_kernel
@@ -84,11 +109,14 @@ def _tabulate(model: Model, address: int, genes: Labels, n_clusters: int) -> Tab
         np.zeros(n_members),
         np.zeros(n_members),
         np.zeros(n_members),
+        np.zeros(n_clusters, np.int64),
     )
     for row in range(n_rows):
         gene, count = genes[row], model.counts[row]
         if not 0 <= gene < n_clusters:
             raise ValueError("a gene is not a label in 0..n_clusters-1")
+        if model.penalty:
+            table.support[gene] += model.support[row]
         for member in range(n_members):
             if model.votes[row, member] >= 0:
                 table.cells[model.votes[row, member], gene] += count
@@ -113,7 +141,10 @@ def _shift(
 ) -> float:
     """The exact change in score from moving `row`. With `commit`, the table follows."""
     f, cells, margins, count = model.f, table.cells, table.margins, model.counts[row]
-    delta = 0.0
+    delta = _relief(model, table, source, row, -1) + _relief(model, table, target, row, 1)
+    if commit and model.penalty:
+        table.support[source] -= model.support[row]
+        table.support[target] += model.support[row]
     for member in range(model.votes.shape[1]):
         vote = model.votes[row, member]
         if vote < 0:
@@ -151,7 +182,7 @@ def _take_slopes(model: Model, address: int, table: Table, sign: float, slopes: 
 
 
 @inner_kernel
-def _take_rivals(table: Table, slopes: Floats, peaks: Ints, kindest: Ints) -> None:
+def _take_rivals(table: Table, slopes: Floats, peaks: Ints, best_margins: Ints) -> None:
     """Each base cluster's two largest cells, and the margin that each member likes best to join."""
     for vote in range(len(peaks)):
         first = second = 0
@@ -159,23 +190,29 @@ def _take_rivals(table: Table, slopes: Floats, peaks: Ints, kindest: Ints) -> No
             second = max(second, min(first, table.cells[vote, cluster]))
             first = max(first, table.cells[vote, cluster])
         peaks[vote, 0], peaks[vote, 1] = first, second
-    for member in range(len(kindest)):
+    for member in range(len(best_margins)):
         least = most = table.margins[member, 0]
         for cluster in range(table.margins.shape[1]):
             least = min(least, table.margins[member, cluster])
             most = max(most, table.margins[member, cluster])
-        kindest[member] = least if slopes[1, member] <= 0 else most
+        best_margins[member] = least if slopes[1, member] <= 0 else most
 
 
 @inner_kernel
 def _bound(
-    model: Model, table: Table, slopes: Floats, peaks: Ints, kindest: Ints, row: int, source: int
+    model: Model,
+    table: Table,
+    slopes: Floats,
+    peaks: Ints,
+    best_margins: Ints,
+    row: int,
+    source: int,
 ) -> tuple[float, float]:
     """To first order: the gain from leaving `source`, a little overstated, and the most that
     joining any other cluster could add. That settles most rows without a loop over clusters.
     """
     f, count = model.f, model.counts[row]
-    leaving = joining = 0.0
+    leaving, joining = _relief(model, table, source, row, -1), 0.0
     for member in range(model.votes.shape[1]):
         if model.votes[row, member] < 0:
             continue
@@ -190,7 +227,7 @@ def _bound(
         leaving += from_cell + from_margin + slack
         rival = peaks[vote, 1] if cell > peaks[vote, 1] else peaks[vote, 0]
         joining += slope * _growth(f, rival, count)
-        joining += slopes[1, member] * _growth(f, kindest[member], count)
+        joining += slopes[1, member] * _growth(f, best_margins[member], count)
     return leaving, joining
 
 
@@ -223,9 +260,21 @@ def _add_margin(
         gains[cluster] += slope * _growth(f, table.margins[member, cluster], count)
 
 
+@inner_kernel
+def _is_penalised(model: Model, table: Table) -> bool:
+    total = 0.0
+    for cluster in range(len(table.support)):
+        total += _penalty(model, table.support[cluster])
+    return total > 0
+
+
 @kernel
 def score(model: Model, address: int, genes: Labels, n_clusters: int) -> float:
-    return float(_tabulate(model, address, genes, n_clusters).terms.sum())
+    table = _tabulate(model, address, genes, n_clusters)
+    total = float(table.terms.sum())
+    for support in table.support:
+        total -= _penalty(model, support)
+    return total
 
 
 @kernel
@@ -272,16 +321,23 @@ def _sweep(
     Returns the moves, the input rows that they stand for, and the rows that came near to moving.
     """
     slopes, gains = np.zeros((3, len(table.terms))), np.zeros(len(sizes))
-    peaks, kindest = np.zeros((len(table.cells), 2), np.int64), np.zeros(len(table.terms), np.int64)
+    peaks, best_margins = (
+        np.zeros((len(table.cells), 2), np.int64),
+        np.zeros(len(table.terms), np.int64),
+    )
     doubtful = np.empty(len(rows), np.int64)
     n_moved = n_doubtful = weight_moved = fresh_until = 0
+    is_penalised = False
     for row in rows:
         if weight_moved >= fresh_until:
             _take_slopes(model, address, table, sign, slopes)
-            _take_rivals(table, slopes, peaks, kindest)
+            _take_rivals(table, slopes, peaks, best_margins)
+            is_penalised = _is_penalised(model, table)
             fresh_until = weight_moved + 1 + int(STALE_SHARE * model.n_rows)
         source = genes[row]
-        leaving, joining = _bound(model, table, slopes, peaks, kindest, row, source)
+        leaving, joining = _bound(model, table, slopes, peaks, best_margins, row, source)
+        if is_penalised:  # no row can relieve a cluster by more than the penalty's steepest slope
+            joining += 2 * model.penalty * model.support[row] / FULL_SUPPORT
         if leaving + joining <= -DOUBT * abs(leaving):
             continue
         doubtful[n_doubtful] = row
@@ -289,7 +345,7 @@ def _sweep(
         if leaving + joining <= 0 or sizes[source] <= min_size:
             continue
         for target in range(len(sizes)):
-            gains[target] = leaving
+            gains[target] = leaving + _relief(model, table, target, row, 1)
         _screen(model, table, slopes, row, gains)
         best, best_gain = source, MIN_GAIN
         for target in range(len(sizes)):
@@ -361,4 +417,9 @@ def merge_deltas(model: Model, address: int, genes: Labels, n_clusters: int) -> 
                     model, address, member, joint[one, other], table.consensus[member] + gain
                 )
                 deltas[one, other] += term - table.terms[member]
+    support = table.support
+    for one in range(n_clusters):
+        for other in range(one + 1, n_clusters):
+            apart = _penalty(model, support[one]) + _penalty(model, support[other])
+            deltas[one, other] += apart - _penalty(model, support[one] + support[other])
     return deltas

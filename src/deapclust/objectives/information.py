@@ -1,41 +1,125 @@
 """The default objective: information shared with the base clusters that the ensemble trusts."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 
-from deapclust.arrays import Floats, sum_by
-from deapclust.objectives.contingency import ContingencyObjective, x_log_x
+from deapclust.arrays import Floats, Ints, sum_by
+from deapclust.objectives.contingency import ContingencyObjective
+from deapclust.objectives.contingency_kernels import FULL_SUPPORT
+from deapclust.partitions import Ensemble
+from deapclust.partitions.support import row_totals
 
-# Near 1 the search isolates outliers; near 0.5 it forces clusters of equal size.
-BALANCE = 0.92
+# The order and the balance for an ensemble that agrees well, and for one that hardly does.
+# The second pair is the adjusted Rand index, which noise sways least.
+STRONG_ORDER, WEAK_ORDER = 0.2, 1.0
+STRONG_BALANCE, WEAK_BALANCE = 0.96, 0.5
+# An unsupported cluster costs this many times the share of the rows that would support it.
+# That is more than moving those rows can cost. The adjusted Rand index needs no penalty.
+PENALTY = 30.0
 
 
 class Information(ContingencyObjective):
-    """The sum over base clusters c of w(c) |c| (H - H(z inside c)) / min(H, B)^0.92, in nats.
+    """The mean share of the consensus's information that each member has too.
 
-    H is the entropy of the consensus z on the rows that c's member saw, and B is the member's
-    own, weighted. A member can tell no more than B, so it has nothing against a finer consensus.
-    Dividing by H there would spend the clusters that it cannot tell apart on single rows.
+    Entropies are Tsallis's, of order 1 + t: Shannon's as t nears 0, and counts of pairs at 1.
+    docs/objectives.md gives the formula.
     """
 
     name = "information"
-    f = x_log_x
 
     @staticmethod
-    def term(joint: float, consensus: float, base: float, whole: float, rows: float) -> float:
-        # rows x an entropy is 0 or about 1 at least; anything between is rounding.
+    def term(  # type: ignore[override]
+        joint: float,
+        consensus: float,
+        base: float,
+        whole: float,
+        rows: float,
+        balance: float,
+        leniency: float,
+    ) -> float:
+        # Parting one row from the rest lowers a sum of f by 1 at least; less is rounding.
         if whole - consensus < 0.5 or whole - base < 0.5:
             return 0.0
-        entropy, members_own = (whole - consensus) / rows, (whole - base) / rows
-        return float((entropy - (base - joint) / rows) / min(entropy, members_own) ** BALANCE)
+        shared = joint * whole - base * consensus
+        in_consensus = base * (whole - consensus)
+        in_member = consensus * (whole - base)
+        in_consensus -= leniency * max(in_consensus - in_member, 0.0)
+        scale = balance * in_consensus + (1 - balance) * in_member
+        return shared / scale if scale > 1e-9 else 0.0
 
     @property
     def cluster_weights(self) -> Floats:
         return self.ensemble.reliability.cluster_weights
 
-    def _weights(self) -> tuple[Floats, Floats]:
-        ensemble, member_of = self.ensemble, self.ensemble.member_of
-        mass = self.cluster_weights * ensemble.cluster_sizes
-        of_member = sum_by(member_of, mass, ensemble.n_members)
-        rows = np.bincount(member_of, ensemble.cluster_sizes, ensemble.n_members)
-        within = self.cluster_weights * (rows / np.where(of_member > 0, of_member, 1))[member_of]
-        return of_member, within
+    def _f(self, counts: Floats) -> Floats:
+        order = self._by_strength(WEAK_ORDER, STRONG_ORDER)
+        values: Floats = counts * np.maximum(counts - order, 0) ** order
+        return values
+
+    def prepare(self) -> None:
+        ensemble = self.ensemble
+        votes, offsets, sizes = ensemble.votes, ensemble.offsets, ensemble.cluster_sizes
+        weights = self.cluster_weights
+        if (named := ensemble.likeliest_names) is not None:
+            # The names' verdict takes part as one more member, as weighty as all the rest.
+            named = np.unique(named, return_inverse=True)[1].astype(np.int32)
+            named_sizes = sum_by(named, ensemble.counts).astype(np.int64)
+            weight = (weights * sizes).sum() / named_sizes.sum()
+            votes = np.column_stack([votes, named + np.int32(offsets[-1])])
+            offsets = np.append(offsets, offsets[-1] + len(named_sizes))
+            sizes = np.append(sizes, named_sizes)
+            weights = np.append(weights, np.full(len(named_sizes), weight))
+        model = self._describe(votes, offsets, sizes, *_split_weights(weights, offsets, sizes))
+        needed = _rows_needed(ensemble, self.n_clusters)
+        support = np.ceil(FULL_SUPPORT * np.minimum(ensemble.counts / needed, 1))
+        share_needed = float(np.average(needed, weights=ensemble.counts)) / model.n_rows
+        self._model = model._replace(
+            settings=self._settings(model.rows / model.n_rows, np.diff(offsets)),
+            support=support.astype(np.int64),
+            penalty=self._by_strength(0, PENALTY) * share_needed,
+        )
+
+    def unpenalised(self) -> Self:
+        twin = copy(self)
+        twin._model = self._model._replace(penalty=0.0)
+        return twin
+
+    def _settings(self, share_seen: Floats, n_base_clusters: Ints) -> Floats:
+        """Each member's `balance` and `leniency`."""
+        # A member that saw few rows would reward a consensus that has one cluster on those rows.
+        balance = self._by_strength(WEAK_BALANCE, STRONG_BALANCE) * np.minimum(2 * share_seen, 1)
+        # One with under k clusters cannot tell all k apart, so it has nothing against finer ones.
+        leniency = self._by_strength(0, 1) * (n_base_clusters < self.n_clusters)
+        return np.column_stack([balance, leniency])
+
+    def _by_strength(self, weak: float, strong: float) -> float:
+        return weak + (strong - weak) * self.ensemble.reliability.strength
+
+
+def _split_weights(weights: Floats, offsets: Ints, sizes: Ints) -> tuple[Floats, Floats]:
+    """A weight for each member, and weights for its base clusters that average 1 a row."""
+    n_members = len(offsets) - 1
+    member_of = np.repeat(np.arange(n_members), np.diff(offsets))
+    of_member = sum_by(member_of, weights * sizes, n_members)
+    rows = sum_by(member_of, sizes, n_members)
+    return of_member, weights * (rows / np.where(of_member > 0, of_member, 1))[member_of]
+
+
+def _rows_needed(ensemble: Ensemble, n_clusters: int) -> Floats:
+    """For each row, how many like it make a cluster that the base partitions support.
+
+    That is half the harmonic mean size of its base clusters, but never more than a small cluster.
+    """
+    n_rows, member_of, sizes = ensemble.counts.sum(), ensemble.member_of, ensemble.cluster_sizes
+    share_seen = sum_by(member_of, sizes)[member_of] / n_rows
+    whole_sizes = 1 + (sizes - 1) / share_seen  # had the member seen every row
+    gate = ensemble.reliability.gate[member_of] + 1e-9
+    usual_size = row_totals(ensemble, gate) + 1e-300
+    usual_size /= row_totals(ensemble, gate / whole_sizes) + 1e-300
+    if (named := ensemble.likeliest_names) is not None:
+        usual_size = np.minimum(usual_size, sum_by(named, ensemble.counts)[named])
+    even_size = n_rows / n_clusters
+    small_size = min(np.sqrt(even_size), even_size / 2)
+    return np.clip(usual_size / 2, 1, max(small_size, 1))

@@ -9,23 +9,28 @@ import pandas as pd
 from deapclust.arrays import Ints, Labels
 from deapclust.compiling import kernel
 from deapclust.errors import InputError, listing
-from deapclust.partitions.encoding import ContinuousColumnError, factorise, vote_codes
+from deapclust.partitions.encoding import (
+    ContinuousColumnError,
+    factorise,
+    number_labels,
+    voting_labels,
+)
 from deapclust.threads import in_slices
 
 # Integer labels within so narrow a range are looked up, not hashed.
 _MOST_LOOKUP_CELLS = 5_000_000
 
 
-def encode_table(table: pd.DataFrame, noise: Hashable) -> tuple[Labels, Ints, Ints]:
-    """Codes from 0 in each column, or -1 for no vote; and each column's clusters and votes."""
+def encode_table(table: pd.DataFrame, noise: Hashable) -> tuple[Labels, list[list[Hashable]], Ints]:
+    """Codes from 0 in each column, or -1 for no vote; each column's labels; and its votes."""
     codes, names = _factorise_integers(table) or _factorise_columns(table)
-    renumberings, continuous = [], []
+    meanings, continuous = [], []
     for column, labels in zip(table.columns, names, strict=True):
         try:
-            renumberings.append(vote_codes(labels, noise))
+            meanings.append(voting_labels(labels, noise))
         except ContinuousColumnError as error:
             continuous.append((column, error.example))
-    if len(continuous) > max(1, len(renumberings)) or (continuous and not renumberings):
+    if len(continuous) > max(1, len(meanings)) or (continuous and not meanings):
         raise InputError(
             f"columns {listing(name for name, _ in continuous)} hold continuous values, not "
             "labels. To cluster features, use `deapclust cluster` or EnsembleClustering"
@@ -36,9 +41,11 @@ def encode_table(table: pd.DataFrame, noise: Hashable) -> tuple[Labels, Ints, In
             f"{continuous[0][1]}, not labels. Drop it, or name its clusters with words or "
             "whole numbers"
         )
+    renumberings = [number_labels(own) for own in meanings]
     starts = np.cumsum([0, *map(len, renumberings)])
     n_votes = _renumber(codes, np.concatenate(renumberings), starts)
-    return codes, np.array([new.max(initial=-1) + 1 for new in renumberings], np.int64), n_votes
+    distinct = [[label for label in dict.fromkeys(own) if label is not None] for own in meanings]
+    return codes, distinct, n_votes
 
 
 def _factorise_columns(table: pd.DataFrame) -> tuple[Labels, list[list[Any]]]:

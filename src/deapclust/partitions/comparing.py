@@ -1,5 +1,7 @@
 """Comparing partitions with each other, on the rows that both saw, in linear memory."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from deapclust.arrays import Floats, Ints, Labels
@@ -10,6 +12,25 @@ from deapclust.threads import in_slices
 # Up to this many cells, one pass over the rows fills a whole table.
 _SMALL_TABLE = 1_000_000
 _NO_TABLE = np.zeros((0, 0), np.int64)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Every member against each judge, on the rows that both saw. Arrays are (members, judges).
+
+    Attributes:
+        rows: how many rows the two share.
+        ari: their adjusted Rand index; NaN if they share under two rows.
+        chance_deviation: its standard deviation under shuffling.
+        nesting: the share, beyond chance, of the finer one's pairs that the other joins too.
+        entropy: (base clusters, judges). The bits of the judge's labels inside it, or NaN.
+    """
+
+    rows: Floats
+    ari: Floats
+    chance_deviation: Floats
+    nesting: Floats
+    entropy: Floats
 
 
 def adjusted_rand(first: Labels, second: Labels) -> float:
@@ -29,15 +50,8 @@ def agreement(votes: Labels, counts: Ints, offsets: Ints, labels: Labels) -> Flo
     return ari
 
 
-def compare_with_judges(
-    votes: Labels, counts: Ints, offsets: Ints, judges: Ints
-) -> tuple[Floats, Floats, Floats]:
-    """Compare every member with each of the members in `judges`.
-
-    Returns the ARI and its standard deviation under shuffling, both (members, judges), and
-    the entropy in bits of each judge's labels inside each base cluster, (clusters, judges).
-    An entry is NaN where the two share too few rows.
-    """
+def compare_with_judges(votes: Labels, counts: Ints, offsets: Ints, judges: Ints) -> Comparison:
+    """Compare every member with each of the members in `judges`."""
     members, all_judge = range(votes.shape[1]), len(judges) == votes.shape[1]
     judged = votes if all_judge else votes.take(judges, axis=1)
     judged_offsets = np.cumsum([0, *np.diff(offsets)[judges]])
@@ -62,7 +76,8 @@ def compare_with_judges(
     parts = in_slices(lambda part: list(map(compare, members[part])), len(members), votes.size)
     results = [result for part in parts for result in part]
     sums = np.stack([sums for sums, _ in results], axis=1)
-    return _ari(sums), _chance_deviation(sums), np.concatenate([bits for _, bits in results])
+    entropy = np.concatenate([bits for _, bits in results])
+    return Comparison(sums[0], _ari(sums), _chance_deviation(sums), _nesting(sums), entropy)
 
 
 def _judge_of(offsets: Ints) -> Ints:
@@ -99,6 +114,14 @@ def _ari(sums: Floats) -> Floats:
     return np.where(scale == 0, 1, (both - ours * theirs / pairs) / np.where(scale == 0, 1, scale))
 
 
+def _nesting(sums: Floats) -> Floats:
+    """The adjusted Wallace coefficient, from the finer partition to the coarser."""
+    pairs, both, ours, theirs = _pair_counts(sums)
+    expected = ours * theirs / pairs
+    most = np.minimum(ours, theirs) - expected
+    return (both - expected) / np.where(most > 1e-9, most, np.nan)
+
+
 def _chance_deviation(sums: Floats) -> Floats:
     """The exact standard deviation of the ARI when one partition's rows are shuffled.
 
@@ -106,11 +129,12 @@ def _chance_deviation(sums: Floats) -> Floats:
     The two parts vary independently under shuffling, in n - 1 and n (n - 3) / 2 dimensions.
     """
     pairs, _, ours, theirs = _pair_counts(sums)
-    rows = np.maximum(sums[0], 4)
+    rows = np.maximum(sums[0], 3)
     by_size = np.maximum(sums[4:6] - sums[2:4] ** 2 / rows, 0) / (rows - 2)
     together = np.array([ours, theirs])
     remainder = np.maximum(together * (1 - together / pairs) - by_size, 0)
-    variance = by_size.prod(axis=0) / (rows - 1) + remainder.prod(axis=0) / (rows * (rows - 3) / 2)
+    dimensions = np.where(rows > 3, rows * (rows - 3) / 2, np.inf)
+    variance = by_size.prod(axis=0) / (rows - 1) + remainder.prod(axis=0) / dimensions
     deviation: Floats = np.sqrt(variance) / np.maximum(_ari_scale(pairs, ours, theirs), 1e-9)
     return deviation
 

@@ -74,8 +74,8 @@ def _holds_objects(data: Any) -> bool:
     return isinstance(data, np.ndarray) and data.dtype == object
 
 
-def vote_codes(names: list[Any], noise: Hashable) -> Labels:
-    """Number a base partition's labels in order of appearance, so that names never matter."""
+def voting_labels(names: list[Any], noise: Hashable) -> list[Hashable]:
+    """What each of a base partition's labels means: a word, a whole number, or None for no vote."""
     numbers = [
         _as_number(name) for name in names if name is not None and name not in MISSING_NUMBERS
     ]
@@ -90,7 +90,7 @@ def vote_codes(names: list[Any], noise: Hashable) -> Labels:
     noise = _meaning(noise)
     if noise == -1 and set(names) - {None} == {-1, 1}:
         noise = None
-    return _number([None if _meaning(name) == noise else name for name in names])
+    return [None if _meaning(name) == noise else name for name in names]
 
 
 def encode_classes(classes: Any, n_rows: int) -> Labels:
@@ -101,7 +101,7 @@ def encode_classes(classes: Any, n_rows: int) -> Labels:
             f"truth must hold one class for each of the {n_rows:,} rows; it is {table.shape}"
         )
     codes, names = factorise(table.iloc[:, 0])
-    numbered: Labels = _number([*map(_meaning, names), None])[codes]  # -1 picks the None
+    numbered: Labels = number_labels([*map(_meaning, names), None])[codes]  # -1 picks the None
     return numbered
 
 
@@ -157,7 +157,8 @@ def _meaning(name: Hashable) -> Hashable:
     return name if number is None else number
 
 
-def _number(names: list[Any]) -> Labels:
+def number_labels(names: list[Any]) -> Labels:
+    """Codes from 0 in order of appearance, and -1 for None."""
     numbering: dict[Hashable, int] = {}
     new_codes = [
         NO_VOTE if name is None else numbering.setdefault(name, len(numbering)) for name in names

@@ -1,33 +1,30 @@
 """The ensemble: many base partitions of the same rows."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from deapclust.arrays import Floats, Ints, Labels
-from deapclust.errors import InputError, counted, listing
+from deapclust.arrays import Floats, Ints, Labels, Mask
+from deapclust.errors import InputError, counted
 from deapclust.partitions.code_table import encode_table
 from deapclust.partitions.collapsing import collapse
 from deapclust.partitions.encoding import NO_VOTE, as_table
 from deapclust.partitions.individual import spread
+from deapclust.partitions.latent_classes import fit_latent_classes
+from deapclust.partitions.members import (
+    BY_CHANCE,
+    LeftOut,
+    checked_weights,
+    describe_left_out,
+    leave_out,
+)
 from deapclust.partitions.reliability import Reliability, estimate_reliability
+from deapclust.partitions.shared_names import SharedNames, find_shared_names
 from deapclust.partitions.voting import tally
-
-BY_CHANCE = "agreement with the rest is only by chance, so no weight"
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    """An input column that takes no part, and why."""
-
-    column: int
-    reason: str
-    labels: Labels
 
 
 class Ensemble:
@@ -44,6 +41,7 @@ class Ensemble:
         noise: the label that also casts no vote, or None. -1 is an ordinary label in a column
             that holds exactly -1 and 1.
         keep_trivial: keep columns with one cluster, or with a different label for every row.
+        use_names: if the columns plainly mean the same by the same label, make use of that.
 
     Attributes:
         votes: (rows, members). The base cluster of each row in each member, or -1. Base
@@ -53,6 +51,7 @@ class Ensemble:
         names: the name of each input column.
         columns: the input column of each member.
         left_out: the other input columns.
+        shared_names: the labels that the columns have in common, or None.
     """
 
     def __init__(
@@ -62,24 +61,22 @@ class Ensemble:
         noise: Hashable = -1,
         *,
         keep_trivial: bool = False,
+        use_names: bool = True,
     ) -> None:
         table = as_table(labels, "the label table")
         self.names: tuple[Hashable, ...] = tuple(table.columns)
-        weights = _checked_weights(member_weights, self.names)
-        codes, n_clusters, n_votes = encode_table(table, noise)
-        defects = [
-            _defect(*facts, keep_trivial)
-            for facts in zip(weights, n_clusters, n_votes, strict=True)
-        ]
-        self.left_out = [
-            LeftOut(column, defect, codes[:, column].copy())
-            for column, defect in enumerate(defects)
-            if defect
-        ]
-        self.columns: Ints = np.flatnonzero([defect is None for defect in defects])
+        weights = checked_weights(member_weights, self.names)
+        codes, own_labels, n_votes = encode_table(table, noise)
+        n_clusters = np.array([len(own) for own in own_labels])
+        shared = find_shared_names(codes, own_labels, n_votes, weights > 0) if use_names else None
+        self.left_out = leave_out(codes, weights, n_clusters, n_votes, shared, keep_trivial)
+        takes_part = np.ones(len(self.names), np.bool_)
+        takes_part[[left.column for left in self.left_out]] = False
+        self.columns: Ints = np.flatnonzero(takes_part)
         if not len(self.columns):
+            reasons = describe_left_out(self.left_out, self.names)
             raise InputError(
-                f"no usable base partition ({'; '.join(self._left_out_phrases())}). "
+                f"no usable base partition ({'; '.join(reasons)}). "
                 "Each column must be a clustering, with one row a sample"
             )
         if self.left_out:
@@ -88,6 +85,9 @@ class Ensemble:
         self.offsets: Ints = np.cumsum([0, *n_clusters[self.columns]])
         self.votes, self.counts, self.row_of = collapse(codes, self.offsets)
         self.n_distinct_rows = len(self.votes)
+        self.shared_names: SharedNames | None = shared and shared.restricted_to(
+            np.repeat(takes_part, n_clusters)
+        )
 
     def __len__(self) -> int:
         """The number of rows in `votes`, which is an individual's number of genes."""
@@ -124,14 +124,34 @@ class Ensemble:
     @cached_property
     def reliability(self) -> Reliability:
         """How far the ensemble trusts each member and each base cluster."""
-        return estimate_reliability(
+        reliability = estimate_reliability(
             self.votes, self.counts, self.offsets, self.cluster_sizes, self.member_weights
         )
+        # Shared names are themselves agreement beyond chance.
+        return replace(reliability, only_chance=False) if self.shared_names else reliability
+
+    @cached_property
+    def likeliest_names(self) -> Labels | None:
+        """Each row's likeliest shared name, by Dawid and Skene's model; None without any."""
+        if self.shared_names is None:
+            return None
+        name_of, gate = self.shared_names.of_cluster, self.reliability.gate
+        is_named = name_of[:, None] == np.arange(len(self.shared_names.names))
+        plurality = is_named * gate[self.member_of, None]
+        weights = gate / gate[gate > 0].mean()
+        return fit_latent_classes(
+            self.votes, self.counts, self.member_of, weights, plurality, name_of
+        ).labels
+
+    @property
+    def density(self) -> float:
+        """The share of the table's cells that hold a vote."""
+        return float(self.cluster_sizes.sum() / self.counts.sum() / self.n_members)
 
     @property
     def notes(self) -> list[str]:
         """What a user should know about how the table was read."""
-        notes = [f"Left out {phrase}." for phrase in self._left_out_phrases()]
+        notes = [f"Left out {phrase}." for phrase in describe_left_out(self.left_out, self.names)]
         if 2 * self.n_samples < len(self.names):
             notes.append(
                 f"The table has {counted(self.n_samples, 'sample')} and {len(self.names):,} base "
@@ -183,7 +203,7 @@ class Ensemble:
         voted = self.row_of >= 0
         if len(self) == np.count_nonzero(voted):
             return self
-        expanded = copy(self)
+        expanded = self._copy()
         expanded.votes = self.votes[self.row_of[voted]]
         expanded.counts = np.ones(len(expanded.votes), np.int64)
         expanded.row_of = np.where(voted, np.cumsum(voted) - 1, -1).astype(np.int32)
@@ -196,18 +216,17 @@ class Ensemble:
         present[votes + 1] = True
         present = present[1:]
         kept_before = np.concatenate([[0], np.cumsum(present)])
-        part = copy(self)
-        vars(part).pop("cluster_sizes", None)
+        part = self._restricted_to(present)
+        del part.cluster_sizes
         part.votes = np.where(votes < 0, NO_VOTE, kept_before[votes]).astype(np.int32)
         part.offsets = kept_before[self.offsets]
         part.counts = counts
         part.row_of = np.arange(len(rows), dtype=np.int32)
         part.n_distinct_rows = len(rows)
-        part.reliability = self.reliability.restricted_to(present)
         return part
 
     def without_junk(self) -> "Ensemble":
-        """The ensemble that the table would give without the members that have no say.
+        """The ensemble that the table would give without the members that have no weight.
 
         Their labels would otherwise keep alike rows from collapsing. They stay if some row
         has no other vote.
@@ -215,8 +234,8 @@ class Ensemble:
         is_junk = self.reliability.gate == 0
         if not is_junk.any():
             return self
-        kept, clean = np.flatnonzero(~is_junk), copy(self)
-        clean.cluster_sizes, clean.reliability = self._of_clusters_in(kept)
+        kept = np.flatnonzero(~is_junk)
+        clean = self._with_clusters_of(kept)
         clean.left_out = self.left_out + [
             LeftOut(
                 int(self.columns[junk]), BY_CHANCE, spread(self.member_labels(junk), self.row_of)
@@ -235,65 +254,31 @@ class Ensemble:
 
     def of_members(self, members: Ints, weights: Floats) -> "Ensemble":
         """The same rows under some members, with new weights. They keep their reliability."""
-        part = copy(self)
+        part = self._with_clusters_of(members)
         part.offsets = np.cumsum([0, *np.diff(self.offsets)[members]])
         votes = self.votes.take(members, axis=1)
         shift = (self.offsets[members] - part.offsets[:-1]).astype(np.int32)
         part.votes = np.where(votes < 0, votes, votes - shift)
         part.columns, part.member_weights = self.columns[members], weights
-        part.cluster_sizes, reliability = self._of_clusters_in(members)
-        part.reliability = reliability.reweighted(
+        part.reliability = part.reliability.reweighted(
             weights / self.member_weights[members], part.member_of
         )
         return part
 
-    def _of_clusters_in(self, members: Ints) -> tuple[Ints, Reliability]:
-        kept = np.isin(self.member_of, members)
-        reliability = self.reliability.restricted_to(kept)
-        return self.cluster_sizes[kept], replace(reliability, gate=reliability.gate[members])
+    def _copy(self) -> "Ensemble":
+        twin = copy(self)
+        vars(twin).pop("likeliest_names", None)
+        return twin
 
-    def _left_out_phrases(self) -> list[str]:
-        by_reason: dict[str, list[Hashable]] = {}
-        for left in self.left_out:
-            by_reason.setdefault(left.reason, []).append(self.names[left.column])
-        return [
-            f"base partition{'s' * (len(names) > 1)} {listing(names)}: {reason}"
-            for reason, names in by_reason.items()
-        ]
+    def _restricted_to(self, clusters: Mask) -> "Ensemble":
+        """A copy that knows only these base clusters. The caller renumbers its votes."""
+        part = self._copy()
+        part.cluster_sizes = self.cluster_sizes[clusters]
+        part.reliability = self.reliability.restricted_to(clusters)
+        part.shared_names = self.shared_names and self.shared_names.restricted_to(clusters)
+        return part
 
-
-def _defect(weight: float, n_clusters: int, n_votes: int, keep_trivial: bool) -> str | None:
-    if weight == 0:
-        return "weight 0"
-    if n_clusters == 0:
-        return "no labels"
-    if keep_trivial:
-        return None
-    if n_clusters == 1:
-        return "only one cluster"
-    return "a different label for every row" if n_clusters == n_votes else None
-
-
-def _checked_weights(given: Any, names: tuple[Hashable, ...]) -> Floats:
-    if given is None:
-        return np.ones(len(names))
-    if isinstance(given, pd.Series) and isinstance(given.index, pd.RangeIndex):
-        given = given.to_numpy()
-    if isinstance(given, Mapping | pd.Series):
-        if unknown := [name for name in dict(given) if name not in names]:
-            raise InputError(
-                f"a weight is given for {listing(unknown)}, but the columns are {listing(names)}"
-            )
-        given = [given.get(name, 1.0) for name in names]
-    try:
-        weights = np.array(given, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"weights must be numbers: {error}") from error
-    if weights.shape != (len(names),):
-        raise InputError(
-            f"member_weights needs one weight for each of the {len(names)} base partitions; "
-            f"it has {weights.size}"
-        )
-    if (bad := weights[~(np.isfinite(weights) & (weights >= 0))]).size:
-        raise InputError(f"weights must be finite and at least 0, not {bad[0]}")
-    return weights
+    def _with_clusters_of(self, members: Ints) -> "Ensemble":
+        part = self._restricted_to(np.isin(self.member_of, members))
+        part.reliability = replace(part.reliability, gate=part.reliability.gate[members])
+        return part

@@ -5,21 +5,25 @@ from zlib import crc32
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, Labels, Mask
-from deapclust.partitions.comparing import compare_with_judges
+from deapclust.arrays import Floats, Ints, Labels, Mask, sum_by
+from deapclust.partitions.comparing import Comparison, compare_with_judges
+from deapclust.partitions.gate import gate_members, is_only_chance, pair_weights
 
-# Above twice this many members, this many judge the rest.
-MAX_JUDGES = 30
-# A member is fully trusted from this share of the best member's agreement.
-FULL_TRUST = 0.25
-# Below that, it must agree by this many standard deviations more than a shuffled copy would.
-CHANCE_DEVIATIONS = 4.0
-MINORITY = 0.45
+# With over twice this many votes a row, enough members to cast this many judge the rest,
+JUDGES_PER_ROW = 30
+# up to this many.
+MOST_JUDGES = 300
+# The mean nesting up to which an ensemble is weak, and from which it is strong.
+WEAK_NESTING, STRONG_NESTING = 0.15, 0.35
 # Bits of disagreement that cut a base cluster's reliability to 1/e. The form is Huang et
 # al.'s (2018); their 0.4 is for linkage, and this objective does better with a sharper one.
-ENTROPY_SCALE = 0.28
-# A row's vote shrinks with this power of its base cluster's size: small ones mix fewer classes.
-SIZE_DISCOUNT = 0.3
+ENTROPY_SCALE = 0.2
+# The power of a base cluster's own reliability in its weight,
+CLUSTER_POWER = 0.6
+# and of its member's: if no two members have the same k, and if all have.
+MEMBER_POWERS = 0.75, 3.0
+# Reliability that rests on this many shared rows counts half.
+HALF_TRUST_ROWS = 250
 
 
 @dataclass(frozen=True)
@@ -31,15 +35,17 @@ class Reliability:
         cluster_trust: g(m) r(c), for each base cluster.
         cluster_weights: w(c), for each base cluster.
         only_chance: whether the members as a whole agree no more than shuffled ones would.
+        strength: from 0, if they hardly agree, to 1.
     """
 
     gate: Floats
     cluster_trust: Floats
     cluster_weights: Floats
     only_chance: bool
+    strength: float
 
     def reweighted(self, factors: Floats, member_of: Ints) -> "Reliability":
-        """With each member's say multiplied by its factor."""
+        """With each member's weight multiplied by its factor."""
         of_cluster = factors[member_of]
         return replace(
             self,
@@ -59,74 +65,86 @@ class Reliability:
 def estimate_reliability(
     votes: Labels, counts: Ints, offsets: Ints, sizes: Ints, member_weights: Floats
 ) -> Reliability:
-    n_members = len(member_weights)
-    member_of = np.repeat(np.arange(n_members), np.diff(offsets))
-    judges = _choose_judges(votes, offsets, sizes)
-    ari, chance_deviation, entropy = compare_with_judges(votes, counts, offsets, judges)
-    ari[judges, np.arange(len(judges))] = np.nan
-    only_chance = _only_chance(ari, chance_deviation)
-    gate = member_weights * (1 if only_chance else _gate(ari, chance_deviation))
-    gate[_outvoted(ari, chance_deviation, gate[judges], judges)] = 0
-    if (gate[judges] == 0).any():  # junk must not sway how the rest are judged
-        ari[:, gate[judges] == 0] = ari[gate == 0] = np.nan
-        gate = (gate > 0) * member_weights * _gate(ari, 0 * chance_deviation)
+    member_of = np.repeat(np.arange(len(member_weights)), np.diff(offsets))
+    rows_seen = sum_by(member_of, sizes)
+    judges = _choose_judges(votes, offsets, sizes, rows_seen.mean() / counts.sum())
+    comparison = compare_with_judges(votes, counts, offsets, judges)
+    pairs = pair_weights(comparison, judges)
+    only_chance = is_only_chance(comparison, pairs)
+    is_copy = _copies(comparison, judges, rows_seen)
+    gate = gate_members(comparison, judges, is_copy, member_weights)
 
-    # Copies of a base partition all vote, but they are one witness to a cluster's reliability.
-    testimony = gate[judges] / (1 + (ari[judges] > 1 - 1e-9).sum(axis=1))
-    saw_cluster = ~np.isnan(entropy)
-    disputed = np.einsum("cj,j->c", np.nan_to_num(entropy, copy=False), testimony)
-    heard = np.einsum("cj,j->c", saw_cluster, testimony)
-    of_cluster = np.exp(-disputed / np.where(heard > 0, heard, 1) / ENTROPY_SCALE)
-    of_member = np.bincount(member_of, of_cluster * sizes) / np.bincount(member_of, sizes)
+    judge_weights = gate[judges] * _independence(is_copy[judges], np.diff(offsets)[judges])
+    of_cluster = _cluster_reliability(comparison.entropy, judge_weights)
+    of_member = sum_by(member_of, of_cluster * sizes) / rows_seen
+    of_member = _member_factors(of_member, np.diff(offsets), gate > 0)
+    reliability = of_cluster**CLUSTER_POWER * of_member[member_of]
 
-    weights = gate[member_of] * np.sqrt(of_cluster * of_member[member_of]) / sizes**SIZE_DISCOUNT
-    return Reliability(
-        gate, gate[member_of] * of_cluster, weights / (weights * sizes).sum(), only_chance
-    )
+    # Differences in reliability are mostly noise where members hardly agree or share few rows.
+    strength = _strength(comparison.nesting, pairs * gate[:, None] * judge_weights, is_copy)
+    shared_rows = comparison.rows[comparison.rows > 0].mean()
+    power = strength * shared_rows / (shared_rows + HALF_TRUST_ROWS)
+    weights = gate[member_of] * reliability**power
+    weights /= (weights * sizes).sum()
+    return Reliability(gate, gate[member_of] * of_cluster, weights, only_chance, strength)
 
 
-def _only_chance(ari: Floats, chance_deviation: Floats) -> bool:
-    """Under shuffling, different pairs of members are uncorrelated; each pair is listed twice."""
-    compared = ~np.isnan(ari)
-    deviation = np.sqrt(2 * (chance_deviation[compared] ** 2).sum())
-    return bool(ari[compared].sum() < 3 * deviation and not (ari[compared] > 0.999).all())
+def _copies(comparison: Comparison, judges: Ints, rows_seen: Floats) -> Mask:
+    """Which members are the same partition of the same rows as which judges."""
+    has_same_rows = comparison.rows == np.maximum(rows_seen[:, None], rows_seen[judges])
+    is_copy: Mask = has_same_rows & (comparison.ari > 1 - 1e-9)
+    is_copy[judges, np.arange(len(judges))] = True
+    return is_copy
 
 
-def _gate(ari: Floats, chance_deviation: Floats) -> Floats:
-    compared = ~np.isnan(ari)
-    n_compared = np.maximum(compared.sum(axis=1), 1)
-    agreement = np.where(compared, ari, 0).sum(axis=1) / n_compared
-    by_chance = CHANCE_DEVIATIONS * np.where(compared, chance_deviation, 0).sum(axis=1) / n_compared
-    if agreement.max() <= 0:
-        return np.ones(len(ari))
-    gate: Floats = np.clip(agreement / (FULL_TRUST * agreement.max()), 0, 1)
-    gate[(gate < 1) & (agreement < by_chance)] = 0
-    gate[~compared.any(axis=1)] = 1  # no other member saw its rows, so none speaks against it
-    return gate
+def _independence(is_copy: Mask, n_clusters: Ints) -> Floats:
+    """How far each judge counts as a witness of its own: 1, or down to 1 / its copies.
 
-
-def _outvoted(ari: Floats, chance_deviation: Floats, say: Floats, judges: Ints) -> Mask:
-    """Members that only a minority agrees with, where others have a majority behind them.
-
-    Copies of one junk column vouch for each other, and so pass the gate.
+    Methods that were all asked for the same k agree exactly when they are right. Among
+    partitions of many sizes, an exact match is more likely the same run twice.
     """
-    agrees = (ari > CHANCE_DEVIATIONS * chance_deviation) | (ari > 0.5)
-    heard = ~np.isnan(ari)
-    agrees[judges, np.arange(len(judges))] = heard[judges, np.arange(len(judges))] = True
-    backing = (agrees * say).sum(axis=1) / np.maximum((heard * say).sum(axis=1), 1e-300)
-    outvoted: Mask = (backing < MINORITY) & (heard.sum(axis=1) > 2) & (backing.max() > 1 - MINORITY)
-    # Few rows make real agreement insignificant too, but then it is not close to zero.
-    unrelated: Mask = np.where(heard & ~agrees, ari - chance_deviation, 0).sum(axis=1) < 0
-    return outvoted & unrelated
+    n_copies = is_copy.sum(axis=1)
+    others = ~is_copy / n_copies
+    has_same_k = n_clusters[:, None] == n_clusters
+    share_with_same_k = (others * has_same_k).sum(axis=1) / np.maximum(others.sum(axis=1), 1e-9)
+    independence: Floats = n_copies ** (share_with_same_k - 1)
+    return independence
 
 
-def _choose_judges(votes: Labels, offsets: Ints, sizes: Ints) -> Ints:
+def _cluster_reliability(entropy: Floats, judge_weights: Floats) -> Floats:
+    observed = np.einsum("cj,j->c", ~np.isnan(entropy), judge_weights)
+    bits = np.einsum("cj,j->c", np.nan_to_num(entropy), judge_weights)
+    reliability: Floats = np.exp(-bits / np.where(observed > 0, observed, 1) / ENTROPY_SCALE)
+    return reliability
+
+
+def _member_factors(reliability: Floats, n_clusters: Ints, counts: Mask) -> Floats:
+    """Finer members are the more reliable anyway, so reliability tells most among equal k."""
+    shares = np.bincount(n_clusters[counts]) / np.count_nonzero(counts)
+    power = np.interp((shares**2).sum(), [0, 1], MEMBER_POWERS)
+    # The best counts as the second best, so that no one member dictates the consensus.
+    second_best = np.sort(reliability[counts])[-2:][0]
+    factors: Floats = np.minimum(reliability / second_best, 1) ** power
+    return factors
+
+
+def _strength(nesting: Floats, pairs: Floats, is_copy: Mask) -> float:
+    """Nesting, unlike the ARI, does not count a difference in fineness as disagreement."""
+    counted = (pairs > 0) & ~np.isnan(nesting) & ~is_copy
+    if not counted.any():
+        return 1.0
+    mean = np.average(nesting[counted], weights=pairs[counted])
+    return float(np.interp(mean, [WEAK_NESTING, STRONG_NESTING], [0, 1]))
+
+
+def _choose_judges(votes: Labels, offsets: Ints, sizes: Ints, density: float) -> Ints:
     """All members, or an even spread from fine to coarse that ignores the columns' order."""
     n_members = len(offsets) - 1
-    if n_members <= 2 * MAX_JUDGES:
+    n_judges = min(round(JUDGES_PER_ROW / density), MOST_JUDGES)
+    if n_members <= 2 * n_judges:
         return np.arange(n_members)
     coarseness = np.add.reduceat(sizes.astype(np.float64) ** 2, offsets[:-1])
     head = votes[:1000]
     contents = [crc32(np.maximum(head[:, m] - offsets[m], -1).data) for m in range(n_members)]
     ranked = np.lexsort((np.array(contents), coarseness))
-    return np.sort(ranked[np.linspace(0, n_members - 1, MAX_JUDGES).astype(np.int64)])
+    return np.sort(ranked[np.linspace(0, n_members - 1, n_judges).astype(np.int64)])

@@ -6,6 +6,14 @@ from deapclust.arrays import Ints
 from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.support import row_totals
 
+# In a sample, a member needs about this many rows to show how it groups them.
+ROWS_PER_MEMBER = 100
+
+
+def enough_rows(ensemble: Ensemble) -> int:
+    """The least size of a sample. It matters where each member saw few of the rows."""
+    return round(ROWS_PER_MEMBER / ensemble.density)
+
 
 def sample_rows(ensemble: Ensemble, size: int, rng: np.random.Generator) -> tuple[Ints, Ensemble]:
     """Draw about `size` rows. Returns them, and an ensemble in which they stand for all rows.

@@ -96,7 +96,7 @@ def _open(
 
 
 def _check_settings(stored: dict[str, Any], wanted: dict[str, Any]) -> None:
-    if changes := list(_differences(stored | {"format": FORMAT}, wanted)):
+    if changes := dict.fromkeys(_differences(stored | {"format": FORMAT}, wanted)):
         raise InputError(
             f"the store was made with other settings: {'; '.join(changes)}. Use a new store"
         )
@@ -146,7 +146,8 @@ def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str
         if isinstance(old, dict) and isinstance(new, dict):
             yield from _differences(old, new)
         elif old != new:
-            yield "the data differ" if name == "data" else f"{name} was {old}, and is now {new}"
+            is_data = name in ("data", "named data")
+            yield "the data differ" if is_data else f"{name} was {old}, and is now {new}"
 
 
 def _is_abandoned(trial: FrozenTrial) -> bool:

@@ -86,12 +86,14 @@ def tune(
     if not isinstance(data, Task):
         data = Task.prepare(task, data, truth if start.supervised else None, scale, base, seed)
     race = Race(data, space, ks, whole_number("seeds", seeds, 2), seed, "race")
+    # The hash covers shared names, so it cannot be compared with that of a version without them.
+    has_names = data.given is not None and data.given.shared_names is not None
 
     with stores.quiet_optuna():
         study, n_outdated = stores.open_study(
             store,
             {
-                "data": data.digest(start.supervised),
+                "named data" if has_names else "data": data.digest(start.supervised),
                 "task": task,
                 "k": ks,
                 "algorithms": space.algorithms,

@@ -1,0 +1,143 @@
+"""The mixture-model consensus: EM over each base partition's confusion table.
+
+Each row has a hidden class, and each base partition draws its label from a table for that class
+(Dawid and Skene 1979; Topchy, Jain and Punch 2004).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deapclust.arrays import Floats, Ints, Labels, sum_by
+from deapclust.compiling import kernel
+from deapclust.threads import in_slices
+
+MOST_STEPS = 100
+# EM ends when a step raises the mean log-likelihood of a row by less than this.
+TOLERANCE = 1e-4
+# The tables are fitted to an even spread of rows that holds about this many votes.
+FITTED_VOTES = 500_000
+# Each class of a confusion table starts with this many imagined rows, so that a column that saw
+# few rows is taken to be a usual one.
+PRIOR_ROWS = 3.0
+
+
+@dataclass(frozen=True)
+class LatentClasses:
+    """Each row's likeliest class, and the mean log-likelihood of a row."""
+
+    labels: Labels
+    log_likelihood: float
+
+
+def fit_latent_classes(
+    votes: Labels,
+    counts: Ints,
+    member_of: Ints,
+    member_weights: Floats,
+    start: Floats,
+    name_of: Ints | None = None,
+) -> LatentClasses:
+    """Alternate between the rows' classes and the members' confusion tables.
+
+    Args:
+        votes, counts, member_of: as in an Ensemble.
+        member_weights: the power to which each member's likelihood is raised.
+        start: (base clusters, classes). A row's first odds are the sum of its votes' entries.
+        name_of: the shared name of each base cluster, or -1. Tables then lean to their mean.
+    """
+    stride = max(1, np.count_nonzero(votes >= 0) // FITTED_VOTES)
+    sample = np.ascontiguousarray(votes[::stride]), np.ascontiguousarray(counts[::stride])
+    cells, sizes = _first_counts(*sample, start)
+    before = -np.inf
+    for _ in range(MOST_STEPS):
+        log_tables = np.log(_confusion_tables(cells, member_of, name_of))
+        log_tables *= member_weights[member_of, None]
+        log_prior = np.log((sizes + 1) / (sizes + 1).sum())
+        cells, sizes, log_likelihood = _expected_counts(*sample, log_tables, log_prior)
+        if abs(log_likelihood - before) < TOLERANCE:
+            break
+        before = log_likelihood
+    parts = in_slices(
+        lambda part: _likeliest(votes[part], log_tables, log_prior), len(votes), votes.size
+    )
+    return LatentClasses(np.concatenate(parts), log_likelihood)
+
+
+def _confusion_tables(cells: Floats, member_of: Ints, name_of: Ints | None) -> Floats:
+    """P(base cluster | class), from the expected counts and the prior's imagined rows."""
+    sizes = cells.sum(axis=1) + 1
+    shares = sizes / sum_by(member_of, sizes)[member_of]
+    prior = np.repeat(shares[:, None], cells.shape[1], axis=1)
+    if name_of is not None:
+        is_named = name_of >= 0
+        pooled = _sum_rows(cells[is_named], name_of[is_named], cells.shape[1]) + 1 / cells.shape[1]
+        prior[is_named] = (pooled / pooled.sum(axis=0))[name_of[is_named]]
+    observed = _sum_rows(cells, member_of, member_of[-1] + 1)
+    tables: Floats = (cells + PRIOR_ROWS * prior) / (observed[member_of] + PRIOR_ROWS)
+    return tables
+
+
+def _sum_rows(values: Floats, groups: Ints, n_groups: int) -> Floats:
+    return np.column_stack([sum_by(groups, column, n_groups) for column in values.T])
+
+
+@kernel
+def _add_votes(votes: Labels, row: int, values: Floats, totals: Floats) -> None:
+    for vote in votes[row]:
+        if vote >= 0:
+            for place in range(len(totals)):
+                totals[place] += values[vote, place]
+
+
+@kernel
+def _share_out(
+    votes: Labels, row: int, count: int, odds: Floats, cells: Floats, sizes: Floats
+) -> None:
+    """Count a row in each class, in proportion to its odds."""
+    odds *= count / odds.sum()
+    sizes += odds
+    for vote in votes[row]:
+        if vote >= 0:
+            for place in range(len(odds)):
+                cells[vote, place] += odds[place]
+
+
+@kernel
+def _first_counts(votes: Labels, counts: Ints, start: Floats) -> tuple[Floats, Floats]:
+    cells, sizes, odds = np.zeros(start.shape), np.zeros(start.shape[1]), np.empty(start.shape[1])
+    for row in range(len(votes)):
+        odds[:] = 1e-12
+        _add_votes(votes, row, start, odds)
+        _share_out(votes, row, counts[row], odds, cells, sizes)
+    return cells, sizes
+
+
+@kernel
+def _expected_counts(
+    votes: Labels, counts: Ints, log_tables: Floats, log_prior: Floats
+) -> tuple[Floats, Floats, float]:
+    """The E step: rows in each (base cluster, class) and in each class, and the log-likelihood."""
+    cells, sizes = np.zeros(log_tables.shape), np.zeros(len(log_prior))
+    odds, log_likelihood = np.empty(len(log_prior)), 0.0
+    for row in range(len(votes)):
+        for place in range(len(odds)):
+            odds[place] = log_prior[place]
+        _add_votes(votes, row, log_tables, odds)
+        peak = odds.max()
+        for place in range(len(odds)):
+            odds[place] = np.exp(odds[place] - peak)
+        log_likelihood += counts[row] * (peak + np.log(odds.sum()))
+        _share_out(votes, row, counts[row], odds, cells, sizes)
+    return cells, sizes, log_likelihood / counts.sum()
+
+
+@kernel
+def _likeliest(votes: Labels, log_tables: Floats, log_prior: Floats) -> Labels:
+    labels, log_odds = np.empty(len(votes), np.int32), np.empty(len(log_prior))
+    for row in range(len(votes)):
+        for place in range(len(log_odds)):
+            log_odds[place] = log_prior[place]
+        _add_votes(votes, row, log_tables, log_odds)
+        labels[row] = log_odds.argmax()
+    return labels
