@@ -73,7 +73,7 @@ def generated_pool(data, name, n_rows):
     """A pool made as the public ones were, from at most `n_rows` rows of a UCI file."""
     from sklearn.cluster import KMeans
 
-    from deapclust.adapters.features import FeatureCoder
+    from deapclust.generation.views import FeatureCoder
 
     table = pd.read_csv(data / "uci" / f"{name}.csv", dtype=str, keep_default_na=False)
     table = table.sample(min(n_rows, len(table)), random_state=0)

@@ -10,8 +10,8 @@ from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
-from deapclust.adapters.features import FeatureCoder
 from deapclust.cli.main import main
+from deapclust.generation.views import FeatureCoder
 
 
 def cluster_file(path, seed):

@@ -6,7 +6,7 @@ from common import parse, run_parts, show, timed, verdict
 from sklearn.cluster import KMeans
 
 import deapclust as dc
-from deapclust.adapters.features import FeatureCoder
+from deapclust.generation.views import FeatureCoder
 
 LARGE = ["u1060", "pcb3038", "page-blocks", "pendigits"]
 # instance, k: the prototype's excess in percent and its seconds

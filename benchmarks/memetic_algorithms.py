@@ -5,7 +5,7 @@ from common import noisy_copies, parse, pool_draws, show, timed, verdict
 from joblib import Parallel, delayed
 
 import deapclust as dc
-from deapclust.clustering.registry import ALGORITHMS
+from deapclust.algorithms.registry import ALGORITHMS
 
 POOLS = ["Caltech20", "Ecoli", "FCT", "IS", "MF", "Semeion", "Texture", "UMIST"]
 NAMES = [name for name in ALGORITHMS if name != "nsga2"]

@@ -9,8 +9,8 @@ from common import parse, run_parts, show, timed, verdict
 from joblib import Parallel, delayed
 
 from deapclust.cli.main import main
-from deapclust.clustering.tasks import Method, Task
 from deapclust.experiments.description import find_study, read_study
+from deapclust.search.tasks import Method, Task
 from deapclust.tuning import tune
 
 PAPER = read_study(find_study("ensembles"))

@@ -5,7 +5,7 @@ import numba
 from numba.core.dispatcher import Dispatcher
 
 import deapclust
-from deapclust.compiling import kernel, on_first_compile
+from deapclust._base.compiling import kernel, on_first_compile
 
 
 def test_kernels_call_only_kernels_of_their_own_file():

@@ -7,7 +7,7 @@ import pytest
 from deap import algorithms
 
 from deapclust import Ensemble, InputError, Stop, consensus, register_algorithm
-from deapclust.clustering.registry import ALGORITHMS
+from deapclust.algorithms.registry import ALGORITHMS
 from deapclust.objectives import make_objective
 from tests.helpers import ALL_OBJECTIVES, all_partitions, features_for, planted
 

@@ -7,7 +7,7 @@ import pytest
 from deap import tools
 
 from deapclust import Ensemble, Stop, make_kmeans_toolbox, make_toolbox
-from deapclust.clustering.registry import ALGORITHMS, KMEANS_ALGORITHMS
+from deapclust.algorithms.registry import ALGORITHMS, KMEANS_ALGORITHMS
 from tests.helpers import features_for, planted
 
 LABELS, TRUTH = planted(n=60, noise=0.5)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from deapclust import consensus
-from deapclust.clustering.registry import ALGORITHMS
+from deapclust.algorithms.registry import ALGORITHMS
 from deapclust.objectives import OBJECTIVES
 from tests.helpers import features_for, planted, same_partition
 

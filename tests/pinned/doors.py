@@ -28,6 +28,7 @@ SHORT = {"population": 6, "iterations": 4}
 
 LABELS, TRUTH = planted(n=90, k=5, members=7, noise=0.45, missing=0.05)
 X = np.random.default_rng(0).normal(size=(90, 4)) + 2.5 * np.eye(4)[TRUTH % 4]
+WIDE_NOISE = np.random.default_rng(1).normal(size=(90, 60))
 FRAME = pd.DataFrame(X, columns=list("abcd")).assign(
     sample=[f"s{row}" for row in range(90)], kind=np.array(["x", "y", "z"])[TRUTH % 3]
 )
@@ -98,7 +99,9 @@ DOORS = {
     },
     "estimator array": partial(by_estimator, X, 5),
     "estimator frame": partial(by_estimator, FRAME, "auto", scale="minmax"),
-    "estimator sparse": partial(by_estimator, csr_array(np.maximum(np.tile(X, 15), 0)), 4),
+    "estimator sparse": partial(
+        by_estimator, csr_array(np.maximum(np.tile(X, 15) + WIDE_NOISE, 0)), 4
+    ),
     "estimator published": partial(by_estimator, X, 4, base="published", objective="sse"),
     **{f"kmeans {name}": partial(by_kmeans, name) for name in KMEANS_ALGORITHMS},
     "toolbox": by_toolbox,

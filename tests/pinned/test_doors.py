@@ -14,4 +14,8 @@ RECORDED = json.loads(RECORD.read_text())
 
 @pytest.mark.parametrize("door", DOORS)
 def test_a_seed_gives_the_recorded_result(door):
-    assert go_through(door) == pytest.approx(RECORDED[door], rel=1e-6, abs=1e-9)
+    expected = [
+        value if isinstance(value, str) else pytest.approx(value, rel=1e-6, abs=1e-9)
+        for value in RECORDED[door]
+    ]
+    assert go_through(door) == expected

@@ -11,9 +11,9 @@ import pytest
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 from deapclust import InputError
-from deapclust.clustering.tasks import METHOD_VERSIONS
 from deapclust.experiments import read_study, run_study
 from deapclust.experiments.jobs import BaseJob
+from deapclust.search.tasks import METHOD_VERSIONS
 
 RELEASED = Path(__file__).with_name("0.1.0")
 STUDY = ["study", "study.toml", "--out", "results", "--jobs", 1]

@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from deapclust import consensus
+from deapclust.assessment.markers import profile
 from deapclust.reports import consensus as plots
 from deapclust.reports.consensus_page import consensus_page
 from deapclust.reports.figures import new_figure
-from deapclust.reports.profiles import profile
 from tests.helpers import features_for, planted
 
 LABELS, TRUTH = planted(n=90)
@@ -88,7 +88,7 @@ def test_profiles_name_what_sets_a_cluster_apart(rng):
         }
     )
     found = profile(result, data)
-    assert [found.markers(0, 1), found.markers(1, 1)] == [
-        "size: 5 against 0",
-        "kind = odd: 100% against 0%",
-    ]
+    assert [found.strongest(0, 1), found.strongest(1, 1)] == [["size"], ["kind = odd"]]
+    page = consensus_page(result, data)
+    assert "size: 5 against 0" in page
+    assert "kind = odd: 100% against 0%" in page

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from deapclust import InputError, consensus
-from deapclust.clustering.tasks import Task
+from deapclust.search.tasks import Task
 from deapclust.tuning import tune
 from deapclust.tuning.goal import Goal, Record, cost_front
 from tests.helpers import features_for, planted

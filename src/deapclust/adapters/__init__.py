@@ -1,1 +1,1 @@
-"""Other libraries' shapes: the DEAP toolbox, tables and datasets."""
+"""Other libraries' shapes."""

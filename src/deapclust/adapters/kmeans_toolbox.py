@@ -6,12 +6,12 @@ import numpy as np
 from deap.base import Toolbox
 
 from deapclust import custom_operators as ops
-from deapclust.arrays import Floats
-from deapclust.errors import InputError, choose
-from deapclust.objectives.kmeans import KMeansProblem
+from deapclust._base.arrays import Floats
+from deapclust._base.errors import InputError, choose
+from deapclust._base.randomness import Seed, make_rng
+from deapclust.objectives.kmeans import KMeansObjective
 from deapclust.partitions import Individual
 from deapclust.partitions.encoding import as_finite
-from deapclust.randomness import Seed, make_rng
 
 
 def make_kmeans_toolbox(
@@ -29,7 +29,7 @@ def make_kmeans_toolbox(
     starts = {"memetic": ops.spread_population, "published": ops.forgy_population}
     population = choose("operator set", operators, starts)
     features = as_finite(X)
-    problem = KMeansProblem(features, n_clusters, as_weights(sample_weight, len(features)))
+    problem = KMeansObjective(features, n_clusters, as_weights(sample_weight, len(features)))
     rng = make_rng(random_state)
 
     toolbox = Toolbox()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from deapclust.errors import InputError, choose
+from deapclust._base.errors import InputError, choose
 
 FORMAT = 1
 _FIELDS: dict[str, Any] = {

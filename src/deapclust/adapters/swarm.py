@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from deapclust.arrays import Labels
-from deapclust.errors import choose
+from deapclust._base.arrays import Labels
+from deapclust._base.errors import choose
 from deapclust.partitions import Individual
 
 _environment_lock = threading.Lock()

@@ -8,12 +8,12 @@ import numpy as np
 from deap.base import Toolbox
 
 from deapclust import custom_operators as ops
+from deapclust._base.errors import InputError, choose
+from deapclust._base.randomness import Seed, make_rng
 from deapclust.adapters.swarm import Swarm
 from deapclust.custom_operators.construction import AlignedVotes, grow_from_seeds, soft_votes
-from deapclust.errors import InputError, choose
 from deapclust.objectives import Objective, ObjectiveChoice, can_merge_exactly, make_objective
 from deapclust.partitions import Ensemble, Individual
-from deapclust.randomness import Seed, make_rng
 
 
 def make_toolbox(

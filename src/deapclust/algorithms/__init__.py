@@ -3,6 +3,7 @@
 from deapclust.algorithms.aco import aco
 from deapclust.algorithms.annealing import annealing
 from deapclust.algorithms.bco import bco
+from deapclust.algorithms.budget import Stop
 from deapclust.algorithms.cro import cro, cro1, cro2, cro3, cro_pso
 from deapclust.algorithms.ga import ga
 from deapclust.algorithms.grasp import grasp
@@ -13,7 +14,6 @@ from deapclust.algorithms.nsga2 import nsga2
 from deapclust.algorithms.parameters import Algorithm, Parameter
 from deapclust.algorithms.pso import pso
 from deapclust.algorithms.run import Run
-from deapclust.algorithms.stopping import Stop
 from deapclust.algorithms.variation import cross, vary
 
 __all__ = [

@@ -5,11 +5,11 @@ from typing import Unpack
 import numpy as np
 from deap.base import Toolbox
 
+from deapclust._base.arrays import Floats
 from deapclust.algorithms.parameters import Algorithm, Parameter, chance
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
 from deapclust.algorithms.variation import maybe_vary, relative_quality
-from deapclust.arrays import Floats
-from deapclust.custom_operators.pheromone import deposit, draw_choices, evaporate
+from deapclust.custom_operators.ants.pheromone import deposit, draw_choices, evaporate
 
 
 def aco(

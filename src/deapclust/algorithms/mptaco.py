@@ -6,6 +6,7 @@ from typing import Unpack
 
 from deap.base import Toolbox
 
+from deapclust.algorithms.budget import Stop
 from deapclust.algorithms.parameters import (
     Algorithm,
     Parameter,
@@ -15,11 +16,10 @@ from deapclust.algorithms.parameters import (
     stagnation_limit,
 )
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
-from deapclust.algorithms.stopping import Stop
 from deapclust.algorithms.variation import maybe_vary
-from deapclust.custom_operators.pheromone import PheromoneTables
+from deapclust.custom_operators.ants.pheromone import PheromoneTables
+from deapclust.custom_operators.ants.transition import Rule
 from deapclust.custom_operators.selection import select_best
-from deapclust.custom_operators.transition import Rule
 
 ITERATIONS = 300
 

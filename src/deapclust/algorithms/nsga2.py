@@ -6,11 +6,11 @@ import numpy as np
 from deap.base import Toolbox
 from deap.tools import selNSGA2
 
+from deapclust._base.errors import InputError
 from deapclust.algorithms.parameters import Algorithm, chance, population_size
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
 from deapclust.algorithms.variation import breed
 from deapclust.custom_operators.selection import pareto_front, select_distinct_best
-from deapclust.errors import InputError
 from deapclust.partitions.individual import Individual
 
 

@@ -10,10 +10,10 @@ from typing import Any
 from deap.base import Toolbox
 from deap.tools import HallOfFame
 
+from deapclust._base.errors import InputError, choose
+from deapclust.algorithms.budget import Stop
 from deapclust.algorithms.run import PAPER_STOP, Callback, Outcome, Population
-from deapclust.algorithms.stopping import Stop
 from deapclust.custom_operators.selection import select_best
-from deapclust.errors import InputError, choose
 
 LIMITS = ("iterations", "stagnation")
 

@@ -9,8 +9,8 @@ import numpy as np
 from deap.base import Toolbox
 from deap.tools import HallOfFame, Logbook, Statistics
 
-from deapclust.algorithms.stopping import Stop
-from deapclust.errors import InputError, listing
+from deapclust._base.errors import InputError, listing
+from deapclust.algorithms.budget import Stop
 from deapclust.partitions.individual import Individual
 
 Population: TypeAlias = list[Individual]

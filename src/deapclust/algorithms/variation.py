@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from deap.base import Toolbox
 
+from deapclust._base.arrays import Floats
 from deapclust.algorithms.run import Population
-from deapclust.arrays import Floats
 from deapclust.partitions.individual import Individual
 
 Operator = Callable[..., Sequence[Individual]]

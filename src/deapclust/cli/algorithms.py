@@ -4,9 +4,9 @@ from argparse import Namespace
 from functools import partial
 from inspect import getdoc
 
+from deapclust._base.errors import choose
 from deapclust.algorithms import Algorithm
-from deapclust.clustering.registry import ALGORITHMS, KMEANS_ALGORITHMS
-from deapclust.errors import choose
+from deapclust.algorithms.registry import ALGORITHMS, KMEANS_ALGORITHMS
 
 
 def run(arguments: Namespace) -> None:

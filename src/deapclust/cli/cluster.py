@@ -3,11 +3,11 @@
 import warnings
 from argparse import Namespace
 
+from deapclust._base.errors import naming
+from deapclust.api.estimators import BaseAlgorithmWarning, EnsembleClustering
 from deapclust.cli.common import read_input, search_settings
 from deapclust.cli.consensus_output import deliver
 from deapclust.cli.progress import showing_progress
-from deapclust.clustering.estimators import BaseAlgorithmWarning, EnsembleClustering
-from deapclust.errors import naming
 
 # Below this many cells times clusters, starting the workers takes longer than the work.
 _WORK_WORTH_WORKERS = 400_000

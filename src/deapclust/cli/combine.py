@@ -4,12 +4,12 @@ from argparse import Namespace
 
 import numpy as np
 
+from deapclust._base.errors import naming
+from deapclust.api.consensus import consensus
 from deapclust.cli.common import read_input, search_settings
 from deapclust.cli.consensus_output import deliver
 from deapclust.cli.progress import showing_progress
-from deapclust.clustering.consensus import consensus
-from deapclust.clustering.settings import check_settings
-from deapclust.errors import naming
+from deapclust.search.method import check_settings
 
 _MEMBERS_DESCRIBED = 20
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from deapclust.adapters.files import FileFormat
-from deapclust.adapters.joining import join_labels
-from deapclust.adapters.output import check_destination, check_ending, to_csv, write_whole
+from deapclust._base.errors import InputError, naming
 from deapclust.adapters.parameter_files import read_parameters
-from deapclust.adapters.samples import Roles, Samples, load_samples
 from deapclust.algorithms import Stop
-from deapclust.errors import InputError, naming
+from deapclust.io.files import FileFormat
+from deapclust.io.joining import join_labels
+from deapclust.io.output import check_destination, check_ending, to_csv, write_whole
+from deapclust.io.reading import Roles, Samples, load_samples
 
 
 def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = None) -> Samples:

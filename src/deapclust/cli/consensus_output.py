@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import deapclust
-from deapclust.adapters.output import write_whole
-from deapclust.adapters.samples import Samples
+from deapclust.assessment.result import ConsensusResult
 from deapclust.cli.common import say, write_rows
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import summarise_consensus
-from deapclust.clustering.result import ConsensusResult
+from deapclust.io.output import write_whole
+from deapclust.io.reading import Samples
 
 
 def deliver(

@@ -4,12 +4,12 @@ from argparse import Namespace
 
 import numpy as np
 
-from deapclust.adapters.features import FeatureCoder
+from deapclust._base.errors import counted, naming
+from deapclust.api.kmeans import EvolutionaryKMeans
 from deapclust.cli.common import read_input, say, search_settings, write_rows
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import layout, list_sizes
-from deapclust.clustering.kmeans import EvolutionaryKMeans
-from deapclust.errors import counted, naming
+from deapclust.generation.views import FeatureCoder
 from deapclust.partitions.comparing import adjusted_rand
 from deapclust.partitions.encoding import encode_classes
 

@@ -6,8 +6,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
+from deapclust._base.errors import InputError
 from deapclust.cli.arguments import build_parser
-from deapclust.errors import InputError
 
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
+from deapclust._base.compiling import on_first_compile
 from deapclust.algorithms import Run
-from deapclust.compiling import on_first_compile
 
 COMPILING = "Compiling kernels not used before on this machine; this takes up to half a minute."
 

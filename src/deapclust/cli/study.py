@@ -3,10 +3,10 @@
 import sys
 from argparse import Namespace
 
+from deapclust._base.errors import counted
 from deapclust.cli.common import say
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import layout
-from deapclust.errors import counted
 from deapclust.experiments import run_study
 
 SOME_RUNS_FAILED = 1

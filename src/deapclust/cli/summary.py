@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from deapclust.arrays import Ints
-from deapclust.clustering.result import ConsensusResult
-from deapclust.errors import counted
+from deapclust._base.arrays import Ints
+from deapclust._base.errors import counted
+from deapclust.assessment.result import ConsensusResult
 
 _SIZES_SHOWN = 30
 

@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from deapclust.adapters.output import write_whole
+from deapclust._base.errors import choose, counted, naming
 from deapclust.cli.common import read_input, say, write_text
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import layout
-from deapclust.errors import choose, counted, naming
+from deapclust.io.output import write_whole
 from deapclust.partitions import Ensemble
 from deapclust.tuning import TuningResult, tune
 from deapclust.tuning.store import JOURNAL

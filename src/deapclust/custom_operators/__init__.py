@@ -1,6 +1,17 @@
 """Operators on label vectors. Each can be registered alone in a DEAP toolbox."""
 
-from deapclust.custom_operators.centroids import (
+from deapclust.custom_operators.ants.marching import march_by_distance, march_by_votes
+from deapclust.custom_operators.ants.pheromone import (
+    PheromoneTables,
+    deposit,
+    draw_choices,
+    evaporate,
+    update_trails,
+)
+from deapclust.custom_operators.ants.transition import Rule
+from deapclust.custom_operators.crossover import align_names, aligned_crossover, two_point_crossover
+from deapclust.custom_operators.initialisation import memetic_population, published_population
+from deapclust.custom_operators.kmeans.centroids import (
     breathing_mutation,
     forgy_population,
     lloyd_hartigan_search,
@@ -9,22 +20,12 @@ from deapclust.custom_operators.centroids import (
     relocation_mutation,
     spread_population,
 )
-from deapclust.custom_operators.crossover import align_names, aligned_crossover, two_point_crossover
-from deapclust.custom_operators.initialisation import memetic_population, published_population
 from deapclust.custom_operators.local_search import full_local_search, one_pass_local_search
-from deapclust.custom_operators.marching import march_by_distance, march_by_votes
 from deapclust.custom_operators.mutation import (
     merge_split_mutation,
     redraw_mutation,
     relabel_mutation,
     shake_mutation,
-)
-from deapclust.custom_operators.pheromone import (
-    PheromoneTables,
-    deposit,
-    draw_choices,
-    evaporate,
-    update_trails,
 )
 from deapclust.custom_operators.regrouping import regroup_mutation
 from deapclust.custom_operators.relinking import block_relinking, path_relinking, relinking_path
@@ -35,7 +36,6 @@ from deapclust.custom_operators.selection import (
     select_distinct_best,
     select_tournament,
 )
-from deapclust.custom_operators.transition import Rule
 
 __all__ = [
     "PheromoneTables",

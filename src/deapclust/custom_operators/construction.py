@@ -4,14 +4,14 @@ from functools import cached_property
 
 import numpy as np
 
-from deapclust.arrays import Floats
+from deapclust._base.arrays import Floats
+from deapclust.custom_operators.ants.pheromone import draw_choices
 from deapclust.custom_operators.initialisation import (
     aligned_members,
     feasible_individual,
     mix_members,
     random_start,
 )
-from deapclust.custom_operators.pheromone import draw_choices
 from deapclust.objectives import Objective
 from deapclust.partitions import Individual
 from deapclust.partitions.support import weighted_shares

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from deapclust.arrays import Labels
+from deapclust._base.arrays import Labels
 from deapclust.custom_operators.linkage import average_linkage
 from deapclust.custom_operators.repair import keep_largest, repair
 from deapclust.custom_operators.spectral import spectral_cut

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, Labels
-from deapclust.compiling import kernel
+from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.compiling import kernel
 from deapclust.partitions import Ensemble
 from deapclust.partitions.alignment import number_by_appearance
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, Labels, sum_by
-from deapclust.compiling import kernel
+from deapclust._base.arrays import Floats, Ints, Labels, sum_by
+from deapclust._base.compiling import kernel
 from deapclust.partitions import Ensemble, Individual
 
 NARROWING = 0.2

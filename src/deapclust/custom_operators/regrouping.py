@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deapclust.arrays import Floats, Labels
+from deapclust._base.arrays import Floats, Labels
 from deapclust.objectives.contingency import ContingencyObjective
 from deapclust.partitions import Ensemble, Individual
 from deapclust.partitions.alignment import number_by_appearance

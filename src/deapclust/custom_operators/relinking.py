@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from deapclust.arrays import Ints, Labels, Mask
-from deapclust.compiling import kernel
+from deapclust._base.arrays import Ints, Labels, Mask
+from deapclust._base.compiling import kernel
 from deapclust.objectives import Objective
 from deapclust.partitions import Individual, align
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from deapclust.arrays import Labels
-from deapclust.compiling import kernel
-from deapclust.errors import InputError
+from deapclust._base.arrays import Labels
+from deapclust._base.compiling import kernel
+from deapclust._base.errors import InputError
 from deapclust.partitions import Ensemble, Individual
 from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.individual import spare_rows

@@ -6,7 +6,7 @@ Nothing here calls BLAS, whose rounding depends on the number of threads.
 import numpy as np
 from scipy.sparse import csr_array
 
-from deapclust.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust.partitions import Ensemble
 
 POWER_STEPS = 30

@@ -1,12 +1,12 @@
 """Comparative studies: their runner, measures, baselines and statistics."""
 
-from deapclust.clustering.measures import novelty, performance, robustness
-from deapclust.experiments.baselines import BASELINES, baseline
+from deapclust.assessment.measures import novelty, performance, robustness
 from deapclust.experiments.reading import read_study
 from deapclust.experiments.runner import run_study
 from deapclust.experiments.stability import resample_classes, stability
 from deapclust.experiments.statistics import Comparison, compare
 from deapclust.experiments.tables import StudyResult
+from deapclust.search.baselines import BASELINES, baseline
 
 __all__ = [
     "BASELINES",

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from deapclust.adapters.datasets import is_named_dataset
-from deapclust.adapters.samples import Roles, Samples, load_samples
-from deapclust.clustering.tasks import Task
-from deapclust.errors import InputError, choose, naming
+from deapclust._base.errors import InputError, choose, naming
 from deapclust.experiments.description import Description, Source, build
-from deapclust.partitions.feature_space import count_distinct_rows
-from deapclust.partitions.recipes import Recipe, as_recipe
+from deapclust.generation.feature_space import count_distinct_rows
+from deapclust.generation.recipes import Recipe, as_recipe
+from deapclust.io.datasets import is_named_dataset
+from deapclust.io.reading import Roles, Samples, load_samples
+from deapclust.search.tasks import Task
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from deapclust.adapters.files import FileFormat
-from deapclust.clustering.tasks import TASKS
-from deapclust.errors import InputError, choose, whole_number
+from deapclust._base.errors import InputError, choose, whole_number
+from deapclust.io.files import FileFormat
+from deapclust.search.tasks import TASKS
 
 SHIPPED = Path(__file__).with_name("studies")
 

@@ -5,16 +5,16 @@ from dataclasses import asdict, dataclass, fields, replace
 from itertools import product
 from typing import Any
 
+from deapclust._base.errors import InputError, choose, naming, whole_number
 from deapclust.adapters.toolbox import OPERATOR_SETS
 from deapclust.algorithms import Algorithm, Stop
-from deapclust.clustering.tasks import TASKS, Method
-from deapclust.errors import InputError, choose, naming, whole_number
-from deapclust.experiments.baselines import BASELINES
 from deapclust.experiments.description import Description
 from deapclust.experiments.plugins import code_digest
 from deapclust.experiments.store import digest
 from deapclust.objectives import OBJECTIVES
 from deapclust.objectives.geometry import FeatureObjective
+from deapclust.search.baselines import BASELINES
+from deapclust.search.tasks import TASKS, Method
 from deapclust.tuning.goal import Goal
 from deapclust.tuning.space import Space
 

@@ -11,24 +11,24 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
-from deapclust.arrays import Labels
-from deapclust.clustering.measures import novelty_of, robustness_of
-from deapclust.clustering.tasks import (
+from deapclust._base.arrays import Labels
+from deapclust.assessment.measures import novelty_of, robustness_of
+from deapclust.experiments.datasets import Dataset
+from deapclust.experiments.entrants import Entrant
+from deapclust.experiments.stability import resample_classes
+from deapclust.experiments.store import digest
+from deapclust.generation.base_partitions import make_base_partitions
+from deapclust.objectives import make_objective
+from deapclust.partitions import Ensemble
+from deapclust.partitions.comparing import adjusted_rand
+from deapclust.search.baselines import baseline
+from deapclust.search.tasks import (
     BASE_PARTITIONS_VERSION,
     METHOD_VERSIONS,
     TASKS,
     Solution,
     Task,
 )
-from deapclust.experiments.baselines import baseline
-from deapclust.experiments.datasets import Dataset
-from deapclust.experiments.entrants import Entrant
-from deapclust.experiments.stability import resample_classes
-from deapclust.experiments.store import digest
-from deapclust.objectives import make_objective
-from deapclust.partitions import Ensemble
-from deapclust.partitions.base_partitions import make_base_partitions
-from deapclust.partitions.comparing import adjusted_rand
 from deapclust.tuning import tune
 
 # The iterations at which a run's best score is kept, for the convergence curves.

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from deapclust.clustering.registry import ALGORITHMS, KMEANS_ALGORITHMS
-from deapclust.clustering.tasks import TASKS, Method
-from deapclust.errors import InputError
+from deapclust._base.errors import InputError
+from deapclust.algorithms.registry import ALGORITHMS, KMEANS_ALGORITHMS
 from deapclust.experiments.description import Description
 from deapclust.experiments.store import digest
 from deapclust.objectives import OBJECTIVES
+from deapclust.search.tasks import TASKS, Method
 
 
 @contextmanager

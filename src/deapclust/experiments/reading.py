@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from deapclust.errors import InputError
+from deapclust._base.errors import InputError
 from deapclust.experiments.store import FILE_NAME, connect
 from deapclust.experiments.tables import runs_table
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from deapclust.errors import counted
+from deapclust._base.errors import counted
 from deapclust.experiments.statistics import Comparison
 from deapclust.experiments.tables import ResultTable, StudyResult
 from deapclust.reports.page import Page

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from deapclust.errors import naming
+from deapclust._base.errors import naming
 from deapclust.experiments.datasets import Dataset, plan_datasets
 from deapclust.experiments.description import Description, describe, find_study, read_study_file
 from deapclust.experiments.entrants import Entrant, plan_entrants

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from deapclust.arrays import Ints
-from deapclust.errors import InputError
+from deapclust._base.arrays import Ints
+from deapclust._base.errors import InputError
 from deapclust.partitions.encoding import encode_classes
 
 # The chance that a class is left out of a resample.

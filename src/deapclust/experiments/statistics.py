@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from deapclust.errors import InputError
+from deapclust._base.errors import InputError
 
 # Scores that agree to this many digits tie; rounding error must not decide a rank.
 DIGITS = 10

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from deapclust.errors import InputError
+from deapclust._base.errors import InputError
 from deapclust.experiments.migration import upgrade_format_1
 
 FORMAT = 2

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapclust.clustering.tasks import METHOD_VERSIONS
 from deapclust.experiments.description import Description
 from deapclust.experiments.jobs import CHECKPOINTS, RunJob
 from deapclust.experiments.stability import stability
 from deapclust.experiments.statistics import Comparison, compare
 from deapclust.experiments.store import Store
+from deapclust.search.tasks import METHOD_VERSIONS
 
 COLUMNS = [
     "dataset",

@@ -8,7 +8,7 @@ from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 
-from deapclust.errors import InputError, require
+from deapclust._base.errors import InputError, require
 from deapclust.experiments.jobs import Job, attempt
 
 

@@ -11,15 +11,15 @@ from typing import Any
 
 import pandas as pd
 
-from deapclust.adapters.output import check_destination, to_csv, write_whole
-from deapclust.clustering.tasks import METHOD_VERSIONS
-from deapclust.errors import InputError
+from deapclust._base.errors import InputError
 from deapclust.experiments.report import study_page
 from deapclust.experiments.store import Store
 from deapclust.experiments.tables import ResultTable, StudyResult
+from deapclust.io.output import check_destination, to_csv, write_whole
 from deapclust.reports.figures import new_figure, render
 from deapclust.reports.latex import to_latex
 from deapclust.reports.studies import plot_critical_difference
+from deapclust.search.tasks import METHOD_VERSIONS
 
 LIBRARIES = (
     "deapclust",

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from deapclust.arrays import Labels
-from deapclust.errors import InputError, choose
+from deapclust._base.arrays import Labels
+from deapclust._base.errors import InputError, choose
 from deapclust.objectives.ari import AdjustedRand
 from deapclust.objectives.ari_to_truth import AdjustedRandToTruth
 from deapclust.objectives.base import Objective

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deapclust.errors import InputError
+from deapclust._base.errors import InputError
 from deapclust.objectives.ari import AdjustedRand
 from deapclust.partitions.encoding import encode_classes
 

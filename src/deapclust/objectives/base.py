@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from deap.base import Fitness
 
-from deapclust.arrays import Floats, Ints, Labels, Mask, sum_by
-from deapclust.compiling import kernel
-from deapclust.errors import InputError, counted, whole_number
+from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
+from deapclust._base.compiling import kernel
+from deapclust._base.errors import InputError, counted, whole_number
 from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.individual import FitnessMax, FitnessMin, Individual, spare_rows
 from deapclust.partitions.support import weighted_shares

@@ -11,8 +11,8 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import xlogy
 
-from deapclust.arrays import Floats, Ints, Labels, Mask, sum_by
-from deapclust.compiling import CFunction
+from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
+from deapclust._base.compiling import CFunction
 from deapclust.objectives import contingency_kernels as kernels
 from deapclust.objectives.base import Objective
 from deapclust.partitions.ensemble import Ensemble

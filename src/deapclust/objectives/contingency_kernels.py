@@ -7,8 +7,8 @@ from llvmlite import ir
 from numba import float64
 from numba.extending import intrinsic
 
-from deapclust.arrays import Floats, Ints, Labels
-from deapclust.compiling import inner_kernel, kernel
+from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.compiling import inner_kernel, kernel
 
 # Scores are near 1 and rounded near 1e-15; one row in a billion still moves them by more.
 MIN_GAIN = 1e-12

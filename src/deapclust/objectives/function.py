@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from numbers import Real
 
-from deapclust.arrays import Labels
-from deapclust.errors import InputError
+from deapclust._base.arrays import Labels
+from deapclust._base.errors import InputError
 from deapclust.objectives.base import Objective
 from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.individual import spread

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, Labels
-from deapclust.compiling import kernel
-from deapclust.errors import InputError
+from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.compiling import kernel
+from deapclust._base.errors import InputError
 from deapclust.objectives.base import Objective
 from deapclust.partitions.encoding import as_finite
 

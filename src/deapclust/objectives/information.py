@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, sum_by
+from deapclust._base.arrays import Floats, Ints, sum_by
 from deapclust.objectives.contingency import ContingencyObjective
 from deapclust.objectives.contingency_kernels import FULL_SUPPORT
 from deapclust.partitions import Ensemble

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, Labels, sum_by
-from deapclust.compiling import kernel
-from deapclust.errors import InputError, check_distinct_rows, whole_number
+from deapclust._base.arrays import Floats, Ints, Labels, sum_by
+from deapclust._base.compiling import kernel
+from deapclust._base.errors import InputError, check_distinct_rows, whole_number
 from deapclust.partitions.individual import FitnessMin, Individual
 
 
-class KMeansProblem:
+class KMeansObjective:
     """Finite features, ready to search.
 
     Equal rows become one weighted point, and the points are put in an order of their own, so

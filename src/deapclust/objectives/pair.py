@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from deap.base import Fitness
 
-from deapclust.arrays import Labels
+from deapclust._base.arrays import Labels
 from deapclust.objectives.ari import AdjustedRand
 from deapclust.objectives.base import Objective
 from deapclust.objectives.spread import AriSpread

@@ -4,7 +4,7 @@ from copy import copy
 
 import numpy as np
 
-from deapclust.arrays import Floats, Labels
+from deapclust._base.arrays import Floats, Labels
 from deapclust.objectives.ari import AdjustedRand
 from deapclust.objectives.base import Objective
 

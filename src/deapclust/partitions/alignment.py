@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from deapclust.arrays import Floats, Ints, Labels
-from deapclust.compiling import kernel
+from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.compiling import kernel
 
 
 def align(labels: Labels, reference: Labels, n_clusters: int, counts: Ints | None = None) -> Labels:

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapclust.arrays import Ints, Labels
-from deapclust.compiling import kernel
-from deapclust.errors import InputError, listing
+from deapclust._base.arrays import Ints, Labels
+from deapclust._base.compiling import kernel
+from deapclust._base.errors import InputError, listing
+from deapclust._base.threads import in_slices
 from deapclust.partitions.encoding import (
     ContinuousColumnError,
     factorise,
     number_labels,
     voting_labels,
 )
-from deapclust.threads import in_slices
 
 # Integer labels within so narrow a range are looked up, not hashed.
 _MOST_LOOKUP_CELLS = 5_000_000

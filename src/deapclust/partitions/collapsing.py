@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from deapclust.arrays import Ints, Labels
-from deapclust.compiling import kernel
-from deapclust.threads import in_slices
+from deapclust._base.arrays import Ints, Labels
+from deapclust._base.compiling import kernel
+from deapclust._base.threads import in_slices
 
 
 def collapse(votes: Labels, offsets: Ints) -> tuple[Labels, Ints, Labels]:

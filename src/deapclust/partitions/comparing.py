@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, Labels
-from deapclust.compiling import kernel
+from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.compiling import kernel
+from deapclust._base.threads import in_slices
 from deapclust.partitions.voting import tally
-from deapclust.threads import in_slices
 
 # Up to this many cells, one pass over the rows fills a whole table.
 _SMALL_TABLE = 1_000_000

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from deapclust.arrays import Floats, Labels
-from deapclust.errors import InputError
+from deapclust._base.arrays import Floats, Labels
+from deapclust._base.errors import InputError
 
 NO_VOTE = -1
 MISSING_MARKS = frozenset(

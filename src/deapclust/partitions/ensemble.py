@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, Labels, Mask
-from deapclust.errors import InputError, counted
+from deapclust._base.arrays import Floats, Ints, Labels, Mask
+from deapclust._base.errors import InputError, counted
 from deapclust.partitions.code_table import encode_table
 from deapclust.partitions.collapsing import collapse
 from deapclust.partitions.encoding import NO_VOTE, as_table

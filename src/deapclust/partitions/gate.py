@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, Mask
+from deapclust._base.arrays import Floats, Ints, Mask
 from deapclust.partitions.comparing import Comparison
 
 # Members with under this share of the weight are a minority.

@@ -6,9 +6,9 @@ from typing import Any, NoReturn
 import numpy as np
 from deap.base import Fitness
 
-from deapclust.arrays import Ints, Labels
-from deapclust.compiling import kernel
-from deapclust.errors import InputError
+from deapclust._base.arrays import Ints, Labels
+from deapclust._base.compiling import kernel
+from deapclust._base.errors import InputError
 from deapclust.partitions.alignment import number_by_appearance
 
 

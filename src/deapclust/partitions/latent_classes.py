@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, Labels, sum_by
-from deapclust.compiling import kernel
-from deapclust.threads import in_slices
+from deapclust._base.arrays import Floats, Ints, Labels, sum_by
+from deapclust._base.compiling import kernel
+from deapclust._base.threads import in_slices
 
 MOST_STEPS = 100
 # EM ends when a step raises the mean log-likelihood of a row by less than this.

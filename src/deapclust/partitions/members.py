@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapclust.arrays import Floats, Ints, Labels
-from deapclust.errors import InputError, listing
+from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.errors import InputError, listing
 from deapclust.partitions.shared_names import SharedNames
 
 BY_CHANCE = "agreement with the rest is only by chance, so no weight"

@@ -5,7 +5,7 @@ from zlib import crc32
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, Labels, Mask, sum_by
+from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
 from deapclust.partitions.comparing import Comparison, compare_with_judges
 from deapclust.partitions.gate import gate_members, is_only_chance, pair_weights
 

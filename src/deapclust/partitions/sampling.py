@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deapclust.arrays import Ints
+from deapclust._base.arrays import Ints
 from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.support import row_totals
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from deapclust.arrays import Floats, Ints, Labels, Mask, sum_by
-from deapclust.compiling import kernel
+from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
+from deapclust._base.compiling import kernel
 
 # The test reads an even spread of rows that holds about this many votes.
 SAMPLE_VOTES = 50_000

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deapclust.arrays import Floats, Labels
+from deapclust._base.arrays import Floats, Labels
 from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.voting import favourites, sum_at_own_gene
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from deapclust.arrays import Ints, Labels, Mask
-from deapclust.compiling import inner_kernel, kernel
+from deapclust._base.arrays import Ints, Labels, Mask
+from deapclust._base.compiling import inner_kernel, kernel
 from deapclust.partitions.ensemble import Ensemble
 
 

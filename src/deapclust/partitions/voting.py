@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from deapclust.arrays import Floats, Ints, Labels
-from deapclust.compiling import kernel
-from deapclust.threads import in_slices
+from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.compiling import kernel
+from deapclust._base.threads import in_slices
 
 
 def tally(votes: Labels, counts: Ints, genes: Labels, shape: tuple[int, int]) -> Ints:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
-from deapclust.arrays import Floats, Ints
-from deapclust.clustering.result import ConsensusResult
-from deapclust.errors import InputError
-from deapclust.partitions.feature_space import reproducibly
+from deapclust._base.arrays import Floats, Ints
+from deapclust._base.errors import InputError
+from deapclust._base.threads import reproducibly
+from deapclust.assessment.markers import indicators, profile
+from deapclust.assessment.result import ConsensusResult
 from deapclust.reports.figures import ACCENT, MUTED, WARM, axes, colours, plain
-from deapclust.reports.profiles import indicators, profile
 
 HEATMAP_ROWS = 400
 MAP_ROWS = 4000

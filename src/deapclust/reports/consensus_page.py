@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapclust.clustering.choosing_k import STABLE
-from deapclust.clustering.result import ConsensusResult
-from deapclust.errors import counted
+from deapclust._base.errors import counted
+from deapclust.assessment.choosing_k import STABLE
+from deapclust.assessment.markers import Profile, profile
+from deapclust.assessment.result import ConsensusResult
 from deapclust.reports import consensus as plots
-from deapclust.reports.page import Page
-from deapclust.reports.profiles import profile
+from deapclust.reports.page import Page, cell_text
 
 DOUBTFUL = 0.5
 _ROWS_LISTED = 100
@@ -106,7 +106,9 @@ def _profiles(page: Page, result: ConsensusResult, data: Any) -> None:
         pd.DataFrame(
             {
                 "cluster": clusters,
-                "its mean or share, against the other clusters'": map(found.markers, clusters),
+                "its mean or share, against the other clusters'": [
+                    _markers(found, c) for c in clusters
+                ],
             }
         )
     )
@@ -118,6 +120,17 @@ def _profiles(page: Page, result: ConsensusResult, data: Any) -> None:
         about="Red is above the mean, and blue below.",
         width=7,
         height=max(height, 3),
+    )
+
+
+def _markers(found: Profile, cluster: int) -> str:
+    def show(means: pd.DataFrame, name: str) -> str:
+        value = means.loc[cluster, name]
+        return f"{value:.0%}" if name in found.shares else cell_text(value, ".3g")
+
+    return "; ".join(
+        f"{name}: {show(found.inside, name)} against {show(found.outside, name)}"
+        for name in found.strongest(cluster)
     )
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from deapclust.arrays import Floats
-from deapclust.errors import InputError
+from deapclust._base.arrays import Floats
+from deapclust._base.errors import InputError
 
 # After one run, only a setting that costs this many times its limit is dropped for its cost.
 FIRST_COST_MARGIN = 1.25

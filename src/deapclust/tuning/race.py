@@ -6,8 +6,8 @@ from zlib import crc32
 
 import numpy as np
 
-from deapclust.clustering.tasks import Task
-from deapclust.errors import InputError
+from deapclust._base.errors import InputError
+from deapclust.search.tasks import Task
 from deapclust.tuning.goal import Record
 from deapclust.tuning.space import Space
 

@@ -11,9 +11,9 @@ from optuna.distributions import (
     IntDistribution,
 )
 
+from deapclust._base.errors import InputError, choose
 from deapclust.algorithms import Parameter
-from deapclust.clustering.tasks import Method
-from deapclust.errors import InputError, choose
+from deapclust.search.tasks import Method
 
 BUDGET_PARAMETERS = ("population", "iterations")
 

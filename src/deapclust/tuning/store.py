@@ -16,7 +16,7 @@ from optuna.storages import InMemoryStorage, JournalStorage, RDBStorage
 from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
 from optuna.trial import FrozenTrial, TrialState
 
-from deapclust.errors import InputError
+from deapclust._base.errors import InputError
 
 # Format 1 is format 2 with one study and no attribute `version`, which is then 1.
 FORMAT = 2

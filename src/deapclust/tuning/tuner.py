@@ -11,9 +11,9 @@ import pandas as pd
 from optuna.distributions import CategoricalDistribution, IntDistribution
 from optuna.trial import TrialState
 
-from deapclust.clustering.tasks import DEFAULT_ALGORITHMS, METHOD_VERSIONS, Method, Task
-from deapclust.errors import InputError, choose, naming, whole_number
+from deapclust._base.errors import InputError, choose, naming, whole_number
 from deapclust.objectives import ObjectiveChoice
+from deapclust.search.tasks import DEFAULT_ALGORITHMS, METHOD_VERSIONS, Method, Task
 from deapclust.tuning import store as stores
 from deapclust.tuning.goal import Goal, Record, cost_front
 from deapclust.tuning.race import Race

@@ -1,0 +1,87 @@
+"""How kernels are compiled.
+
+numba's cache does not notice when a kernel in another file changes, so a kernel calls only
+kernels of its own file. One that needs code from elsewhere takes that code's address.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.core.ccallback import CFunc
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _cached_if_possible(compiled: Any) -> Any:
+    with suppress(RuntimeError):  # no folder is writable
+        compiled.enable_caching()
+    return compiled
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call, and keep the result on disk."""
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    return cast(Function, _cached_if_possible(compiled))
+
+
+def inner_kernel(function: Function) -> Function:
+    """A kernel for other kernels' hot loops. It may not allocate arrays.
+
+    Without reference counting, passing it a tuple of arrays costs nothing.
+    """
+    compiled = numba.njit(
+        function, error_model="numpy", forceinline=True, _nrt=False, no_cpython_wrapper=True
+    )
+    return cast(Function, compiled)
+
+
+class CFunction:
+    """A compiled function of floats, which a kernel can call through its `address`.
+
+    numba freezes the globals that a function reads. A user's may change at any time, so each
+    CFunction compiles theirs anew; only this package's functions are kept.
+    """
+
+    def __init__(self, function: Callable[..., float]) -> None:
+        self._function = function
+        is_ours = function.__module__.startswith("deapclust.")
+        self._compiled = _compile_once(function) if is_ours else _compile(function, on_disk=False)
+        self.address = int(self._compiled.address)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # An address means nothing in another process.
+        return CFunction, (self._function,)
+
+
+@cache
+def _compile_once(function: Callable[..., float]) -> Any:
+    return _compile(function, on_disk=True)
+
+
+def _compile(function: Callable[..., float], on_disk: bool) -> Any:
+    signature = ((numba.float64,) * function.__code__.co_argcount, numba.float64)
+    compiled = CFunc(function, signature, {}, {"error_model": "numpy"})
+    if on_disk:
+        _cached_if_possible(compiled)
+    compiled.compile()
+    return compiled
+
+
+@contextmanager
+def on_first_compile(announce: Callable[[], None]) -> Iterator[None]:
+    """Call `announce` once, if a kernel turns out not to be in the cache."""
+    announce_once = cache(announce)
+
+    class Listener(event.Listener):
+        def on_start(self, _: object) -> None:
+            announce_once()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

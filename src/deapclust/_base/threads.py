@@ -1,0 +1,55 @@
+"""Sharing kernels' work among threads. numba's own `parallel=True` dies under fork."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
+
+# Below this many inner steps, waking a thread takes longer than it saves.
+WORK_WORTH_THREADS = 400_000
+
+
+def in_slices(function: Callable[[slice], Result], n_items: int, work: int) -> list[Result]:
+    """Call `function` on slices that cover `n_items`. What it does must not depend on the cuts."""
+    n_threads = max(1, min(count_threads(), n_items)) if work >= WORK_WORTH_THREADS else 1
+    cuts = [n_items * part // n_threads for part in range(n_threads + 1)]
+    first, *others = (slice(start, stop) for start, stop in pairwise(cuts))
+    futures = [_pool(os.getpid()).submit(function, part) for part in others]
+    return [function(first), *(future.result() for future in futures)]
+
+
+def count_threads() -> int:
+    """OMP_NUM_THREADS, which joblib also sets in its workers, or else every core."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(limit)) if limit.isdecimal() else _count_cores()
+
+
+_count_cores: Callable[[], int] = cache(cpu_count)
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(_count_cores())
+
+
+_thread_pools = cache(ThreadpoolController)
+
+
+@contextmanager
+def reproducibly() -> Iterator[None]:
+    """One thread, since BLAS and OpenMP round differently on more."""
+    from sklearn.exceptions import ConvergenceWarning  # slow to import, and `combine` needs none
+
+    with _thread_pools().limit(limits=1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # a rough member is still a member
+        yield

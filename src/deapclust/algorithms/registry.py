@@ -1,0 +1,66 @@
+"""The algorithms by name."""
+
+from collections.abc import Callable
+
+from deapclust._base.errors import InputError, choose
+from deapclust.algorithms import Algorithm, Parameter
+from deapclust.algorithms.aco import ACO
+from deapclust.algorithms.annealing import ANNEALING
+from deapclust.algorithms.bco import BCO
+from deapclust.algorithms.cro import CRO, CRO1, CRO2, CRO3, CRO_PSO
+from deapclust.algorithms.ga import GA
+from deapclust.algorithms.grasp import GRASP
+from deapclust.algorithms.kmeans import GKA, KMEANS
+from deapclust.algorithms.memetic import MEMETIC
+from deapclust.algorithms.mptaco import ACODPT, ACS, MPTACO
+from deapclust.algorithms.nsga2 import NSGA2
+from deapclust.algorithms.pso import PSO
+from deapclust.algorithms.run import Outcome
+
+ALGORITHMS: dict[str, Algorithm] = {
+    "ga": GA,
+    "pso": PSO,
+    "aco": ACO,
+    "bco": BCO,
+    "cro": CRO,
+    "cro1": CRO1,
+    "cro2": CRO2,
+    "cro3": CRO3,
+    "mptaco": MPTACO,
+    "cro_pso": CRO_PSO,
+    "annealing": ANNEALING,
+    "grasp": GRASP,
+    "nsga2": NSGA2,
+}
+
+
+KMEANS_ALGORITHMS: dict[str, Algorithm] = {
+    "memetic": MEMETIC,
+    "mptaco": MPTACO,
+    "acodpt": ACODPT,
+    "acs": ACS,
+    "gka": GKA,
+    "kmeans": KMEANS,
+}
+REGISTRIES = {"consensus": ALGORITHMS, "kmeans": KMEANS_ALGORITHMS}
+_FROM_THE_PAPER = ("mptaco", "acodpt", "acs", "gka", "kmeans")
+
+
+def kmeans_operators(algorithm: str) -> str:
+    """The operator set that a k-means algorithm runs on."""
+    return "published" if algorithm in _FROM_THE_PAPER else "memetic"
+
+
+def register_algorithm(
+    name: str, function: Callable[..., Outcome], /, task: str = "consensus", **parameters: Parameter
+) -> None:
+    """Make `function(population, toolbox, ...) -> (population, logbook)` available by name.
+
+    `task` is "consensus" or "kmeans". Declare a Parameter for a keyword to give it a valid range
+    and a tuning range.
+    """
+    registry = choose("task", task, REGISTRIES)
+    if name in registry:
+        raise InputError(f"an algorithm named {name!r} exists; give yours another name")
+    registry[name] = Algorithm(function, **parameters)
+    registry[name].is_users = True

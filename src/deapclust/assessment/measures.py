@@ -1,0 +1,83 @@
+"""The ensemble paper's measures of one consensus: performance, robustness and novelty."""
+
+from copy import copy
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from deapclust._base.arrays import Labels
+from deapclust._base.errors import InputError
+from deapclust.objectives import Objective, ObjectiveChoice, make_objective
+from deapclust.partitions import Ensemble
+from deapclust.partitions.encoding import encode_classes
+from deapclust.partitions.support import place_by_votes
+
+# Robustness scores every base partition, or an even spread of this many.
+MOST_MEMBERS_SCORED = 100
+
+
+def performance(
+    labels: Any,
+    base: Any,
+    objective: ObjectiveChoice = "information",
+    X: Any = None,
+    truth: Any = None,
+) -> float:
+    """The objective's score for the consensus `labels` of the base partitions `base`."""
+    scorer, genes = _problem(labels, base, objective, X, truth)
+    return scorer.score(genes)
+
+
+def robustness(
+    labels: Any,
+    base: Any,
+    objective: ObjectiveChoice = "information",
+    X: Any = None,
+    truth: Any = None,
+) -> float:
+    """By how much the consensus scores better than the mean base partition; positive is better."""
+    scorer, genes = _problem(labels, base, objective, X, truth)
+    return robustness_of(scorer.score(genes), scorer)
+
+
+def novelty(labels: Any, base: Any) -> float:
+    """The mean share of rows on which the consensus and a base partition differ, once aligned."""
+    scorer, genes = _problem(labels, base, "ari", None, None)
+    return novelty_of(genes, scorer.ensemble)
+
+
+def robustness_of(score: float, objective: Objective) -> float:
+    """A base partition is scored at its own k. Rows that it did not see go by the others' votes."""
+    ensemble, scores = objective.ensemble, []
+    heard = np.flatnonzero(objective.member_shares > 0)
+    for member in heard[:: -(-len(heard) // MOST_MEMBERS_SCORED)]:
+        genes = ensemble.member_labels(member)
+        own_k = int(genes.max()) + 1
+        place_by_votes(ensemble, genes, own_k)
+        scores.append(objective.unpenalised().resized(own_k).score(genes))
+    return objective.sign * (score - float(np.mean(scores)))
+
+
+def novelty_of(genes: Labels, ensemble: Ensemble) -> float:
+    tables = np.split(ensemble.tally(genes, int(genes.max()) + 1), ensemble.offsets[1:-1])
+    matched = [
+        table[linear_sum_assignment(table, maximize=True)].sum() / table.sum() for table in tables
+    ]
+    return 1 - float(np.mean(matched))
+
+
+def _problem(
+    labels: Any, base: Any, objective: ObjectiveChoice, X: Any, truth: Any
+) -> tuple[Objective, Labels]:
+    ensemble = (base if isinstance(base, Ensemble) else Ensemble(base)).uncollapsed()
+    if np.shape(labels) != (ensemble.n_samples,):
+        raise InputError(
+            f"labels must hold one cluster for each of the {ensemble.n_samples:,} rows"
+        )
+    genes = encode_classes(np.asarray(labels)[ensemble.row_of >= 0], len(ensemble))
+    if genes.min() < 0:
+        raise InputError("labels has no cluster for a row that has votes")
+    ensemble = copy(ensemble)
+    ensemble.n_distinct_rows = len(ensemble)  # given labels may split rows with the same votes
+    return make_objective(objective, ensemble, int(genes.max()) + 1, X, truth), genes

@@ -1,0 +1,53 @@
+"""What a user should be told about a consensus, in sentences."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from deapclust._base.arrays import Floats, Labels, Mask
+from deapclust._base.errors import counted, listing
+from deapclust.partitions import Ensemble
+from deapclust.partitions.unanimity import unanimous_groups
+
+
+def consensus_notes(
+    ensemble: Ensemble, genes: Labels, shares: Floats, agreement: Floats
+) -> Iterator[str]:
+    """`shares` and `agreement` hold each member's weight, and its ARI with the consensus."""
+
+    def names(members: Mask) -> str:
+        return listing(ensemble.names[column] for column in ensemble.columns[members])
+
+    yield from ensemble.notes
+    if ensemble.reliability.only_chance:
+        yield "The base partitions agree no more than chance would, so a consensus means little."
+    if (silenced := shares == 0).any():
+        who = "Base partition {} agrees" if silenced.sum() == 1 else "Base partitions {} agree"
+        yield f"{who.format(names(silenced))} with the rest only by chance, and got no weight."
+    saw_all = np.bincount(ensemble.member_of, ensemble.cluster_sizes) == ensemble.counts.sum()
+    if genes.max() > 0 and (equal := saw_all & (agreement > 1 - 1e-12)).any():
+        yield f"The consensus equals {counted(int(equal.sum()), 'base partition')}: {names(equal)}."
+    yield from _merger_notes(ensemble, genes, shares)
+
+
+def _merger_notes(ensemble: Ensemble, genes: Labels, shares: Floats) -> list[str]:
+    groups = unanimous_groups(ensemble, shares > 0)
+    grouped = groups >= 0
+    n_clusters = int(genes.max()) + 1
+    places, place_of = np.unique(
+        groups[grouped].astype(np.int64) * n_clusters + genes[grouped], return_inverse=True
+    )
+    sizes = np.bincount(place_of, ensemble.counts[grouped]).astype(np.int64)
+    group_sizes = np.bincount(groups[grouped], ensemble.counts[grouped])[places // n_clusters]
+    hosts = places % n_clusters
+    merged = np.flatnonzero(
+        (2 * sizes > group_sizes) & (2 * sizes <= np.bincount(genes, ensemble.counts)[hosts])
+    )
+    if not len(merged) or n_clusters == 1:
+        return []
+    largest = merged[sizes[merged].argmax()]
+    more = f", and so for {counted(len(merged) - 1, 'more such group')}" if len(merged) > 1 else ""
+    return [
+        f"A group of {counted(sizes[largest], 'row')} that every base partition keeps apart was "
+        f"merged into cluster {hosts[largest]}{more}. A larger k would make room."
+    ]

@@ -1,0 +1,213 @@
+"""What a consensus search returns."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from deap.tools import Logbook
+
+from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust.assessment.choosing_k import KScan
+from deapclust.assessment.measures import novelty_of, robustness_of
+from deapclust.assessment.notes import consensus_notes
+from deapclust.assessment.stability import resample
+from deapclust.objectives import Objective
+from deapclust.partitions import Ensemble, Individual
+from deapclust.partitions.alignment import number_by_size
+from deapclust.partitions.comparing import adjusted_rand, agreement
+from deapclust.partitions.encoding import encode_classes
+from deapclust.partitions.individual import spread
+from deapclust.partitions.support import confidence, runner_up, weighted_shares
+from deapclust.partitions.voting import sum_over_votes
+
+
+@dataclass(frozen=True, eq=False)
+class FrontPoint:
+    """One partition of a Pareto front, and its two scores."""
+
+    labels: Labels = field(repr=False)
+    scores: tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class ConsensusResult:
+    """A consensus, and how far to trust it. The properties are worked out when first read.
+
+    Attributes:
+        labels: each row's cluster, 0..k-1 by falling size; -1 for a row with no vote.
+        score: the objective, exact, over all rows.
+        confidence: for each row, 0..1.
+        member_agreement: each input column's ARI with the consensus, on the rows that it saw.
+        member_weights: each input column's share of the weight; 0 if it had none.
+        notes: sentences on anything that was left out, discounted or merged.
+        logbook: the search's progress. For a large table, its scores are those of the sample.
+        work: what the search cost, in evaluations. A local search's pass counts as k of them.
+        front: under two objectives, the Pareto front, from the best on the first objective down.
+        truth_ari: the ARI with the true classes, if they were given.
+        k_scan: how k was chosen, if it was.
+        seed: for the resampling behind `cluster_stability`.
+        genes, scorer: the labels as the objective takes them, and that objective.
+    """
+
+    labels: Labels
+    score: float
+    confidence: Floats = field(repr=False)
+    member_agreement: Floats = field(repr=False)
+    member_weights: Floats = field(repr=False)
+    notes: tuple[str, ...]
+    logbook: Logbook = field(repr=False)
+    work: int = field(repr=False)
+    front: tuple[FrontPoint, ...] = field(repr=False)
+    genes: Labels = field(repr=False)
+    scorer: Objective = field(repr=False)
+    seed: int = field(repr=False)
+    truth_ari: float | None = None
+    k_scan: KScan | None = None
+
+    @property
+    def n_clusters(self) -> int:
+        return self.scorer.n_clusters
+
+    @property
+    def objective(self) -> str:
+        return self.scorer.name
+
+    @property
+    def maximised(self) -> bool:
+        return self.scorer.maximise
+
+    @property
+    def supervised(self) -> bool:
+        """Whether the search saw the true classes."""
+        return self.scorer.supervised
+
+    @property
+    def ensemble(self) -> Ensemble:
+        return self.scorer.ensemble
+
+    @property
+    def member_names(self) -> tuple[Hashable, ...]:
+        return self.ensemble.names
+
+    @property
+    def sizes(self) -> Ints:
+        """The number of rows in each cluster."""
+        return np.bincount(self.labels + 1)[1:]
+
+    @cached_property
+    def cluster_names(self) -> tuple[Hashable, ...] | None:
+        """Each cluster's label, if the base partitions share their labels; otherwise None.
+
+        It is the likeliest label of most of the cluster's rows, so two clusters may have the same.
+        """
+        shared, of_row = self.ensemble.shared_names, self.ensemble.likeliest_names
+        if shared is None or of_row is None:
+            return None
+        rows = np.zeros((self.n_clusters, len(shared.names)), np.int64)
+        np.add.at(rows, (self.genes, of_row), self.ensemble.counts)
+        return tuple(shared.names[place] for place in rows.argmax(axis=1))
+
+    @property
+    def named_labels(self) -> Any:
+        """For each row, its cluster's name, or None if it had no vote; None without names."""
+        if self.cluster_names is None:
+            return None
+        return np.array([*self.cluster_names, None], object)[self.labels]
+
+    @cached_property
+    def runner_up(self) -> Labels:
+        """For each row, the other cluster with the most of its votes; -1 if none has any."""
+        genes = runner_up(self.ensemble, self.genes, self.n_clusters, self.scorer.cluster_weights)
+        return spread(genes, self.ensemble.row_of)
+
+    @cached_property
+    def cluster_stability(self) -> Floats:
+        """For each cluster, its mean Jaccard index with its best match under resampling."""
+        rng = np.random.default_rng(self.seed)
+        return resample(self.ensemble, self.genes, self.n_clusters, rng).cluster_stability
+
+    @cached_property
+    def robustness(self) -> float:
+        """By how much the consensus scores better than the mean base partition."""
+        return robustness_of(self.score, self.scorer)
+
+    @cached_property
+    def novelty(self) -> float:
+        """The mean share of rows on which the consensus and a base partition differ."""
+        return novelty_of(self.genes, self.ensemble)
+
+    def membership(self, labels: Labels) -> Floats:
+        """For new rows, each cluster's share of their votes; the clusters' sizes if there are none.
+
+        `labels` has each input column's labels, numbered in order of their first appearance.
+        """
+        ensemble, labels = self.ensemble, labels[:, self.ensemble.columns]
+        votes = np.where(labels < 0, -1, labels + ensemble.offsets[:-1]).astype(np.int32, order="C")
+        shares = weighted_shares(ensemble, self.genes, self.n_clusters, self.scorer.cluster_weights)
+        support = sum_over_votes(votes, shares)
+        support[support.sum(axis=1) == 0] = self.sizes
+        support /= support.sum(axis=1, keepdims=True)
+        return support
+
+    def clusters(self) -> pd.DataFrame:
+        """A row a cluster: its size, mean confidence and stability, and its label if it has one."""
+        mean_confidence = np.bincount(self.labels + 1, self.confidence)[1:] / self.sizes
+        columns: dict[str, Any] = {
+            "rows": self.sizes,
+            "confidence": mean_confidence,
+            "stability": self.cluster_stability,
+        }
+        if self.cluster_names is not None:
+            columns["label"] = self.cluster_names
+        return pd.DataFrame(columns).rename_axis("cluster")
+
+    def members(self) -> pd.DataFrame:
+        """A row a base partition: its agreement with the consensus, and its weight."""
+        names = pd.Index(self.member_names, name="base partition", tupleize_cols=False)
+        return pd.DataFrame(
+            {"agreement": self.member_agreement, "weight": self.member_weights}, names
+        )
+
+    def scored_against(self, truth: Any) -> "ConsensusResult":
+        """The same result with `truth_ari` filled in, unless `truth` is None."""
+        if truth is None:
+            return self
+        classes = encode_classes(truth, len(self.labels))
+        return replace(self, truth_ari=adjusted_rand(classes, self.labels))
+
+
+def describe(
+    genes: Labels, objective: Objective, logbook: Logbook, front: Sequence[Individual], seed: int
+) -> ConsensusResult:
+    """Work out what a user is first told about the winning genes."""
+    ensemble, k = objective.ensemble, objective.n_clusters
+    genes = number_by_size(genes, k, ensemble.counts)
+    labels = spread(genes, ensemble.row_of)
+
+    member_agreement, member_weights = np.zeros((2, len(ensemble.names)))
+    member_agreement[ensemble.columns] = agreement(
+        ensemble.votes, ensemble.counts, ensemble.offsets, genes
+    )
+    for left in ensemble.left_out:
+        member_agreement[left.column] = adjusted_rand(left.labels, labels)
+    member_weights[ensemble.columns] = shares = objective.member_shares
+
+    return ConsensusResult(
+        labels=labels,
+        score=objective.score(genes),
+        confidence=np.append(confidence(ensemble, genes, k, objective.cluster_weights), 0)[
+            ensemble.row_of
+        ],
+        member_agreement=member_agreement,
+        member_weights=member_weights,
+        notes=tuple(consensus_notes(ensemble, genes, shares, member_agreement[ensemble.columns])),
+        logbook=logbook,
+        work=objective.work,
+        front=tuple(FrontPoint(number_by_size(one.labels, k), one.fitness.values) for one in front),
+        genes=genes,
+        scorer=objective,
+        seed=seed,
+    )

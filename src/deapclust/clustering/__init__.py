@@ -1,1 +1,0 @@
-"""Whole jobs: the consensus of a label table, and the estimators."""

@@ -1,0 +1,65 @@
+"""One step of a colony of MPTACO's ants, on features or on an ensemble's votes."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from deapclust._base.arrays import Floats
+from deapclust._base.threads import in_slices
+from deapclust.custom_operators.ants.pheromone import PheromoneTables
+from deapclust.custom_operators.ants.transition import Rule, by_attraction, by_distance
+from deapclust.custom_operators.repair import fill_small_clusters
+from deapclust.objectives.kmeans import KMeansObjective
+from deapclust.partitions import Individual
+
+
+def march_by_distance(
+    ants: Sequence[Individual],
+    tables: PheromoneTables,
+    rule: Rule,
+    problem: KMeansObjective,
+    rng: np.random.Generator,
+) -> None:
+    """Transition and means, in place. The ants come back with their sums of squares."""
+    colony = np.array([ant.genes for ant in ants])
+    seeds, columns = rng.integers(2**63, size=len(ants)), np.ascontiguousarray(problem.points.T)
+    tables.check(colony.shape[1], problem.n_clusters)
+
+    positive, negative = tables.positive.T, tables.negative.T
+
+    def march(part: slice) -> tuple[Floats, Floats]:
+        ours = colony[part]
+        by_distance(columns, problem.means(ours)[0], positive, negative, rule, seeds[part], ours)
+        return problem.sums_of_squares(ours)
+
+    parts = in_slices(march, len(ants), work=3 * colony.size * problem.n_clusters)
+    totals, lightest = (np.concatenate(values).tolist() for values in zip(*parts, strict=True))
+    problem.work += len(ants) * (problem.n_clusters + 1)
+    for ant, genes, total, mass in zip(ants, colony, totals, lightest, strict=True):
+        ant.genes = genes
+        ant.fitness.wvalues = (-total,)  # the `values` setter would take longer than the ant
+        if mass == 0:  # an empty cluster restarts at a random row
+            ant.fitness.values = problem.evaluate(fill_small_clusters(ant, rng)[0])
+
+
+def march_by_votes(
+    ants: Sequence[Individual],
+    tables: PheromoneTables,
+    rule: Rule,
+    votes: Callable[[Individual], Floats],
+    rng: np.random.Generator,
+) -> None:
+    """The transition with 1 + votes as the attraction, in place."""
+    for ant in ants:
+        tables.check(len(ant), ant.n_clusters)
+        attraction = np.ascontiguousarray(1 + votes(ant).T)
+        attraction /= attraction.max(axis=0)
+        by_attraction(
+            attraction,
+            tables.positive.T,
+            tables.negative.T,
+            rule,
+            int(rng.integers(2**63)),
+            ant.genes,
+        )
+        ant.invalidate()

@@ -1,0 +1,88 @@
+"""Pheromone tables: one row a gene, one column a cluster. Updates work in place."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deapclust._base.arrays import Floats, Labels
+from deapclust._base.compiling import kernel
+from deapclust._base.errors import InputError
+
+
+def draw_choices(worth: Floats, n_ants: int, rng: np.random.Generator) -> Labels:
+    """For each ant and gene, a label drawn in proportion to its worth: (ants, genes)."""
+    return _draw(np.cumsum(worth, axis=1), rng.random((n_ants, len(worth))))
+
+
+def evaporate(pheromone: Floats, rate: float) -> None:
+    """Every trail loses the share `rate`."""
+    pheromone *= 1 - rate
+    np.maximum(pheromone, 1e-30, out=pheromone)  # a row of zeros could not be drawn from
+
+
+def deposit(pheromone: Floats, choices: Labels, amount: float) -> None:
+    """Add `amount` to the trail of one ant's choices."""
+    update_trails(pheromone, choices[None], 1.0, amount, np.inf)
+
+
+class PheromoneTables:
+    """MPTACO's two tables, each (genes, clusters).
+
+    `positive` is in units of 1 / the best starting SSE, so that the data's units do not matter.
+    `negative` is the chance that a choice stays on an ant's list of candidates.
+    """
+
+    def __init__(self, n_genes: int, n_clusters: int, start: float = 0.1) -> None:
+        self.start = start
+        # Column-major, because the transition runs along the genes.
+        self.positive: Floats = np.full((n_genes, n_clusters), start, order="F")
+        self.negative: Floats = np.ones((n_genes, n_clusters), order="F")
+
+    def local_update(self, colony: Sequence[Labels], rho: float) -> None:
+        """Each ant in turn pulls its choices back toward the starting level."""
+        if len(colony):
+            update_trails(
+                self.positive, np.array(colony, np.int32), 1 - rho, rho * self.start, np.inf
+            )
+
+    def reinforce(self, best: Labels, quality: float, alpha: float, gamma: float) -> None:
+        """The global update on the best ant's choices. `quality` is its 1 / SSE."""
+        update_trails(self.positive, best[None], 1 - alpha, alpha * quality, np.inf)
+        update_trails(self.negative, best[None], 1.0 + gamma, 0.0, 1.0)
+
+    def discourage(self, worst: Labels, gamma: float) -> None:
+        """The global update on the worst ant's choices."""
+        update_trails(self.negative, worst[None], 1.0 - gamma, 0.0, 1.0)
+
+    def check(self, n_genes: int, n_clusters: int) -> None:
+        if not self.positive.shape == self.negative.shape == (n_genes, n_clusters):
+            raise InputError(
+                f"the pheromone tables must be {n_genes} genes by {n_clusters} clusters"
+            )
+
+
+@kernel
+def update_trails(table: Floats, colony: Labels, kept: float, added: float, ceiling: float) -> None:
+    """table = min(kept x table + added, ceiling), on each ant's choices in turn."""
+    if colony.shape[1] != len(table):
+        raise ValueError("the table needs one row a gene")
+    for ant in range(len(colony)):
+        for row in range(len(table)):
+            if not 0 <= colony[ant, row] < table.shape[1]:
+                raise ValueError("a gene is not a label in 0..n_clusters-1")
+            choice = np.uint64(colony[ant, row])
+            table[row, choice] = min(kept * table[row, choice] + added, ceiling)
+
+
+@kernel
+def _draw(cumulative: Floats, uniform: Floats) -> Labels:
+    choices = np.empty(uniform.shape, np.int32)
+    last = cumulative.shape[1] - 1
+    for ant in range(len(uniform)):
+        for row in range(len(cumulative)):
+            threshold = uniform[ant, row] * cumulative[row, last]
+            choice = 0
+            for cluster in range(last):  # counting has no branch to mispredict
+                choice += cumulative[row, cluster] <= threshold
+            choices[ant, row] = choice
+    return choices

@@ -1,0 +1,134 @@
+"""Operators for k-means. They act on an individual's centroids, and leave labels in its genes."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from deapclust._base.arrays import Floats, Labels, sum_by
+from deapclust.custom_operators.kmeans.lloyd import assign, converge, spread_out
+from deapclust.objectives.kmeans import KMeansObjective
+from deapclust.partitions import Individual
+
+MAX_STEPS = 10_000  # only rounding could make Lloyd's algorithm go on for so long
+# Lloyd steps between adding centroids and removing some.
+BREATH_STEPS = 8
+
+
+def forgy_population(
+    n: int, problem: KMeansObjective, rng: np.random.Generator
+) -> list[Individual]:
+    """Each has k random rows as its centroids."""
+    draws = (rng.choice(len(problem.points), problem.n_clusters, replace=False) for _ in range(n))
+    return [_around(problem.points[rows], problem) for rows in draws]
+
+
+def spread_population(
+    n: int, problem: KMeansObjective, rng: np.random.Generator
+) -> list[Individual]:
+    """Each has centroids drawn by k-means++."""
+    columns = np.ascontiguousarray(problem.points.T)
+    far = 4.0 * len(columns)  # no two scaled points are farther apart
+    draws = (
+        spread_out(
+            columns,
+            problem.weights,
+            np.full(len(problem.points), far),
+            rng.random(problem.n_clusters),
+        )
+        for _ in range(n)
+    )
+    return [_around(problem.points[rows], problem) for rows in draws]
+
+
+def matching_crossover(
+    first: Individual, second: Individual, problem: KMeansObjective, rng: np.random.Generator
+) -> tuple[Individual, Individual]:
+    """Pair the parents' centroids by least total distance; each child takes one of each pair."""
+    ours, theirs = problem.centroids(first.genes), problem.centroids(second.genes)
+    theirs = theirs[linear_sum_assignment(cdist(ours, theirs))[1]]
+    swapped = rng.random((len(ours), 1)) < 0.5
+    if (ours != theirs).any():
+        _move_to(first, np.where(swapped, theirs, ours), problem)
+        _move_to(second, np.where(swapped, ours, theirs), problem)
+    return first, second
+
+
+def relocation_mutation(
+    individual: Individual, problem: KMeansObjective, rng: np.random.Generator
+) -> tuple[Individual]:
+    """Move a random centroid to a row that is badly served."""
+    centroids = problem.centroids(individual.genes)
+    centroids[rng.integers(len(centroids))] = _badly_served(individual, centroids, 1, problem, rng)
+    return _move_to(individual, centroids, problem)
+
+
+def breathing_mutation(
+    individual: Individual, problem: KMeansObjective, rng: np.random.Generator
+) -> tuple[Individual]:
+    """Add a few centroids where the error is large, let them settle, and drop the least useful."""
+    k = problem.n_clusters
+    depth = min(int(rng.integers(1, 2 + k // 10)), len(problem.points) - k)
+    if depth == 0:
+        return (individual,)
+    centroids = problem.centroids(individual.genes)
+    centroids = np.vstack([centroids, _badly_served(individual, centroids, depth, problem, rng)])
+    _converge(centroids, problem, BREATH_STEPS, hartigan=False)
+
+    labels, first, second = assign(problem.points, centroids)
+    usefulness = sum_by(labels, problem.weights * (second - first), len(centroids))
+    gaps = cdist(centroids, centroids) + np.diag(np.full(len(centroids), np.inf))
+    kept = np.ones(len(centroids), np.bool_)
+    # Usefulness ignores how the others would adapt, so it is only a rough guide.
+    usefulness *= rng.lognormal(0, 0.3, len(usefulness))
+    for _ in range(depth):
+        dropped = np.flatnonzero(kept)[usefulness[kept].argmin()]
+        kept[dropped] = False
+        usefulness[gaps[dropped].argmin()] = np.inf  # its neighbour takes over its rows
+    return _move_to(individual, centroids[kept], problem)
+
+
+def lloyd_steps(individual: Individual, steps: int, problem: KMeansObjective) -> tuple[Individual]:
+    """That many rounds of taking the means and giving each row the nearest."""
+    return _move_to(individual, problem.centroids(individual.genes), problem, steps - 1)
+
+
+def lloyd_hartigan_search(individual: Individual, problem: KMeansObjective) -> tuple[Individual]:
+    """Lloyd's algorithm and then single-row moves, until neither helps."""
+    return _move_to(
+        individual, problem.centroids(individual.genes), problem, MAX_STEPS, hartigan=True
+    )
+
+
+def _badly_served(
+    individual: Individual,
+    centroids: Floats,
+    n: int,
+    problem: KMeansObjective,
+    rng: np.random.Generator,
+) -> Floats:
+    offsets = problem.points - centroids.take(individual.genes, axis=0)
+    errors = np.cumsum(problem.weights * np.einsum("rf,rf->r", offsets, offsets))
+    rows: Floats = problem.points[np.searchsorted(errors, rng.random(n) * errors[-1])]
+    return rows
+
+
+def _around(centroids: Floats, problem: KMeansObjective) -> Individual:
+    return problem.individual(_converge(centroids, problem, 0, hartigan=False))
+
+
+def _move_to(
+    individual: Individual,
+    centroids: Floats,
+    problem: KMeansObjective,
+    steps: int = 0,
+    hartigan: bool = False,
+) -> tuple[Individual]:
+    individual.genes[:] = _converge(centroids, problem, steps, hartigan)
+    individual.invalidate()
+    return (individual,)
+
+
+def _converge(centroids: Floats, problem: KMeansObjective, steps: int, hartigan: bool) -> Labels:
+    labels, n_scanned = converge(problem.points, problem.weights, centroids, steps, hartigan)
+    problem.work += round(len(centroids) * n_scanned / len(labels))
+    return labels

@@ -1,0 +1,74 @@
+"""Recipes for the base partitions of a feature table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from deapclust._base.errors import InputError, choose, whole_number
+from deapclust.generation.clusterers import CLUSTERERS
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Which base partitions to make, and what makes them differ.
+
+    Args:
+        clusterers: one entry a base partition: "kmeans", "em", "mixture", "hierarchical", or a
+            scikit-learn clusterer, which keeps its own settings and gets a seed if it has none.
+        repeats: how many times to run the whole list.
+        k_range: a named clusterer draws its number of clusters between these multiples of k.
+        exact_share: the share of them that take k itself instead.
+        row_share: the share of rows that each is fitted on. It labels the others if it can
+            predict, and casts no vote on them if not.
+        replace: whether to draw those rows with replacement.
+        feature_share: the share of features in a subset.
+        subset_share: the chance that a base partition sees a subset, not all features.
+    """
+
+    clusterers: Sequence[Any] = ("kmeans", "em", "hierarchical")
+    repeats: int = 1
+    k_range: tuple[float, float] = (1, 1)
+    exact_share: float = 0.0
+    row_share: float = 1.0
+    replace: bool = False
+    feature_share: float = 1.0
+    subset_share: float = 1.0
+
+    def __post_init__(self) -> None:
+        if isinstance(self.clusterers, str) or not len(self.clusterers):
+            raise InputError(f"clusterers must be a list of one or more, not {self.clusterers!r}")
+        for clusterer in self.clusterers:
+            if isinstance(clusterer, type) or not hasattr(clusterer, "fit_predict"):
+                choose("clusterer (a name, or an instance with fit_predict)", clusterer, CLUSTERERS)
+        whole_number("repeats", self.repeats, 1)
+        if len(self.k_range) != 2 or not 0 < self.k_range[0] <= self.k_range[1]:
+            raise InputError(f"k_range must be (low, high) with 0 < low <= high: {self.k_range!r}")
+        if not (isinstance(self.exact_share, Real) and 0 <= float(self.exact_share) <= 1):
+            raise InputError(f"exact_share must be from 0 to 1, not {self.exact_share!r}")
+        for name in ("row_share", "feature_share", "subset_share"):
+            share = getattr(self, name)
+            if not (isinstance(share, Real) and 0 < float(share) <= 1):
+                raise InputError(f"{name} must be above 0 and at most 1, not {share!r}")
+
+
+RECIPES = {
+    "default": Recipe(
+        ("kmeans", "hierarchical", *["mixture"] * 13),
+        repeats=2,
+        k_range=(1, 2.5),
+        exact_share=0.3,
+        feature_share=0.8,
+        subset_share=0.5,
+    ),
+    "published": Recipe(),
+}
+
+
+def as_recipe(base: Any) -> Recipe:
+    """A Recipe from itself, its name, a clusterer or a list of clusterers."""
+    if isinstance(base, Recipe):
+        return base
+    if isinstance(base, str):
+        return choose("recipe", base, RECIPES)
+    return Recipe(base if isinstance(base, list | tuple) else [base])

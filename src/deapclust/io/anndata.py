@@ -1,0 +1,38 @@
+"""Reading from and writing to an AnnData object. Nothing here imports anndata."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from deapclust._base.arrays import Floats, Labels
+from deapclust._base.errors import InputError, choose
+
+
+def read_obs(adata: Any, keys: Sequence[str], key_added: str) -> pd.DataFrame:
+    keys = [keys] if isinstance(keys, str) else list(keys)
+    for key in keys:
+        choose("column of .obs", key, dict.fromkeys(adata.obs.columns))
+    if {key_added, f"{key_added}_label"} & set(keys):
+        raise InputError(f"key_added={key_added!r} would overwrite an input; choose another")
+    return adata.obs[keys]
+
+
+def read_embedding(adata: Any, key: str | None) -> Any:
+    return choose("key of .obsm", key, {**adata.obsm, "X": adata.X})
+
+
+def write_consensus(
+    adata: Any, key: str, labels: Labels, confidence: Floats, details: dict[str, Any]
+) -> None:
+    """Clusters become categories "0", "1", ...; a cell with no vote is missing."""
+    adata.obs[key] = pd.Categorical.from_codes(
+        labels, [str(name) for name in range(labels.max() + 1)]
+    )
+    adata.obs[f"{key}_confidence"] = confidence
+    adata.uns[key] = details
+    adata.uns.pop(f"{key}_colors", None)  # scanpy's, for an earlier result
+
+
+def write_names(adata: Any, key: str, names: Any) -> None:
+    adata.obs[f"{key}_label"] = pd.Categorical(pd.Series(names).map(str, na_action="ignore"))

@@ -1,0 +1,43 @@
+"""Tables by name: a file, `sklearn:wine` or `openml:vowel`."""
+
+from collections.abc import Collection
+from typing import Any
+
+from deapclust._base.errors import InputError, choose
+from deapclust.io.files import Cells, FileFormat, read_file
+from deapclust.io.sheets import Table, find_table, typed_table
+
+SKLEARN_DATASETS = {name: f"load_{name}" for name in ("breast_cancer", "digits", "iris", "wine")}
+CLASS_COLUMN = "class"
+
+
+def is_named_dataset(source: str) -> bool:
+    return source.startswith(("sklearn:", "openml:"))
+
+
+def load_table(source: str, known: FileFormat, expected: Collection[str] = ()) -> Table:
+    """Read `source`. A named dataset has its true classes in the column "class"."""
+    if is_named_dataset(source):
+        return _load_named(*source.split(":", 1))
+    content = read_file(source, known)
+    if isinstance(content, Cells):
+        return find_table(content, known.header, expected, known.transpose)
+    return typed_table(content, known.transpose)
+
+
+def _load_named(origin: str, name: str) -> Table:
+    from sklearn import datasets  # slow to import, and `combine` has no other use for it
+
+    bunch: Any
+    if origin == "sklearn":
+        bunch = getattr(datasets, choose("dataset", name, SKLEARN_DATASETS))(as_frame=True)
+    else:
+        which = {"data_id": int(name)} if name.isdecimal() else {"name": name}
+        try:
+            bunch = datasets.fetch_openml(**which, as_frame=True)
+        except (OSError, ValueError) as error:
+            raise InputError(f"could not be fetched from OpenML: {error}") from error
+    frame = bunch.data.copy()
+    if bunch.target is not None and bunch.target.ndim == 1:
+        frame[CLASS_COLUMN] = bunch.target
+    return typed_table(frame)

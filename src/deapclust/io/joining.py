@@ -1,0 +1,74 @@
+"""Joining label tables from several files on their ids."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from deapclust._base.errors import InputError, counted, naming
+from deapclust.io.columns import as_words
+from deapclust.io.files import FileFormat
+from deapclust.io.reading import Roles, Samples, load_samples
+
+
+def join_labels(sources: Sequence[str], known: FileFormat, roles: Roles) -> Samples:
+    """A row for every id, in order of appearance. A file casts no vote on the ids that it lacks."""
+    if len(set(sources)) < len(sources):
+        raise InputError("the same file is listed twice; give it more weight with --weight instead")
+    parts = {source: load_samples(source, True, known, roles, partial=True) for source in sources}
+    used = {name for part in parts.values() for name in part.used}
+    if unknown := [name for name in roles.names() if name not in used]:
+        raise InputError(f"no file has a column named {unknown[-1]!r}")
+    keys = {source: _keys(source, part) for source, part in parts.items()}
+    every = pd.Index(pd.concat(map(pd.Series, keys.values())))
+    for source, key in keys.items():
+        if not key.isin(every[every.duplicated()]).any():
+            raise InputError(f"{source}: none of its ids, such as {key[0]!r}, is in another file")
+    ids = every.unique()
+
+    names = pd.Index([name for part in parts.values() for name in part.data])
+    stems = pd.Index([Path(source).stem for source in sources])
+    frames, classes = [], []
+    for (source, part), stem in zip(
+        parts.items(), stems if stems.is_unique else sources, strict=True
+    ):
+        clashing = {name: f"{stem}:{name}" for name in names[names.duplicated()]}
+        # Objects, so that the gaps do not turn large integers into floats.
+        frames.append(
+            part.data.astype(object).rename(columns=clashing).set_axis(keys[source]).reindex(ids)
+        )
+        if part.truth is not None:
+            classes.append(pd.Series(as_words(part.truth), keys[source]).reindex(ids))
+    data = pd.concat(frames, axis=1)
+    n_partial = len(ids) - int((every.value_counts() == len(sources)).sum())
+    notes = [f"{source}: {note}" for source, part in parts.items() for note in part.notes]
+    notes.append(
+        f"Joined {len(sources)} files on their ids; {counted(n_partial, 'row')} are not in all."
+    )
+    id_name = next(part.ids.name for part in parts.values() if part.ids is not None)
+    return Samples(data, pd.Series(ids, name=id_name), _one_truth(classes), notes)
+
+
+def _keys(source: str, part: Samples) -> pd.Index:
+    with naming(source):
+        if part.ids is None:
+            raise InputError(
+                "has no id column to join the files on; name one with --id, or put all the "
+                "clusterings in one file"
+            )
+        keys = pd.Index(part.ids.astype(object).fillna("").map(lambda cell: str(cell).strip()))
+        if (keys == "").any():
+            raise InputError(f"row {part.ids.index[(keys == '').argmax()]} has no id")
+        if not keys.is_unique:
+            raise InputError(f"the id {keys[keys.duplicated()][0]!r} occurs more than once")
+        return keys
+
+
+def _one_truth(classes: list[pd.Series]) -> pd.Series | None:
+    if not classes:
+        return None
+    truth = pd.concat(classes, axis=1)
+    merged = truth.bfill(axis=1).iloc[:, 0]
+    if (conflict := (truth.notna() & truth.ne(merged, axis=0)).any(axis=1)).any():
+        raise InputError(f"--truth: the files give {conflict.idxmax()!r} different classes")
+    return merged

@@ -1,0 +1,1 @@
+"""Solving a clustering problem by a method."""

@@ -1,0 +1,97 @@
+"""Searching a sample of a large ensemble's rows or members, and finishing on the whole."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+from deap.base import Toolbox
+from deap.tools import Logbook
+
+from deapclust._base.arrays import Ints
+from deapclust.adapters.toolbox import make_toolbox
+from deapclust.algorithms import Stop
+from deapclust.algorithms.run import Callback
+from deapclust.custom_operators import select_best, select_distinct_best
+from deapclust.partitions import Ensemble, Individual
+from deapclust.partitions.sampling import enough_rows, sample_members, sample_rows
+from deapclust.partitions.support import place_by_votes
+from deapclust.search.method import Settings
+
+# The search sees about this many distinct rows, or this many a cluster if that is more,
+SEARCH_ROWS = 10_000
+ROWS_PER_CLUSTER = 50
+# and enough members to cast this many votes a row.
+SEARCH_VOTES = 100
+# If nearly all of a few starts on a small sample end alike, a long search has nothing to find.
+PILOT_ROWS = 1000
+PILOT_STARTS = 6
+# A sample of members ranks close rivals unsurely, so this many are finished on all members.
+FINALISTS = 4
+# It also misplaces small groups of rows that no single move frees, so the best is mutated there.
+LAST_MUTATIONS = 3
+
+
+def is_large(ensemble: Ensemble, k: int) -> bool:
+    return len(ensemble) > _size(SEARCH_ROWS, ensemble, k) or _is_wide(ensemble)
+
+
+def search_on_sample(
+    whole: Toolbox, settings: Settings, callbacks: list[Callback]
+) -> tuple[Individual, Logbook]:
+    ensemble, k, rng, search = (
+        whole.ensemble,
+        whole.objective.n_clusters,
+        whole.rng,
+        settings.search,
+    )
+    few = ensemble
+    if _is_wide(ensemble):
+        few = sample_members(ensemble, round(SEARCH_VOTES / ensemble.density), rng)
+
+    def toolbox_on(size: int) -> tuple[Ints, Toolbox]:
+        rows, sample = sample_rows(few, _size(size, few, k), rng)
+        return rows, make_toolbox(sample, k, settings.objective, random_state=rng)
+
+    rows, toolbox = toolbox_on(PILOT_ROWS)
+    if settings.has_default_budget and len(rows) < len(few) and _is_plain(toolbox):
+        search = replace(search, size=min(search.size, 4), stop=Stop(iterations=20, stagnation=2))
+    else:
+        whole.objective.work += toolbox.objective.work
+        rows, toolbox = toolbox_on(SEARCH_ROWS)
+    population, logbook = search(toolbox, callbacks)
+    whole.objective.work += toolbox.objective.work
+
+    finalists = []
+    for winner in select_distinct_best(population, 1 if few is ensemble else FINALISTS):
+        genes = np.full(len(ensemble), -1, np.int32)
+        genes[rows] = winner.genes
+        place_by_votes(ensemble, genes, k)
+        finalists += whole.improve(whole.individual(genes))
+    if few is ensemble:
+        return finalists[0], logbook
+    return _best_on_all_members(finalists, whole, settings.has_default_budget), logbook
+
+
+def _best_on_all_members(finalists: list[Individual], whole: Toolbox, has_time: bool) -> Individual:
+    for finalist in finalists:
+        finalist.fitness.values = whole.evaluate(finalist)
+    (best,) = select_best(finalists, 1)
+    for _ in range(LAST_MUTATIONS if has_time else 0):
+        (child,) = whole.improve(*whole.mutate(whole.clone(best)))
+        child.fitness.values = whole.evaluate(child)
+        (best,) = select_best([best, child], 1)
+    return best
+
+
+def _is_plain(toolbox: Toolbox) -> bool:
+    ends = [toolbox.improve(start)[0] for start in toolbox.population(PILOT_STARTS)]
+    best = max(ends, key=lambda end: toolbox.objective.sign * toolbox.evaluate(end)[0])
+    return Counter(end.key() for end in ends)[best.key()] >= PILOT_STARTS - 2
+
+
+def _is_wide(ensemble: Ensemble) -> bool:
+    return ensemble.density * ensemble.n_members > 2 * SEARCH_VOTES
+
+
+def _size(rows: int, ensemble: Ensemble, k: int) -> int:
+    return max(rows, ROWS_PER_CLUSTER * k, enough_rows(ensemble))
