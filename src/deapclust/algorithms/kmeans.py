@@ -5,6 +5,7 @@ from typing import Unpack
 from deap.base import Toolbox
 
 from deapclust.algorithms.parameters import (
+    AS_PUBLISHED,
     Algorithm,
     Parameter,
     chance,
@@ -54,12 +55,14 @@ def gka(
 
 KMEANS = Algorithm(
     kmeans,
+    AS_PUBLISHED,
     population=population_size("random starts", 1),
     iterations=iteration_limit(1000),
     stagnation=stagnation_limit(1),
 )
 GKA = Algorithm(
     gka,
+    AS_PUBLISHED,
     population=population_size("individuals in the population", 30),
     iterations=iteration_limit(1000),
     stagnation=stagnation_limit(0),

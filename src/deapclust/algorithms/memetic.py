@@ -4,7 +4,7 @@ from typing import Unpack
 
 from deap.base import Toolbox
 
-from deapclust.algorithms.parameters import Algorithm, Parameter, chance, stagnation_limit
+from deapclust.algorithms.parameters import Algorithm, Needs, Parameter, chance, stagnation_limit
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
 from deapclust.algorithms.variation import breed, maybe_vary, vary
 from deapclust.partitions.individual import Individual
@@ -55,6 +55,7 @@ def mature(founder: Individual, patience: int, run: Run) -> Individual:
 
 MEMETIC = Algorithm(
     memetic,
+    Needs(effort=5e9),
     stagnation=stagnation_limit(20, memetic=40),
     crossover=chance("a couple is crossed", tuning=(0.5, 1)),
     mutation=chance("a child has a centroid relocated", tuning=(0.1, 1)),

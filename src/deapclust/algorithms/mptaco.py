@@ -8,6 +8,7 @@ from deap.base import Toolbox
 
 from deapclust.algorithms.budget import Stop
 from deapclust.algorithms.parameters import (
+    AS_PUBLISHED,
     Algorithm,
     Parameter,
     chance,
@@ -151,13 +152,14 @@ _GAMMA = Parameter("rate of the negative table's updates", 0, 1, tuning=(0.001, 
 _GREEDY = chance("an ant takes the best choice", tuning=(0.5, 0.9))
 
 MPTACO = Algorithm(
-    mptaco, **_SHARED, gamma=_GAMMA, mutation=chance("an ant is mutated", memetic=1.0)
+    mptaco, AS_PUBLISHED, **_SHARED, gamma=_GAMMA, mutation=chance("an ant is mutated", memetic=1.0)
 )
 ACODPT = Algorithm(
     acodpt,
+    AS_PUBLISHED,
     **_SHARED,
     gamma=_GAMMA,
     greedy=_GREEDY,
     plain=replace(chance("it draws plainly"), rival="greedy"),
 )
-ACS = Algorithm(acs, **_SHARED, greedy=_GREEDY)
+ACS = Algorithm(acs, AS_PUBLISHED, **_SHARED, greedy=_GREEDY)

@@ -7,7 +7,7 @@ from deap.base import Toolbox
 from deap.tools import selNSGA2
 
 from deapclust._base.errors import InputError
-from deapclust.algorithms.parameters import Algorithm, chance, population_size
+from deapclust.algorithms.parameters import Algorithm, Needs, chance, population_size
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
 from deapclust.algorithms.variation import breed
 from deapclust.custom_operators.selection import pareto_front, select_distinct_best
@@ -54,6 +54,7 @@ def _survivors(individuals: Population, size: int) -> Population:
 
 NSGA2 = Algorithm(
     nsga2,
+    Needs(objectives=("ari", "ari_spread")),
     population=population_size("individuals in the population", memetic=16, least=2),
     crossover=chance("a couple is crossed", tuning=(0.65, 0.87)),
     mutation=chance("a child is mutated", memetic=0.5, tuning=(0.02, 1)),

@@ -123,6 +123,28 @@ class Search:
         return select_best(population, len(population)), logbook
 
 
+@dataclass(frozen=True)
+class Needs:
+    """What an algorithm needs of its problem, so that no caller has to know its name.
+
+    Parameters
+    ----------
+    objectives : tuple of str
+        As many objectives as it takes; these are the defaults.
+    kmeans_operators : str
+        The operator set that it runs on in k-means.
+    effort : float, optional
+        With no `stop`, the rows x clusters x features that all its k-means evaluations may take.
+    """
+
+    objectives: tuple[str, ...] = ("information",)
+    kmeans_operators: str = "memetic"
+    effort: float | None = None
+
+
+AS_PUBLISHED = Needs(kmeans_operators="published")
+
+
 class Algorithm:
     """A function `(population, toolbox, ...) -> (population, logbook)` with its parameters.
 
@@ -131,8 +153,10 @@ class Algorithm:
     and `stagnation`. Declare one of those to change its defaults.
     """
 
-    def __init__(self, function: Callable[..., Outcome], **declared: Parameter) -> None:
-        self.function = function
+    def __init__(
+        self, function: Callable[..., Outcome], needs: Needs | None = None, /, **declared: Parameter
+    ) -> None:
+        self.function, self.needs = function, needs or Needs()
         self.is_users = False  # set when it is registered from outside
         self.parameters = {"population": population_size("individuals in the population")}
         if _takes(function, "stop"):
