@@ -20,7 +20,15 @@ from deapclust.objectives.sse import SumOfSquares
 from deapclust.objectives.vi import VariationOfInformation
 from deapclust.partitions.ensemble import Ensemble
 
-__all__ = ["OBJECTIVES", "Objective", "ObjectiveChoice", "make_objective", "register_objective"]
+__all__ = [
+    "OBJECTIVES",
+    "ContingencyObjective",
+    "Objective",
+    "ObjectiveChoice",
+    "kinds_of",
+    "make_objective",
+    "register_objective",
+]
 
 OneObjective: TypeAlias = str | type[Objective] | Callable[[Labels], float]
 ObjectiveChoice: TypeAlias = OneObjective | tuple[OneObjective, OneObjective] | list[OneObjective]
@@ -57,7 +65,7 @@ def make_objective(
     truth: Any = None,
 ) -> Objective:
     """Build an objective from its name, an Objective subclass or a function; or a pair of them."""
-    kinds = _resolve(objective)
+    kinds = kinds_of(objective)
     if not all(getattr(kind, "votes_only", False) for kind in kinds):
         ensemble = ensemble.uncollapsed()
     parts = [
@@ -70,19 +78,23 @@ def make_objective(
 
 
 def is_supervised(objective: ObjectiveChoice) -> bool:
-    return any(getattr(kind, "supervised", False) for kind in _resolve(objective))
+    return any(getattr(kind, "supervised", False) for kind in kinds_of(objective))
 
 
 def can_merge_exactly(objective: ObjectiveChoice) -> bool:
     """Whether it gives the change from merging two clusters, as `regroup_mutation` needs."""
-    kind, *others = _resolve(objective)
-    return not others and isinstance(kind, type) and issubclass(kind, ContingencyObjective)
+    kind, *others = kinds_of(objective)
+    return not others and getattr(kind, "merges_exactly", False)
 
 
-def _resolve(objective: ObjectiveChoice) -> list[Any]:
-    if not isinstance(objective, list | tuple):
-        return [objective if callable(objective) else choose("objective", objective, OBJECTIVES)]
-    if len(objective) != 2:
-        raise InputError(f"give one objective or two, not {len(objective)}")
-    first, second = objective
-    return _resolve(first) + ([AriSpread] if second == AriSpread.name else _resolve(second))
+def kinds_of(choice: ObjectiveChoice) -> list[Any]:
+    """The one or two Objective subclasses or plain functions that `choice` stands for.
+
+    A plain function declares nothing, so read a declaration as `getattr(kind, name, False)`.
+    """
+    if not isinstance(choice, list | tuple):
+        return [choice if callable(choice) else choose("objective", choice, OBJECTIVES)]
+    if len(choice) != 2:
+        raise InputError(f"give one objective or two, not {len(choice)}")
+    first, second = choice
+    return kinds_of(first) + ([AriSpread] if second == AriSpread.name else kinds_of(second))

@@ -35,6 +35,12 @@ class Objective(ABC):
     min_size: int = 1
     # Whether the score depends on the votes alone, so that rows may be collapsed and sampled.
     votes_only: ClassVar[bool] = False
+    # Whether it reads the features, `X`.
+    needs_features: ClassVar[bool] = False
+    # Whether members with no weight cannot sway it, so that the caller may drop them first.
+    ignores_junk: ClassVar[bool] = False
+    # Whether `merge_deltas` gives the exact change from merging two clusters.
+    merges_exactly: ClassVar[bool] = False
     # Fruitless single moves after which a pass of `descend` ends.
     patience: int = 16
 

@@ -33,6 +33,7 @@ class ContingencyObjective(Objective):
     """Subclasses give `f` and `term`, and inherit compiled scoring and local search."""
 
     votes_only = True
+    merges_exactly = True
     f: ClassVar[Callable[[Floats], Floats]]
 
     @staticmethod

@@ -13,6 +13,7 @@ class FeatureObjective(Objective):
     """An objective on `X`, a finite numeric table with one row for each input row."""
 
     maximise = False
+    needs_features = True
 
     def prepare(self) -> None:
         if self.X is None:

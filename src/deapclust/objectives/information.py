@@ -28,6 +28,7 @@ class Information(ContingencyObjective):
     """
 
     name = "information"
+    ignores_junk = True
 
     @staticmethod
     def term(  # type: ignore[override]
