@@ -31,7 +31,7 @@ from deapclust.objectives import OBJECTIVES
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(deapclust.__file__).parent
-FRONT_PAGES = [ROOT / "README.md", *ROOT.glob("CONTRIBUTING.md")]
+FRONT_PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md"]
 PAGES = [*FRONT_PAGES, *sorted(ROOT.glob("docs/**/*.md"))]
 MODULES_WITH_EXAMPLES = [
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
@@ -45,7 +45,7 @@ BLOCK = re.compile(
     r"(?:\n+```text\n(?P<output>.*?)^```$)?",
     re.DOTALL | re.MULTILINE,
 )
-NOT_CODE = {"", "text", "toml", "json", "csv", "mermaid"}
+NOT_CODE = {"", "text", "toml", "json", "csv"}
 INSTALLS = re.compile(r"\b(pip|make|micromamba|conda|apt-get)\s")
 TIMING = re.compile(r"\d[\d.,]* ?(?:ms|s|seconds)\b")
 DECIMAL = re.compile(r"(-?\d+\.\d+)")

@@ -1,0 +1,84 @@
+site_name: deapclust
+site_description: Consensus clustering by bio-inspired search, as a plug-in for DEAP
+use_directory_urls: false # so that the built site opens from disk
+exclude_docs: tools/
+
+nav:
+  - Home: index.md
+  - Guides:
+      - Cluster your data: guides/analyst.md
+      - Compose operators in DEAP: guides/deap-user.md
+      - Tune and run a study: guides/researcher.md
+  - Topics:
+      - Input and output: input.md
+      - Choosing k, and what to trust: choosing-k.md
+      - Python: python.md
+      - Objectives: objectives.md
+      - Algorithms: algorithms.md
+      - k-means: kmeans.md
+      - DEAP: deap.md
+      - Tuning: tuning.md
+      - Studies: studies.md
+      - Examples: examples.md
+  - Reference:
+      - Commands: reference/commands.md
+      - Algorithms' parameters: reference/parameters.md
+      - Python API:
+          - deapclust: reference/deapclust.md
+          - algorithms: reference/algorithms.md
+          - custom_operators: reference/custom_operators.md
+          - objectives: reference/objectives.md
+          - experiments: reference/experiments.md
+          - tuning: reference/tuning.md
+          - reports: reference/reports.md
+          - adapters: reference/adapters.md
+  - Evidence:
+      - Benchmarks: benchmarks.md
+      - The papers' claims: papers.md
+  - Project:
+      - Architecture: architecture.md
+      - Contributing: contributing.md
+      - Changelog: changelog.md
+
+theme:
+  name: material
+  font: false # the system's fonts; nothing is fetched
+  features: [content.code.copy, navigation.sections, navigation.footer]
+
+extra_css: [wide.css]
+
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - admonition
+  - attr_list
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      toc_depth: 3
+
+hooks: [docs/tools/links.py]
+
+plugins:
+  - search
+  - gen-files:
+      scripts: [docs/tools/generate.py]
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            docstring_options:
+              warn_unknown_params: false # a class documents its constructor's parameters
+            filters: ["!^_"]
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_root_heading: true
+            show_source: false
