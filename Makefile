@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs
 
 demo: .venv/.base
-	$(BIN)/deapclust cluster sklearn:wine -k 3
+	@mkdir -p demo
+	$(BIN)/deapclust cluster sklearn:wine -k 3 --out demo/clusters.csv --report demo/report.html
+	@echo "Each wine's cluster is in demo/clusters.csv. The report is $(CURDIR)/demo/report.html"
 
 test: .venv/.test
 	$(BIN)/python -m pytest -q -n 2
@@ -14,6 +16,9 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.docs
+	$(BIN)/mkdocs build --strict
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv
