@@ -136,7 +136,7 @@ def test_a_failed_run_is_recorded_and_the_rest_go_on(cli):
     ("old", "new", "message"),
     [
         ("runs =", "rnus =", "unknown key 'rnus'"),
-        ("runs = 2", 'runs = "two"', "runs must be"),
+        ("runs = 2", 'runs = "two"', "runs cannot be 'two': expected `int`"),
         ('"pso"', '"pos"', "unknown algorithm 'pos'"),
         ('["ari"]', '["ira"]', "unknown objective"),
         ("a_&_b", "gone", "gone.csv: cannot be read"),

@@ -1,37 +1,87 @@
-"""params.json: settings that the tuner chose, for the other commands to read."""
+"""Settings read from files: params.json, and the check that it shares with study files."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, get_type_hints
+
+import msgspec
 
 from deapclust._base.errors import InputError, choose
 
 FORMAT = 1
-_FIELDS: dict[str, Any] = {
-    "format": int,
-    "task": str,
-    "algorithm": str,
-    "objective": str | list,
-    "operators": str,
-    "params": dict,
-}
+
+
+class _ParameterFile(TypedDict, total=False):
+    format: int
+    task: str
+    algorithm: str
+    objective: str | list[Any]
+    operators: str
+    params: dict[str, Any]
 
 
 def format_parameters(
     task: str, algorithm: str, params: Mapping[str, Any], objective: Any, operators: str
 ) -> str:
+    """Write tuned settings as the text of a params.json.
+
+    Parameters
+    ----------
+    task : {"cluster", "combine", "kmeans"}
+        The command that the settings were tuned for.
+    algorithm : str
+        The algorithm's name.
+    params : mapping
+        The algorithm's parameters.
+    objective : str, sequence of str, callable or None
+        Stored only if it is given by name, and never for k-means.
+    operators : str
+        The operator set's name. Not stored for k-means.
+
+    Returns
+    -------
+    str
+        JSON, with the parameters in alphabetical order.
+    """
     content: dict[str, Any] = {"format": FORMAT, "task": task, "algorithm": algorithm}
     if task != "kmeans":
         content["operators"] = operators
         if objective is not None and not callable(objective):
             content["objective"] = objective
-    return json.dumps(content | {"params": dict(sorted(params.items()))}, indent=2) + "\n"
+    content["params"] = dict(sorted(params.items()))
+    return json.dumps(content, indent=2) + "\n"
 
 
 def read_parameters(path: str | Path, task: str | None = None) -> dict[str, Any]:
-    """The file's settings, as keywords for `consensus` or an estimator."""
+    """Read a params.json.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file that ``deapclust tune`` wrote.
+    task : {"cluster", "combine", "kmeans"}, optional
+        What the settings are for. Those of k-means are refused for a consensus, and the reverse.
+
+    Returns
+    -------
+    dict
+        Keywords for `consensus` or an estimator.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from deapclust.adapters.parameter_files import read_parameters
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "params.json")
+    ...     _ = path.write_text('{"format": 1, "algorithm": "ga", "params": {"mutation": 0.1}}')
+    ...     read_parameters(path)
+    {'algorithm': 'ga', 'params': {'mutation': 0.1}}
+    """
     try:
+        # msgspec's own decoder refuses a byte order mark, UTF-16 and Infinity.
         content = json.loads(Path(path).read_bytes())
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from error
@@ -41,10 +91,43 @@ def read_parameters(path: str | Path, task: str | None = None) -> dict[str, Any]
         raise InputError(
             f'is not a parameter file of this deapclust, which holds "format": {FORMAT}'
         )
-    for name, value in content.items():
-        if not isinstance(value, choose("field", name, _FIELDS)):
-            raise InputError(f"{name} cannot be {value!r}")
-    tuned_for = content.get("task", task)
+    settings: dict[str, Any] = convert_settings(_ParameterFile, content)
+    del settings["format"]
+    tuned_for = settings.pop("task", task)
     if task is not None and (tuned_for == "kmeans") != (task == "kmeans"):
         raise InputError(f"was tuned for `deapclust {tuned_for}`, not for `deapclust {task}`")
-    return {name: value for name, value in content.items() if name not in ("format", "task")}
+    return settings
+
+
+def convert_settings(schema: Any, content: Mapping[str, Any]) -> Any:
+    """Check a file's keys and values against a schema.
+
+    Parameters
+    ----------
+    schema : type
+        A dataclass or a TypedDict.
+    content : mapping
+        The parsed file.
+
+    Returns
+    -------
+    object
+        An instance of `schema`.
+
+    Raises
+    ------
+    InputError
+        If a key is unknown or missing, or its value has the wrong type.
+    """
+    for key in content:
+        choose("key", key, get_type_hints(schema))
+    try:
+        return msgspec.convert(content, schema)
+    except msgspec.ValidationError as error:
+        message = str(error).replace("Object missing required field", "lacks the key")
+        if wrong_type := re.match(r"Expected (.*) - at `\$\.(\w+)", message):
+            expected, key = wrong_type.groups()
+            message = (
+                f"{key} cannot be {content[key]!r}: expected {expected.replace('object', 'table')}"
+            )
+        raise InputError(message) from error

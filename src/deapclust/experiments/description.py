@@ -2,11 +2,12 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin, get_type_hints
 
 from deapclust._base.errors import InputError, choose, whole_number
+from deapclust.adapters.parameter_files import convert_settings
 from deapclust.io.files import FileFormat
 from deapclust.search.tasks import TASKS
 
@@ -15,7 +16,19 @@ SHIPPED = Path(__file__).with_name("studies")
 
 @dataclass(frozen=True, kw_only=True)
 class Source(FileFormat):
-    """One entry of `datasets`: where it is, its columns' roles, and its file's format."""
+    """One entry of `datasets`: where it is, its columns' roles, and its file's format.
+
+    Attributes
+    ----------
+    source : str
+        A file, or a named dataset such as "sklearn:iris".
+    name : str
+        What the tables call it. By default it is taken from `source`.
+    truth, id : str or None
+        The columns that hold the true classes and the rows' names.
+    columns, drop, categorical : list of str
+        The columns to use, to leave out, and to read as words.
+    """
 
     source: str
     name: str = ""
@@ -28,7 +41,41 @@ class Source(FileFormat):
 
 @dataclass(frozen=True)
 class Description:
-    """The keys of a study's file; docs/studies.md explains each."""
+    """The keys of a study's file.
+
+    Attributes
+    ----------
+    datasets : list of str or dict
+        Each is a source, or a table with the keys of `Source`.
+    algorithms : list of str
+        Algorithms, baselines or variants.
+    k : int, list of int or "true"
+        The numbers of clusters.
+    title : str
+        The report's heading.
+    task : {"cluster", "combine", "kmeans"}
+        As the commands of these names.
+    truth : str or None
+        The column of true classes, in files that name none themselves.
+    objectives, operators, scale : list of str
+        Every combination of them is run.
+    base : str, dict or None
+        The recipe for base partitions: its name, or the arguments of `Recipe`.
+    runs : int
+        Runs for each dataset, k and algorithm.
+    seed : int
+        Enters the seed of every run.
+    stability : int
+        Resamples at the true k; 0 for none.
+    plugins : list of str
+        Python files that register algorithms or objectives.
+    params, variants, sweep : dict of dict
+        By algorithm: its parameters, what it is a variant of, and lists of values to try.
+    stop : dict
+        The arguments of `Stop`, the same for all algorithms.
+    tuning : dict or None
+        How to tune each algorithm for each dataset first.
+    """
 
     datasets: list[Any]
     algorithms: list[str]
@@ -52,7 +99,18 @@ class Description:
 
 
 def find_study(name: str | Path) -> Path:
-    """A file, or the name of a study that ships with the package."""
+    """Find a study's file.
+
+    Parameters
+    ----------
+    name : str or Path
+        A file, or the name of a study that ships with the package.
+
+    Returns
+    -------
+    Path
+        The file.
+    """
     shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
     if Path(name).is_file():
         return Path(name)
@@ -62,6 +120,18 @@ def find_study(name: str | Path) -> Path:
 
 
 def read_study_file(path: Path) -> dict[str, Any]:
+    """Parse a study's file, without checking its keys.
+
+    Parameters
+    ----------
+    path : Path
+        A TOML file in UTF-8.
+
+    Returns
+    -------
+    dict
+        The content, for `describe`.
+    """
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -71,6 +141,25 @@ def read_study_file(path: Path) -> dict[str, Any]:
 
 
 def describe(content: Mapping[str, Any]) -> Description:
+    """Check the form of a study's settings, and fill in the defaults.
+
+    Parameters
+    ----------
+    content : mapping
+        The keys of a study's file.
+
+    Returns
+    -------
+    Description
+        The settings. Names of datasets, algorithms and objectives are not looked up yet.
+
+    Examples
+    --------
+    >>> from deapclust.experiments.description import describe
+    >>> study = describe({"datasets": "sklearn:iris", "algorithms": ["ga", "pso"], "k": 3})
+    >>> study.datasets, study.runs
+    (['sklearn:iris'], 10)
+    """
     study: Description = build(Description, content)
     choose("task", study.task, TASKS)
     if study.k != "true":
@@ -86,37 +175,30 @@ def describe(content: Mapping[str, Any]) -> Description:
     return study
 
 
-def build(kind: Any, content: Mapping[str, Any]) -> Any:
-    """A dataclass from a TOML table. A lone value stands for a list of one."""
-    known = {each.name: each for each in fields(kind)}
-    values = {
-        name: _typed(name, value, choose("key", name, known).type)
-        for name, value in content.items()
-    }
-    for name, each in known.items():
-        if name not in values and each.default is MISSING and each.default_factory is MISSING:
-            raise InputError(f"the key {name!r} is missing")
-    return kind(**values)
+def build(schema: Any, content: Mapping[str, Any]) -> Any:
+    """Make a dataclass from a TOML table, in which a lone value stands for a list of one.
+
+    Parameters
+    ----------
+    schema : type
+        `Description` or `Source`.
+    content : mapping
+        The table.
+
+    Returns
+    -------
+    object
+        An instance of `schema`.
+    """
+    table = dict(content)
+    for key, annotation in get_type_hints(schema).items():
+        if key in table and get_origin(annotation) is list:
+            table[key] = _distinct_entries(key, table[key])
+    return convert_settings(schema, table)
 
 
-def _typed(name: str, value: Any, wanted: Any) -> Any:
-    if wanted is Any:
-        return value
-    if getattr(wanted, "__origin__", None) is list:
-        items = [
-            _typed(name, item, *wanted.__args__)
-            for item in (value if isinstance(value, list) else [value])
-        ]
-        if any(item in items[:place] for place, item in enumerate(items)):
-            raise InputError(f"{name} lists the same entry twice")
-        return items
-    if "dict" in str(wanted):
-        if not isinstance(value, dict):
-            raise InputError(f"{name} must be a table, not {value!r}")
-        inner = wanted.__args__[1] if getattr(wanted, "__origin__", None) is dict else Any
-        return {key: _typed(f"{name}.{key}", item, inner) for key, item in value.items()}
-    if not isinstance(value, wanted):
-        raise InputError(
-            f"{name} must be of the type {getattr(wanted, '__name__', wanted)}, not {value!r}"
-        )
-    return value
+def _distinct_entries(key: str, value: Any) -> list[Any]:
+    entries = list(value) if isinstance(value, list | tuple) else [value]
+    if any(entries.count(entry) > 1 for entry in entries):
+        raise InputError(f"{key} lists the same entry twice")
+    return entries
