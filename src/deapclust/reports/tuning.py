@@ -13,7 +13,20 @@ _QUALITY = "quality against the defaults (%)"
 
 
 def plot_history(trials: pd.DataFrame, ax: Any = None) -> Any:
-    """The cost of each trial in turn."""
+    """Plot the cost of each trial in turn.
+
+    Parameters
+    ----------
+    trials : DataFrame
+        The `trials` of a `TuningResult`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default, a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes drawn on.
+    """
     ax = _scatter(trials, trials.index.to_series(), trials["cost"], axes(ax))
     ax.set(xlabel="trial", ylabel="cost (work a run)", yscale="log", title="History")
     ax.legend(frameon=False, fontsize=8)
@@ -21,7 +34,20 @@ def plot_history(trials: pd.DataFrame, ax: Any = None) -> Any:
 
 
 def plot_front(trials: pd.DataFrame, ax: Any = None) -> Any:
-    """Quality against cost, and the settings that no cheaper one matches."""
+    """Plot quality against cost, and join the trials that no cheaper one matches.
+
+    Parameters
+    ----------
+    trials : DataFrame
+        The `trials` of a `TuningResult`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default, a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes drawn on.
+    """
     ax = _scatter(trials, trials["cost"], 100 * trials["quality"], axes(ax))
     front = trials[trials["on_front"]].sort_values("cost")
     ax.step(front["cost"], 100 * front["quality"], where="post", color=ACCENT, linewidth=1)
@@ -31,17 +57,43 @@ def plot_front(trials: pd.DataFrame, ax: Any = None) -> Any:
 
 
 def importance(trials: pd.DataFrame) -> pd.DataFrame:
-    """Each parameter's share in a random forest's account of quality, and of cost."""
-    ran = trials.dropna(subset="cost")
-    settings = ran.drop(columns=_OUTCOMES).rank(method="dense").fillna(0)
-    targets = {"quality": ran["quality"].round(9), "cost": np.log(ran["cost"])}
+    """Measure each parameter's share in a random forest's account of the trials.
+
+    Parameters
+    ----------
+    trials : DataFrame
+        The `trials` of a `TuningResult`.
+
+    Returns
+    -------
+    DataFrame
+        A row a parameter, with the columns "quality" and "cost".
+    """
+    costed = trials.dropna(subset="cost")
+    settings = costed.drop(columns=_OUTCOMES).rank(method="dense").fillna(0)
+    targets = {"quality": costed["quality"].round(9), "cost": np.log(costed["cost"])}
     forest = RandomForestRegressor(50, random_state=0)
     shares = {name: forest.fit(settings, y).feature_importances_ for name, y in targets.items()}
     return pd.DataFrame(shares, settings.columns)
 
 
 def plot_importance(trials: pd.DataFrame, ax: Any = None) -> Any:
-    ax, shares = axes(ax), importance(trials).sort_values("quality")
+    """Plot how much each parameter matters for quality, and for cost.
+
+    Parameters
+    ----------
+    trials : DataFrame
+        The `trials` of a `TuningResult`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default, a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes drawn on.
+    """
+    ax = axes(ax)
+    shares = importance(trials).sort_values("quality")
     places = np.arange(len(shares))
     ax.barh(places + 0.2, shares["quality"], 0.4, color=ACCENT, label="for quality")
     ax.barh(places - 0.2, shares["cost"], 0.4, color=MUTED, label="for cost")
@@ -52,15 +104,11 @@ def plot_importance(trials: pd.DataFrame, ax: Any = None) -> Any:
 
 
 def _scatter(trials: pd.DataFrame, x: pd.Series, y: pd.Series, ax: Any) -> Any:
-    marks = {
-        "dropped early": (~trials["finished"], {"color": MUTED, "marker": "x", "s": 18}),
-        "finished": (trials["finished"], {"color": ACCENT, "s": 22}),
-        "defaults": (
-            trials.index == 0,
-            {"edgecolor": "black", "facecolor": "none", "marker": "s", "s": 90},
-        ),
-        "chosen": (trials["chosen"], {"color": WARM, "marker": "*", "s": 130}),
-    }
-    for label, (rows, style) in marks.items():
+    def mark(rows: Any, label: str, **style: Any) -> None:
         ax.scatter(x[rows], y[rows], label=label, **style)
+
+    mark(~trials["finished"], "dropped early", color=MUTED, marker="x", s=18)
+    mark(trials["finished"], "finished", color=ACCENT, s=22)
+    mark(trials.index == 0, "defaults", edgecolor="black", facecolor="none", marker="s", s=90)
+    mark(trials["chosen"], "chosen", color=WARM, marker="*", s=130)
     return ax
