@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
+from sklearn.metrics import silhouette_score
 
 from deapclust import consensus
 from deapclust.assessment.markers import profile
@@ -92,3 +93,30 @@ def test_profiles_name_what_sets_a_cluster_apart(rng):
     page = consensus_page(result, data)
     assert "size: 5 against 0" in page
     assert "kind = odd: 100% against 0%" in page
+
+
+def sparse_votes(n_raters, shared):
+    """300 rows of three classes, with six votes each."""
+    rng = np.random.default_rng(0)
+    votes = np.full((300, n_raters), None, object)
+    for row in range(300):
+        for rater in rng.choice(n_raters, 6, replace=False):
+            label = ["cat", "dog", HOSTILE][row % 3 if rng.random() < 0.85 else rng.integers(3)]
+            votes[row, rater] = label if shared else f"{label} {rater}"
+    return pd.DataFrame(votes)
+
+
+@pytest.mark.parametrize(("n_raters", "shared"), [(60, False), (60, True), (400, True)])
+def test_the_heatmap_and_the_map_show_the_clusters_in_sparse_votes(n_raters, shared):
+    result = consensus(sparse_votes(n_raters, shared), 3)
+    assert (result.cluster_names is not None) == shared
+    heatmap, scatter = new_figure(2)[1]
+    shares = plots.plot_heatmap(result, heatmap).images[0].get_array()
+    labels = result.labels[plots.shown_rows(result, 400)]
+    inside = labels[:, None] == labels
+    assert shares.count() > 0.95 * shares.size
+    assert shares[inside].mean() > 0.7
+    assert shares[~inside].mean() < 0.2
+    points = plots.plot_map(result, ax=scatter).collections[0]
+    colours = np.unique(points.get_facecolors()[:, :3], axis=0, return_inverse=True)[1]
+    assert silhouette_score(points.get_offsets(), colours) > 0.5

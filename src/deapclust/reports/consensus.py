@@ -1,157 +1,275 @@
 """Plots of one consensus."""
 
+from collections.abc import Iterable
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
+from sklearn.preprocessing import normalize
 
 from deapclust._base.arrays import Floats, Ints
 from deapclust._base.errors import InputError
 from deapclust._base.threads import reproducibly
 from deapclust.assessment.markers import indicators, profile
 from deapclust.assessment.result import ConsensusResult
-from deapclust.reports.figures import ACCENT, MUTED, WARM, axes, colours, plain
+from deapclust.reports.figures import ACCENT, LEGEND_BESIDE, MUTED, WARM, axes, colours, plain
 
 HEATMAP_ROWS = 400
 MAP_ROWS = 4000
-MOST_MEMBERS = 100
-MOST_LABELLED = 30
+MAX_VOTES_PER_ROW = 100
+MAX_MAP_MEMBERS = 1000
+MAX_CLUSTERS_NAMED = 30
+# If a smaller share of pairs has a base partition in common, the heatmap pools its cells.
+MIN_COVERAGE = 0.9
+PAIRS_PER_POOLED_CELL = 8
 
 
-def shown_rows(result: ConsensusResult, most: int) -> Ints:
-    """An even spread of each cluster's rows, from its surest to its least sure."""
+def name_clusters(result: ConsensusResult, clusters: Iterable[int]) -> list[int | str]:
+    """Put each cluster's label beside its number, if the base partitions share their labels.
+
+    Parameters
+    ----------
+    result : ConsensusResult
+        The consensus.
+    clusters : iterable of int
+        Cluster numbers; -1 for none.
+
+    Returns
+    -------
+    list of int or str
+        Such as "0 (cat)", or the bare number of a cluster that has no label.
+    """
+    labels = dict(enumerate(result.cluster_names or ()))
+    return [f"{number} ({labels[number]})" if number in labels else number for number in clusters]
+
+
+def shown_rows(result: ConsensusResult, n_rows: int) -> Ints:
+    """Pick an even spread of each cluster's rows, from its surest to its least sure.
+
+    Parameters
+    ----------
+    result : ConsensusResult
+        The consensus.
+    n_rows : int
+        About how many rows to pick. A small cluster still gets three, if it has them.
+
+    Returns
+    -------
+    ndarray of int
+        Row positions, cluster by cluster.
+    """
     order = np.lexsort((-result.confidence, result.labels))
-    clusters = np.split(order[result.labels[order] >= 0], np.cumsum(result.sizes)[:-1])
-    share = min(1, most / result.sizes.sum())
-    sizes = [max(min(len(rows), 3), round(share * len(rows))) for rows in clusters]
-    return np.concatenate(
-        [
-            rows[np.linspace(0, len(rows) - 1, size).round().astype(int)]
-            for rows, size in zip(clusters, sizes, strict=True)
-        ]
-    )
-
-
-def co_association(result: ConsensusResult, rows: Ints) -> Floats:
-    """For each two of `rows`: the weighted share of base partitions that join them."""
-    together, both = np.zeros((2, len(rows), len(rows)))
-    for votes, weight in zip(*_weightiest_votes(result, rows), strict=True):
-        seen = (votes >= 0) & (votes >= 0)[:, None]
-        together += weight * (seen & (votes == votes[:, None]))
-        both += weight * seen
-    return np.divide(together, both, out=np.full_like(both, np.nan), where=both > 0)
+    clustered = order[result.labels[order] >= 0]
+    share = min(1, n_rows / len(clustered))
+    picked = []
+    for rows in np.split(clustered, np.cumsum(result.sizes)[:-1]):
+        size = max(min(len(rows), 3), round(share * len(rows)))
+        picked.append(rows[np.linspace(0, len(rows) - 1, size).round().astype(int)])
+    return np.concatenate(picked)
 
 
 def plot_heatmap(result: ConsensusResult, ax: Any = None) -> Any:
-    """The consensus matrix of at most about 400 rows, cluster by cluster."""
-    ax, rows = axes(ax), shown_rows(result, HEATMAP_ROWS)
-    image = ax.imshow(
-        co_association(result, rows), cmap="Blues", vmin=0, vmax=1, interpolation="nearest"
-    )
+    """Plot the consensus matrix of at most about 400 rows, cluster by cluster.
+
+    A cell is the weighted share of base partitions that join two rows, among those that saw both.
+    If votes are sparse, neighbouring rows of a cluster are pooled. A cell with no vote is grey.
+
+    Parameters
+    ----------
+    result : ConsensusResult
+        The consensus.
+    ax : matplotlib Axes, optional
+        Where to draw. By default, a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.reports.consensus import plot_heatmap
+    >>> result = dc.consensus([[0, 1, 0]] * 5 + [[1, 0, 1]] * 5, 2)
+    >>> plot_heatmap(result).get_xlabel()
+    'cluster'
+    """
+    ax = axes(ax)
+    rows = shown_rows(result, HEATMAP_ROWS)
+    blues = mpl.colormaps["Blues"].with_extremes(bad="#d0d0d0")
+    shares = _co_association(result, rows)
+    image = ax.imshow(shares, cmap=blues, vmin=0, vmax=1, interpolation="nearest")
     sizes = np.bincount(result.labels[rows])
     ends = np.cumsum(sizes) - 0.5
-    for end, size in zip(ends, sizes, strict=True):
-        corners = end - size * np.array([[0, 0, 1, 1, 0], [0, 1, 1, 0, 0]])
-        ax.plot(*corners, color=WARM, linewidth=0.7)
-    named = np.flatnonzero(sizes >= len(rows) / 40)
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_ticks((ends - sizes / 2)[named], named)
-    ax.set(xlabel="cluster", ylabel="cluster")
+    for start, end in zip(ends - sizes, ends, strict=True):
+        ax.plot([start, end, end, start, start], [start, start, end, end, start], c=WARM, lw=0.7)
+    large = np.flatnonzero(sizes >= len(rows) / 40)
+    centres = ends - sizes / 2
+    _mark_clusters(ax, result, large, centres[large])
+    ax.set_yticks(centres[large], [plain(name) for name in name_clusters(result, large)])
+    ax.set(ylabel="cluster")
     ax.figure.colorbar(image, ax=ax, shrink=0.8, label="share of base partitions that join the two")
     return ax
 
 
 def plot_map(result: ConsensusResult, X: Any = None, ax: Any = None) -> Any:
-    """The rows on two principal components of X, or of their votes. Doubtful rows are pale."""
-    ax, rows = axes(ax), shown_rows(result, MAP_ROWS)
-    labels, palette = result.labels[rows], colours(result.n_clusters)
-    points = (
-        indicators(pd.DataFrame(_weightiest_votes(result, rows)[0].T).astype("category")).to_numpy()
-        if X is None
-        else (X.iloc[rows].to_numpy() if isinstance(X, pd.DataFrame) else X[rows])
-    )
-    place = np.zeros((len(rows), 2))
-    n_components = min(2, *(side - 1 for side in points.shape)) or 1
+    """Plot at most about 4,000 rows on two principal components. Doubtful rows are pale.
+
+    Parameters
+    ----------
+    result : ConsensusResult
+        The consensus.
+    X : array-like of shape (n_samples, n_features), optional
+        Numeric features. Without them, the rows are placed by their votes.
+    ax : matplotlib Axes, optional
+        Where to draw. By default, a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.reports.consensus import plot_map
+    >>> result = dc.consensus([[0, 1, 0]] * 5 + [[1, 0, 1]] * 5, 2)
+    >>> plot_map(result).get_xlabel()
+    'first component'
+    """
+    ax = axes(ax)
+    rows = shown_rows(result, MAP_ROWS)
+    if X is None:
+        features = _vote_features(result, rows)
+    else:
+        features = X.iloc[rows].to_numpy() if isinstance(X, pd.DataFrame) else X[rows]
+    points = np.zeros((len(rows), 2))
+    n_components = min(2, min(features.shape) - 1) or 1
     with reproducibly(), np.errstate(all="ignore"):  # rows that are all alike have no variance
-        place[:, :n_components] = PCA(n_components, random_state=0).fit_transform(points)
+        points[:, :n_components] = PCA(n_components, random_state=0).fit_transform(features)
     if X is None or n_components < 2:  # rows with the same votes would hide each other
-        place += np.random.default_rng(0).normal(0, 0.012 * (np.ptp(place) or 1), place.shape)
+        points += np.random.default_rng(0).normal(0, 0.012 * (np.ptp(points) or 1), points.shape)
+
+    labels = result.labels[rows]
+    palette = colours(result.n_clusters)
     shades = palette[labels]
     shades[:, 3] = 0.1 + 0.9 * result.confidence[rows] ** 2
-    mixed = np.random.default_rng(0).permutation(len(rows))
-    ax.scatter(*place[mixed].T, c=shades[mixed], s=np.clip(6000 / len(rows), 6, 36), linewidths=0)
-    for cluster in range(min(result.n_clusters, MOST_LABELLED)):
-        tag = {
-            "boxstyle": "round",
-            "facecolor": "white",
-            "edgecolor": palette[cluster],
-            "alpha": 0.85,
-        }
-        ax.text(
-            *np.median(place[labels == cluster], axis=0),
-            str(cluster),
-            ha="center",
-            va="center",
-            bbox=tag,
-            fontsize=9,
-        )
+    order = np.random.default_rng(0).permutation(len(rows))  # no cluster always lies on top
+    ax.scatter(*points[order].T, c=shades[order], s=np.clip(6000 / len(rows), 6, 36), linewidths=0)
+    names = name_clusters(result, range(result.n_clusters))
+    for cluster, name in enumerate(names[:MAX_CLUSTERS_NAMED]):
+        centre = np.median(points[labels == cluster], axis=0)
+        box = {"boxstyle": "round", "fc": "white", "ec": palette[cluster], "alpha": 0.85}
+        ax.text(*centre, plain(name), ha="center", va="center", bbox=box, fontsize=9)
     ax.set(xlabel="first component", ylabel="second component", xticks=[], yticks=[])
     return ax
 
 
 def plot_k_scan(result: ConsensusResult, ax: Any = None) -> Any:
-    """Stability, PAC and the fit for each k that was tried."""
-    ax, table = axes(ax), _scan(result).table
-    lines = {
-        "fit": ("fit (higher is better)", "black", ":"),
-        "stability": ("stability (higher is better)", ACCENT, "-"),
-        "weakest_cluster": ("stability of the weakest cluster", ACCENT, "--"),
-        "pac": ("PAC (lower is better)", WARM, "-"),
-    }
-    for column, (label, colour, style) in lines.items():
-        ax.plot(table.index, table[column], color=colour, linestyle=style, marker=".", label=label)
+    """Plot stability, PAC and the fit for each k that was tried.
+
+    Parameters
+    ----------
+    result : ConsensusResult
+        A consensus whose k was chosen from a range, or by "auto".
+    ax : matplotlib Axes, optional
+        Where to draw. By default, a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes drawn on.
+    """
+    ax = axes(ax)
+    table = _k_scan(result).table
+    ax.plot(table["fit"], ".:", color="black", label="fit (higher is better)")
+    ax.plot(table["stability"], ".-", color=ACCENT, label="stability (higher is better)")
+    ax.plot(table["weakest_cluster"], ".--", color=ACCENT, label="stability of the weakest cluster")
+    ax.plot(table["pac"], ".-", color=WARM, label="PAC (lower is better)")
     ax.axvline(result.n_clusters, color=MUTED, linewidth=8, alpha=0.35, label="chosen", zorder=0)
     ax.xaxis.get_major_locator().set_params(integer=True)
     ax.set(xlabel="number of clusters, k")
-    ax.legend(frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
+    ax.legend(**LEGEND_BESIDE)
     return ax
 
 
 def plot_cdf(result: ConsensusResult, ax: Any = None) -> Any:
-    """The consensus CDF for each k. A flat middle means few ambiguous pairs."""
-    ax, cdf = axes(ax), _scan(result).cdf
-    cdf = cdf[sorted(sorted(cdf, key=lambda k: abs(k - result.n_clusters))[:10])]
-    for (k, curve), colour in zip(cdf.items(), colours(cdf.shape[1]), strict=True):
+    """Plot the consensus CDF for the ten values of k nearest to the chosen one.
+
+    A flat middle means that few pairs of rows are ambiguous.
+
+    Parameters
+    ----------
+    result : ConsensusResult
+        A consensus whose k was chosen from a range, or by "auto".
+    ax : matplotlib Axes, optional
+        Where to draw. By default, a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes drawn on.
+    """
+    ax = axes(ax)
+    cdf = _k_scan(result).cdf
+    nearest = sorted(cdf, key=lambda k: abs(k - result.n_clusters))[:10]
+    for k, colour in zip(sorted(nearest), colours(len(nearest)), strict=True):
         width = 2.5 if k == result.n_clusters else 1
-        ax.step(curve.index, curve, where="post", color=colour, linewidth=width, label=f"k = {k}")
-    ax.set(
-        xlabel="share of resamples in which a pair is together", ylabel="share of pairs, cumulative"
-    )
-    ax.legend(frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
+        ax.step(cdf.index, cdf[k], where="post", color=colour, linewidth=width, label=f"k = {k}")
+    ax.set_xlabel("share of resamples in which a pair is together")
+    ax.set_ylabel("share of pairs, cumulative")
+    ax.legend(**LEGEND_BESIDE)
     return ax
 
 
 def plot_profiles(result: ConsensusResult, data: Any, ax: Any = None) -> Any:
-    """How far each cluster's mean lies from the overall one, in the most telling columns."""
-    ax, shifts = axes(ax), profile(result, data).shifts.iloc[:MOST_LABELLED]
-    strength = shifts.abs()
-    leading = [
-        *dict.fromkeys(
-            [*strength.idxmax(axis=1), *strength.max().sort_values(ascending=False).index]
-        )
-    ]
-    shifts = shifts[leading[:20]].T
-    image = ax.imshow(shifts, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto")
-    ax.set_yticks(range(len(shifts)), [plain(name, 36) for name in shifts.index], fontsize=8)
-    ax.set(xlabel="cluster", xticks=range(shifts.shape[1]))
+    """Plot how far each cluster's mean lies from the overall one, in the 20 most telling columns.
+
+    Parameters
+    ----------
+    result : ConsensusResult
+        The consensus.
+    data : DataFrame or array-like of shape (n_samples, n_columns)
+        Numbers or words that describe the rows.
+    ax : matplotlib Axes, optional
+        Where to draw. By default, a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes drawn on.
+    """
+    ax = axes(ax)
+    shifts = profile(result, data).shifts.iloc[:MAX_CLUSTERS_NAMED]
+    best_of_each_cluster = shifts.abs().idxmax(axis=1)
+    best_overall = shifts.abs().max().sort_values(ascending=False).index
+    columns = list(dict.fromkeys([*best_of_each_cluster, *best_overall]))[:20]
+    image = ax.imshow(shifts[columns].T, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto")
+    ax.set_yticks(range(len(columns)), [plain(name, 36) for name in columns], fontsize=8)
+    _mark_clusters(ax, result, range(len(shifts)), range(len(shifts)))
     ax.figure.colorbar(image, ax=ax, extend="both", label="standard deviations from the mean")
     return ax
 
 
 def plot_convergence(result: ConsensusResult, ax: Any = None) -> Any:
-    """The best and the mean score at each iteration of the search."""
-    ax, log = axes(ax), pd.DataFrame(list(result.logbook))
+    """Plot the best and the mean score at each iteration of the search.
+
+    Parameters
+    ----------
+    result : ConsensusResult
+        The consensus.
+    ax : matplotlib Axes, optional
+        Where to draw. By default, a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes drawn on.
+    """
+    ax = axes(ax)
+    log = pd.DataFrame(list(result.logbook))
     for column, colour in (("best", ACCENT), ("mean", MUTED)):
         if column in log:
             ax.plot(log[column], color=colour, marker=".", label=column)
@@ -162,14 +280,54 @@ def plot_convergence(result: ConsensusResult, ax: Any = None) -> Any:
     return ax
 
 
-def _weightiest_votes(result: ConsensusResult, rows: Ints) -> tuple[Any, Floats]:
+def _mark_clusters(ax: Any, result: ConsensusResult, clusters: Any, positions: Any) -> None:
+    slant = {"rotation": 45, "ha": "right"} if result.cluster_names else {}
+    ax.set_xticks(positions, [plain(name) for name in name_clusters(result, clusters)], **slant)
+    ax.set_xlabel("cluster")
+
+
+def _co_association(result: ConsensusResult, rows: Ints) -> Floats:
+    together, observed = np.zeros((2, len(rows), len(rows)))
+    for votes, weight in zip(*_heaviest_votes(result, rows), strict=True):
+        voted = np.flatnonzero(votes >= 0)
+        pairs = np.ix_(voted, voted)
+        together[pairs] += weight * (votes[voted, None] == votes[voted])
+        observed[pairs] += weight
+    coverage = max(float(np.mean(observed > 0)), 1 / len(rows))
+    if coverage < MIN_COVERAGE:
+        pool_size = np.ceil(np.sqrt(PAIRS_PER_POOLED_CELL / coverage))
+        labels = result.labels[rows]
+        pools = (np.arange(len(rows)) - np.searchsorted(labels, labels)) // pool_size
+        same_pool = (labels[:, None] == labels) & (pools[:, None] == pools)
+        together = same_pool @ together @ same_pool
+        observed = same_pool @ observed @ same_pool
+    return np.divide(together, observed, out=np.full_like(observed, np.nan), where=observed > 0)
+
+
+def _vote_features(result: ConsensusResult, rows: Ints) -> Any:
+    """Numbers that say how each row was voted on, and not who voted on it."""
+    votes, weights = _heaviest_votes(result, rows)
+    shared = result.ensemble.shared_names
+    if shared is None:
+        table = pd.DataFrame(votes[:MAX_MAP_MEMBERS].T)
+        one_hot = indicators(table.where(table >= 0).astype("category"))
+        return (one_hot - one_hot.mean()).fillna(0).to_numpy()
+    members, voted = np.nonzero(votes >= 0)
+    support = np.zeros((len(rows), len(shared.names) + 1))  # the last is for unshared labels
+    np.add.at(support, (voted, shared.of_cluster[votes[members, voted]]), weights[members])
+    return normalize(support, norm="l1")
+
+
+def _heaviest_votes(result: ConsensusResult, rows: Ints) -> tuple[Any, Floats]:
+    """The votes (members by rows) and weights of the members that weigh most."""
     ensemble = result.ensemble
     weights = result.member_weights[ensemble.columns]
-    members = np.argsort(-weights, kind="stable")[: min(MOST_MEMBERS, np.count_nonzero(weights))]
+    n_members = min(round(MAX_VOTES_PER_ROW / ensemble.density), np.count_nonzero(weights))
+    members = np.argsort(-weights, kind="stable")[:n_members]
     return ensemble.votes[np.ix_(ensemble.row_of[rows], members)].T, weights[members]
 
 
-def _scan(result: ConsensusResult) -> Any:
+def _k_scan(result: ConsensusResult) -> Any:
     if result.k_scan is None or result.k_scan.table.empty:
         raise InputError('k was not scanned; pass a range or "auto" as n_clusters')
     return result.k_scan
