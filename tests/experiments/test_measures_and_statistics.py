@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +10,6 @@ from sklearn.metrics import adjusted_rand_score, davies_bouldin_score
 
 from deapclust import experiments
 from deapclust.experiments import BASELINES, baseline, compare, resample_classes
-from deapclust.reports.studies import cliques
 from tests.helpers import features_for, planted, same_partition
 
 
@@ -81,5 +83,36 @@ def test_ties_and_two_methods():
     assert (always.test, always.p_value) == ("Wilcoxon", pytest.approx(2 / 2**8))
 
 
-def test_cliques():
-    assert cliques(pd.Series([1, 1.5, 2.2, 4]), 1) == [(1, 1.5), (1.5, 2.2)]
+@pytest.mark.parametrize("alpha", [0.05, 0.1])
+def test_pairs_differ_exactly_when_their_ranks_are_a_critical_difference_apart(alpha):
+    found = compare(AUC, alpha=alpha)
+    ranks = found.mean_ranks.to_numpy()
+    assert list(found.pairwise) == list(found.mean_ranks.index) == ["both", "m", "cf", "plain"]
+    apart = np.abs(ranks[:, None] - ranks) >= found.critical_difference
+    assert np.array_equal(found.pairwise < alpha, apart)
+
+
+GLOBAL_STATE = """
+import logging, sys, warnings
+import matplotlib as mpl
+import pandas as pd
+from deapclust.experiments import compare
+from deapclust.reports import consensus_page, figures, studies, tables
+
+def state():
+    settings = dict(dict.items(mpl.rcParams))  # a plain look-up would pick a backend
+    return settings, list(warnings.filters), list(logging.root.handlers), logging.root.level
+
+assert not {"scikit_posthocs", "seaborn"} & set(sys.modules)
+before = state()
+scores = pd.DataFrame([[1.0, 2, 3], [1, 3, 2]])
+found = compare(scores)
+figures.draw(studies.plot_critical_difference, (found.mean_ranks, 1), (7, 2))
+tables.to_latex(scores, True, "caption")
+assert state() == before
+assert not sys.modules["matplotlib.pyplot"].get_fignums()
+"""
+
+
+def test_scikit_posthocs_is_imported_late_and_leaves_global_state_alone():
+    subprocess.run([sys.executable, "-c", GLOBAL_STATE], check=True)

@@ -16,10 +16,22 @@ DIGITS = 10
 class Comparison:
     """Friedman's test with Nemenyi's for three methods or more; Wilcoxon's for two.
 
-    Attributes:
-        mean_ranks: best first; 1 is the best rank, and ties share theirs.
-        pairwise: the p-value for each pair of methods.
-        critical_difference: mean ranks this far apart differ at `alpha`, by Nemenyi's test.
+    Attributes
+    ----------
+    test : {"Friedman", "Wilcoxon"}
+        The test of whether the methods differ at all.
+    statistic, p_value : float
+        That test's outcome.
+    n_datasets : int
+        The number of datasets on which every method has a score.
+    mean_ranks : Series
+        By method, best first. 1 is the best rank, and ties share theirs.
+    pairwise : DataFrame
+        The p-value for each pair of methods.
+    critical_difference : float
+        Mean ranks this far apart differ at `alpha`, by Nemenyi's test.
+    alpha : float
+        The significance level.
     """
 
     test: str
@@ -33,30 +45,59 @@ class Comparison:
 
 
 def compare(scores: pd.DataFrame, maximise: bool = True, alpha: float = 0.05) -> Comparison:
-    """Compare the columns (methods) of `scores` over its rows (datasets) that have no gap."""
+    """Test whether methods differ, by their ranks within each dataset.
+
+    Parameters
+    ----------
+    scores : DataFrame of shape (n_datasets, n_methods)
+        Datasets with a gap are left out. Scores that agree to ten digits tie.
+    maximise : bool, default=True
+        Whether a higher score is better.
+    alpha : float, default=0.05
+        The significance level of the critical difference.
+
+    Returns
+    -------
+    Comparison
+        The mean ranks and the tests' outcomes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from deapclust.experiments import compare
+    >>> scores = pd.DataFrame({"ga": [7, 8, 6, 9], "pso": [5, 6, 5, 7], "aco": [4, 5, 3, 6]})
+    >>> comparison = compare(scores)
+    >>> comparison.mean_ranks.to_dict()
+    {'ga': 1.0, 'pso': 2.0, 'aco': 3.0}
+    >>> comparison.test, round(comparison.p_value, 3)
+    ('Friedman', 0.018)
+    """
     scores = pd.DataFrame(scores).dropna().map(lambda value: float(f"{value:.{DIGITS}g}"))
     n, k = scores.shape
     if n < 2 or k < 2:
         raise InputError(f"a comparison needs two methods and two datasets, not {k} and {n}")
     ranks = scores.rank(axis=1, ascending=not maximise)
-    mean_ranks = ranks.mean().sort_values(kind="stable")
-    error = np.sqrt(k * (k + 1) / (12 * n))
-    gaps = np.abs(mean_ranks.to_numpy()[:, None] - mean_ranks.to_numpy())
+    best_first = np.argsort(ranks.mean().to_numpy(), kind="stable")
+    ranks = ranks.iloc[:, best_first]
     if k == 2:
-        test, (statistic, p_value) = "Wilcoxon", _wilcoxon(scores)
+        statistic, p_value = _wilcoxon(scores)
         pairwise = np.where(np.eye(2), 1.0, p_value)
     else:
-        test, (statistic, p_value) = "Friedman", _friedman(ranks)
-        pairwise = stats.studentized_range.sf(gaps / error, k, np.inf)
+        import scikit_posthocs  # type: ignore[import-untyped]  # slow, as it imports seaborn
+
+        statistic, p_value = _friedman(ranks)
+        pairwise = scikit_posthocs.posthoc_nemenyi_friedman(ranks.to_numpy()).to_numpy()
+    standard_error = np.sqrt(k * (k + 1) / (12 * n))
+    critical_range = stats.studentized_range.ppf(1 - alpha, k, np.inf)
     return Comparison(
-        test,
-        float(statistic),
-        float(p_value),
-        n,
-        mean_ranks,
-        pd.DataFrame(pairwise, mean_ranks.index, mean_ranks.index),
-        float(stats.studentized_range.ppf(1 - alpha, k, np.inf) * error),
-        alpha,
+        test="Wilcoxon" if k == 2 else "Friedman",
+        statistic=float(statistic),
+        p_value=float(p_value),
+        n_datasets=n,
+        mean_ranks=ranks.mean(),
+        pairwise=pd.DataFrame(pairwise, ranks.columns, ranks.columns),
+        critical_difference=float(critical_range * standard_error),
+        alpha=alpha,
     )
 
 

@@ -16,11 +16,12 @@ from deapclust.experiments.report import study_page
 from deapclust.experiments.store import Store
 from deapclust.experiments.tables import ResultTable, StudyResult
 from deapclust.io.output import check_destination, to_csv, write_whole
-from deapclust.reports.figures import new_figure, render
-from deapclust.reports.latex import to_latex
-from deapclust.reports.studies import plot_critical_difference
+from deapclust.reports.figures import draw
+from deapclust.reports.studies import diagram_size, plot_critical_difference
+from deapclust.reports.tables import to_latex
 from deapclust.search.tasks import METHOD_VERSIONS
 
+# The libraries that compute a study's runs and statistics.
 LIBRARIES = (
     "deapclust",
     "deap",
@@ -31,6 +32,7 @@ LIBRARIES = (
     "scipy",
     "scikit-learn",
     "pandas",
+    "scikit-posthocs",
 )
 _ALWAYS_WRITTEN = ("runs.csv", "provenance.json", "report.html")
 
@@ -38,17 +40,47 @@ _ALWAYS_WRITTEN = ("runs.csv", "provenance.json", "report.html")
 def check_outputs(
     out: Path, store: Store, inputs: list[Path | None], names: Iterable[str] = _ALWAYS_WRITTEN
 ) -> None:
-    """A study replaces only the files that it wrote itself."""
-    own = store.read_record("files")
+    """Refuse to replace a file that the study did not write itself.
+
+    Parameters
+    ----------
+    out : Path
+        The study's folder.
+    store : Store
+        Its store, which lists the files written so far.
+    inputs : list of Path or None
+        The files that the study reads.
+    names : iterable of str, optional
+        The files to be written, relative to `out`. By default, those that every study writes.
+
+    Raises
+    ------
+    InputError
+        If one of them is an input, cannot be written, or belongs to someone else.
+    """
+    written = store.read_record("files")
     for name in names:
         check_destination(out / name, inputs)
-        if name not in own and (out / name).exists():
+        if name not in written and (out / name).exists():
             raise InputError(
                 f"{out / name} was not written by this study; move it, or use another --out"
             )
 
 
 def write_outputs(result: StudyResult, out: Path, store: Store, inputs: list[Path | None]) -> None:
+    """Write a study's files, and delete those of its earlier files that it no longer has.
+
+    Parameters
+    ----------
+    result : StudyResult
+        The study's runs and tables.
+    out : Path
+        The study's folder.
+    store : Store
+        Its store, which records the library versions and the files written.
+    inputs : list of Path or None
+        The files that the study read. They are never replaced.
+    """
     current = {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
     versions = store.read_record("versions")
     if result.n_new and current not in versions:
@@ -83,43 +115,37 @@ def _files(result: StudyResult, provenance: dict[str, Any]) -> Iterator[tuple[st
         yield "resamples.csv", to_csv(result.resamples)
     for table in result.tables:
         yield from _table_files(table)
-    tests = [
-        {
-            "objective": table.group,
-            "supervised": table.supervised,
-            "measure": table.measure,
-            "algorithm": algorithm,
-            "mean_rank": rank,
-            **{
-                name: getattr(found, name)
-                for name in ("test", "n_datasets", "statistic", "p_value", "critical_difference")
-            },
-        }
-        for table in result.tables
-        if (found := table.comparison)
-        for algorithm, rank in found.mean_ranks.items()
-    ]
-    if tests:
-        yield "statistics.csv", to_csv(pd.DataFrame(tests))
+    if tests := [_test_rows(table) for table in result.tables if table.comparison]:
+        yield "statistics.csv", to_csv(pd.concat(tests))
     yield "provenance.json", json.dumps(provenance, indent=2, default=repr) + "\n"
     yield "report.html", study_page(result, provenance)
 
 
+def _test_rows(table: ResultTable) -> pd.DataFrame:
+    """A table's part of statistics.csv: a row an algorithm."""
+    assert table.comparison is not None
+    ranks = table.comparison.mean_ranks
+    columns = {"objective": table.group, "supervised": table.supervised, "measure": table.measure}
+    columns |= {"algorithm": ranks.index, "mean_rank": ranks.to_numpy()}
+    for name in ("test", "n_datasets", "statistic", "p_value", "critical_difference"):
+        columns[name] = getattr(table.comparison, name)
+    return pd.DataFrame(columns)
+
+
 def _table_files(table: ResultTable) -> Iterator[tuple[str, str | bytes]]:
-    mark = " supervised" if table.supervised else ""
-    stem = "tables/" + re.sub(r"\W+", "-", f"{table.measure} {table.group}{mark}")
-    caption = f"{table.measure}, optimising {table.group}" + " (supervised)" * table.supervised
+    group = f"{table.group} (supervised)" if table.supervised else table.group
+    name = f"{table.group} supervised" if table.supervised else table.group
+    stem = "tables/" + re.sub(r"\W+", "-", f"{table.measure} {name}")
     yield f"{stem}.csv", to_csv(table.means.reset_index())
     if table.deviations is not None:
         yield f"{stem}-sd.csv", to_csv(table.deviations.reset_index())
-    found = table.comparison
-    yield (
-        f"{stem}.tex",
-        to_latex(table.means, table.maximise, caption, found.mean_ranks if found else None),
-    )
-    if found:
-        yield f"{stem}-pairwise.csv", to_csv(found.pairwise.rename_axis("p-value").reset_index())
-        if found.test == "Friedman" and table.measure not in ("evaluations", "seconds"):
-            figure, (ax,) = new_figure(width=7, height=1.2 + 0.14 * len(found.mean_ranks))
-            plot_critical_difference(found.mean_ranks, found.critical_difference, ax)
-            yield f"{stem}-ranks.pdf", render(figure, "pdf")
+    comparison = table.comparison
+    ranks = comparison.mean_ranks if comparison else None
+    caption = f"{table.measure}, optimising {group}"
+    yield f"{stem}.tex", to_latex(table.means, table.maximise, caption, ranks)
+    if comparison is None:
+        return
+    yield f"{stem}-pairwise.csv", to_csv(comparison.pairwise.rename_axis("p-value").reset_index())
+    if comparison.test == "Friedman" and table.measure not in ("evaluations", "seconds"):
+        data = (ranks, comparison.critical_difference)
+        yield f"{stem}-ranks.pdf", draw(plot_critical_difference, data, diagram_size(ranks), "pdf")
