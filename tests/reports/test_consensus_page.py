@@ -1,5 +1,7 @@
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -120,3 +122,28 @@ def test_the_heatmap_and_the_map_show_the_clusters_in_sparse_votes(n_raters, sha
     points = plots.plot_map(result, ax=scatter).collections[0]
     colours = np.unique(points.get_facecolors()[:, :3], axis=0, return_inverse=True)[1]
     assert silhouette_score(points.get_offsets(), colours) > 0.5
+
+
+def test_shared_labels_stand_beside_the_clusters_numbers():
+    votes = sparse_votes(60, shared=True)
+    result = consensus(votes, 3)
+    cat = f"{result.cluster_names.index('cat')} (cat)"
+    page = consensus_page(result, votes)
+    assert "<img src=x" not in page
+    assert [cat in table for table in page.split("<table>")[1:4]] == [True] * 3
+    heatmap, scatter, profiles = new_figure(3)[1]
+    for texts in (
+        plots.plot_heatmap(result, heatmap).get_yticklabels(),
+        plots.plot_map(result, ax=scatter).texts,
+        plots.plot_profiles(result, votes, profiles).get_xticklabels(),
+    ):
+        assert cat in [text.get_text() for text in texts]
+
+
+def test_a_report_does_not_import_the_studies_statistics(tmp_path):
+    script = (
+        "import sys; from deapclust.cli.main import main\n"
+        "assert main(['cluster', 'sklearn:iris', '-k', '3', '--report', 'r.html']) == 0\n"
+        "assert not {'scikit_posthocs', 'seaborn'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
