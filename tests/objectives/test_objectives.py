@@ -93,11 +93,18 @@ def test_no_overflow_at_200_000_rows(name):
 
 @pytest.mark.parametrize("name", sorted(set(ALL_OBJECTIVES) - {"davies_bouldin"}))
 @given(seed=seeds)
-def test_move_deltas_equal_a_full_recomputation(name, seed):
+def test_path_deltas_equal_a_full_recomputation(name, seed):
     objective, genes, _, _ = problem(name, seed, weights=True)
     for row in range(len(genes)):
-        recomputed = Objective.move_deltas(objective, genes, row)
-        assert objective.move_deltas(genes, row) == pytest.approx(recomputed, abs=1e-9)
+        recomputed = objective.move_deltas(genes, row)
+        for target in {0, 1, 2} - {genes[row]}:
+            (change,) = objective.path_deltas(genes, np.array([row]), np.array([target], np.int32))
+            assert change == pytest.approx(recomputed[target], abs=1e-9)
+
+    rows, targets = np.arange(len(genes)), (genes + 1) % 3
+    scores = [objective.score(np.where(rows <= step, targets, genes)) for step in rows]
+    changes = objective.path_deltas(genes, rows, targets)
+    assert objective.score(genes) + changes == pytest.approx(scores, abs=1e-8)
 
 
 @pytest.mark.parametrize("name", sorted(set(ALL_OBJECTIVES) - {"davies_bouldin"}))

@@ -1,5 +1,6 @@
 """The interface that every objective has."""
 
+import math
 from abc import ABC, abstractmethod
 from copy import copy
 from typing import Any, ClassVar, Self
@@ -125,8 +126,15 @@ class Objective(ABC):
             scores[cluster] = self.score(moved)
         return scores - float(scores[genes[row]])
 
+    def path_deltas(self, genes: Labels, rows: Ints, targets: Labels) -> Floats | None:
+        """The change in score so far as each of `rows` moves to its target; None if not cheap."""
+        return None
+
     def best_step(self, genes: Labels, rows: Ints, targets: Labels, allowed: Mask) -> int:
         """On the path that moves each of `rows` to its target in turn, the best allowed step."""
+        if (changes := self.path_deltas(genes, rows, targets)) is not None:
+            self.work += 2
+            return int(np.where(allowed, self.sign * changes, -np.inf).argmax())
         steps = self.steps_to_score(genes, rows, targets, allowed)
         point, scores = genes.copy(), []
         for step in steps:
@@ -138,12 +146,8 @@ class Objective(ABC):
     def steps_to_score(self, genes: Labels, rows: Ints, targets: Labels, allowed: Mask) -> Ints:
         """The few steps, in order, that are worth an exact score. By default an even spread."""
         steps = np.flatnonzero(allowed)
-        return steps[::-1][:: -(-len(steps) // STEPS_SCORED)][::-1]
-
-    def best_of(self, scores: Floats, allowed: Mask) -> int:
-        """`best_step` for an objective that can score a whole path by its deltas."""
-        self.work += 2
-        return int(np.where(allowed, self.sign * scores, -np.inf).argmax())
+        stride = math.ceil(len(steps) / STEPS_SCORED)
+        return steps[(len(steps) - 1) % stride :: stride]  # ends on the last step
 
     def promise(self, genes: Labels, rng: np.random.Generator) -> Floats:
         """A guess at how good each row would be in each cluster: (rows, clusters), high is good.

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import xlogy
 
-from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
+from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import CFunction
 from deapclust.objectives import contingency_kernels as kernels
 from deapclust.objectives.base import Objective
@@ -69,10 +69,6 @@ class ContingencyObjective(Objective):
     def score(self, genes: Labels) -> float:
         return kernels.score(self._model, self._term.address, genes, self.n_clusters)
 
-    def move_deltas(self, genes: Labels, row: int) -> Floats:
-        row = range(len(genes))[row]
-        return kernels.move_deltas(self._model, self._term.address, genes, self.n_clusters, row)
-
     def merge_deltas(self, genes: Labels) -> Floats:
         """The exact change in score from merging clusters a < b, at [a, b]."""
         self.work += 1
@@ -95,11 +91,8 @@ class ContingencyObjective(Objective):
         self.work += round(self.n_clusters * n_visited / len(genes))
         return n_moved
 
-    def best_step(self, genes: Labels, rows: Ints, targets: Labels, allowed: Mask) -> int:
-        changes = kernels.walk(
-            self._model, self._term.address, genes, self.n_clusters, rows, targets
-        )
-        return self.best_of(changes, allowed)
+    def path_deltas(self, genes: Labels, rows: Ints, targets: Labels) -> Floats:
+        return kernels.walk(self._model, self._term.address, genes, self.n_clusters, rows, targets)
 
     def member_scores(self, genes: Labels) -> Floats:
         """Each member's own term."""

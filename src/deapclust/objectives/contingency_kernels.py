@@ -296,16 +296,6 @@ def walk(
 
 
 @kernel
-def move_deltas(model: Model, address: int, genes: Labels, n_clusters: int, row: int) -> Floats:
-    table = _tabulate(model, address, genes, n_clusters)
-    deltas = np.zeros(n_clusters)
-    for target in range(n_clusters):
-        if target != genes[row]:
-            deltas[target] = _shift(model, address, table, row, genes[row], target, False)
-    return deltas
-
-
-@kernel
 def _sweep(
     model: Model,
     address: int,

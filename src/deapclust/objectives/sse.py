@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deapclust._base.arrays import Floats, Ints, Labels, Mask
+from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.compiling import inner_kernel, kernel
 from deapclust.objectives.geometry import FeatureObjective
 
@@ -13,12 +13,6 @@ class SumOfSquares(FeatureObjective):
     def score(self, genes: Labels) -> float:
         return _sum_of_squares(self.points, genes, self.centroids(genes)[0])
 
-    def move_deltas(self, genes: Labels, row: int) -> Floats:
-        centroids, sizes = self.centroids(genes)
-        deltas = np.empty(self.n_clusters)
-        _move_deltas(self.points, range(len(genes))[row], genes[row], centroids, sizes, deltas)
-        return deltas
-
     def descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
         order = rng.permutation(len(genes))
         n_moved, n_passes = _hartigan(
@@ -27,10 +21,8 @@ class SumOfSquares(FeatureObjective):
         self.work += n_passes * self.n_clusters
         return n_moved
 
-    def best_step(self, genes: Labels, rows: Ints, targets: Labels, allowed: Mask) -> int:
-        return self.best_of(
-            _walk(self.points, genes, *self.centroids(genes), rows, targets), allowed
-        )
+    def path_deltas(self, genes: Labels, rows: Ints, targets: Labels) -> Floats:
+        return _walk(self.points, genes, *self.centroids(genes), rows, targets)
 
 
 @inner_kernel
@@ -71,18 +63,6 @@ def _sum_of_squares(points: Floats, genes: Labels, centroids: Floats) -> float:
 
 
 @kernel
-def _move_deltas(
-    points: Floats, row: int, source: int, centroids: Floats, sizes: Ints, deltas: Floats
-) -> float:
-    """Fill in the exact change for each target, and return the part due to leaving."""
-    leaving = _growth(points, row, centroids, sizes, source, -1)
-    for target in range(len(sizes)):
-        deltas[target] = leaving + _growth(points, row, centroids, sizes, target, 1)
-    deltas[source] = 0.0
-    return leaving
-
-
-@kernel
 def _walk(
     points: Floats, genes: Labels, centroids: Floats, sizes: Ints, rows: Ints, targets: Labels
 ) -> Floats:
@@ -115,7 +95,10 @@ def _hartigan(
             source = genes[row]
             if sizes[source] <= min_size:
                 continue
-            leaving = _move_deltas(points, row, source, centroids, sizes, deltas)
+            leaving = _growth(points, row, centroids, sizes, source, -1)
+            for cluster in range(len(sizes)):
+                deltas[cluster] = leaving + _growth(points, row, centroids, sizes, cluster, 1)
+            deltas[source] = 0.0
             target = int(deltas.argmin())
             # The second term covers a centroid's rounding, where rows lie on it.
             if deltas[target] < 1e-10 * leaving - noise:
