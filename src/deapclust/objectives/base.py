@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from copy import copy
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from deap.base import Fitness
@@ -20,6 +21,9 @@ from deapclust.partitions.voting import sum_over_votes
 MAX_TABLE_CELLS = 200_000_000
 # Points of a path that are scored when there are no deltas to go by.
 STEPS_SCORED = 16
+
+# One pass of a local search: from the genes and their signed score, the new score and the moves.
+Pass: TypeAlias = Callable[[Labels, float, np.random.Generator], tuple[float, int]]
 
 
 class Objective(ABC):
@@ -119,7 +123,22 @@ class Objective(ABC):
         return (self.score(individual.genes),)
 
     def move_deltas(self, genes: Labels, row: int) -> Floats:
-        """The exact change in score from moving `row` to each cluster."""
+        """The exact change in score from moving one row to each cluster.
+
+        Override it if you can do better than rescoring. The local search then uses it.
+
+        Parameters
+        ----------
+        genes : ndarray of int32
+            The partition. Leave it as it is.
+        row : int
+            The gene that would move.
+
+        Returns
+        -------
+        ndarray of shape (n_clusters,)
+            The new score less the old one, whichever direction is better.
+        """
         moved, scores = genes.copy(), np.empty(self.n_clusters)
         for cluster in range(self.n_clusters):
             moved[row] = cluster
@@ -160,17 +179,68 @@ class Objective(ABC):
         return support + rng.exponential(0.15, support.shape)
 
     def descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
-        """Move rows where that helps, in place, for at most `passes`. Returns how many moved.
+        """The local search: move rows in place where that helps.
 
-        No cluster shrinks below `min_size`.
+        It goes by `move_deltas` if a subclass gives that. No cluster shrinks below `min_size`.
+
+        Parameters
+        ----------
+        genes : ndarray of int32
+            The partition, which changes.
+        rng : numpy.random.Generator
+            The source of randomness.
+        passes : int
+            The most passes over the rows.
+
+        Returns
+        -------
+        int
+            The number of moves.
         """
+        if type(self).move_deltas is Objective.move_deltas:
+            return self._descend(genes, rng, passes)
+        return self._repeat(self._try_exact_moves, genes, rng, passes)
+
+    def _descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
+        """The search without `move_deltas`. Compiled objectives replace it."""
+        return self._repeat(self._try_promising_moves, genes, rng, passes)
+
+    def _repeat(self, one_pass: Pass, genes: Labels, rng: np.random.Generator, passes: int) -> int:
         score, n_moved = self.sign * self.score(genes), 0
         for _ in range(passes):
-            score, moved = self._try_promising_moves(genes, score, rng)
+            before = score
+            score, moved = one_pass(genes, score, rng)
             n_moved += moved
-            if not moved:
+            if not score > before:
                 break
         return n_moved
+
+    def _try_exact_moves(
+        self, genes: Labels, score: float, rng: np.random.Generator
+    ) -> tuple[float, int]:
+        """Move each row to the cluster that `move_deltas` finds best."""
+        sizes, n_moved = np.bincount(genes, minlength=self.n_clusters), 0
+        for row in rng.permutation(len(genes)).tolist():
+            source = genes[row]
+            if sizes[source] <= self.min_size:
+                continue
+            gains = self.sign * np.asarray(self.move_deltas(genes, row))
+            if gains.shape != sizes.shape:
+                raise InputError(
+                    f"`move_deltas` must return {len(sizes)} numbers, not {gains.shape}"
+                )
+            gains[source] = 0
+            target = gains.argmax()
+            if gains[target] > 1e-12 * abs(score):
+                genes[row] = target
+                sizes[source] -= 1
+                sizes[target] += 1
+                n_moved += 1
+        self.work += self.n_clusters
+        new_score = self.sign * self.score(genes)
+        if new_score < score and not np.isclose(new_score, score):
+            raise InputError("`move_deltas` worsened `score`; it must give new score - old score")
+        return new_score, n_moved
 
     def _try_promising_moves(
         self, genes: Labels, score: float, rng: np.random.Generator

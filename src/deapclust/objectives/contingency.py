@@ -74,7 +74,7 @@ class ContingencyObjective(Objective):
         self.work += 1
         return kernels.merge_deltas(self._model, self._term.address, genes, int(genes.max()) + 1)
 
-    def descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
+    def _descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
         # A long table is read in order, to spare the cache; there the order hardly matters.
         in_order = passes > 1 and len(genes) > _ROWS_IN_CACHE
         order = np.arange(len(genes)) if in_order else rng.permutation(len(genes))

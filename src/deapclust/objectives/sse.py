@@ -13,7 +13,7 @@ class SumOfSquares(FeatureObjective):
     def score(self, genes: Labels) -> float:
         return _sum_of_squares(self.points, genes, self.centroids(genes)[0])
 
-    def descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
+    def _descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
         order = rng.permutation(len(genes))
         n_moved, n_passes = _hartigan(
             self.points, genes, *self.centroids(genes), order, passes, self.min_size
