@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from sklearn import metrics
 
 from deapclust import Ensemble, InputError, Objective, Stop, consensus, make_toolbox
-from deapclust.objectives import OBJECTIVES, kinds_of
+from deapclust.objectives import OBJECTIVES, ContingencyObjective, kinds_of, x_log_x
 from tests import helpers
 
 LABELS, TRUTH = helpers.planted(n=40, noise=0.5, missing=0.1)
@@ -95,3 +96,29 @@ def test_wrong_move_deltas_are_reported(spoil, message):
 def test_objectives_declare_what_they_need_and_support(declaration, names):
     assert {name for name in OBJECTIVES if getattr(*kinds_of(name), declaration)} == names
     assert not getattr(Assignment, declaration)
+
+
+class FowlkesMallows(ContingencyObjective):
+    @staticmethod
+    def term(joint, consensus, base, whole, rows):
+        return joint / max(consensus * base, 1.0) ** 0.5
+
+
+class MutualInformation(ContingencyObjective):
+    f = x_log_x
+
+    def term(joint, consensus, base, whole, rows):  # the decorator is optional
+        return (joint + whole - consensus - base) / rows
+
+
+@pytest.mark.parametrize(
+    ("objective", "measure"),
+    [
+        (FowlkesMallows, metrics.fowlkes_mallows_score),
+        (MutualInformation, metrics.mutual_info_score),
+    ],
+)
+def test_a_term_counts_pairs_unless_it_asks_for_entropies(objective, measure):
+    found = consensus(LABELS, 3, objective=objective)
+    assert found.score == pytest.approx(helpers.mean_over_members(measure, LABELS, found.labels))
+    assert found.score >= helpers.mean_over_members(measure, LABELS, TRUTH)

@@ -9,7 +9,7 @@ from deapclust.objectives.ari import AdjustedRand
 from deapclust.objectives.ari_to_truth import AdjustedRandToTruth
 from deapclust.objectives.base import Objective
 from deapclust.objectives.binder import Binder
-from deapclust.objectives.contingency import ContingencyObjective
+from deapclust.objectives.contingency import ContingencyObjective, pairs, x_log_x
 from deapclust.objectives.davies_bouldin import DaviesBouldin, UnguardedDaviesBouldin
 from deapclust.objectives.function import FunctionObjective
 from deapclust.objectives.information import Information
@@ -27,7 +27,9 @@ __all__ = [
     "ObjectiveChoice",
     "kinds_of",
     "make_objective",
+    "pairs",
     "register_objective",
+    "x_log_x",
 ]
 
 OneObjective: TypeAlias = str | type[Objective] | Callable[[Labels], float]

@@ -1,11 +1,10 @@
 """Mean adjusted Rand index to the base partitions."""
 
-from deapclust.objectives.contingency import ContingencyObjective, pairs
+from deapclust.objectives.contingency import ContingencyObjective
 
 
 class AdjustedRand(ContingencyObjective):
     name = "ari"
-    f = pairs
 
     @staticmethod
     def term(joint: float, consensus: float, base: float, whole: float, rows: float) -> float:

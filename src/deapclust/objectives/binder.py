@@ -1,12 +1,11 @@
 """Mean Binder loss: the share of row pairs on which the consensus and a base partition differ."""
 
-from deapclust.objectives.contingency import ContingencyObjective, pairs
+from deapclust.objectives.contingency import ContingencyObjective
 
 
 class Binder(ContingencyObjective):
     name = "binder"
     maximise = False
-    f = pairs
 
     @staticmethod
     def term(joint: float, consensus: float, base: float, whole: float, rows: float) -> float:

@@ -21,36 +21,84 @@ _ROWS_IN_CACHE = 50_000
 
 
 def pairs(counts: Floats) -> Floats:
+    """The pairs of rows in a group of each size: the `f` of Rand-like indices."""
     return counts * (counts - 1) / 2
 
 
 def x_log_x(counts: Floats) -> Floats:
+    """x log x, which is 0 at 0: the `f` of entropies, in nats."""
     values: Floats = xlogy(counts, counts)
     return values
 
 
 class ContingencyObjective(Objective):
-    """Subclasses give `f` and `term`, and inherit compiled scoring and local search."""
+    """A weighted mean, over the base partitions, of a function of their contingency tables.
+
+    A subclass gives `term`, and inherits compiled scoring and local search. That search takes
+    for granted that a larger `joint` is better.
+
+    Parameters
+    ----------
+    ensemble, n_clusters, X, truth
+        As for `Objective`.
+
+    Attributes
+    ----------
+    f : callable, default=pairs
+        What `term`'s arguments sum over the counts. By default they count pairs of rows.
+        For entropies, set ``f = x_log_x`` in the class. The consensus's entropy is then
+        ``(whole - consensus) / rows``, and likewise for `base` and `joint`.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.objectives import ContingencyObjective, x_log_x
+    >>> class Jaccard(ContingencyObjective):
+    ...     @staticmethod
+    ...     def term(joint, consensus, base, whole, rows):
+    ...         return joint / max(consensus + base - joint, 1.0)
+    >>> dc.consensus([0, 0, 1, 1], 2, objective=Jaccard).score
+    1.0
+    >>> class MutualInformation(ContingencyObjective):
+    ...     f = x_log_x
+    ...
+    ...     @staticmethod
+    ...     def term(joint, consensus, base, whole, rows):
+    ...         return (joint + whole - consensus - base) / rows
+    >>> round(dc.consensus([0, 0, 1, 1], 2, objective=MutualInformation).score, 3)
+    0.693
+    """
 
     votes_only = True
     merges_exactly = True
-    f: ClassVar[Callable[[Floats], Floats]]
+    f: ClassVar[Callable[[Floats], Floats]] = pairs
 
     @staticmethod
     @abstractmethod
     def term(joint: float, consensus: float, base: float, whole: float, rows: float) -> float:
-        """One member's score, on the rows that it saw. numba compiles it.
+        """One base partition's score, on the rows that it labels. numba compiles it.
 
-        Args:
-            joint: the sum of f over the table's cells.
-            consensus: the sum of f over the sizes of the consensus clusters.
-            base: the sum of f over the sizes of the base clusters.
-            whole: f(rows).
-            rows: how many rows the member saw.
+        Parameters
+        ----------
+        joint : float
+            The sum of `f` over the table's cells. By default, the pairs that both join.
+        consensus : float
+            The sum of `f` over the sizes of the consensus clusters.
+        base : float
+            The sum of `f` over the sizes of the base clusters.
+        whole : float
+            ``f(rows)``. By default, all pairs.
+        rows : float
+            The number of rows that the base partition labels.
+
+        Returns
+        -------
+        float
+            The score, which must be finite for every table.
         """
 
     def __init__(self, ensemble: Ensemble, n_clusters: int, X: Any = None, truth: Any = None):
-        self._term = CFunction(self.term)
+        self._term = CFunction(type(self).term)
         super().__init__(ensemble, n_clusters, X, truth)
 
     def prepare(self) -> None:
