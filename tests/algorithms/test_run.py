@@ -5,7 +5,8 @@ import pytest
 from deap import tools
 
 from deapclust import Ensemble, InputError, Stop, consensus, make_toolbox
-from deapclust.algorithms import ga
+from deapclust.algorithms import Run, ga
+from tests.algorithms.cases import CASES
 from tests.helpers import planted
 
 LABELS, _ = planted(noise=0.5)
@@ -68,6 +69,31 @@ def test_takes_deaps_hall_of_fame_and_statistics():
     assert len({one.key() for one in fame}) == 3
     assert logbook.select("min") == pytest.approx(logbook.select("best"))
     assert fame[0].fitness.values[0] == pytest.approx(logbook[-1]["best"])
+
+
+@pytest.mark.parametrize("operators", ["memetic", "published"])
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_rng_governs_the_operators_too(case, operators):
+    def logbook(toolbox_seed, rng):
+        toolbox, start = (
+            case.toolbox(operators, toolbox_seed),
+            case.toolbox(operators).population(4),
+        )
+        options = {"stop": Stop(iterations=6), "rng": rng, **case.settings(operators)}
+        return case.algorithm.function(start, toolbox, **options)[1]
+
+    assert logbook(1, np.random.default_rng(7)) == logbook(2, np.random.default_rng(7))
+    assert logbook(1, 7) == logbook(3, 7)
+
+
+def test_another_rng_gives_the_operators_other_draws():
+    def next_draw(rng):
+        toolbox = make_toolbox(Ensemble(LABELS), 3)
+        Run(toolbox, rng=rng)
+        return toolbox.rng.random()
+
+    assert next_draw(1) == next_draw(1) != next_draw(2)
+    assert next_draw(None) == np.random.default_rng(0).random()
 
 
 def test_the_published_ga_runs_no_local_search(monkeypatch):

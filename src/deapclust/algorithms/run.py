@@ -10,6 +10,7 @@ from deap.base import Toolbox
 from deap.tools import HallOfFame, Logbook, Statistics
 
 from deapclust._base.errors import InputError, listing
+from deapclust._base.randomness import Seed, make_rng
 from deapclust.algorithms.budget import Stop
 from deapclust.partitions.individual import Individual
 
@@ -33,19 +34,56 @@ class RunOptions(TypedDict, total=False):
     halloffame: HallOfFame | None
     stats: Statistics | None
     callbacks: Iterable[Callback]
-    rng: np.random.Generator | None
+    rng: Seed
 
 
 class Run:
-    """One search in progress. Callbacks receive it after every iteration.
+    """One search in progress: its evaluations, best individual, logbook and limits.
 
-    Args:
-        toolbox: needs `evaluate` and `refine`.
-        stop: the limits; by default the paper's.
-        halloffame: a HallOfFame to keep up to date.
-        stats: DEAP statistics to add to the logbook.
-        callbacks: functions of the run. One that returns True ends it.
-        rng: the source of all randomness; by default `toolbox.rng`.
+    Every algorithm passes its ``**options`` to a Run. Callbacks receive it after each iteration.
+
+    Parameters
+    ----------
+    toolbox : deap.base.Toolbox
+        Needs `evaluate` and `refine`.
+    stop : Stop, default=Stop(iterations=200, stagnation=20)
+        The limits.
+    halloffame : deap.tools.HallOfFame, optional
+        Kept up to date.
+    stats : deap.tools.Statistics, optional
+        Added to the logbook.
+    callbacks : iterable of callable, default=()
+        Functions of the run. One that returns True ends it.
+    rng : int or numpy.random.Generator, optional
+        The source of all randomness; by default `toolbox.rng`. Any other also seeds
+        `toolbox.rng` afresh, so it governs the operators too: the same seed and first
+        population give the same run. DEAP's own operators still draw from `random`.
+
+    Attributes
+    ----------
+    population : list of Individual
+        The one last recorded.
+    logbook : deap.tools.Logbook
+        For each iteration: `gen`, `nevals`, `best` (so far) and `mean`.
+    iteration, evaluations : int
+        How many there have been. The first population is iteration 0.
+    stagnation : int
+        Iterations in a row without a gain.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import Run, vary
+    >>> def hill_climb(population, toolbox, **options):
+    ...     run = Run(toolbox, **options)
+    ...     run.begin(population)
+    ...     while run.continues():
+    ...         run.record(run.develop([vary(toolbox.mutate, toolbox.clone(run.best))]))
+    ...     return [run.best], run.logbook
+    >>> toolbox = dc.make_toolbox(dc.Ensemble([0, 0, 1, 1, 2, 2]), 2)
+    >>> _, logbook = hill_climb(toolbox.population(1), toolbox, stop=dc.Stop(iterations=3))
+    >>> logbook.select("gen")
+    [0, 1, 2, 3]
     """
 
     def __init__(
@@ -55,7 +93,7 @@ class Run:
         halloffame: HallOfFame | None = None,
         stats: Statistics | None = None,
         callbacks: Iterable[Callback] = (),
-        rng: np.random.Generator | None = None,
+        rng: Seed = None,
         **unknown: object,
     ) -> None:
         if unknown:
@@ -67,7 +105,9 @@ class Run:
             raise InputError("the toolbox has no `rng`; start from make_toolbox(), or pass rng=")
         self.toolbox = toolbox
         self.stop = stop
-        self.rng: np.random.Generator = toolbox.rng if rng is None else rng
+        self.rng: np.random.Generator = toolbox.rng if rng is None else make_rng(rng)
+        if getattr(toolbox, "rng", self.rng) is not self.rng:
+            _reseed(toolbox.rng, self.rng)
         self.halloffame = HallOfFame(1) if halloffame is None else halloffame
         self.logbook = Logbook()
         self.logbook.header = ["gen", "nevals", "best", "mean", *(stats.fields if stats else [])]
@@ -202,6 +242,12 @@ class Run:
             and bool(self.evaluations or self.logbook)
             and self.seconds >= self.stop.seconds
         )
+
+
+def _reseed(generator: np.random.Generator, source: np.random.Generator) -> None:
+    """Seed `generator` from `source`. In place, because the toolbox's operators hold it."""
+    bits = generator.bit_generator
+    bits.state = type(bits)(source.integers(2**63, size=2)).state
 
 
 def _reached(count: int, limit: int | None) -> bool:
