@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from deapclust._base.arrays import Floats, Ints, Labels
-from deapclust._base.compiling import kernel
+from deapclust._base.arrays import Floats, Labels
 from deapclust._base.errors import InputError
+from deapclust.objectives import geometry_kernels as kernels
 from deapclust.objectives.base import Objective
 from deapclust.partitions.encoding import as_finite
 
@@ -29,26 +29,9 @@ class FeatureObjective(Objective):
         points = points[self.ensemble.row_of >= 0]
         # Centred, so that a large offset costs no digits in the centroids.
         self.points: Floats = np.ascontiguousarray(points - points.mean(axis=0))
+        self.weights = np.ones(len(points))
 
-    def centroids(self, genes: Labels) -> tuple[Floats, Ints]:
+    def centroids(self, genes: Labels) -> tuple[Floats, Floats]:
         """Each cluster's mean and size."""
-        return _centroids(self.points, genes, self.n_clusters)
-
-
-@kernel
-def _centroids(points: Floats, genes: Labels, n_clusters: int) -> tuple[Floats, Ints]:
-    if len(genes) != len(points):
-        raise ValueError("the number of genes is not the number of rows")
-    centroids = np.zeros((n_clusters, points.shape[1]))
-    sizes = np.zeros(n_clusters, np.int64)
-    for row in range(len(points)):
-        gene = genes[row]
-        if not 0 <= gene < n_clusters:
-            raise ValueError("a gene is not a label in 0..n_clusters-1")
-        sizes[gene] += 1
-        for feature in range(points.shape[1]):
-            centroids[gene, feature] += points[row, feature]
-    for cluster in range(n_clusters):
-        for feature in range(points.shape[1]):
-            centroids[cluster, feature] /= max(sizes[cluster], 1)
-    return centroids, sizes
+        centroids, sizes = kernels.means(self.points, self.weights, genes[None], self.n_clusters)
+        return centroids[0], sizes[0]

@@ -5,6 +5,7 @@ import numpy as np
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import kernel
 from deapclust._base.errors import InputError, check_distinct_rows, whole_number
+from deapclust.objectives import geometry_kernels as kernels
 from deapclust.partitions.individual import FitnessMin, Individual
 
 
@@ -57,12 +58,12 @@ class KMeansObjective:
 
     def means(self, colony: Labels) -> tuple[Floats, Floats]:
         """For each row of `colony`, which holds genes: the centroids, and the clusters' weights."""
-        return _means(self.points, self.weights, colony, self.n_clusters)
+        return kernels.means(self.points, self.weights, colony, self.n_clusters)
 
     def sums_of_squares(self, colony: Labels) -> tuple[Floats, Floats]:
         """For each row of `colony`: its sum of squares, and its lightest cluster's weight."""
         centroids, masses = self.means(colony)
-        totals = _sums_of_squares(self.points, self.weights, colony, centroids)
+        totals = kernels.sums_of_squares(self.points, self.weights, colony, centroids)
         return totals * self.unit**2, masses.min(axis=1)
 
 
@@ -78,41 +79,3 @@ def _digests(bits: np.ndarray) -> Ints:
             digest += np.uint64(1)
         digests[row] = digest
     return digests
-
-
-@kernel
-def _means(
-    points: Floats, weights: Floats, colony: Labels, n_clusters: int
-) -> tuple[Floats, Floats]:
-    if colony.shape[1] != len(points):
-        raise ValueError("the number of genes is not the number of points")
-    centroids = np.zeros((len(colony), n_clusters, points.shape[1]))
-    masses = np.zeros((len(colony), n_clusters))
-    for ant in range(len(colony)):
-        for row in range(len(points)):
-            if not 0 <= colony[ant, row] < n_clusters:
-                raise ValueError("a gene is not a label in 0..n_clusters-1")
-            gene, weight = np.uint64(colony[ant, row]), weights[row]
-            masses[ant, gene] += weight
-            for feature in range(points.shape[1]):
-                centroids[ant, gene, feature] += weight * points[row, feature]
-        for cluster in range(n_clusters):
-            if masses[ant, cluster] > 0:
-                for feature in range(points.shape[1]):
-                    centroids[ant, cluster, feature] /= masses[ant, cluster]
-    return centroids, masses
-
-
-@kernel
-def _sums_of_squares(points: Floats, weights: Floats, colony: Labels, centroids: Floats) -> Floats:
-    totals = np.zeros(len(colony))
-    for ant in range(len(colony)):
-        total = 0.0
-        for row in range(len(points)):
-            gene, square = np.uint64(colony[ant, row]), 0.0
-            for feature in range(points.shape[1]):
-                gap = points[row, feature] - centroids[ant, gene, feature]
-                square += gap * gap
-            total += weights[row] * square
-        totals[ant] = total
-    return totals
