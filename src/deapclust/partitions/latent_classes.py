@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
-from deapclust._base.compiling import kernel
-from deapclust._base.threads import in_slices
+from deapclust.partitions.voting import expected_counts, favourites
 
 MOST_STEPS = 100
 # EM ends when a step raises the mean log-likelihood of a row by less than this.
@@ -48,20 +47,20 @@ def fit_latent_classes(
     """
     stride = max(1, np.count_nonzero(votes >= 0) // FITTED_VOTES)
     sample = np.ascontiguousarray(votes[::stride]), np.ascontiguousarray(counts[::stride])
-    cells, sizes = _first_counts(*sample, start)
+    least_odds = np.full(start.shape[1], 1e-12)
+    cells, sizes, _ = expected_counts(*sample, start, least_odds, in_logs=False)
     before = -np.inf
     for _ in range(MOST_STEPS):
         log_tables = np.log(_confusion_tables(cells, member_of, name_of))
         log_tables *= member_weights[member_of, None]
         log_prior = np.log((sizes + 1) / (sizes + 1).sum())
-        cells, sizes, log_likelihood = _expected_counts(*sample, log_tables, log_prior)
+        cells, sizes, log_likelihood = expected_counts(*sample, log_tables, log_prior, in_logs=True)
         if abs(log_likelihood - before) < TOLERANCE:
             break
         before = log_likelihood
-    parts = in_slices(
-        lambda part: _likeliest(votes[part], log_tables, log_prior), len(votes), votes.size
-    )
-    return LatentClasses(np.concatenate(parts), log_likelihood)
+    none_barred = np.full(len(votes), -1, np.int32)
+    labels = favourites(votes, np.arange(len(votes)), log_tables, none_barred, log_prior)
+    return LatentClasses(labels, log_likelihood)
 
 
 def _confusion_tables(cells: Floats, member_of: Ints, name_of: Ints | None) -> Floats:
@@ -80,64 +79,3 @@ def _confusion_tables(cells: Floats, member_of: Ints, name_of: Ints | None) -> F
 
 def _sum_rows(values: Floats, groups: Ints, n_groups: int) -> Floats:
     return np.column_stack([sum_by(groups, column, n_groups) for column in values.T])
-
-
-@kernel
-def _add_votes(votes: Labels, row: int, values: Floats, totals: Floats) -> None:
-    for vote in votes[row]:
-        if vote >= 0:
-            for place in range(len(totals)):
-                totals[place] += values[vote, place]
-
-
-@kernel
-def _share_out(
-    votes: Labels, row: int, count: int, odds: Floats, cells: Floats, sizes: Floats
-) -> None:
-    """Count a row in each class, in proportion to its odds."""
-    odds *= count / odds.sum()
-    sizes += odds
-    for vote in votes[row]:
-        if vote >= 0:
-            for place in range(len(odds)):
-                cells[vote, place] += odds[place]
-
-
-@kernel
-def _first_counts(votes: Labels, counts: Ints, start: Floats) -> tuple[Floats, Floats]:
-    cells, sizes, odds = np.zeros(start.shape), np.zeros(start.shape[1]), np.empty(start.shape[1])
-    for row in range(len(votes)):
-        odds[:] = 1e-12
-        _add_votes(votes, row, start, odds)
-        _share_out(votes, row, counts[row], odds, cells, sizes)
-    return cells, sizes
-
-
-@kernel
-def _expected_counts(
-    votes: Labels, counts: Ints, log_tables: Floats, log_prior: Floats
-) -> tuple[Floats, Floats, float]:
-    """The E step: rows in each (base cluster, class) and in each class, and the log-likelihood."""
-    cells, sizes = np.zeros(log_tables.shape), np.zeros(len(log_prior))
-    odds, log_likelihood = np.empty(len(log_prior)), 0.0
-    for row in range(len(votes)):
-        for place in range(len(odds)):
-            odds[place] = log_prior[place]
-        _add_votes(votes, row, log_tables, odds)
-        peak = odds.max()
-        for place in range(len(odds)):
-            odds[place] = np.exp(odds[place] - peak)
-        log_likelihood += counts[row] * (peak + np.log(odds.sum()))
-        _share_out(votes, row, counts[row], odds, cells, sizes)
-    return cells, sizes, log_likelihood / counts.sum()
-
-
-@kernel
-def _likeliest(votes: Labels, log_tables: Floats, log_prior: Floats) -> Labels:
-    labels, log_odds = np.empty(len(votes), np.int32), np.empty(len(log_prior))
-    for row in range(len(votes)):
-        for place in range(len(log_odds)):
-            log_odds[place] = log_prior[place]
-        _add_votes(votes, row, log_tables, log_odds)
-        labels[row] = log_odds.argmax()
-    return labels

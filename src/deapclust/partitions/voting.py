@@ -1,13 +1,11 @@
 """Counting the members' votes against a partition of the rows. Long tables use all cores."""
 
 import functools
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels
-from deapclust._base.compiling import kernel
+from deapclust._base.compiling import inner_kernel, kernel
 from deapclust._base.threads import in_slices
 
 
@@ -23,27 +21,34 @@ def tally(votes: Labels, counts: Ints, genes: Labels, shape: tuple[int, int]) ->
 def sum_over_votes(votes: Labels, values: Floats) -> Floats:
     """For each row, the sum of values[base cluster, :] over its votes."""
     totals = np.zeros((len(votes), values.shape[1]))
-    _by_rows(lambda part: _sum_over_votes(votes[part], values, totals[part]), votes)
+    in_slices(lambda part: _sum_votes(votes[part], values, totals[part]), len(votes), votes.size)
     return totals
 
 
 def sum_at_own_gene(votes: Labels, values: Floats, genes: Labels) -> Floats:
     """For each row, the sum of values[base cluster, its gene] over its votes."""
     totals = np.zeros(len(votes))
-    _by_rows(lambda part: _sum_at_own_gene(votes[part], values, genes[part], totals[part]), votes)
+
+    def add_up(part: slice) -> None:
+        _sum_at_own_gene(votes[part], values, genes[part], totals[part])
+
+    in_slices(add_up, len(votes), votes.size)
     return totals
 
 
-def favourites(votes: Labels, rows: Ints, values: Floats, barred: Labels) -> Labels:
-    """For each of `rows`, the cluster but barred[row] with the most value; -1 if none has any."""
-    parts = in_slices(
-        lambda part: _favourites(votes, rows[part], values, barred), len(rows), votes.size
-    )
-    return np.concatenate(parts)
+def favourites(
+    votes: Labels, rows: Ints, values: Floats, barred: Labels, log_prior: Floats | None = None
+) -> Labels:
+    """For each of `rows`, the cluster but barred[row] with the most value; -1 if none has any.
 
+    With `log_prior`, the values are logs that add to it, and any finite total will do.
+    """
+    start, least = (np.zeros(values.shape[1]), 0.0) if log_prior is None else (log_prior, -np.inf)
 
-def _by_rows(function: Callable[[slice], Any], votes: Labels) -> None:
-    in_slices(function, len(votes), votes.size)
+    def choose(part: slice) -> Labels:
+        return _favourites(votes, rows[part], values, barred, start, least)
+
+    return np.concatenate(in_slices(choose, len(rows), votes.size))
 
 
 @kernel
@@ -59,14 +64,19 @@ def _tally(votes: Labels, counts: Ints, genes: Labels, table: Ints) -> Ints:
     return table
 
 
+@inner_kernel
+def _add_votes(votes: Labels, row: int, values: Floats, totals: Floats) -> None:
+    for member in range(votes.shape[1]):
+        if votes[row, member] >= 0:
+            vote = np.uint64(votes[row, member])
+            for column in range(len(totals)):
+                totals[column] += values[vote, column]
+
+
 @kernel
-def _sum_over_votes(votes: Labels, values: Floats, totals: Floats) -> None:
+def _sum_votes(votes: Labels, values: Floats, totals: Floats) -> None:
     for row in range(len(votes)):
-        for member in range(votes.shape[1]):
-            if votes[row, member] >= 0:
-                vote = np.uint64(votes[row, member])
-                for column in range(values.shape[1]):
-                    totals[row, column] += values[vote, column]
+        _add_votes(votes, row, values, totals[row])
 
 
 @kernel
@@ -80,17 +90,48 @@ def _sum_at_own_gene(votes: Labels, values: Floats, genes: Labels, totals: Float
 
 
 @kernel
-def _favourites(votes: Labels, rows: Ints, values: Floats, barred: Labels) -> Labels:
-    chosen, totals = np.full(len(rows), -1, np.int32), np.empty(values.shape[1])
+def _favourites(
+    votes: Labels, rows: Ints, values: Floats, barred: Labels, start: Floats, least: float
+) -> Labels:
+    chosen, totals = np.full(len(rows), -1, np.int32), np.empty(len(start))
     for place, row in enumerate(rows):
-        totals[:] = 0.0
-        for member in range(votes.shape[1]):
-            if votes[row, member] >= 0:
-                vote = np.uint64(votes[row, member])
-                for cluster in range(len(totals)):
-                    totals[cluster] += values[vote, cluster]
-        most = 0.0
+        for cluster in range(len(totals)):
+            totals[cluster] = start[cluster]
+        _add_votes(votes, row, values, totals)
+        most = least
         for cluster in range(len(totals)):
             if totals[cluster] > most and cluster != barred[row]:
                 chosen[place], most = cluster, totals[cluster]
     return chosen
+
+
+@kernel
+def expected_counts(
+    votes: Labels, counts: Ints, values: Floats, start: Floats, in_logs: bool
+) -> tuple[Floats, Floats, float]:
+    """`tally` with each row shared among classes, by the odds `start` + its votes' `values`.
+
+    Returns the rows in each (base cluster, class) and in each class. With `in_logs` it is EM's
+    E step, and the third result is the mean log-likelihood of a row.
+    """
+    cells, sizes = np.zeros(values.shape), np.zeros(len(start))
+    odds, log_likelihood = np.empty(len(start)), 0.0
+    for row in range(len(votes)):
+        for place in range(len(odds)):
+            odds[place] = start[place]
+        _add_votes(votes, row, values, odds)
+        if in_logs:
+            peak = odds.max()
+            for place in range(len(odds)):
+                odds[place] = np.exp(odds[place] - peak)
+            log_likelihood += counts[row] * (peak + np.log(odds.sum()))
+        scale = counts[row] / odds.sum()
+        for place in range(len(odds)):
+            odds[place] *= scale
+            sizes[place] += odds[place]
+        for member in range(votes.shape[1]):
+            if votes[row, member] >= 0:
+                vote = np.uint64(votes[row, member])
+                for place in range(len(odds)):
+                    cells[vote, place] += odds[place]
+    return cells, sizes, log_likelihood / counts.sum()
