@@ -16,6 +16,7 @@ from deapclust._base.compiling import CFunction
 from deapclust.objectives import contingency_kernels as kernels
 from deapclust.objectives.base import Objective
 from deapclust.partitions.ensemble import Ensemble
+from deapclust.partitions.voting import owners
 
 _ROWS_IN_CACHE = 50_000
 
@@ -156,7 +157,7 @@ class ContingencyObjective(Objective):
         """Gather what the kernels need to compare a consensus with the columns of `votes`."""
         counts, n_members = self.ensemble.counts, votes.shape[1]
         f = self._f(np.arange(counts.sum() + counts.max() + 1, dtype=np.float64))
-        member_of = np.repeat(np.arange(n_members), np.diff(offsets))
+        member_of = owners(offsets)
         rows = np.bincount(member_of, sizes, n_members).astype(np.int64)
         of_member = np.where(rows > 0, of_member, 0)  # a sample may miss a member
         base = sum_by(member_of, of_cluster * f[sizes], n_members)

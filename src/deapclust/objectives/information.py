@@ -10,6 +10,7 @@ from deapclust.objectives.contingency import ContingencyObjective
 from deapclust.objectives.contingency_kernels import FULL_SUPPORT
 from deapclust.partitions import Ensemble
 from deapclust.partitions.support import row_totals
+from deapclust.partitions.voting import owners
 
 # The order and the balance for an ensemble that agrees well, and for one that hardly does.
 # The second pair is the adjusted Rand index, which noise sways least.
@@ -101,8 +102,7 @@ class Information(ContingencyObjective):
 
 def _split_weights(weights: Floats, offsets: Ints, sizes: Ints) -> tuple[Floats, Floats]:
     """A weight for each member, and weights for its base clusters that average 1 a row."""
-    n_members = len(offsets) - 1
-    member_of = np.repeat(np.arange(n_members), np.diff(offsets))
+    n_members, member_of = len(offsets) - 1, owners(offsets)
     of_member = sum_by(member_of, weights * sizes, n_members)
     rows = sum_by(member_of, sizes, n_members)
     return of_member, weights * (rows / np.where(of_member > 0, of_member, 1))[member_of]

@@ -7,7 +7,7 @@ import numpy as np
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.compiling import kernel
 from deapclust._base.threads import in_slices
-from deapclust.partitions.voting import tally
+from deapclust.partitions.voting import owners, take_members, tally
 
 # Up to this many cells, one pass over the rows fills a whole table.
 _SMALL_TABLE = 1_000_000
@@ -53,10 +53,7 @@ def agreement(votes: Labels, counts: Ints, offsets: Ints, labels: Labels) -> Flo
 def compare_with_judges(votes: Labels, counts: Ints, offsets: Ints, judges: Ints) -> Comparison:
     """Compare every member with each of the members in `judges`."""
     members, all_judge = range(votes.shape[1]), len(judges) == votes.shape[1]
-    judged = votes if all_judge else votes.take(judges, axis=1)
-    judged_offsets = np.cumsum([0, *np.diff(offsets)[judges]])
-    if not all_judge:
-        judged -= (judged >= 0) * (offsets[judges] - judged_offsets[:-1]).astype(np.int32)
+    judged, judged_offsets = (votes, offsets) if all_judge else take_members(votes, offsets, judges)
     judge_of = _judge_of(judged_offsets)
     shared = (
         _shared_rows(votes, counts, int(offsets[-1]))
@@ -82,7 +79,7 @@ def compare_with_judges(votes: Labels, counts: Ints, offsets: Ints, judges: Ints
 
 def _judge_of(offsets: Ints) -> Ints:
     """The member of each base cluster, one place up so that place 0 takes "no vote"."""
-    return np.concatenate([[0], np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))])
+    return np.concatenate([[0], owners(offsets)])
 
 
 def _shared_rows(votes: Labels, counts: Ints, n_base_clusters: int) -> Ints:

@@ -24,7 +24,7 @@ from deapclust.partitions.members import (
 )
 from deapclust.partitions.reliability import Reliability, estimate_reliability
 from deapclust.partitions.shared_names import SharedNames, find_shared_names
-from deapclust.partitions.voting import tally
+from deapclust.partitions.voting import owners, take_members, tally
 
 
 class Ensemble:
@@ -114,7 +114,7 @@ class Ensemble:
     @property
     def member_of(self) -> Ints:
         """The member that each base cluster belongs to."""
-        return np.repeat(np.arange(self.n_members), np.diff(self.offsets))
+        return owners(self.offsets)
 
     @cached_property
     def cluster_sizes(self) -> Ints:
@@ -235,34 +235,26 @@ class Ensemble:
         if not is_junk.any():
             return self
         kept = np.flatnonzero(~is_junk)
-        clean = self._with_clusters_of(kept)
+        clean = self.of_members(kept, self.member_weights[kept])
         clean.left_out = self.left_out + [
             LeftOut(
                 int(self.columns[junk]), BY_CHANCE, spread(self.member_labels(junk), self.row_of)
             )
             for junk in np.flatnonzero(is_junk).tolist()
         ]
-        clean.columns, clean.member_weights = self.columns[kept], self.member_weights[kept]
-        clean.offsets = np.cumsum([0, *np.diff(self.offsets)[kept]])
-        codes = np.maximum(
-            self.votes.take(kept, axis=1) - self.offsets[kept].astype(np.int32), NO_VOTE
-        )
-        clean.votes, _, row_of = collapse(codes, clean.offsets)
+        clean.votes, _, row_of = collapse(clean.votes, np.zeros_like(clean.offsets))
         clean.row_of = spread(row_of, self.row_of)
         clean.counts, clean.n_distinct_rows = np.bincount(clean.row_of + 1)[1:], len(clean.votes)
         return clean if row_of.min() >= 0 else self
 
     def of_members(self, members: Ints, weights: Floats) -> "Ensemble":
         """The same rows under some members, with new weights. They keep their reliability."""
-        part = self._with_clusters_of(members)
-        part.offsets = np.cumsum([0, *np.diff(self.offsets)[members]])
-        votes = self.votes.take(members, axis=1)
-        shift = (self.offsets[members] - part.offsets[:-1]).astype(np.int32)
-        part.votes = np.where(votes < 0, votes, votes - shift)
+        part = self._restricted_to(np.isin(self.member_of, members))
+        part.votes, part.offsets = take_members(self.votes, self.offsets, members)
         part.columns, part.member_weights = self.columns[members], weights
-        part.reliability = part.reliability.reweighted(
-            weights / self.member_weights[members], part.member_of
-        )
+        factors = weights / self.member_weights[members]
+        reliability = replace(part.reliability, gate=part.reliability.gate[members])
+        part.reliability = reliability.reweighted(factors, part.member_of)
         return part
 
     def _copy(self) -> "Ensemble":
@@ -276,9 +268,4 @@ class Ensemble:
         part.cluster_sizes = self.cluster_sizes[clusters]
         part.reliability = self.reliability.restricted_to(clusters)
         part.shared_names = self.shared_names and self.shared_names.restricted_to(clusters)
-        return part
-
-    def _with_clusters_of(self, members: Ints) -> "Ensemble":
-        part = self._restricted_to(np.isin(self.member_of, members))
-        part.reliability = replace(part.reliability, gate=part.reliability.gate[members])
         return part

@@ -8,6 +8,7 @@ import numpy as np
 from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
 from deapclust.partitions.comparing import Comparison, compare_with_judges
 from deapclust.partitions.gate import gate_members, is_only_chance, pair_weights
+from deapclust.partitions.voting import owners
 
 # With over twice this many votes a row, enough members to cast this many judge the rest,
 JUDGES_PER_ROW = 30
@@ -65,7 +66,7 @@ class Reliability:
 def estimate_reliability(
     votes: Labels, counts: Ints, offsets: Ints, sizes: Ints, member_weights: Floats
 ) -> Reliability:
-    member_of = np.repeat(np.arange(len(member_weights)), np.diff(offsets))
+    member_of = owners(offsets)
     rows_seen = sum_by(member_of, sizes)
     judges = _choose_judges(votes, offsets, sizes, rows_seen.mean() / counts.sum())
     comparison = compare_with_judges(votes, counts, offsets, judges)

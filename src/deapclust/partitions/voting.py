@@ -9,6 +9,19 @@ from deapclust._base.compiling import inner_kernel, kernel
 from deapclust._base.threads import in_slices
 
 
+def owners(offsets: Ints) -> Ints:
+    """The member of each base cluster."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def take_members(votes: Labels, offsets: Ints, members: Ints) -> tuple[Labels, Ints]:
+    """The votes and offsets of some members, with their base clusters numbered afresh."""
+    taken, new_offsets = votes.take(members, axis=1), np.cumsum([0, *np.diff(offsets)[members]])
+    shifts = (offsets[members] - new_offsets[:-1]).astype(np.int32)
+    taken -= shifts
+    return np.maximum(taken, -1, out=taken), new_offsets
+
+
 def tally(votes: Labels, counts: Ints, genes: Labels, shape: tuple[int, int]) -> Ints:
     """Count the rows in each (base cluster, gene). A row whose gene is -1 is skipped."""
 
