@@ -38,18 +38,11 @@ def mptaco(
     **options: Unpack[RunOptions],
 ) -> Outcome:
     """Ants explore through the negative table, and take the best choice ever more often."""
-    options.setdefault("stop", Stop(iterations=ITERATIONS))
-    run = Run(toolbox, **options)
-    return _forage(
-        population,
-        run,
-        lambda: Rule(float(beta), run.progress, 0.0),
-        rho,
-        alpha,
-        gamma,
-        local_search,
-        mutation,
-    )
+
+    def rule(run: Run) -> Rule:
+        return Rule(float(beta), greedy=run.progress, plain=0.0)
+
+    return _forage(population, toolbox, options, rule, rho, alpha, gamma, local_search, mutation)
 
 
 def acodpt(
@@ -66,11 +59,8 @@ def acodpt(
     **options: Unpack[RunOptions],
 ) -> Outcome:
     """By fixed odds, ants take the best choice, draw plainly, or use the negative table."""
-    options.setdefault("stop", Stop(iterations=ITERATIONS))
     rule = Rule(float(beta), float(greedy), float(plain))
-    return _forage(
-        population, Run(toolbox, **options), lambda: rule, rho, alpha, gamma, local_search
-    )
+    return _forage(population, toolbox, options, lambda _: rule, rho, alpha, gamma, local_search)
 
 
 def acs(
@@ -85,31 +75,23 @@ def acs(
     **options: Unpack[RunOptions],
 ) -> Outcome:
     """Ant colony system: no negative table, and a fixed chance of taking the best choice."""
-    return acodpt(
-        population,
-        toolbox,
-        beta=beta,
-        rho=rho,
-        alpha=alpha,
-        gamma=0.0,
-        greedy=greedy,
-        plain=1 - greedy,
-        local_search=local_search,
-        **options,
-    )
+    rule, gamma = Rule(float(beta), float(greedy), plain=1.0 - greedy), 0.0
+    return _forage(population, toolbox, options, lambda _: rule, rho, alpha, gamma, local_search)
 
 
 def _forage(
     population: Population,
-    run: Run,
-    rule: Callable[[], Rule],
+    toolbox: Toolbox,
+    options: RunOptions,
+    rule: Callable[[Run], Rule],
     rho: float,
     alpha: float,
     gamma: float,
     local_search: float,
     mutation: float = 0.0,
 ) -> Outcome:
-    toolbox = run.toolbox
+    options.setdefault("stop", Stop(iterations=ITERATIONS))
+    run = Run(toolbox, **options)
     ants = [toolbox.clone(ant) for ant in run.begin(population)]
     start, worst = run.best.fitness.wvalues[0], toolbox.clone(select_best(ants, len(ants))[-1])
     tables = PheromoneTables(len(worst), worst.n_clusters)
@@ -117,7 +99,7 @@ def _forage(
         ants = ants[: run.affordable(len(ants))]
         for ant in ants:
             ant.invalidate()  # beforehand, since the march may score them
-        toolbox.march(ants, tables, rule())
+        toolbox.march(ants, tables, rule(run))
         if mutation:
             ants = maybe_vary(toolbox.mutate, ants, mutation, run.rng)
         if local_search:

@@ -54,12 +54,6 @@ def march_by_votes(
         tables.check(len(ant), ant.n_clusters)
         attraction = np.ascontiguousarray(1 + votes(ant).T)
         attraction /= attraction.max(axis=0)
-        by_attraction(
-            attraction,
-            tables.positive.T,
-            tables.negative.T,
-            rule,
-            int(rng.integers(2**63)),
-            ant.genes,
-        )
+        seed = int(rng.integers(2**63))
+        by_attraction(attraction, 0, tables.positive.T, tables.negative.T, rule, seed, ant.genes)
         ant.invalidate()

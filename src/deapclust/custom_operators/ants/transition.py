@@ -51,7 +51,7 @@ def _raise(values: Floats, power: float, results: Floats) -> None:
 
 
 @kernel
-def _choose(
+def by_attraction(
     attraction: Floats,
     start: int,
     positive: Floats,
@@ -62,7 +62,7 @@ def _choose(
 ) -> None:
     """Choose for the rows from `start`. `attraction` is (clusters, rows), each row's best at 1.
 
-    Loops run along the rows, where they are long enough to be vectorised.
+    It is overwritten. Loops run along the rows, where they are long enough to be vectorised.
     """
     n_clusters, n_rows = attraction.shape
     worth, strategy = np.empty((n_clusters, n_rows)), np.empty(n_rows)
@@ -90,14 +90,6 @@ def _choose(
     for row in range(n_rows):
         takes_best = strategy[row] < rule.greedy or total[row] == 0
         genes[start + row] = favourite[row] if takes_best else drawn[row]
-
-
-@kernel
-def by_attraction(
-    attraction: Floats, positive: Floats, negative: Floats, rule: Rule, seed: int, genes: Labels
-) -> None:
-    """One ant's transition, under a (clusters, rows) table of attraction that is overwritten."""
-    _choose(attraction, 0, positive, negative, rule, seed, genes)
 
 
 @kernel
@@ -134,4 +126,4 @@ def by_distance(
             for cluster in range(n_clusters):
                 for row in range(size):
                     squares[cluster, row] = np.sqrt(least[row] / squares[cluster, row])
-            _choose(squares, start, positive, negative, rule, seeds[ant], colony[ant])
+            by_attraction(squares, start, positive, negative, rule, seeds[ant], colony[ant])

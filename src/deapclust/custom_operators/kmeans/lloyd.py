@@ -73,6 +73,13 @@ def _add(points: Floats, row: int, weight: float, state: Clusters, cluster: int)
 
 
 @inner_kernel
+def _move(points: Floats, row: int, weight: float, state: Clusters, target: int) -> None:
+    _add(points, row, -weight, state, state.labels[row])
+    _add(points, row, weight, state, target)
+    state.labels[row] = target
+
+
+@inner_kernel
 def _recentre(state: Clusters, bounds: Bounds, cluster: int) -> None:
     square = 0.0
     for feature in range(len(state.centres)):
@@ -123,9 +130,8 @@ def _lloyd_pass(
                 _squares(points, row, state.centres, squares)
                 nearest, first, second = _two_nearest(squares)
                 if first < squares[own] and state.sizes[own] > 1:
-                    _add(points, row, -weights[row], state, state.labels[row])
-                    _add(points, row, weights[row], state, nearest)
-                    state.labels[row], own = nearest, np.uint64(nearest)
+                    _move(points, row, weights[row], state, nearest)
+                    own = np.uint64(nearest)
                     n_moved += 1
                 upper, lower = np.sqrt(squares[own]), np.sqrt(second if own == nearest else first)
         bounds.upper[row], bounds.lower[row] = upper, lower
@@ -158,11 +164,9 @@ def _hartigan_pass(
         squares[own] = np.inf
         target, cost, _ = _two_nearest(squares)
         if cost < saved * (1 - 1e-10) - 1e-28:  # the points are scaled to about 1
-            _add(points, row, -weight, state, own)
-            _add(points, row, weight, state, target)
+            _move(points, row, weight, state, target)
             _recentre(state, bounds, own)
             _recentre(state, bounds, target)
-            state.labels[row] = target
             bounds.upper[row], bounds.lower[row] = np.inf, 0.0
             n_moved += 1
     return n_moved, n_scanned
@@ -217,9 +221,7 @@ def _fill_empty(points: Floats, weights: Floats, state: Clusters, bounds: Bounds
             for row in range(len(points)):
                 if state.sizes[state.labels[row]] > 1 and bounds.upper[row] > distance:
                     farthest, distance = row, bounds.upper[row]
-            _add(points, farthest, -weights[farthest], state, state.labels[farthest])
-            _add(points, farthest, weights[farthest], state, cluster)
-            state.labels[farthest] = cluster
+            _move(points, farthest, weights[farthest], state, cluster)
             bounds.upper[farthest], bounds.lower[farthest] = np.inf, 0.0
 
 
