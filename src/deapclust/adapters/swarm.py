@@ -1,4 +1,4 @@
-"""The one place that touches pyswarms, which keeps a swarm's books and neighbourhoods."""
+"""The one place that touches pyswarms, which tracks the personal and neighbourhood bests."""
 
 import os
 import threading

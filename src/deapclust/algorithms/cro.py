@@ -71,8 +71,8 @@ def brood(
     """Each coral again, or a mutant of it. A settled coral never changes, so it is not copied."""
     mutated = rng.random(len(corals)) < mutation
     return [
-        vary(toolbox.mutate, toolbox.clone(c)) if m else c
-        for c, m in zip(corals, mutated, strict=True)
+        vary(toolbox.mutate, toolbox.clone(coral)) if is_mutated else coral
+        for coral, is_mutated in zip(corals, mutated, strict=True)
     ]
 
 

@@ -28,7 +28,8 @@ def grasp(
         constructed = [toolbox.construct(greediness) for _ in range(size)]
         for solution in constructed:
             solution.invalidate()
-        walkers = found = run.develop(constructed, toolbox.improve)
+        found = run.develop(constructed, toolbox.improve)
+        walkers = found
         for _ in range(relinks):
             walkers = [relinked(one, elite[0], toolbox) for one in walkers]
             walkers = run.develop(maybe_vary(toolbox.mutate, walkers, mutation, run.rng))

@@ -23,9 +23,8 @@ def kmeans(population: Population, toolbox: Toolbox, **options: Unpack[RunOption
     population = run.begin(population)
     while run.continues():
         stepped = run.develop([vary(toolbox.lloyd, toolbox.clone(one), 1) for one in population])
-        moving = any(
-            new.fitness != old.fitness for new, old in zip(stepped, population, strict=False)
-        )
+        couples = zip(stepped, population, strict=False)
+        moving = any(new.fitness != old.fitness for new, old in couples)
         run.record(stepped, advanced=moving)
         population = run.population
     return population, run.logbook

@@ -55,21 +55,22 @@ class Reef:
         health = [_health(coral) for coral in self.cells]
         tries = self._rng.integers(len(health), size=(len(larvae), self._attempts)).tolist()
         for larva, cells in zip(larvae, tries, strict=True):
-            vigour = _health(larva)
+            larva_health = _health(larva)
             if self._distinct and self._holds(larva, health):
                 continue
             if self._is_sorted:
                 cells = [health.index(min(health))]
             for cell in cells:
-                if health[cell] < vigour:
-                    self.cells[cell], health[cell] = larva, vigour
+                if health[cell] < larva_health:
+                    self.cells[cell], health[cell] = larva, larva_health
                     break
 
     def depredate(self, share: float) -> None:
         """Remove that share of the corals, the weakest first."""
         occupied = [cell for cell, coral in enumerate(self.cells) if coral is not None]
         occupied.sort(key=lambda cell: _health(self.cells[cell]))
-        for cell in occupied[: min(math.ceil(share * len(occupied) - 1e-9), len(occupied) - 1)]:
+        n_removed = min(math.ceil(share * len(occupied) - 1e-9), len(occupied) - 1)
+        for cell in occupied[:n_removed]:
             self.cells[cell] = None
 
     def _holds(self, larva: Individual, health: list[float]) -> bool:

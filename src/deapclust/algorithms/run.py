@@ -148,9 +148,8 @@ class Run:
 
     def affordable(self, n: int) -> int:
         """How many of `n` more evaluations the budget allows."""
-        return (
-            n if self.stop.evaluations is None else min(n, self.stop.evaluations - self.evaluations)
-        )
+        limit = self.stop.evaluations
+        return n if limit is None else min(n, limit - self.evaluations)
 
     def collect(self, individuals: Population) -> None:
         """Count individuals that changed in place, and evaluate any that an operator has not.
@@ -205,7 +204,8 @@ class Run:
 
         `advanced` reports progress that the best score does not show.
         """
-        self.population = population = population or self.population  # time may have run out
+        population = population or self.population  # time may have run out
+        self.population = population
         values = [individual.fitness.wvalues[0] for individual in population]
         leader = population[values.index(max(values))]
         # The same partition under other names may score one rounding error higher.
@@ -227,8 +227,8 @@ class Run:
             mean=sum(values) / len(values) / leader.fitness.weights[0],
             **(self._stats.compile(population) if self._stats else {}),
         )
-        verdicts = [callback(self) for callback in self._callbacks]
-        self._interrupted = any(isinstance(v, bool | np.bool_) and v for v in verdicts)
+        answers = [callback(self) for callback in self._callbacks]
+        self._interrupted = any(isinstance(one, bool | np.bool_) and one for one in answers)
 
     def _evaluate(self, individuals: Population) -> None:
         scores = self.toolbox.map(self.toolbox.evaluate, individuals)

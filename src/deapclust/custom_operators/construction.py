@@ -46,9 +46,8 @@ class AlignedVotes:
     @cached_property
     def _votes(self) -> Floats:
         votes = np.zeros((len(self._members), self._objective.n_clusters + 1))
-        for labels, weight in zip(
-            self._members.T, self._objective.ensemble.member_weights, strict=True
-        ):
+        weights = self._objective.ensemble.member_weights
+        for labels, weight in zip(self._members.T, weights, strict=True):
             votes[np.arange(len(votes)), labels] += weight
         return np.ascontiguousarray(votes[:, :-1])  # the last column took "no vote"
 

@@ -59,18 +59,15 @@ def random_start(
     """Grow k clusters from k random rows, each likely to be unlike the earlier ones."""
     weights = np.append(ensemble.reliability.cluster_weights, 0)
     genes = np.full(len(ensemble), -1, np.int32)
-    trust = weights[ensemble.votes]
-    unclaimed = np.ones(len(weights))
+    vote_weights = weights[ensemble.votes]
+    has_no_seed = np.ones(len(weights))
     for cluster in range(n_clusters):
-        novelty = np.einsum("rm,rm->r", trust, unclaimed[ensemble.votes])
-        appeal = (
-            (genes < 0)
-            * ensemble.counts
-            * (novelty / max(novelty.max(), 1e-300) + 1e-3) ** sharpness
-        )
-        seed = rng.choice(len(genes), p=appeal / appeal.sum())
+        distance = np.einsum("rm,rm->r", vote_weights, has_no_seed[ensemble.votes])
+        distance /= max(distance.max(), 1e-300)
+        odds = (genes < 0) * ensemble.counts * (distance + 1e-3) ** sharpness
+        seed = rng.choice(len(genes), p=odds / odds.sum())
         genes[seed] = cluster
-        unclaimed[ensemble.votes[seed]] = 0
+        has_no_seed[ensemble.votes[seed]] = 0
     place_by_votes(ensemble, genes, n_clusters)
     return genes
 

@@ -8,6 +8,7 @@ from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import kernel
 from deapclust.partitions import Ensemble, Individual
 
+# The chance that `merge_split_mutation` opens only a part of a base cluster.
 NARROWING = 0.2
 
 
@@ -25,10 +26,8 @@ def redraw_mutation(
     individual: Individual, share: float, rng: np.random.Generator
 ) -> tuple[Individual]:
     """The bees' move: give random labels to that share of the genes, and at least one."""
-    n_genes = len(individual)
-    _redraw(
-        individual.genes, individual.n_clusters, rng.random((max(1, round(share * n_genes)), 2))
-    )
+    n_redrawn = max(1, round(share * len(individual)))
+    _redraw(individual.genes, individual.n_clusters, rng.random((n_redrawn, 2)))
     individual.invalidate()
     return (individual,)
 
@@ -54,9 +53,9 @@ def merge_split_mutation(
     ensemble.check_genes(genes)
     if k > 1:
         sizes = np.maximum(sum_by(genes, ensemble.counts, k), 1)
-        kinship = _co_association(ensemble.tally(genes, k), ensemble.reliability.cluster_weights)
-        kinship /= sizes * sizes[:, None]
-        odds = (kinship / (kinship.mean() or 1.0) + 0.05) ** 2
+        similarity = _co_association(ensemble.tally(genes, k), ensemble.reliability.cluster_weights)
+        similarity /= sizes * sizes[:, None]
+        odds = (similarity / (similarity.mean() or 1.0) + 0.05) ** 2
         np.fill_diagonal(odds, 0)
         freed, kept = divmod(int(rng.choice(k * k, p=odds.ravel() / odds.sum())), k)
         genes[genes == freed] = kept
@@ -64,9 +63,10 @@ def merge_split_mutation(
         labels = ensemble.member_labels(ensemble.draw_member(rng))
         opened = np.flatnonzero(labels == rng.integers(labels.max() + 1))
         if rng.random() < NARROWING:
-            votes, model = ensemble.votes[opened], rng.integers(len(opened))
-            heard = rng.random(ensemble.n_members) < rng.random()
-            opened = opened[(votes[:, heard] == votes[model, heard]).all(axis=1)]
+            votes, example = ensemble.votes[opened], rng.integers(len(opened))
+            is_drawn = rng.random(ensemble.n_members) < rng.random()
+            is_alike = (votes[:, is_drawn] == votes[example, is_drawn]).all(axis=1)
+            opened = opened[is_alike]
         genes[opened] = freed
         individual.invalidate()
     return (individual,)

@@ -40,8 +40,9 @@ def _split(genes: Labels, spares: range, ensemble: Ensemble, rng: np.random.Gene
     drawn = rng.choice(len(odds), len(spares), p=odds / odds.sum())
     for spare, base_cluster, place in zip(spares, drawn, rng.random(len(spares)), strict=True):
         (rows,) = (ensemble.votes[:, member_of[base_cluster]] == base_cluster).nonzero()
-        hosts = genes[rows]
-        genes[rows[hosts == hosts[int(place * len(rows))]]] = spare
+        clusters = genes[rows]
+        is_split_off = clusters == clusters[int(place * len(rows))]
+        genes[rows[is_split_off]] = spare
 
 
 def merge_down(genes: Labels, n_clusters: int, objective: ContingencyObjective) -> None:
@@ -59,5 +60,6 @@ def _best_pairs(gains: Floats, n_pairs: int) -> Labels:
     for _ in range(n_pairs):
         kept, merged = divmod(int(gains.argmax()), len(gains))
         names[merged] = kept
-        gains[[kept, merged]] = gains[:, [kept, merged]] = -np.inf
+        gains[[kept, merged], :] = -np.inf
+        gains[:, [kept, merged]] = -np.inf
     return names

@@ -34,8 +34,10 @@ def fill_small_clusters(
     if _smallest_cluster(genes, k) < min_size:
         if len(genes) < k * min_size:
             raise InputError(f"{len(genes)} genes cannot fill {k} clusters of {min_size}")
-        takers = np.repeat(np.arange(k), np.maximum(min_size - np.bincount(genes, minlength=k), 0))
-        genes[spare_rows(rng.permutation(len(genes)), genes, min_size)[: len(takers)]] = takers
+        shortfalls = np.maximum(min_size - np.bincount(genes, minlength=k), 0)
+        targets = np.repeat(np.arange(k), shortfalls)
+        spare = spare_rows(rng.permutation(len(genes)), genes, min_size)
+        genes[spare[: len(targets)]] = targets
         individual.invalidate()
     return (individual,)
 

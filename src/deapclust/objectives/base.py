@@ -42,7 +42,7 @@ class Objective(ABC):
     votes_only: ClassVar[bool] = False
     # Whether it reads the features, `X`.
     needs_features: ClassVar[bool] = False
-    # Whether members with no weight cannot sway it, so that the caller may drop them first.
+    # Whether members with no weight cannot affect it, so that the caller may drop them first.
     ignores_junk: ClassVar[bool] = False
     # Whether `merge_deltas` gives the exact change from merging two clusters.
     merges_exactly: ClassVar[bool] = False

@@ -12,7 +12,7 @@ from deapclust._base.compiling import inner_kernel, kernel
 
 # Scores are near 1 and rounded near 1e-15; one row in a billion still moves them by more.
 MIN_GAIN = 1e-12
-# Linearising a term errs by about (rows moved / rows seen) of its size. This is a safe multiple.
+# Linearising a term errs by about (rows moved / all its rows) of its size. This is a safe multiple.
 SCREEN_SLACK = 4.0
 # The slopes are taken anew once this share of the rows has moved.
 STALE_SHARE = 0.02
@@ -84,7 +84,7 @@ def _penalty(model: Model, support: int) -> float:
 
 
 @inner_kernel
-def _relief(model: Model, table: Table, cluster: int, row: int, direction: int) -> float:
+def _penalty_fall(model: Model, table: Table, cluster: int, row: int, direction: int) -> float:
     """The fall in a cluster's penalty when `row` joins it (+1) or leaves it (-1)."""
     if model.penalty == 0:
         return 0.0
@@ -124,10 +124,9 @@ def _tabulate(model: Model, address: int, genes: Labels, n_clusters: int) -> Tab
         joint = consensus = 0.0
         for vote in range(model.offsets[member], model.offsets[member + 1]):
             for cluster in range(n_clusters):
-                table.margins[member, cluster] += table.cells[vote, cluster]
-                joint += model.cluster_weights[vote] * _growth(
-                    model.f, 0, table.cells[vote, cluster]
-                )
+                cell = table.cells[vote, cluster]
+                table.margins[member, cluster] += cell
+                joint += model.cluster_weights[vote] * _growth(model.f, 0, cell)
         for cluster in range(n_clusters):
             consensus += _growth(model.f, 0, table.margins[member, cluster])
         table.joint[member], table.consensus[member] = joint, consensus
@@ -141,7 +140,9 @@ def _shift(
 ) -> float:
     """The exact change in score from moving `row`. With `commit`, the table follows."""
     f, cells, margins, count = model.f, table.cells, table.margins, model.counts[row]
-    delta = _relief(model, table, source, row, -1) + _relief(model, table, target, row, 1)
+    delta = _penalty_fall(model, table, source, row, -1) + _penalty_fall(
+        model, table, target, row, 1
+    )
     if commit and model.penalty:
         table.support[source] -= model.support[row]
         table.support[target] += model.support[row]
@@ -182,8 +183,8 @@ def _take_slopes(model: Model, address: int, table: Table, sign: float, slopes: 
 
 
 @inner_kernel
-def _take_rivals(table: Table, slopes: Floats, peaks: Ints, best_margins: Ints) -> None:
-    """Each base cluster's two largest cells, and the margin that each member likes best to join."""
+def _take_best_cases(table: Table, slopes: Floats, peaks: Ints, best_margins: Ints) -> None:
+    """Each base cluster's two largest cells, and each member's cheapest margin to join."""
     for vote in range(len(peaks)):
         first = second = 0
         for cluster in range(table.cells.shape[1]):
@@ -212,7 +213,7 @@ def _bound(
     joining any other cluster could add. That settles most rows without a loop over clusters.
     """
     f, count = model.f, model.counts[row]
-    leaving, joining = _relief(model, table, source, row, -1), 0.0
+    leaving, joining = _penalty_fall(model, table, source, row, -1), 0.0
     for member in range(model.votes.shape[1]):
         if model.votes[row, member] < 0:
             continue
@@ -220,9 +221,8 @@ def _bound(
         slope = slopes[0, member] * model.cluster_weights[vote]
         cell = table.cells[vote, np.uint64(source)]
         from_cell = slope * _growth(f, cell, -count)
-        from_margin = slopes[1, member] * _growth(
-            f, table.margins[member, np.uint64(source)], -count
-        )
+        margin = table.margins[member, np.uint64(source)]
+        from_margin = slopes[1, member] * _growth(f, margin, -count)
         slack = slopes[2, member] * count * (abs(from_cell) + abs(from_margin))
         leaving += from_cell + from_margin + slack
         rival = peaks[vote, 1] if cell > peaks[vote, 1] else peaks[vote, 0]
@@ -243,7 +243,7 @@ def _screen(model: Model, table: Table, slopes: Floats, row: int, gains: Floats)
         slope = slopes[0, member] * model.cluster_weights[vote]
         for cluster in range(len(gains)):
             gains[cluster] += slope * _growth(f, table.cells[vote, cluster], count)
-        if model.rows[member] == model.n_rows:  # members that saw every row have the same margins
+        if model.rows[member] == model.n_rows:  # members that label every row share their margins
             shared_slope += slopes[1, member]
             shared = member
         else:
@@ -311,22 +311,20 @@ def _sweep(
     Returns the moves, the input rows that they stand for, and the rows that came near to moving.
     """
     slopes, gains = np.zeros((3, len(table.terms))), np.zeros(len(sizes))
-    peaks, best_margins = (
-        np.zeros((len(table.cells), 2), np.int64),
-        np.zeros(len(table.terms), np.int64),
-    )
+    peaks = np.zeros((len(table.cells), 2), np.int64)
+    best_margins = np.zeros(len(table.terms), np.int64)
     doubtful = np.empty(len(rows), np.int64)
     n_moved = n_doubtful = weight_moved = fresh_until = 0
     is_penalised = False
     for row in rows:
         if weight_moved >= fresh_until:
             _take_slopes(model, address, table, sign, slopes)
-            _take_rivals(table, slopes, peaks, best_margins)
+            _take_best_cases(table, slopes, peaks, best_margins)
             is_penalised = _is_penalised(model, table)
             fresh_until = weight_moved + 1 + int(STALE_SHARE * model.n_rows)
         source = genes[row]
         leaving, joining = _bound(model, table, slopes, peaks, best_margins, row, source)
-        if is_penalised:  # no row can relieve a cluster by more than the penalty's steepest slope
+        if is_penalised:  # no row can lower a penalty by more than its steepest slope
             joining += 2 * model.penalty * model.support[row] / FULL_SUPPORT
         if leaving + joining <= -DOUBT * abs(leaving):
             continue
@@ -335,7 +333,7 @@ def _sweep(
         if leaving + joining <= 0 or sizes[source] <= min_size:
             continue
         for target in range(len(sizes)):
-            gains[target] = leaving + _relief(model, table, target, row, 1)
+            gains[target] = leaving + _penalty_fall(model, table, target, row, 1)
         _screen(model, table, slopes, row, gains)
         best, best_gain = source, MIN_GAIN
         for target in range(len(sizes)):
@@ -403,9 +401,8 @@ def merge_deltas(model: Model, address: int, genes: Labels, n_clusters: int) -> 
         for one in range(n_clusters):
             for other in range(one + 1, n_clusters):
                 gain = _growth(f, sizes[one], sizes[other]) - _growth(f, 0, sizes[other])
-                term = _term(
-                    model, address, member, joint[one, other], table.consensus[member] + gain
-                )
+                consensus = table.consensus[member] + gain
+                term = _term(model, address, member, joint[one, other], consensus)
                 deltas[one, other] += term - table.terms[member]
     support = table.support
     for one in range(n_clusters):

@@ -1,5 +1,7 @@
 """The Davies-Bouldin index, guarded against the ways in which an optimiser can cheat it."""
 
+import math
+
 import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
@@ -24,7 +26,7 @@ class DaviesBouldin(FeatureObjective):
         self._columns = np.ascontiguousarray(self.points.T)
         # Otherwise one outlier against the rest wins.
         n_rows, k = len(self.points), self.n_clusters
-        self.min_size = min(max(2, -(-n_rows // (10 * k))), n_rows // k)
+        self.min_size = min(max(2, math.ceil(n_rows / (10 * k))), n_rows // k)
         # With few rows the gradient is a poor guide, and an exact score is cheap.
         self.patience = n_rows if n_rows <= FEW_ROWS else PATIENCE
 

@@ -175,9 +175,8 @@ def davies_bouldin_path(
             distance = np.sqrt(_squared_distance(points, row, centroids, cluster))
             spreads[cluster] = max(spreads[cluster] + share * (distance - spreads[cluster]), 0.0)
             for feature in range(points.shape[1]):
-                centroids[cluster, feature] += share * (
-                    points[row, feature] - centroids[cluster, feature]
-                )
+                offset = points[row, feature] - centroids[cluster, feature]
+                centroids[cluster, feature] += share * offset
         estimates[step] = _worst_pairs(spreads, centroids, sizes)[0].sum() / len(sizes)
     return estimates
 

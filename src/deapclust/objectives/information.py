@@ -13,7 +13,7 @@ from deapclust.partitions.support import row_totals
 from deapclust.partitions.voting import owners
 
 # The order and the balance for an ensemble that agrees well, and for one that hardly does.
-# The second pair is the adjusted Rand index, which noise sways least.
+# The second pair is the adjusted Rand index, which noise affects least.
 STRONG_ORDER, WEAK_ORDER = 0.2, 1.0
 STRONG_BALANCE, WEAK_BALANCE = 0.96, 0.5
 # An unsupported cluster costs this many times the share of the rows that would support it.
@@ -65,7 +65,7 @@ class Information(ContingencyObjective):
         votes, offsets, sizes = ensemble.votes, ensemble.offsets, ensemble.cluster_sizes
         weights = self.cluster_weights
         if (named := ensemble.likeliest_names) is not None:
-            # The names' verdict takes part as one more member, as weighty as all the rest.
+            # The likeliest names are one more member, with the weight of all the rest.
             named = np.unique(named, return_inverse=True)[1].astype(np.int32)
             named_sizes = sum_by(named, ensemble.counts).astype(np.int64)
             weight = (weights * sizes).sum() / named_sizes.sum()
@@ -88,11 +88,13 @@ class Information(ContingencyObjective):
         twin._model = self._model._replace(penalty=0.0)
         return twin
 
-    def _settings(self, share_seen: Floats, n_base_clusters: Ints) -> Floats:
+    def _settings(self, share_observed: Floats, n_base_clusters: Ints) -> Floats:
         """Each member's `balance` and `leniency`."""
-        # A member that saw few rows would reward a consensus that has one cluster on those rows.
-        balance = self._by_strength(WEAK_BALANCE, STRONG_BALANCE) * np.minimum(2 * share_seen, 1)
-        # One with under k clusters cannot tell all k apart, so it has nothing against finer ones.
+        # A member that labels few rows would reward a consensus with one cluster on those rows.
+        balance = self._by_strength(WEAK_BALANCE, STRONG_BALANCE) * np.minimum(
+            2 * share_observed, 1
+        )
+        # One with under k clusters cannot tell all k apart, so it does not penalise finer ones.
         leniency = self._by_strength(0, 1) * (n_base_clusters < self.n_clusters)
         return np.column_stack([balance, leniency])
 
@@ -114,8 +116,8 @@ def _rows_needed(ensemble: Ensemble, n_clusters: int) -> Floats:
     That is half the harmonic mean size of its base clusters, but never more than a small cluster.
     """
     n_rows, member_of, sizes = ensemble.counts.sum(), ensemble.member_of, ensemble.cluster_sizes
-    share_seen = sum_by(member_of, sizes)[member_of] / n_rows
-    whole_sizes = 1 + (sizes - 1) / share_seen  # had the member seen every row
+    share_observed = sum_by(member_of, sizes)[member_of] / n_rows
+    whole_sizes = 1 + (sizes - 1) / share_observed  # had the member labelled every row
     gate = ensemble.reliability.gate[member_of] + 1e-9
     usual_size = row_totals(ensemble, gate) + 1e-300
     usual_size /= row_totals(ensemble, gate / whole_sizes) + 1e-300

@@ -31,7 +31,9 @@ class ObjectivePair(Objective):
         self.ensemble, self.n_clusters = first.ensemble, first.n_clusters
         self.name, self.maximise = first.name, first.maximise
         self.supervised = first.supervised or second.supervised
-        self.min_size = first.min_size = second.min_size = max(first.min_size, second.min_size)
+        self.min_size = max(first.min_size, second.min_size)
+        for part in self.parts:
+            part.min_size = self.min_size
         self.work = 0
 
     @property
@@ -69,4 +71,5 @@ class ObjectivePair(Objective):
         if [type(part) for part in self.parts] == [AdjustedRand, AriSpread]:
             return front[int(values.sum(axis=1).argmax())]
         losses = (values.max(axis=0) - values) / np.maximum(np.ptp(values, axis=0), 1e-300)
-        return front[int(np.lexsort((losses[:, 0], (losses**2).sum(axis=1).round(12)))[0])]
+        distances = (losses**2).sum(axis=1).round(12)  # ties go to the first objective
+        return front[int(np.lexsort((losses[:, 0], distances))[0])]

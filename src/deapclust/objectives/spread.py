@@ -32,11 +32,11 @@ class AriSpread(Objective):
         """
         deviations, spread = self._deviations(genes)
         tilt = np.clip(deviations / (spread or 1.0), -3, 3) * rng.uniform(0, MAX_TILT)
-        leaning = copy(self._ari)
-        leaning.reweight(self.ensemble.member_weights * np.exp(-tilt))
-        leaning.min_size = self.min_size
-        n_moved = leaning.descend(genes, rng, passes)
-        self.work += leaning.work
+        reweighted = copy(self._ari)
+        reweighted.reweight(self.ensemble.member_weights * np.exp(-tilt))
+        reweighted.min_size = self.min_size
+        n_moved = reweighted.descend(genes, rng, passes)
+        self.work += reweighted.work
         return n_moved
 
     def _deviations(self, genes: Labels) -> tuple[Floats, float]:

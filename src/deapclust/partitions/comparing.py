@@ -1,4 +1,4 @@
-"""Comparing partitions with each other, on the rows that both saw, in linear memory."""
+"""Comparing partitions with each other, on the rows that both label, in linear memory."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,9 @@ _NO_TABLE = np.zeros((0, 0), np.int64)
 
 @dataclass(frozen=True)
 class Comparison:
-    """Every member against each judge, on the rows that both saw. Arrays are (members, judges).
+    """Every member against each judge, on the rows that both label.
+
+    The judges are the members that the others are compared with. Arrays are (members, judges).
 
     Attributes:
         rows: how many rows the two share.

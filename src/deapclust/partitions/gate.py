@@ -47,9 +47,10 @@ def gate_members(
         return member_weights
     ari = np.nan_to_num(comparison.ari)
     deviation = np.nan_to_num(comparison.chance_deviation)
-    n_witnesses = _minority_copies(comparison, all_pairs, is_copy, member_weights[judges], judges)
-    is_repeated = n_witnesses > 1
-    pairs = all_pairs * ~(is_copy & is_repeated[:, None]) / n_witnesses[judges]
+    n_copies = _minority_copies(comparison, all_pairs, is_copy, member_weights[judges], judges)
+    is_repeated = n_copies > 1
+    is_own_copy = is_copy & is_repeated[:, None]
+    pairs = all_pairs * ~is_own_copy / n_copies[judges]
 
     agreement = _mean(ari, pairs)
     by_chance = CHANCE_DEVIATIONS * _deviation_of_mean(deviation, pairs, agreement.max())
@@ -59,9 +60,11 @@ def gate_members(
     is_tested = ((TEST_MARGIN * by_chance < typical) | is_repeated) & pairs.any(axis=1)
 
     trust = _trust(agreement, is_tested)
-    gate = member_weights * np.where((trust < 1) & ~is_significant, 0, trust)
-    gate[is_tested & _outvoted(ari, deviation, all_pairs, gate[judges], judges)] = 0
-    if (gate[judges] == 0).any():  # junk must not sway how the rest are judged
+    is_junk = (trust < 1) & ~is_significant
+    gate = member_weights * np.where(is_junk, 0, trust)
+    is_outvoted = _outvoted(ari, deviation, all_pairs, gate[judges], judges)
+    gate[is_tested & is_outvoted] = 0
+    if (gate[judges] == 0).any():  # junk must not affect how the rest are judged
         pairs = pairs * (gate[judges] > 0)
         agreement = (gate > 0) * _mean(ari, pairs)
         gate = (gate > 0) * member_weights * _trust(agreement, is_tested & pairs.any(axis=1))
@@ -71,9 +74,9 @@ def gate_members(
 def _minority_copies(
     comparison: Comparison, pairs: Floats, is_copy: Mask, judge_weights: Floats, judges: Ints
 ) -> Ints:
-    """For each member, how many judges are its copies and so may not vouch for it; at least 1.
+    """For each member, how many judges are its copies and so are no evidence for it; at least 1.
 
-    Copies do vouch for each other if they are no minority, or if nothing else agrees.
+    Copies do count as agreement if they are no minority, or if nothing else agrees.
     """
     is_minority = (is_copy * judge_weights).sum(axis=1) < MINORITY * judge_weights.sum()
     n_copies = np.where(is_minority, np.maximum(is_copy.sum(axis=1), 1), 1)
@@ -107,17 +110,17 @@ def _outvoted(
 ) -> Mask:
     """Members that only a minority agrees with, where others have a majority behind them.
 
-    Near copies of one junk column vouch for each other, and so pass the first test.
+    Near copies of one junk column agree with each other, and so pass the first test.
     """
     itself = judges, np.arange(len(judges))
     agrees = (ari > CHANCE_DEVIATIONS * deviation) | (ari > 0.5)
     agrees[itself] = True
     pairs = pairs.copy()
     pairs[itself] = pairs[judges].max(axis=1)
-    backing = _mean(agrees.astype(np.float64), pairs * judge_weights)
-    has_rivals = np.count_nonzero(pairs, axis=1) > 2
-    is_minority = (backing < MINORITY) & has_rivals
-    is_majority = backing[judges] > 1 - MINORITY
+    agreeing_share = _mean(agrees.astype(np.float64), pairs * judge_weights)
+    is_compared = np.count_nonzero(pairs, axis=1) > 2
+    is_minority = (agreeing_share < MINORITY) & is_compared
+    is_majority = agreeing_share[judges] > 1 - MINORITY
     if 2 * judge_weights[is_majority].sum() <= judge_weights.sum():
         return np.zeros(len(ari), np.bool_)
     # Few rows make real agreement insignificant too, but then it is not close to zero.

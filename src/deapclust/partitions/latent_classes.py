@@ -16,8 +16,8 @@ MOST_STEPS = 100
 TOLERANCE = 1e-4
 # The tables are fitted to an even spread of rows that holds about this many votes.
 FITTED_VOTES = 500_000
-# Each class of a confusion table starts with this many imagined rows, so that a column that saw
-# few rows is taken to be a usual one.
+# Each class of a confusion table starts with this many pseudo-counts, so that a column that
+# labels few rows is taken to be a usual one.
 PRIOR_ROWS = 3.0
 
 
@@ -64,7 +64,7 @@ def fit_latent_classes(
 
 
 def _confusion_tables(cells: Floats, member_of: Ints, name_of: Ints | None) -> Floats:
-    """P(base cluster | class), from the expected counts and the prior's imagined rows."""
+    """P(base cluster | class), from the expected counts and the prior's pseudo-counts."""
     sizes = cells.sum(axis=1) + 1
     shares = sizes / sum_by(member_of, sizes)[member_of]
     prior = np.repeat(shares[:, None], cells.shape[1], axis=1)

@@ -33,7 +33,7 @@ def leave_out(
 ) -> list[LeftOut]:
     """The columns that cannot tell anything about the rows."""
     keeps = np.full(len(weights), keep_trivial)
-    if shared is not None:  # a rater who saw three cats has still voted
+    if shared is not None:  # a rater who labelled three rows alike has still voted
         column_of = np.repeat(np.arange(len(weights)), n_clusters)
         is_partial = n_votes < len(codes)
         keeps[column_of[(shared.of_cluster >= 0) & is_partial[column_of]]] = True

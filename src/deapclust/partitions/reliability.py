@@ -67,17 +67,17 @@ def estimate_reliability(
     votes: Labels, counts: Ints, offsets: Ints, sizes: Ints, member_weights: Floats
 ) -> Reliability:
     member_of = owners(offsets)
-    rows_seen = sum_by(member_of, sizes)
-    judges = _choose_judges(votes, offsets, sizes, rows_seen.mean() / counts.sum())
+    rows_observed = sum_by(member_of, sizes)
+    judges = _choose_judges(votes, offsets, sizes, rows_observed.mean() / counts.sum())
     comparison = compare_with_judges(votes, counts, offsets, judges)
     pairs = pair_weights(comparison, judges)
     only_chance = is_only_chance(comparison, pairs)
-    is_copy = _copies(comparison, judges, rows_seen)
+    is_copy = _copies(comparison, judges, rows_observed)
     gate = gate_members(comparison, judges, is_copy, member_weights)
 
     judge_weights = gate[judges] * _independence(is_copy[judges], np.diff(offsets)[judges])
     of_cluster = _cluster_reliability(comparison.entropy, judge_weights)
-    of_member = sum_by(member_of, of_cluster * sizes) / rows_seen
+    of_member = sum_by(member_of, of_cluster * sizes) / rows_observed
     of_member = _member_factors(of_member, np.diff(offsets), gate > 0)
     reliability = of_cluster**CLUSTER_POWER * of_member[member_of]
 
@@ -90,16 +90,16 @@ def estimate_reliability(
     return Reliability(gate, gate[member_of] * of_cluster, weights, only_chance, strength)
 
 
-def _copies(comparison: Comparison, judges: Ints, rows_seen: Floats) -> Mask:
+def _copies(comparison: Comparison, judges: Ints, rows_observed: Floats) -> Mask:
     """Which members are the same partition of the same rows as which judges."""
-    has_same_rows = comparison.rows == np.maximum(rows_seen[:, None], rows_seen[judges])
+    has_same_rows = comparison.rows == np.maximum(rows_observed[:, None], rows_observed[judges])
     is_copy: Mask = has_same_rows & (comparison.ari > 1 - 1e-9)
     is_copy[judges, np.arange(len(judges))] = True
     return is_copy
 
 
 def _independence(is_copy: Mask, n_clusters: Ints) -> Floats:
-    """How far each judge counts as a witness of its own: 1, or down to 1 / its copies.
+    """How far each judge counts as independent evidence: 1, or down to 1 / its copies.
 
     Methods that were all asked for the same k agree exactly when they are right. Among
     partitions of many sizes, an exact match is more likely the same run twice.
@@ -119,12 +119,12 @@ def _cluster_reliability(entropy: Floats, judge_weights: Floats) -> Floats:
     return reliability
 
 
-def _member_factors(reliability: Floats, n_clusters: Ints, counts: Mask) -> Floats:
+def _member_factors(reliability: Floats, n_clusters: Ints, has_weight: Mask) -> Floats:
     """Finer members are the more reliable anyway, so reliability tells most among equal k."""
-    shares = np.bincount(n_clusters[counts]) / np.count_nonzero(counts)
+    shares = np.bincount(n_clusters[has_weight]) / np.count_nonzero(has_weight)
     power = np.interp((shares**2).sum(), [0, 1], MEMBER_POWERS)
     # The best counts as the second best, so that no one member dictates the consensus.
-    second_best = np.sort(reliability[counts])[-2:][0]
+    second_best = np.sort(reliability[has_weight])[-2:][0]
     factors: Floats = np.minimum(reliability / second_best, 1) ** power
     return factors
 

@@ -11,7 +11,7 @@ ROWS_PER_MEMBER = 100
 
 
 def enough_rows(ensemble: Ensemble) -> int:
-    """The least size of a sample. It matters where each member saw few of the rows."""
+    """The least size of a sample. It matters where each member labels few of the rows."""
     return round(ROWS_PER_MEMBER / ensemble.density)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
 from deapclust._base.compiling import kernel
+from deapclust.partitions.encoding import number_labels
 
 # The test reads an even spread of rows that holds about this many votes.
 SAMPLE_VOTES = 50_000
@@ -42,23 +43,21 @@ def find_shared_names(
 
     `labels[column][code]` is the label that a code stands for.
     """
-    numbering: dict[Hashable, int] = {}
-    name_of = np.array(
-        [numbering.setdefault(label, len(numbering)) for label in chain(*labels)], np.int64
-    )
+    distinct = list(dict.fromkeys(chain(*labels)))
+    name_of = number_labels(list(chain(*labels))).astype(np.int64)
     n_clusters = np.array([len(own) for own in labels])
     offsets = np.cumsum([0, *n_clusters])
-    # One label for every row, or another for each, says nothing even about names.
+    # One label for every row, or another for each, is no evidence even about names.
     is_trivial = (n_votes == len(codes)) & ((n_clusters == 1) | (n_clusters == n_votes))
     usable = usable & ~is_trivial
     sample = codes[:: max(1, n_votes.sum() // SAMPLE_VOTES)]
 
-    witnesses = _without_copies(sample, labels, usable)
-    are_words = not any(isinstance(label, int) for label in numbering)
-    if not _names_agree(_incidence(sample, offsets, witnesses), n_clusters, name_of, are_words):
+    independent = _without_copies(sample, labels, usable)
+    are_words = not any(isinstance(label, int) for label in distinct)
+    if not _names_agree(_incidence(sample, offsets, independent), n_clusters, name_of, are_words):
         return None
     is_common = _is_repeated_in_a_row(codes, offsets, usable, name_of)
-    names = tuple(name for name, place in numbering.items() if is_common[place])
+    names = tuple(compress(distinct, is_common))
     return SharedNames(names, np.where(is_common, np.cumsum(is_common) - 1, -1)[name_of])
 
 

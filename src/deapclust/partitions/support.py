@@ -58,7 +58,7 @@ def _possible(ensemble: Ensemble, weights: Floats) -> Floats:
 def place_by_votes(ensemble: Ensemble, genes: Labels, n_clusters: int) -> None:
     """Give every gene that is -1 the cluster that its base clusters favour, in place."""
     weights = ensemble.reliability.cluster_weights
-    # Members with no weight still break ties, for rows that no other member saw.
+    # Members with no weight still break ties, for rows that no other member labels.
     weights = weights + 1e-9 * weights.max()
     unplaced = np.flatnonzero(genes < 0)
     # A row that shares no base cluster with a placed row waits for the next round.

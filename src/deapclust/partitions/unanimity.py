@@ -7,13 +7,13 @@ from deapclust._base.compiling import inner_kernel, kernel
 from deapclust.partitions.ensemble import Ensemble
 
 
-def unanimous_groups(ensemble: Ensemble, heard: Mask) -> Labels:
-    """Number the groups that no member in `heard` splits or mixes with others; -1 elsewhere.
+def unanimous_groups(ensemble: Ensemble, is_counted: Mask) -> Labels:
+    """Number the groups that no counted member splits or mixes with others; -1 elsewhere.
 
     They are the connected parts of the row-to-base-cluster graph with at most one base cluster
     of each member.
     """
-    part_of_cluster, part_of_row = _connect(ensemble.votes, heard, ensemble.n_base_clusters)
+    part_of_cluster, part_of_row = _connect(ensemble.votes, is_counted, ensemble.n_base_clusters)
     places, n_clusters = np.unique(
         part_of_cluster * ensemble.n_members + ensemble.member_of, return_counts=True
     )
@@ -31,7 +31,7 @@ def _root(parents: Ints, cluster: int) -> int:
 
 
 @kernel
-def _connect(votes: Labels, heard: Mask, n_base_clusters: int) -> tuple[Ints, Labels]:
+def _connect(votes: Labels, is_counted: Mask, n_base_clusters: int) -> tuple[Ints, Labels]:
     """Union-find. A connected part is named after one of its base clusters."""
     parents = np.arange(n_base_clusters)
     part_of_row = np.full(len(votes), -1, np.int32)
@@ -39,7 +39,7 @@ def _connect(votes: Labels, heard: Mask, n_base_clusters: int) -> tuple[Ints, La
         part = -1
         for member in range(votes.shape[1]):
             vote = votes[row, member]
-            if vote >= 0 and heard[member] and parents[vote] != part:
+            if vote >= 0 and is_counted[member] and parents[vote] != part:
                 root = _root(parents, vote)
                 part = root if part < 0 else part
                 parents[root] = parents[vote] = part

@@ -41,9 +41,8 @@ class PheromoneTables:
     def local_update(self, colony: Sequence[Labels], rho: float) -> None:
         """Each ant in turn pulls its choices back toward the starting level."""
         if len(colony):
-            update_trails(
-                self.positive, np.array(colony, np.int32), 1 - rho, rho * self.start, np.inf
-            )
+            choices = np.array(colony, np.int32)
+            update_trails(self.positive, choices, 1 - rho, rho * self.start, np.inf)
 
     def reinforce(self, best: Labels, quality: float, alpha: float, gamma: float) -> None:
         """The global update on the best ant's choices. `quality` is its 1 / SSE."""

@@ -28,15 +28,9 @@ def spread_population(
     """Each has centroids drawn by k-means++."""
     columns = np.ascontiguousarray(problem.points.T)
     far = 4.0 * len(columns)  # no two scaled points are farther apart
-    draws = (
-        spread_out(
-            columns,
-            problem.weights,
-            np.full(len(problem.points), far),
-            rng.random(problem.n_clusters),
-        )
-        for _ in range(n)
-    )
+    squares = np.full(len(problem.points), far)
+    uniform = rng.random((n, problem.n_clusters))
+    draws = (spread_out(columns, problem.weights, squares.copy(), own) for own in uniform)
     return [_around(problem.points[rows], problem) for rows in draws]
 
 
@@ -58,7 +52,7 @@ def relocation_mutation(
 ) -> tuple[Individual]:
     """Move a random centroid to a row that is badly served."""
     centroids = problem.centroids(individual.genes)
-    centroids[rng.integers(len(centroids))] = _badly_served(individual, centroids, 1, problem, rng)
+    centroids[rng.integers(len(centroids))] = _far_rows(individual, centroids, 1, problem, rng)
     return _move_to(individual, centroids, problem)
 
 
@@ -71,7 +65,7 @@ def breathing_mutation(
     if depth == 0:
         return (individual,)
     centroids = problem.centroids(individual.genes)
-    centroids = np.vstack([centroids, _badly_served(individual, centroids, depth, problem, rng)])
+    centroids = np.vstack([centroids, _far_rows(individual, centroids, depth, problem, rng)])
     _converge(centroids, problem, BREATH_STEPS, hartigan=False)
 
     labels, first, second = assign(problem.points, centroids)
@@ -94,12 +88,11 @@ def lloyd_steps(individual: Individual, steps: int, problem: KMeansObjective) ->
 
 def lloyd_hartigan_search(individual: Individual, problem: KMeansObjective) -> tuple[Individual]:
     """Lloyd's algorithm and then single-row moves, until neither helps."""
-    return _move_to(
-        individual, problem.centroids(individual.genes), problem, MAX_STEPS, hartigan=True
-    )
+    centroids = problem.centroids(individual.genes)
+    return _move_to(individual, centroids, problem, MAX_STEPS, hartigan=True)
 
 
-def _badly_served(
+def _far_rows(
     individual: Individual,
     centroids: Floats,
     n: int,
