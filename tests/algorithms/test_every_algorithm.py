@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from deap import algorithms
 
-from deapclust import Ensemble, InputError, Stop, consensus, register_algorithm
+from deapclust import Ensemble, InputError, Stop, consensus, make_toolbox, register_algorithm
 from deapclust.algorithms.registry import ALGORITHMS
 from deapclust.objectives import make_objective
+from tests.algorithms.cases import Case
 from tests.helpers import ALL_OBJECTIVES, all_partitions, features_for, planted
 
 LABELS, TRUTH = planted(n=60, noise=0.5, missing=0.1)
@@ -68,16 +69,20 @@ def test_memetic_algorithms_find_the_true_optimum(name, objective):
         assert found.score == pytest.approx(optimum)
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
-def test_every_parameter_can_be_set_and_is_checked(name):
-    for key, parameter in ALGORITHMS[name].parameters.items():
-        assert key in ("population", "iterations", "stagnation") or key in (
-            ALGORITHMS[name].configure("published", {key: parameter.default}, None).settings
-        )
-        with pytest.raises(InputError, match=f"{key} .* must be {parameter.valid_values}"):
-            consensus(LABELS, 3, name, params={key: -5})
-        for end in parameter.tuning or ():
-            assert parameter.checked(key, end) == end
+@pytest.mark.parametrize("objective", ["information", "sse"])
+@pytest.mark.parametrize("name", SINGLE)
+def test_the_iterations_lead_from_a_poor_start_to_the_true_optimum(name, objective):
+    labels, features, truth, optimum = enumerable(objective, 0)
+    toolbox = make_toolbox(Ensemble(labels), 3, objective, X=features, truth=truth)
+    population = [toolbox.individual(np.arange(len(toolbox.ensemble)) % 3) for _ in range(10)]
+    for individual in population:  # once scored, a start gets no local search
+        individual.fitness.values = toolbox.evaluate(individual)
+    settings = Case("consensus", name, ALGORITHMS[name]).settings("memetic")
+    _, logbook = ALGORITHMS[name].function(
+        population, toolbox, stop=Stop(iterations=30), **settings
+    )
+    assert logbook[0]["best"] != pytest.approx(optimum)
+    assert logbook[-1]["best"] == pytest.approx(optimum)
 
 
 def test_a_plain_deap_loop_can_be_registered(monkeypatch):
