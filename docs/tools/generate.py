@@ -20,7 +20,7 @@ API = {
     "deapclust": {"deapclust": []},
     "algorithms": {"deapclust.algorithms": []},
     "custom_operators": {"deapclust.custom_operators": []},
-    "objectives": {"deapclust.objectives": ["ContingencyObjective"]},
+    "objectives": {"deapclust.objectives": []},
     "experiments": {"deapclust.experiments": []},
     "tuning": {"deapclust.tuning": []},
     "reports": {
@@ -37,6 +37,8 @@ API = {
     },
     "adapters": {"deapclust.adapters.parameter_files": ["read_parameters"]},
 }
+# In an `__all__`, but only for the package's other folders.
+INTERNAL = {"kinds_of"}
 # The public members of the classes whose other members serve only the package.
 MEMBERS = {
     "Algorithm": [],
@@ -83,7 +85,7 @@ def api_page(title, modules):
         yield prose(module.__doc__.partition("\n")[0])
         for name in sorted({*getattr(module, "__all__", ()), *extra}, key=str.lower):
             value = getattr(module, name)
-            if ismodule(value):
+            if ismodule(value) or name in INTERNAL:
                 continue
             heading = f'## {path}.{name} {{ data-toc-label="{name}" }}'
             if module is not deapclust and name in deapclust.__all__:
