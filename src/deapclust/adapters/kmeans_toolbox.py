@@ -23,8 +23,37 @@ def make_kmeans_toolbox(
 ) -> Toolbox:
     """Build a toolbox whose individuals are partitions of X, scored by their sum of squares.
 
-    Under "memetic", starts are k-means++ and `refine` is the local search. Under "published",
-    starts are random rows and `refine` only refills empty clusters.
+    It registers `population`, `individual`, `clone`, `evaluate`, `mate`, `mutate`, `select`,
+    `survive`, `improve`, `refine`, `repair`, `perturb`, `breathe`, `lloyd` and `march`. The genes
+    are the distinct rows in an order of their own; `labels` has the input's order.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        Finite features, taken as they are.
+    n_clusters : int
+        The number of clusters.
+    operators : {"memetic", "published"}, default="memetic"
+        Under "memetic", starts are k-means++ and `refine` is the local search. Under "published",
+        starts are random rows and `refine` only refills empty clusters.
+    sample_weight : array-like of shape (n_samples,), optional
+        A weight of 0 or more for each row.
+    random_state : int, numpy.random.Generator or None, default=0
+        Seeds `toolbox.rng`, from which every operator draws.
+
+    Returns
+    -------
+    deap.base.Toolbox
+        Its attributes `objective` and `rng` are the ones to give to further operators.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> X = [[0.0], [1.0], [10.0], [11.0]]
+    >>> toolbox = dc.make_kmeans_toolbox(X, 2)
+    >>> (best,) = toolbox.improve(toolbox.population(1)[0])
+    >>> toolbox.evaluate(best)
+    (1.0,)
     """
     starts = {"memetic": ops.spread_population, "published": ops.forgy_population}
     population = choose("operator set", operators, starts)

@@ -35,10 +35,14 @@ def _leaving_logging_alone() -> Iterator[None]:
 class Swarm:
     """Each particle's best position so far, and the best in its neighbourhood.
 
-    Args:
-        particles: evaluated individuals.
-        neighbourhood: "star", the whole swarm, or "ring", a particle and the two beside it.
-        individual: makes an individual from genes.
+    Parameters
+    ----------
+    particles : sequence of Individual
+        Evaluated individuals.
+    neighbourhood : {"star", "ring"}
+        The whole swarm, or a particle and the two beside it.
+    individual : callable
+        Makes an individual from genes.
     """
 
     def __init__(

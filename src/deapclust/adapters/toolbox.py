@@ -25,12 +25,43 @@ def make_toolbox(
     truth: Any = None,
     random_state: Seed = 0,
 ) -> Toolbox:
-    """Build a `deap.base.Toolbox` whose individuals are partitions of the ensemble's rows.
+    """Build a DEAP toolbox whose individuals are partitions of the ensemble's rows.
 
-    It registers `population(n)`, `individual(genes)`, `evaluate`, `mate`, `mutate`, `select`,
-    `improve`, `repair`, `relink` and more; docs/deap.md describes each. Its attributes
-    `ensemble`, `objective` and `rng` are the ones to give to further operators.
-    The arguments are those of `consensus`.
+    It registers `population`, `individual`, `clone`, `evaluate`, `mate`, `mutate`, `select`,
+    `survive`, `improve`, `refine`, `repair`, `relink`, `perturb`, `align`, `votes`, `construct`,
+    `scout`, `swarm` and `march`.
+
+    Parameters
+    ----------
+    ensemble : Ensemble
+        The base partitions.
+    n_clusters : int
+        The number of clusters.
+    objective : str, Objective subclass, callable, or a pair of them, default="information"
+        A name in `OBJECTIVES`, a class, or a function of the labels to maximise. A pair is for
+        `nsga2`.
+    operators : {"memetic", "published"}, default="memetic"
+        Good starts and a full local search on every new individual, or the paper's operators.
+    X : array-like of shape (n_samples, n_features), optional
+        The features, for an objective that needs them.
+    truth : array-like of shape (n_samples,), optional
+        The true classes. Only a supervised objective receives them.
+    random_state : int, numpy.random.Generator or None, default=0
+        Seeds `toolbox.rng`, from which every operator draws.
+
+    Returns
+    -------
+    deap.base.Toolbox
+        Its attributes `ensemble`, `objective` and `rng` are the ones to give to further operators.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
+    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2, "ari")
+    >>> (best,) = toolbox.improve(toolbox.individual([0, 0, 1, 1, 1, 1]))
+    >>> best.labels.tolist()
+    [0, 0, 0, 1, 1, 1]
     """
     register_operators = choose("operator set", operators, OPERATOR_SETS)
     if not isinstance(ensemble, Ensemble):

@@ -25,6 +25,41 @@ def aco(
     """Ants draw each label by pheromone and by the base partitions' votes.
 
     Where the toolbox's votes depend on a partition, it is one of the last two leading ants.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The first population, as from `toolbox.population(n)`.
+    toolbox : deap.base.Toolbox
+        From `make_toolbox`.
+    alpha : float, default=0.5
+        The power of the pheromone.
+    beta : float, default=0.5
+        The power of 1 + votes.
+    evaporation : float, default=0.2
+        The share of the pheromone that is lost each iteration.
+    mutation : float, default=0.0
+        The chance that an ant is mutated.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The last population.
+    logbook : deap.tools.Logbook
+        One record for each iteration, from 0.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import aco
+    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
+    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2, "ari")
+    >>> _, logbook = aco(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> round(logbook[-1]["best"], 3)
+    0.747
     """
     run, n_ants = Run(toolbox, **options), len(population)
     run.begin(population)

@@ -20,6 +20,37 @@ def annealing(
     """Walk by mutations from the best of `population`, one step an iteration for each of them.
 
     The temperature is in units of the mean loss met so far, so it suits any objective.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The first population, as from `toolbox.population(n)`.
+    toolbox : deap.base.Toolbox
+        From `make_toolbox`.
+    temperature : float, default=0.3
+        The first temperature.
+    cooling : float, default=0.95
+        Multiplies the temperature each iteration.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The last iteration's walk.
+    logbook : deap.tools.Logbook
+        One record for each iteration, from 0.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import annealing
+    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
+    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2, "ari")
+    >>> _, logbook = annealing(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> round(logbook[-1]["best"], 3)
+    0.747
     """
     run, n_steps = Run(toolbox, **options), len(population)
     run.begin(population)

@@ -19,7 +19,39 @@ def bco(
     move: float = 0.05,
     **options: Unpack[RunOptions],
 ) -> Outcome:
-    """Employed bees, then onlookers, search near food sources; scouts replace stagnant ones."""
+    """Employed bees, then onlookers, search near food sources; scouts replace stagnant ones.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The first food sources.
+    toolbox : deap.base.Toolbox
+        From `make_toolbox`.
+    limit : int, default=10
+        Iterations without a gain before a source is abandoned.
+    move : float, default=0.05
+        The share of a source that a bee changes, by `toolbox.perturb`.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The last population.
+    logbook : deap.tools.Logbook
+        One record for each iteration, from 0.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import bco
+    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
+    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2, "ari")
+    >>> _, logbook = bco(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> round(logbook[-1]["best"], 3)
+    0.747
+    """
     run = Run(toolbox, **options)
     sources = run.begin(population)
     stagnation = np.zeros(len(sources), np.int64)

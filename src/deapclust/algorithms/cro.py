@@ -30,7 +30,62 @@ def cro(
     distinct: bool = False,
     **options: Unpack[RunOptions],
 ) -> Outcome:
-    """Grow a reef with one cell for each individual of `population`; some cells start empty."""
+    """Grow a reef with one cell for each individual of `population`; some cells start empty.
+
+    `cro1`, `cro2`, `cro3` and `cro_pso` are this function with other defaults.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The first population, as from `toolbox.population(n)`.
+    toolbox : deap.base.Toolbox
+        From `make_toolbox`.
+    occupation : float, default=0.9
+        The share of cells that start with a coral.
+    spawning : float, default=0.8
+        The share of corals that spawn in couples. The others brood.
+    crossover : float, default=0.8
+        The chance that a couple is crossed.
+    mutation : float, default=0.1
+        The chance that a brooded larva is mutated.
+    attempts : int, default=5
+        The random cells in which a larva tries to settle.
+    budding : float, default=0.5
+        The share of corals that bud, the healthiest first.
+    bud_mutation : float, default=0.0
+        The chance that a bud is mutated.
+    bud_relinking : bool, default=False
+        Whether buds relink toward the best coral.
+    depredation : float, default=0.05
+        The share of corals removed, the weakest first.
+    depredation_period : int, default=1
+        Iterations between removals.
+    sorted_reef : bool, default=False
+        Whether mates are neighbours in order of health, and a larva takes an empty cell or else
+        challenges the weakest coral. `attempts` then has no effect.
+    distinct : bool, default=False
+        Whether a larva that equals a coral is turned away.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The last population.
+    logbook : deap.tools.Logbook
+        One record for each iteration, from 0.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import cro
+    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
+    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2, "ari")
+    >>> _, logbook = cro(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> round(logbook[-1]["best"], 3)
+    0.747
+    """
     run = Run(toolbox, **options)
     founders = run.begin(population[: max(1, round(occupation * len(population)))])
     reef = Reef(len(population), founders, run.rng, attempts, sorted_reef, distinct)
@@ -77,9 +132,13 @@ def brood(
 
 
 cro1 = partial(cro, sorted_reef=True)
+"""`cro`, with the same parameters, on a reef that is kept in order of health."""
 cro2 = partial(cro, depredation=0.1, depredation_period=5)
+"""`cro`, with the same parameters, removing a tenth of the corals every fifth iteration."""
 cro3 = partial(cro2, sorted_reef=True)
+"""`cro` with the defaults of both `cro1` and `cro2`."""
 cro_pso = partial(cro, bud_relinking=True)
+"""`cro`, with the same parameters, whose buds relink toward the best coral."""
 
 CRO, CRO1, CRO2, CRO3, CRO_PSO = (
     Algorithm(

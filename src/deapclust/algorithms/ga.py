@@ -20,7 +20,37 @@ def ga(
     """Breed parents drawn uniformly at random; the best of parents and children survive.
 
     Uses the toolbox's `mate`, `mutate`, `refine`, `evaluate` and `survive`.
-    Returns the last population and the logbook.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The first population, as from `toolbox.population(n)`.
+    toolbox : deap.base.Toolbox
+        From `make_toolbox`.
+    crossover : float, default=0.8
+        The chance that a couple is crossed.
+    mutation : float, default=0.1
+        The chance that a child is mutated.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The last population.
+    logbook : deap.tools.Logbook
+        One record for each iteration, from 0.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import ga
+    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
+    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2, "ari")
+    >>> _, logbook = ga(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> round(logbook[-1]["best"], 3)
+    0.747
     """
     run, size = Run(toolbox, **options), len(population)
     population = run.begin(population)

@@ -21,6 +21,39 @@ def grasp(
     """Construct and improve new solutions, and keep the best ones as an elite pool.
 
     Each new solution may then relink toward the pool's best, `relinks` times over.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The first elite pool. As many solutions are constructed each iteration.
+    toolbox : deap.base.Toolbox
+        From `make_toolbox`.
+    greediness : float, default=0.5
+        From 0, a random construction, to 1, a greedy one.
+    relinks : int, default=0
+        How many times each new solution relinks.
+    mutation : float, default=0.0
+        The chance that a relinked solution is mutated.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The elite pool, the best first.
+    logbook : deap.tools.Logbook
+        One record for each iteration, from 0.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import grasp
+    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
+    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2, "ari")
+    >>> _, logbook = grasp(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> round(logbook[-1]["best"], 3)
+    0.747
     """
     run, size = Run(toolbox, **options), len(population)
     elite = toolbox.survive(run.begin(population), size)

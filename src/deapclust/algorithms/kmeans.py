@@ -18,7 +18,35 @@ from deapclust.algorithms.variation import vary
 
 
 def kmeans(population: Population, toolbox: Toolbox, **options: Unpack[RunOptions]) -> Outcome:
-    """Lloyd's algorithm from each start, one step an iteration."""
+    """Lloyd's algorithm from each start, one step an iteration.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The first population, as from `toolbox.population(n)`.
+    toolbox : deap.base.Toolbox
+        From `make_kmeans_toolbox`.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The last population.
+    logbook : deap.tools.Logbook
+        One record for each iteration, from 0.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import kmeans
+    >>> X = [[0.0], [1.0], [10.0], [11.0]]
+    >>> toolbox = dc.make_kmeans_toolbox(X, 2, "published")
+    >>> _, logbook = kmeans(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> logbook[-1]["best"]
+    1.0
+    """
     run = Run(toolbox, **options)
     population = run.begin(population)
     while run.continues():
@@ -38,7 +66,39 @@ def gka(
     steps: int = 2,
     **options: Unpack[RunOptions],
 ) -> Outcome:
-    """Genetic k-means: select, mutate genes, and take k-means steps in place of crossover."""
+    """Genetic k-means: select, mutate genes, and take k-means steps in place of crossover.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The first population, as from `toolbox.population(n)`.
+    toolbox : deap.base.Toolbox
+        From `make_kmeans_toolbox`.
+    mutation : float, default=0.01
+        The chance that a gene is redrawn.
+    steps : int, default=2
+        The k-means steps of each child.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The last population.
+    logbook : deap.tools.Logbook
+        One record for each iteration, from 0.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import gka
+    >>> X = [[0.0], [1.0], [10.0], [11.0]]
+    >>> toolbox = dc.make_kmeans_toolbox(X, 2, "published")
+    >>> _, logbook = gka(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> logbook[-1]["best"]
+    1.0
+    """
     run, size = Run(toolbox, **options), len(population)
     run.begin(population)
     while run.continues():

@@ -23,6 +23,43 @@ def memetic(
     """Let each founder breathe until that stops helping; then cross, relocate and improve.
 
     Founders mature one an iteration, so a short budget goes into one good solution.
+
+    To breathe is to add centroids where the error is large, and then drop the least useful.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The first population, as from `toolbox.population(n)`.
+    toolbox : deap.base.Toolbox
+        From `make_kmeans_toolbox`.
+    crossover : float, default=0.9
+        The chance that a couple is crossed.
+    mutation : float, default=0.5
+        The chance that a child has a centroid relocated.
+    breathing : float, default=0.3
+        The chance that a child breathes.
+    patience : int, default=3
+        The fruitless breaths in a row that end a founder's maturing.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The last population.
+    logbook : deap.tools.Logbook
+        One record for each iteration, from 0.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import memetic
+    >>> X = [[0.0], [1.0], [10.0], [11.0]]
+    >>> toolbox = dc.make_kmeans_toolbox(X, 2)
+    >>> _, logbook = memetic(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> logbook[-1]["best"]
+    1.0
     """
     run, size = Run(toolbox, **options), len(population)
     newborn, waiting = run.begin(population[:1]), population[1:]

@@ -37,7 +37,50 @@ def mptaco(
     mutation: float = 0.0,
     **options: Unpack[RunOptions],
 ) -> Outcome:
-    """Ants explore through the negative table, and take the best choice ever more often."""
+    """Ants explore through the negative table, and take the best choice ever more often.
+
+    The chance of the best choice is the share of the budget spent. Without a `stop`, it runs for
+    300 iterations.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The ants, at their starts.
+    toolbox : deap.base.Toolbox
+        From `make_kmeans_toolbox` or `make_toolbox`.
+    beta : float, default=11.0
+        The power of the attraction: 1 / distance, or 1 + votes.
+    rho : float, default=0.1
+        The rate of the local pheromone update.
+    alpha : float, default=0.1
+        The rate of the global pheromone update.
+    gamma : float, default=0.01
+        The rate of the negative table's updates.
+    local_search : float, default=0.0
+        The chance that an ant runs the local search.
+    mutation : float, default=0.0
+        The chance that an ant is mutated.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The last population.
+    logbook : deap.tools.Logbook
+        One record for each iteration, from 0.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import mptaco
+    >>> X = [[0.0], [1.0], [10.0], [11.0]]
+    >>> toolbox = dc.make_kmeans_toolbox(X, 2, "published")
+    >>> _, logbook = mptaco(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> logbook[-1]["best"]
+    1.0
+    """
 
     def rule(run: Run) -> Rule:
         return Rule(float(beta), greedy=run.progress, plain=0.0)
@@ -58,7 +101,51 @@ def acodpt(
     local_search: float = 0.0,
     **options: Unpack[RunOptions],
 ) -> Outcome:
-    """By fixed odds, ants take the best choice, draw plainly, or use the negative table."""
+    """By fixed odds, ants take the best choice, draw plainly, or use the negative table.
+
+    Without a `stop`, it runs for 300 iterations.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The ants, at their starts.
+    toolbox : deap.base.Toolbox
+        From `make_kmeans_toolbox` or `make_toolbox`.
+    beta : float, default=11.0
+        The power of the attraction: 1 / distance, or 1 + votes.
+    rho : float, default=0.1
+        The rate of the local pheromone update.
+    alpha : float, default=0.1
+        The rate of the global pheromone update.
+    gamma : float, default=0.01
+        The rate of the negative table's updates.
+    greedy : float, default=0.8
+        The chance that an ant takes the best choice.
+    plain : float, default=0.1
+        The chance that it draws without the negative table.
+    local_search : float, default=0.0
+        The chance that an ant runs the local search.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The last population.
+    logbook : deap.tools.Logbook
+        One record for each iteration, from 0.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import acodpt
+    >>> X = [[0.0], [1.0], [10.0], [11.0]]
+    >>> toolbox = dc.make_kmeans_toolbox(X, 2, "published")
+    >>> _, logbook = acodpt(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> logbook[-1]["best"]
+    1.0
+    """
     rule = Rule(float(beta), float(greedy), float(plain))
     return _forage(population, toolbox, options, lambda _: rule, rho, alpha, gamma, local_search)
 
@@ -74,7 +161,47 @@ def acs(
     local_search: float = 0.0,
     **options: Unpack[RunOptions],
 ) -> Outcome:
-    """Ant colony system: no negative table, and a fixed chance of taking the best choice."""
+    """Ant colony system: no negative table, and a fixed chance of taking the best choice.
+
+    Without a `stop`, it runs for 300 iterations.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The ants, at their starts.
+    toolbox : deap.base.Toolbox
+        From `make_kmeans_toolbox` or `make_toolbox`.
+    beta : float, default=11.0
+        The power of the attraction: 1 / distance, or 1 + votes.
+    rho : float, default=0.1
+        The rate of the local pheromone update.
+    alpha : float, default=0.1
+        The rate of the global pheromone update.
+    greedy : float, default=0.9
+        The chance that an ant takes the best choice.
+    local_search : float, default=0.0
+        The chance that an ant runs the local search.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The last population.
+    logbook : deap.tools.Logbook
+        One record for each iteration, from 0.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import acs
+    >>> X = [[0.0], [1.0], [10.0], [11.0]]
+    >>> toolbox = dc.make_kmeans_toolbox(X, 2, "published")
+    >>> _, logbook = acs(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> logbook[-1]["best"]
+    1.0
+    """
     rule, gamma = Rule(float(beta), float(greedy), plain=1.0 - greedy), 0.0
     return _forage(population, toolbox, options, lambda _: rule, rho, alpha, gamma, local_search)
 

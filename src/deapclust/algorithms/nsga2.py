@@ -22,7 +22,39 @@ def nsga2(
     mutation: float = 0.1,
     **options: Unpack[RunOptions],
 ) -> Outcome:
-    """Breed by crowded tournaments; survive by Pareto rank and then by crowding distance."""
+    """Breed by crowded tournaments; survive by Pareto rank and then by crowding distance.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The first population, as from `toolbox.population(n)`.
+    toolbox : deap.base.Toolbox
+        From `make_toolbox`, with two objectives.
+    crossover : float, default=0.8
+        The chance that a couple is crossed.
+    mutation : float, default=0.1
+        The chance that a child is mutated.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The last population; `custom_operators.pareto_front` gives its front.
+    logbook : deap.tools.Logbook
+        One record for each iteration, of the first objective.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import nsga2
+    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
+    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2, ("ari", "ari_spread"))
+    >>> population, _ = nsga2(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> len(population[0].fitness.values)
+    2
+    """
     run, size = Run(toolbox, **options), len(population)
     if len(population[0].fitness.weights) != 2:
         raise InputError("nsga2 needs a toolbox with two objectives, such as ('ari', 'ari_spread')")

@@ -21,7 +21,48 @@ def pso(
     mutation: float = 0.0,
     **options: Unpack[RunOptions],
 ) -> Outcome:
-    """Each particle goes its own way, or toward its own best, or toward its neighbours' best."""
+    """Each particle goes its own way, or toward its own best, or toward its neighbours' best.
+
+    Parameters
+    ----------
+    population : list of Individual
+        The particles, at their starts.
+    toolbox : deap.base.Toolbox
+        From `make_toolbox`.
+    own_way : float, default=0.92
+        The first chance that a particle runs the local search.
+    personal : float, default=0.05
+        The first chance that it relinks toward its own best. Otherwise it relinks toward its
+        neighbourhood's.
+    own_way_factor : float, default=0.95
+        Multiplies `own_way` each iteration.
+    personal_factor : float, default=1.01
+        Multiplies `personal` each iteration.
+    neighbourhood : {"star", "ring"}, default="star"
+        The whole swarm, or a particle and the two beside it.
+    mutation : float, default=0.0
+        The chance that a particle which has not relinked is mutated.
+    **options
+        `stop`, `halloffame`, `stats`, `callbacks` and `rng`, as for `Run`. The same `rng` seed
+        gives the same run, whatever the state of `toolbox.rng`.
+
+    Returns
+    -------
+    population : list of Individual
+        The last population.
+    logbook : deap.tools.Logbook
+        One record for each iteration, from 0.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.algorithms import pso
+    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
+    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2, "ari")
+    >>> _, logbook = pso(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
+    >>> round(logbook[-1]["best"], 3)
+    0.747
+    """
     run = Run(toolbox, **options)
     particles = run.begin(population)
     swarm = toolbox.swarm(particles, neighbourhood)

@@ -12,11 +12,21 @@ from deapclust.partitions.individual import Individual
 class Reef:
     """Cells that each hold one coral or None. The healthiest coral is never lost.
 
-    Args:
-        attempts: the random cells that a larva tries.
-        is_sorted: mates are neighbours in order of health, and a larva takes an empty cell or
-            else challenges the weakest coral.
-        distinct: a larva that equals a coral does not settle.
+    Parameters
+    ----------
+    n_cells : int
+        The size of the reef.
+    founders : list of Individual
+        The first corals, evaluated.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+    attempts : int, default=5
+        The random cells that a larva tries.
+    is_sorted : bool, default=False
+        Whether mates are neighbours in order of health, and a larva takes an empty cell or else
+        challenges the weakest coral.
+    distinct : bool, default=False
+        Whether a larva that equals a coral is turned away.
     """
 
     def __init__(

@@ -132,6 +132,7 @@ class Run:
 
     @property
     def seconds(self) -> float:
+        """The wall time since the run was made."""
         return time.perf_counter() - self._started
 
     @property
@@ -163,13 +164,30 @@ class Run:
         self._evaluate(changed)
 
     def begin(self, population: Sequence[Individual]) -> Population:
-        """Develop the first population and log it as iteration 0."""
+        """Develop the first population and log it as iteration 0.
+
+        Parameters
+        ----------
+        population : sequence of Individual
+            Refined and evaluated in place, unless they have a fitness.
+
+        Returns
+        -------
+        list of Individual
+            Those that the budget allowed, evaluated.
+        """
         developed = self.develop(population)
         self.record(developed)
         return developed
 
     def continues(self) -> bool:
-        """Start another iteration, unless a limit is reached."""
+        """Start another iteration, unless a limit is reached.
+
+        Returns
+        -------
+        bool
+            Whether to go on.
+        """
         if (
             self._interrupted
             or self._exhausted()
@@ -188,7 +206,17 @@ class Run:
     ) -> Population:
         """Refine and evaluate those that changed. Those that the budget misses are dropped.
 
-        `refine` works in place, and replaces the toolbox's.
+        Parameters
+        ----------
+        individuals : sequence of Individual
+            One that has a fitness is left alone.
+        refine : callable, optional
+            Works in place, and replaces the toolbox's `refine`.
+
+        Returns
+        -------
+        list of Individual
+            Those that now have a fitness.
         """
         changed = []
         for individual in individuals:
@@ -202,7 +230,12 @@ class Run:
     def record(self, population: Population, advanced: bool = False) -> None:
         """End an iteration: update the elite and the logbook, and call the callbacks.
 
-        `advanced` reports progress that the best score does not show.
+        Parameters
+        ----------
+        population : list of Individual
+            Evaluated individuals. If there are none, the previous ones stand.
+        advanced : bool, default=False
+            Whether there was progress that the best score does not show.
         """
         population = population or self.population  # time may have run out
         self.population = population

@@ -18,19 +18,52 @@ def vary(operator: Operator, individual: Individual, *arguments: Any) -> Individ
 
     In DEAP that is the loop's duty, so an operator may leave an outdated fitness behind.
 
-    Args:
-        operator: takes the individual and `arguments`, and returns the result in a tuple.
-        individual: the operator may change it in place.
+    Parameters
+    ----------
+    operator : callable
+        Takes the individual and `arguments`, and returns the result in a tuple.
+    individual : Individual
+        The operator may change it in place, so pass a clone to keep it.
+    *arguments
+        Passed on to the operator.
 
-    Returns:
-        The operator's result, as in `child = vary(toolbox.mutate, toolbox.clone(parent))`.
+    Returns
+    -------
+    Individual
+        The operator's result.
+
+    Examples
+    --------
+    >>> from deap.tools import mutFlipBit
+    >>> from deapclust import Individual
+    >>> from deapclust.algorithms import vary
+    >>> parent = Individual([0, 0, 1], 2)
+    >>> parent.fitness.values = (0.5,)
+    >>> child = vary(mutFlipBit, parent.clone(), 1.0)
+    >>> list(child), child.fitness.valid
+    ([1, 1, 0], False)
     """
     before = individual.genes.tobytes()
     return _cleared_if_changed(operator(individual, *arguments)[0], before)
 
 
 def cross(mate: Operator, first: Individual, second: Individual) -> Population:
-    """`vary` for a crossover: both children, each without a fitness if it changed."""
+    """`vary` for a crossover: both children, each without a fitness if it changed.
+
+    Parameters
+    ----------
+    mate : callable
+        Takes two individuals and returns two, as `toolbox.mate` does.
+    first : Individual
+        A parent, which `mate` may change in place.
+    second : Individual
+        The other parent, likewise.
+
+    Returns
+    -------
+    list of Individual
+        The two children.
+    """
     before = first.genes.tobytes(), second.genes.tobytes()
     return list(map(_cleared_if_changed, mate(first, second), before))
 

@@ -10,7 +10,22 @@ from deapclust.partitions import Ensemble, Individual, align
 def two_point_crossover(
     first: Individual, second: Individual, rng: np.random.Generator
 ) -> tuple[Individual, Individual]:
-    """The paper's crossover: swap the genes between two random cuts."""
+    """The paper's crossover: swap the genes between two random cuts.
+
+    Parameters
+    ----------
+    first : Individual
+        A parent, changed in place.
+    second : Individual
+        The other parent, changed in place.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    tuple of Individual
+        The two parents, now the children, without a fitness if they changed.
+    """
     n_genes = len(first)
     start, other = int(rng.random() * (n_genes + 1)), int(rng.random() * n_genes)
     stop = other + (other >= start)  # any cut but the first
@@ -20,7 +35,36 @@ def two_point_crossover(
 def aligned_crossover(
     first: Individual, second: Individual, ensemble: Ensemble, rng: np.random.Generator
 ) -> tuple[Individual, Individual]:
-    """Align the parents, then swap whole base clusters of one random base partition."""
+    """Align the parents, then swap whole base clusters of one random base partition.
+
+    Parameters
+    ----------
+    first : Individual
+        A parent, changed in place.
+    second : Individual
+        The other parent, changed in place.
+    ensemble : Ensemble
+        The one that the genes belong to: `toolbox.ensemble`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    tuple of Individual
+        The two parents, now the children, without a fitness if they changed.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.custom_operators import aligned_crossover
+    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
+    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2)
+    >>> toolbox.register("mate", aligned_crossover, ensemble=toolbox.ensemble, rng=toolbox.rng)
+    >>> first = toolbox.individual([0, 0, 0, 1, 1, 1])
+    >>> second = toolbox.individual([1, 1, 1, 0, 0, 0])  # the same partition
+    >>> [child.labels.tolist() for child in toolbox.mate(first, second)]
+    [[0, 0, 0, 1, 1, 1], [0, 0, 0, 1, 1, 1]]
+    """
     ensemble.check_genes(first.genes)
     align_names(second, first, ensemble)
     labels = ensemble.member_labels(ensemble.draw_member(rng))
@@ -31,7 +75,22 @@ def aligned_crossover(
 def align_names(
     individual: Individual, reference: Individual, ensemble: Ensemble
 ) -> tuple[Individual]:
-    """Rename an individual's clusters after the reference's. The partition stays the same."""
+    """Rename an individual's clusters after the reference's. The partition stays the same.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    reference : Individual
+        Gives the names.
+    ensemble : Ensemble
+        The one that the genes belong to: `toolbox.ensemble`.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, with its fitness.
+    """
     individual.genes[:] = align(
         individual.genes, reference.genes, individual.n_clusters, ensemble.counts
     )

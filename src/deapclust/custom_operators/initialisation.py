@@ -21,7 +21,22 @@ START_ROWS = 1500
 def published_population(
     n: int, objective: Objective, rng: np.random.Generator
 ) -> list[Individual]:
-    """The paper's start: each gene copies an aligned base partition or is random, all alike."""
+    """The paper's start: each gene copies an aligned base partition or is random, all alike.
+
+    Parameters
+    ----------
+    n : int
+        The number of individuals.
+    objective : Objective
+        The one being searched: `toolbox.objective`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    list of Individual
+        New, unevaluated individuals with exactly k clusters.
+    """
     k = objective.n_clusters
     members = aligned_members(objective.ensemble, k)
     return [feasible_individual(mix_members(members, k, rng), objective, rng) for _ in range(n)]
@@ -48,7 +63,32 @@ def aligned_members(ensemble: Ensemble, n_clusters: int) -> Labels:
 
 
 def memetic_population(n: int, objective: Objective, rng: np.random.Generator) -> list[Individual]:
-    """A few good partitions, by shared names, linkage and a spectral cut; then random ones."""
+    """A few good partitions, by shared names, linkage and a spectral cut; then random ones.
+
+    Parameters
+    ----------
+    n : int
+        The number of individuals.
+    objective : Objective
+        The one being searched: `toolbox.objective`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    list of Individual
+        New, unevaluated individuals with exactly k clusters.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.custom_operators import memetic_population
+    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
+    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2)
+    >>> population = memetic_population(4, toolbox.objective, toolbox.rng)
+    >>> population[0] == toolbox.individual([0, 0, 0, 1, 1, 1])
+    True
+    """
     starts = _starts(objective.ensemble, objective.n_clusters, rng)
     return [feasible_individual(genes, objective, rng) for genes in islice(starts, n)]
 

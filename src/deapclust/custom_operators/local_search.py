@@ -12,14 +12,55 @@ _UNTIL_NONE_HELPS = 2**31
 def one_pass_local_search(
     individual: Individual, objective: Objective, rng: np.random.Generator
 ) -> tuple[Individual]:
-    """The paper's simple local search: visit each row once, and move it where that helps."""
+    """The paper's simple local search: visit each row once, and move it where that helps.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    objective : Objective
+        The one being searched: `toolbox.objective`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
+    """
     return _descend(individual, objective, rng, passes=1)
 
 
 def full_local_search(
     individual: Individual, objective: Objective, rng: np.random.Generator
 ) -> tuple[Individual]:
-    """Move rows until no move helps."""
+    """Move rows until no move helps.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    objective : Objective
+        The one being searched: `toolbox.objective`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.custom_operators import full_local_search
+    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
+    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2)
+    >>> start = toolbox.individual([0, 0, 1, 1, 1, 1])
+    >>> (improved,) = full_local_search(start, toolbox.objective, toolbox.rng)
+    >>> improved.labels.tolist()
+    [0, 0, 0, 1, 1, 1]
+    """
     return _descend(individual, objective, rng, passes=_UNTIL_NONE_HELPS)
 
 

@@ -13,7 +13,29 @@ NARROWING = 0.2
 
 
 def relabel_mutation(individual: Individual, rng: np.random.Generator) -> tuple[Individual]:
-    """The paper's mutation: give one random gene another label."""
+    """The paper's mutation: give one random gene another label.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import deapclust as dc
+    >>> from deapclust.custom_operators import relabel_mutation
+    >>> (mutant,) = relabel_mutation(dc.Individual([0, 0, 0, 0], 2), np.random.default_rng(0))
+    >>> sum(mutant)
+    1
+    """
     k = individual.n_clusters
     if k > 1:
         gene = rng.integers(len(individual))
@@ -25,7 +47,22 @@ def relabel_mutation(individual: Individual, rng: np.random.Generator) -> tuple[
 def redraw_mutation(
     individual: Individual, share: float, rng: np.random.Generator
 ) -> tuple[Individual]:
-    """The bees' move: give random labels to that share of the genes, and at least one."""
+    """The bees' move: give random labels to that share of the genes, and at least one.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    share : float
+        The share of the genes, from 0 to 1.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
+    """
     n_redrawn = max(1, round(share * len(individual)))
     _redraw(individual.genes, individual.n_clusters, rng.random((n_redrawn, 2)))
     individual.invalidate()
@@ -35,7 +72,22 @@ def redraw_mutation(
 def shake_mutation(
     individual: Individual, share: float, mutate: Callable[[Individual], object]
 ) -> tuple[Individual]:
-    """The memetic bees' move: `mutate` once for that share of the clusters, and at least once."""
+    """The memetic bees' move: `mutate` once for that share of the clusters, and at least once.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    share : float
+        The number of mutations, as a share of the number of clusters.
+    mutate : callable
+        A mutation that works in place.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
+    """
     for _ in range(max(1, round(share * individual.n_clusters))):
         mutate(individual)
     return (individual,)
@@ -48,6 +100,20 @@ def merge_split_mutation(
 
     Clusters that share base clusters are the likelier to be merged. Now and then the new one
     is only a part of the base cluster, on which some other members agree too.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    ensemble : Ensemble
+        The one that the genes belong to: `toolbox.ensemble`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
     """
     genes, k = individual.genes, individual.n_clusters
     ensemble.check_genes(genes)

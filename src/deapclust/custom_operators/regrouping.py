@@ -20,6 +20,20 @@ def regroup_mutation(
 
     One random merge and split seldom helps. Here many splits are tried at once, and the
     objective chooses which to keep. It works in place, and may leave fewer than k clusters.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    objective : ContingencyObjective
+        The one being searched. Its `merges_exactly` must be true.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
     """
     genes, k, ensemble = individual.genes, individual.n_clusters, objective.ensemble
     ensemble.check_genes(genes)

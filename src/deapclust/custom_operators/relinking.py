@@ -14,6 +14,22 @@ def path_relinking(
     """Copy the guide's differing genes in random order, and stop at the best point on the way.
 
     Works in place. The path includes the guide and not the start.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    guide : Individual
+        The end of the path. It does not change.
+    objective : Objective
+        The one being searched: `toolbox.objective`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
     """
     rows, targets = relinking_path(individual, guide, objective, rng)
     return _walk_to_best(individual, rows, targets, objective, slice(None))
@@ -26,6 +42,22 @@ def block_relinking(
 
     Between two local optima the best point is nearly always next to one of them, and a local
     search would fall back into it.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    guide : Individual
+        The end of the path. It does not change.
+    objective : Objective
+        The one being searched: `toolbox.objective`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
     """
     rows, targets = relinking_path(individual, guide, objective, rng)
     labels = objective.ensemble.member_labels(objective.ensemble.draw_member(rng))
@@ -38,7 +70,26 @@ def block_relinking(
 def relinking_path(
     individual: Individual, guide: Individual, objective: Objective, rng: np.random.Generator
 ) -> tuple[Ints, Labels]:
-    """The rows in which the aligned guide differs, in random order, and their labels there."""
+    """The rows in which the aligned guide differs, in random order, and their labels there.
+
+    Parameters
+    ----------
+    individual : Individual
+        The start of the path. It does not change.
+    guide : Individual
+        The end of the path. It does not change.
+    objective : Objective
+        The one being searched: `toolbox.objective`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    rows : ndarray of int64
+        The genes that differ.
+    targets : ndarray of int32
+        The label that each one takes.
+    """
     objective.ensemble.check_genes(individual.genes)
     objective.ensemble.check_genes(guide.genes)
     goal = guide.genes

@@ -18,6 +18,32 @@ def repair(
 
     If there are too many, the k largest stay and the other rows go where the base partitions
     point. A cluster that is empty or too small takes random rows that others can spare.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    ensemble : Ensemble
+        The one that the genes belong to: `toolbox.ensemble`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+    min_size : int, default=1
+        The fewest genes that a cluster may hold.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.custom_operators import repair
+    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
+    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2)
+    >>> (repaired,) = repair(toolbox.individual([0] * 6), toolbox.ensemble, toolbox.rng)
+    >>> sorted(set(repaired))
+    [0, 1]
     """
     genes, k = individual.genes, individual.n_clusters
     if _smallest_cluster(genes, k) < 0:
@@ -29,7 +55,22 @@ def repair(
 def fill_small_clusters(
     individual: Individual, rng: np.random.Generator, min_size: int = 1
 ) -> tuple[Individual]:
-    """Give each cluster below `min_size` random rows that others can spare, in place."""
+    """Give each cluster below `min_size` random rows that others can spare, in place.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+    min_size : int, default=1
+        The fewest genes that a cluster may hold.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
+    """
     genes, k = individual.genes, individual.n_clusters
     if _smallest_cluster(genes, k) < min_size:
         if len(genes) < k * min_size:

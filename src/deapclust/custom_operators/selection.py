@@ -10,7 +10,24 @@ from deapclust.partitions import Individual
 def select_tournament(
     individuals: Sequence[Individual], k: int, rng: np.random.Generator, size: int = 3
 ) -> list[Individual]:
-    """The best individual, then the winners of k - 1 tournaments."""
+    """The best individual, then the winners of k - 1 tournaments.
+
+    Parameters
+    ----------
+    individuals : sequence of Individual
+        Evaluated individuals. They are not copied.
+    k : int
+        How many to select.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+    size : int, default=3
+        The individuals in each tournament.
+
+    Returns
+    -------
+    list of Individual
+        The selected individuals.
+    """
     ranked = select_best(individuals, len(individuals))
     ranks = rng.integers(len(ranked), size=(k, size)).min(axis=1)
     ranks[:1] = 0
@@ -18,12 +35,38 @@ def select_tournament(
 
 
 def select_best(individuals: Sequence[Individual], k: int) -> list[Individual]:
-    """The k best, the best first. Of equals, the earlier wins."""
+    """The k best, the best first. Of equals, the earlier wins.
+
+    Parameters
+    ----------
+    individuals : sequence of Individual
+        Evaluated individuals. They are not copied.
+    k : int
+        How many to select.
+
+    Returns
+    -------
+    list of Individual
+        The selected individuals.
+    """
     return sorted(individuals, key=lambda individual: individual.fitness.wvalues, reverse=True)[:k]
 
 
 def select_distinct_best(individuals: Sequence[Individual], k: int) -> list[Individual]:
-    """The k best different partitions; fewer if there are not so many."""
+    """The k best different partitions; fewer if there are not so many.
+
+    Parameters
+    ----------
+    individuals : sequence of Individual
+        Evaluated individuals. They are not copied.
+    k : int
+        How many to select.
+
+    Returns
+    -------
+    list of Individual
+        The selected individuals, the best first.
+    """
     distinct: dict[bytes, Individual] = {}
     for individual in select_best(individuals, len(individuals)):
         if len(distinct) == k:
@@ -33,7 +76,18 @@ def select_distinct_best(individuals: Sequence[Individual], k: int) -> list[Indi
 
 
 def pareto_front(individuals: Sequence[Individual]) -> list[Individual]:
-    """Those that no other beats on both of two objectives, the best on the first leading."""
+    """Those that no other beats on both of two objectives, the best on the first leading.
+
+    Parameters
+    ----------
+    individuals : sequence of Individual
+        Evaluated individuals. They are not copied.
+
+    Returns
+    -------
+    list of Individual
+        The front, with no partition twice.
+    """
     front: list[Individual] = []
     for individual in select_distinct_best(individuals, len(individuals)):
         if not front or individual.fitness.wvalues[1] > front[-1].fitness.wvalues[1]:

@@ -52,7 +52,33 @@ OBJECTIVES: dict[str, type[Objective]] = {
 
 
 def register_objective(objective: type[Objective]) -> type[Objective]:
-    """Make an Objective subclass available under its `name`. Works as a class decorator."""
+    """Make an Objective subclass available under its `name`. Works as a class decorator.
+
+    Parameters
+    ----------
+    objective : Objective subclass
+        Its `name` must not be taken.
+
+    Returns
+    -------
+    type
+        The same class.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import deapclust as dc
+    >>> @dc.register_objective
+    ... class Smallest(dc.Objective):
+    ...     name = "smallest"
+    ...
+    ...     def score(self, genes):
+    ...         return float(np.bincount(genes).min())
+    >>> dc.consensus([0, 0, 0, 1], 2, objective="smallest").score
+    2.0
+    >>> from deapclust.objectives import OBJECTIVES
+    >>> del OBJECTIVES["smallest"]
+    """
     if objective.name in OBJECTIVES:
         raise InputError(f"an objective named {objective.name!r} exists; give yours another name")
     OBJECTIVES[objective.name] = objective
@@ -66,7 +92,36 @@ def make_objective(
     X: Any = None,
     truth: Any = None,
 ) -> Objective:
-    """Build an objective from its name, an Objective subclass or a function; or a pair of them."""
+    """Build an objective from its name, an Objective subclass or a function; or a pair of them.
+
+    Parameters
+    ----------
+    objective : str, Objective subclass, callable, or a pair of them
+        A name in `OBJECTIVES`, a class, or a function of the labels to maximise. A pair is for
+        `nsga2`.
+    ensemble : Ensemble
+        The base partitions.
+    n_clusters : int
+        The number of clusters.
+    X : array-like of shape (n_samples, n_features), optional
+        The features, for an objective that needs them.
+    truth : array-like of shape (n_samples,), optional
+        The true classes. Only a supervised objective receives them.
+
+    Returns
+    -------
+    Objective
+        Its genes are the rows of its own `ensemble`, which is uncollapsed unless the score depends
+        on the votes alone.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.objectives import make_objective
+    >>> objective = make_objective("ari", dc.Ensemble([0, 0, 1, 1]), 2)
+    >>> objective.evaluate(objective.individual([1, 1, 0, 0]))
+    (1.0,)
+    """
     kinds = kinds_of(objective)
     if not all(getattr(kind, "votes_only", False) for kind in kinds):
         ensemble = ensemble.uncollapsed()
@@ -93,6 +148,17 @@ def kinds_of(choice: ObjectiveChoice) -> list[Any]:
     """The one or two Objective subclasses or plain functions that `choice` stands for.
 
     A plain function declares nothing, so read a declaration as `getattr(kind, name, False)`.
+
+    Parameters
+    ----------
+    choice : str, Objective subclass, callable, or a pair of them
+        A name in `OBJECTIVES`, a class, or a function of the labels to maximise. A pair is for
+        `nsga2`.
+
+    Returns
+    -------
+    list
+        One item for each objective.
     """
     if not isinstance(choice, list | tuple):
         return [choice if callable(choice) else choose("objective", choice, OBJECTIVES)]

@@ -29,22 +29,69 @@ Pass: TypeAlias = Callable[[Labels, float, np.random.Generator], tuple[float, in
 class Objective(ABC):
     """A score for the partitions of one ensemble's rows into `n_clusters` clusters.
 
-    A subclass needs only `score`. It may sharpen `promise`, or replace `descend` with a kernel.
-    Genes are int32 arrays with one label for each row of `self.ensemble`.
+    A subclass needs only `score`. For a faster local search it may give `move_deltas`, sharpen
+    `promise`, or replace `descend` altogether. Genes are int32 arrays with one label for each row
+    of `self.ensemble`. Clusters have no fixed names, so a score must not depend on them.
+
+    Parameters
+    ----------
+    ensemble : Ensemble
+        The base partitions.
+    n_clusters : int
+        The number of clusters.
+    X : array-like of shape (n_samples, n_features), optional
+        The features, for an objective that needs them.
+    truth : array-like of shape (n_samples,), optional
+        The true classes. Only a supervised objective receives them.
+
+    Attributes
+    ----------
+    name : str
+        Its name in results, and for `register_objective`. This and the next seven are class
+        attributes.
+    maximise : bool, default=True
+        Whether higher is better.
+    supervised : bool, default=False
+        Whether it reads the true classes, `self.truth`.
+    needs_features : bool, default=False
+        Whether it reads the features, `self.X`.
+    votes_only : bool, default=False
+        Whether the score depends on the votes alone, so that rows may be collapsed and sampled.
+    ignores_junk : bool, default=False
+        Whether base partitions with no weight cannot affect it, so that they may be dropped first.
+    merges_exactly : bool, default=False
+        Whether it has `merge_deltas`, the exact change from merging two clusters.
+    min_size : int, default=1
+        The fewest genes that a cluster may hold.
+    work : int
+        The evaluations so far, or their worth.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import deapclust as dc
+    >>> class Imbalance(dc.Objective):
+    ...     maximise = False
+    ...
+    ...     def score(self, genes):
+    ...         return float((np.bincount(genes) ** 2).sum())
+    ...
+    ...     def move_deltas(self, genes, row):
+    ...         sizes = np.bincount(genes, minlength=self.n_clusters)
+    ...         deltas = 2.0 * (sizes - sizes[genes[row]] + 1)
+    ...         deltas[genes[row]] = 0
+    ...         return deltas
+    >>> dc.consensus([0, 0, 0, 0, 0, 1], 2, objective=Imbalance).sizes.tolist()
+    [3, 3]
     """
 
     name: str = "custom"
     maximise: bool = True
     supervised: bool = False
-    # The fewest genes that a cluster may hold.
     min_size: int = 1
-    # Whether the score depends on the votes alone, so that rows may be collapsed and sampled.
     votes_only: ClassVar[bool] = False
-    # Whether it reads the features, `X`.
     needs_features: ClassVar[bool] = False
-    # Whether members with no weight cannot affect it, so that the caller may drop them first.
     ignores_junk: ClassVar[bool] = False
-    # Whether `merge_deltas` gives the exact change from merging two clusters.
     merges_exactly: ClassVar[bool] = False
     # Fruitless single moves after which a pass of `descend` ends.
     patience: int = 16
@@ -73,7 +120,18 @@ class Objective(ABC):
 
     @abstractmethod
     def score(self, genes: Labels) -> float:
-        """The exact score, in the objective's usual units."""
+        """The exact score, in the objective's usual units.
+
+        Parameters
+        ----------
+        genes : ndarray of int32
+            One label for each row of `self.ensemble`.
+
+        Returns
+        -------
+        float
+            A finite number.
+        """
 
     @property
     def cluster_weights(self) -> Floats:
@@ -106,7 +164,18 @@ class Objective(ABC):
         return FitnessMax() if self.maximise else FitnessMin()
 
     def individual(self, genes: Any) -> Individual:
-        """A new, unevaluated individual, from genes or from one label for each input row."""
+        """A new, unevaluated individual, from genes or from one label for each input row.
+
+        Parameters
+        ----------
+        genes : array-like of int
+            Labels from 0. Input rows that share a gene give it their most frequent label.
+
+        Returns
+        -------
+        Individual
+            It holds a copy of the genes.
+        """
         individual = Individual(genes, self.n_clusters, self.new_fitness(), self.ensemble.row_of)
         if len(individual) == self.ensemble.n_samples != len(self.ensemble):
             individual.genes = self.ensemble.genes_of(individual.genes, self.n_clusters)
@@ -114,7 +183,18 @@ class Objective(ABC):
         return individual
 
     def evaluate(self, individual: Individual) -> tuple[float, ...]:
-        """The score as DEAP wants it."""
+        """The score as DEAP wants it.
+
+        Parameters
+        ----------
+        individual : Individual
+            It does not change.
+
+        Returns
+        -------
+        tuple of float
+            The values for its fitness.
+        """
         if not isinstance(individual, Individual):
             raise InputError(
                 "evaluate takes an Individual; make one with toolbox.individual(labels)"
@@ -169,9 +249,21 @@ class Objective(ABC):
         return steps[(len(steps) - 1) % stride :: stride]  # ends on the last step
 
     def promise(self, genes: Labels, rng: np.random.Generator) -> Floats:
-        """A guess at how good each row would be in each cluster: (rows, clusters), high is good.
+        """A guess at how good each row would be in each cluster, to rank the moves to try.
 
         By default, the base partitions' support. Noise lets any move come up in the end.
+
+        Parameters
+        ----------
+        genes : ndarray of int32
+            One label for each row of `self.ensemble`.
+        rng : numpy.random.Generator
+            The source of randomness.
+
+        Returns
+        -------
+        ndarray of shape (n_genes, n_clusters)
+            High is good, whichever way the score runs.
         """
         shares = weighted_shares(self.ensemble, genes, self.n_clusters, self.cluster_weights)
         support = sum_over_votes(self.ensemble.votes, shares)

@@ -22,12 +22,34 @@ _ROWS_IN_CACHE = 50_000
 
 
 def pairs(counts: Floats) -> Floats:
-    """The pairs of rows in a group of each size: the `f` of Rand-like indices."""
+    """The pairs of rows in a group of each size: the `f` of Rand-like indices.
+
+    Parameters
+    ----------
+    counts : ndarray
+        Numbers of rows.
+
+    Returns
+    -------
+    ndarray
+        One value for each count.
+    """
     return counts * (counts - 1) / 2
 
 
 def x_log_x(counts: Floats) -> Floats:
-    """x log x, which is 0 at 0: the `f` of entropies, in nats."""
+    """x log x, which is 0 at 0: the `f` of entropies, in nats.
+
+    Parameters
+    ----------
+    counts : ndarray
+        Numbers of rows.
+
+    Returns
+    -------
+    ndarray
+        One value for each count.
+    """
     values: Floats = xlogy(counts, counts)
     return values
 

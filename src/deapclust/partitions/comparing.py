@@ -20,12 +20,18 @@ class Comparison:
 
     The judges are the members that the others are compared with. Arrays are (members, judges).
 
-    Attributes:
-        rows: how many rows the two share.
-        ari: their adjusted Rand index; NaN if they share under two rows.
-        chance_deviation: its standard deviation under shuffling.
-        nesting: the share, beyond chance, of the finer one's pairs that the other joins too.
-        entropy: (base clusters, judges). The bits of the judge's labels inside it, or NaN.
+    Attributes
+    ----------
+    rows : ndarray
+        How many rows the two share.
+    ari : ndarray
+        Their adjusted Rand index; NaN if they share under two rows.
+    chance_deviation : ndarray
+        Its standard deviation under shuffling.
+    nesting : ndarray
+        The share, beyond chance, of the finer one's pairs that the other joins too.
+    entropy : ndarray of shape (base clusters, judges)
+        The bits of the judge's labels inside the base cluster, or NaN.
     """
 
     rows: Floats

@@ -33,25 +33,47 @@ class Ensemble:
     Rows with identical labels are held once, with a count. A base partition that takes part is
     called a member.
 
-    Args:
-        labels: an array, a DataFrame or nested lists. Labels may be words or whole numbers.
-            An empty cell, NaN, None or "NA" casts no vote.
-        member_weights: a weight of 0 or more for each column: a sequence, or a dict or Series
-            keyed by column name, in which an absent column weighs 1.
-        noise: the label that also casts no vote, or None. -1 is an ordinary label in a column
-            that holds exactly -1 and 1.
-        keep_trivial: keep columns with one cluster, or with a different label for every row.
-        use_names: if the columns plainly mean the same by the same label, make use of that.
+    Parameters
+    ----------
+    labels : array, DataFrame or nested lists
+        Labels may be words or whole numbers. An empty cell, NaN, None or "NA" casts no vote.
+    member_weights : sequence, dict or Series, optional
+        A weight of 0 or more for each column. A dict or Series is keyed by column name, and an
+        absent column weighs 1.
+    noise : hashable or None, default=-1
+        The label that also casts no vote. -1 is an ordinary label in a column that holds exactly -1
+        and 1.
+    keep_trivial : bool, default=False
+        Whether to keep columns with one cluster, or with a different label for every row.
+    use_names : bool, default=True
+        Whether to make use of it if the columns plainly mean the same by the same label.
 
-    Attributes:
-        votes: (rows, members). The base cluster of each row in each member, or -1. Base
-            clusters are numbered through all members: m owns offsets[m] to offsets[m + 1] - 1.
-        counts: how many input rows each row stands for.
-        row_of: for each input row, its row in `votes`, or -1 if it has no vote.
-        names: the name of each input column.
-        columns: the input column of each member.
-        left_out: the other input columns.
-        shared_names: the labels that the columns have in common, or None.
+    Attributes
+    ----------
+    votes : ndarray of shape (n_rows, n_members)
+        The base cluster of each distinct row in each member, or -1. Base clusters are numbered
+        through all members: m owns ``offsets[m]`` to ``offsets[m + 1] - 1``.
+    counts : ndarray of shape (n_rows,)
+        How many input rows each row stands for.
+    row_of : ndarray of shape (n_samples,)
+        For each input row, its row in `votes`, or -1 if it has no vote.
+    names : tuple
+        The name of each input column.
+    columns : ndarray of shape (n_members,)
+        The input column of each member.
+    left_out : list of LeftOut
+        The other input columns, each with its reason.
+    shared_names : SharedNames or None
+        The labels that the columns have in common.
+
+    Examples
+    --------
+    >>> from deapclust import Ensemble
+    >>> ensemble = Ensemble([["a", 1], ["a", 1], ["b", 2], ["b", None]])
+    >>> ensemble
+    Ensemble(4 rows, 3 distinct, 2 base partitions)
+    >>> ensemble.counts.tolist()
+    [2, 1, 1]
     """
 
     def __init__(
@@ -101,10 +123,12 @@ class Ensemble:
 
     @property
     def n_samples(self) -> int:
+        """The number of input rows."""
         return len(self.row_of)
 
     @property
     def n_members(self) -> int:
+        """The number of base partitions that take part."""
         return len(self.offsets) - 1
 
     @property

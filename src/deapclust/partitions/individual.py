@@ -26,11 +26,26 @@ class Individual(MutableSequence[Any]):
     A gene may stand for several identical input rows. Slices are copies, so DEAP's own
     crossovers work. Two individuals are equal if they are the same partition, however named.
 
-    Args:
-        genes: one label for each row of the ensemble; copied.
-        n_clusters: the number of clusters wanted.
-        fitness: a DEAP Fitness; by default an empty one that is maximised.
-        row_of: each input row's gene, or -1 for none; by default one gene a row.
+    Parameters
+    ----------
+    genes : iterable of int
+        One label for each row of the ensemble; copied.
+    n_clusters : int
+        The number of clusters wanted.
+    fitness : deap.base.Fitness, optional
+        By default an empty one that is maximised.
+    row_of : ndarray of int32, optional
+        Each input row's gene, or -1 for none. By default, one gene a row.
+
+    Examples
+    --------
+    >>> from deapclust import Individual
+    >>> individual = Individual([0, 0, 1], n_clusters=2)
+    >>> individual == Individual([1, 1, 0], n_clusters=2)
+    True
+    >>> individual[1] = 1
+    >>> individual.labels.tolist()
+    [0, 1, 1]
     """
 
     def __init__(

@@ -39,11 +39,25 @@ def fit_latent_classes(
 ) -> LatentClasses:
     """Alternate between the rows' classes and the members' confusion tables.
 
-    Args:
-        votes, counts, member_of: as in an Ensemble.
-        member_weights: the power to which each member's likelihood is raised.
-        start: (base clusters, classes). A row's first odds are the sum of its votes' entries.
-        name_of: the shared name of each base cluster, or -1. Tables then lean to their mean.
+    Parameters
+    ----------
+    votes : ndarray
+        As in an Ensemble.
+    counts : ndarray
+        As in an Ensemble.
+    member_of : ndarray
+        As in an Ensemble.
+    member_weights : ndarray
+        The power to which each member's likelihood is raised.
+    start : ndarray of shape (base clusters, classes)
+        A row's first odds are the sum of its votes' entries.
+    name_of : ndarray, optional
+        The shared name of each base cluster, or -1. Tables then lean to their mean.
+
+    Returns
+    -------
+    LatentClasses
+        The rows' classes, and their likelihood.
     """
     stride = max(1, np.count_nonzero(votes >= 0) // FITTED_VOTES)
     sample = np.ascontiguousarray(votes[::stride]), np.ascontiguousarray(counts[::stride])

@@ -31,12 +31,18 @@ HALF_TRUST_ROWS = 250
 class Reliability:
     """The weights behind the `information` objective; docs/objectives.md defines them.
 
-    Attributes:
-        gate: g(m), for each member. 0 if it agrees with the others only by chance.
-        cluster_trust: g(m) r(c), for each base cluster.
-        cluster_weights: w(c), for each base cluster.
-        only_chance: whether the members as a whole agree no more than shuffled ones would.
-        strength: from 0, if they hardly agree, to 1.
+    Attributes
+    ----------
+    gate : ndarray
+        g(m), for each member. 0 if it agrees with the others only by chance.
+    cluster_trust : ndarray
+        g(m) r(c), for each base cluster.
+    cluster_weights : ndarray
+        w(c), for each base cluster.
+    only_chance : bool
+        Whether the members as a whole agree no more than shuffled ones would.
+    strength : float
+        From 0, if they hardly agree, to 1.
     """
 
     gate: Floats

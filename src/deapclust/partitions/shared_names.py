@@ -24,9 +24,12 @@ MOST_CONTRADICTION = 0.15
 class SharedNames:
     """The labels that the columns have in common.
 
-    Attributes:
-        names: each label that two columns gave to one row.
-        of_cluster: for each base cluster, its label's place in `names`, or -1.
+    Attributes
+    ----------
+    names : tuple
+        Each label that two columns gave to one row.
+    of_cluster : ndarray
+        For each base cluster, its label's place in `names`, or -1.
     """
 
     names: tuple[Hashable, ...]

@@ -20,7 +20,21 @@ def march_by_distance(
     problem: KMeansObjective,
     rng: np.random.Generator,
 ) -> None:
-    """Transition and means, in place. The ants come back with their sums of squares."""
+    """MPTACO's transition on features. The ants come back with their sums of squares.
+
+    Parameters
+    ----------
+    ants : sequence of Individual
+        The colony, changed in place.
+    tables : PheromoneTables
+        The pheromone, which is only read.
+    rule : Rule
+        How an ant chooses.
+    problem : KMeansObjective
+        The `objective` of a toolbox from `make_kmeans_toolbox`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+    """
     colony = np.array([ant.genes for ant in ants])
     seeds, columns = rng.integers(2**63, size=len(ants)), np.ascontiguousarray(problem.points.T)
     tables.check(colony.shape[1], problem.n_clusters)
@@ -49,7 +63,21 @@ def march_by_votes(
     votes: Callable[[Individual], Floats],
     rng: np.random.Generator,
 ) -> None:
-    """The transition with 1 + votes as the attraction, in place."""
+    """MPTACO's transition with 1 + votes as the attraction. The ants lose their fitness.
+
+    Parameters
+    ----------
+    ants : sequence of Individual
+        The colony, changed in place.
+    tables : PheromoneTables
+        The pheromone, which is only read.
+    rule : Rule
+        How an ant chooses.
+    votes : callable
+        Gives an ant's votes, of shape (n_genes, n_clusters), as `toolbox.votes` does.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+    """
     for ant in ants:
         tables.check(len(ant), ant.n_clusters)
         attraction = np.ascontiguousarray(1 + votes(ant).T)

@@ -10,26 +10,81 @@ from deapclust._base.errors import InputError
 
 
 def draw_choices(worth: Floats, n_ants: int, rng: np.random.Generator) -> Labels:
-    """For each ant and gene, a label drawn in proportion to its worth: (ants, genes)."""
+    """For each ant and gene, draw a label in proportion to its worth.
+
+    Parameters
+    ----------
+    worth : ndarray of shape (n_genes, n_clusters)
+        Odds of 0 or more, with some above 0 in each row.
+    n_ants : int
+        The number of ants.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    ndarray of shape (n_ants, n_genes)
+        The labels drawn.
+    """
     return _draw(np.cumsum(worth, axis=1), rng.random((n_ants, len(worth))))
 
 
 def evaporate(pheromone: Floats, rate: float) -> None:
-    """Every trail loses the share `rate`."""
+    """Every trail loses the share `rate`.
+
+    Parameters
+    ----------
+    pheromone : ndarray of shape (n_genes, n_clusters)
+        The trails, changed in place.
+    rate : float
+        From 0 to 1.
+    """
     pheromone *= 1 - rate
     np.maximum(pheromone, 1e-30, out=pheromone)  # a row of zeros could not be drawn from
 
 
 def deposit(pheromone: Floats, choices: Labels, amount: float) -> None:
-    """Add `amount` to the trail of one ant's choices."""
+    """Add `amount` to the trail of one ant's choices.
+
+    Parameters
+    ----------
+    pheromone : ndarray of shape (n_genes, n_clusters)
+        The trails, changed in place.
+    choices : ndarray of int32
+        The ant's genes.
+    amount : float
+        What each of its trails gains.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from deapclust.custom_operators import deposit
+    >>> pheromone = np.ones((2, 2))
+    >>> deposit(pheromone, np.array([1, 0], np.int32), 0.5)
+    >>> pheromone.tolist()
+    [[1.0, 1.5], [1.5, 1.0]]
+    """
     update_trails(pheromone, choices[None], 1.0, amount, np.inf)
 
 
 class PheromoneTables:
-    """MPTACO's two tables, each (genes, clusters).
+    """MPTACO's two pheromone tables.
 
-    `positive` is in units of 1 / the best starting SSE, so that the data's units do not matter.
-    `negative` is the chance that a choice stays on an ant's list of candidates.
+    Parameters
+    ----------
+    n_genes : int
+        An individual's length.
+    n_clusters : int
+        The number of clusters.
+    start : float, default=0.1
+        The starting level of the positive table.
+
+    Attributes
+    ----------
+    positive : ndarray of shape (n_genes, n_clusters)
+        In units of 1 / the best starting SSE, so that the data's units do not matter.
+    negative : ndarray of shape (n_genes, n_clusters)
+        The chance that a choice stays on an ant's list of candidates.
     """
 
     def __init__(self, n_genes: int, n_clusters: int, start: float = 0.1) -> None:
@@ -62,7 +117,21 @@ class PheromoneTables:
 
 @kernel
 def update_trails(table: Floats, colony: Labels, kept: float, added: float, ceiling: float) -> None:
-    """table = min(kept x table + added, ceiling), on each ant's choices in turn."""
+    """table = min(kept x table + added, ceiling), on each ant's choices in turn.
+
+    Parameters
+    ----------
+    table : ndarray of shape (n_genes, n_clusters)
+        The trails, changed in place.
+    colony : ndarray of int32 of shape (n_ants, n_genes)
+        Each ant's genes.
+    kept : float
+        Multiplies a chosen trail.
+    added : float
+        Is then added to it.
+    ceiling : float
+        The most that it may reach.
+    """
     if colony.shape[1] != len(table):
         raise ValueError("the table needs one row a gene")
     for ant in range(len(colony)):

@@ -12,10 +12,19 @@ from deapclust._base.compiling import inner_kernel, kernel
 
 
 class Rule(NamedTuple):
-    """A choice is worth pheromone x attraction^beta.
+    """How an ant chooses a cluster. A choice is worth pheromone x attraction^beta.
 
-    With the chance `greedy` an ant takes the best, and with the chance `plain` it draws by worth.
-    Otherwise it first keeps each choice with the chance in the negative table.
+    An ant that neither takes the best nor draws plainly first keeps each choice with the chance in
+    the negative table, and then draws by worth.
+
+    Parameters
+    ----------
+    beta : float
+        The power of the attraction.
+    greedy : float
+        The chance that an ant takes the best choice.
+    plain : float
+        The chance that it draws by worth among all choices.
     """
 
     beta: float

@@ -17,7 +17,22 @@ BREATH_STEPS = 8
 def forgy_population(
     n: int, problem: KMeansObjective, rng: np.random.Generator
 ) -> list[Individual]:
-    """Each has k random rows as its centroids."""
+    """Forgy's start: each individual has k random rows as its centroids.
+
+    Parameters
+    ----------
+    n : int
+        The number of individuals.
+    problem : KMeansObjective
+        The `objective` of a toolbox from `make_kmeans_toolbox`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    list of Individual
+        New, unevaluated individuals with exactly k clusters.
+    """
     draws = (rng.choice(len(problem.points), problem.n_clusters, replace=False) for _ in range(n))
     return [_around(problem.points[rows], problem) for rows in draws]
 
@@ -25,7 +40,22 @@ def forgy_population(
 def spread_population(
     n: int, problem: KMeansObjective, rng: np.random.Generator
 ) -> list[Individual]:
-    """Each has centroids drawn by k-means++."""
+    """A start in which each individual has centroids drawn by k-means++.
+
+    Parameters
+    ----------
+    n : int
+        The number of individuals.
+    problem : KMeansObjective
+        The `objective` of a toolbox from `make_kmeans_toolbox`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    list of Individual
+        New, unevaluated individuals with exactly k clusters.
+    """
     columns = np.ascontiguousarray(problem.points.T)
     far = 4.0 * len(columns)  # no two scaled points are farther apart
     squares = np.full(len(problem.points), far)
@@ -37,7 +67,24 @@ def spread_population(
 def matching_crossover(
     first: Individual, second: Individual, problem: KMeansObjective, rng: np.random.Generator
 ) -> tuple[Individual, Individual]:
-    """Pair the parents' centroids by least total distance; each child takes one of each pair."""
+    """Pair the parents' centroids by least total distance; each child takes one of each pair.
+
+    Parameters
+    ----------
+    first : Individual
+        A parent, changed in place.
+    second : Individual
+        The other parent, changed in place.
+    problem : KMeansObjective
+        The `objective` of a toolbox from `make_kmeans_toolbox`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    tuple of Individual
+        The two parents, now the children, without a fitness if they changed.
+    """
     ours, theirs = problem.centroids(first.genes), problem.centroids(second.genes)
     theirs = theirs[linear_sum_assignment(cdist(ours, theirs))[1]]
     swapped = rng.random((len(ours), 1)) < 0.5
@@ -50,7 +97,22 @@ def matching_crossover(
 def relocation_mutation(
     individual: Individual, problem: KMeansObjective, rng: np.random.Generator
 ) -> tuple[Individual]:
-    """Move a random centroid to a row that is badly served."""
+    """Move a random centroid to a row, drawn by its squared distance from its own centroid.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    problem : KMeansObjective
+        The `objective` of a toolbox from `make_kmeans_toolbox`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
+    """
     centroids = problem.centroids(individual.genes)
     centroids[rng.integers(len(centroids))] = _far_rows(individual, centroids, 1, problem, rng)
     return _move_to(individual, centroids, problem)
@@ -59,7 +121,22 @@ def relocation_mutation(
 def breathing_mutation(
     individual: Individual, problem: KMeansObjective, rng: np.random.Generator
 ) -> tuple[Individual]:
-    """Add a few centroids where the error is large, let them settle, and drop the least useful."""
+    """Add a few centroids where the error is large, let them settle, and drop the least useful.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    problem : KMeansObjective
+        The `objective` of a toolbox from `make_kmeans_toolbox`.
+    rng : numpy.random.Generator
+        The source of randomness, such as `toolbox.rng`.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
+    """
     k = problem.n_clusters
     depth = min(int(rng.integers(1, 2 + k // 10)), len(problem.points) - k)
     if depth == 0:
@@ -82,12 +159,50 @@ def breathing_mutation(
 
 
 def lloyd_steps(individual: Individual, steps: int, problem: KMeansObjective) -> tuple[Individual]:
-    """That many rounds of taking the means and giving each row the nearest."""
+    """Take steps of Lloyd's algorithm: compute the means, and give each row the nearest.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    steps : int
+        The number of steps, at least 1.
+    problem : KMeansObjective
+        The `objective` of a toolbox from `make_kmeans_toolbox`.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
+    """
     return _move_to(individual, problem.centroids(individual.genes), problem, steps - 1)
 
 
 def lloyd_hartigan_search(individual: Individual, problem: KMeansObjective) -> tuple[Individual]:
-    """Lloyd's algorithm and then single-row moves, until neither helps."""
+    """Lloyd's algorithm and then single-row moves, until neither helps.
+
+    Parameters
+    ----------
+    individual : Individual
+        Changed in place.
+    problem : KMeansObjective
+        The `objective` of a toolbox from `make_kmeans_toolbox`.
+
+    Returns
+    -------
+    tuple of Individual
+        The same individual, without a fitness if it changed.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> from deapclust.custom_operators import lloyd_hartigan_search
+    >>> X = [[0.0], [1.0], [10.0], [11.0]]
+    >>> toolbox = dc.make_kmeans_toolbox(X, 2)
+    >>> (improved,) = lloyd_hartigan_search(toolbox.individual([0, 1, 1, 1]), toolbox.objective)
+    >>> toolbox.evaluate(improved)
+    (1.0,)
+    """
     centroids = problem.centroids(individual.genes)
     return _move_to(individual, centroids, problem, MAX_STEPS, hartigan=True)
 
