@@ -47,6 +47,14 @@ def test_a_larva_displaces_only_a_weaker_coral(rng):
     assert health(reef.corals) == [5, 4, 7]
 
 
+@pytest.mark.parametrize(("attempts", "chance"), [(1, 0.25), (3, 1 - 0.75**3)])
+def test_more_attempts_find_the_empty_cell_more_often(attempts, chance, rng):
+    reefs = [Reef(4, [healthy(5)] * 3, rng, attempts) for _ in range(1000)]
+    for reef in reefs:
+        reef.settle([healthy(1)])
+    assert np.mean([len(reef.corals) == 4 for reef in reefs]) == pytest.approx(chance, abs=0.05)
+
+
 def test_in_a_sorted_reef_a_larva_takes_an_empty_cell_or_else_the_worst(rng):
     reef = Reef(4, [healthy(5), healthy(2), healthy(7)], rng, is_sorted=True)
     reef.settle([healthy(3), healthy(9), healthy(1)])

@@ -148,7 +148,7 @@ CRO, CRO1, CRO2, CRO3, CRO_PSO = (
         spawning=Parameter("share of corals that spawn in pairs", 0, 1, tuning=(0.5, 0.9)),
         crossover=chance("a couple is crossed", tuning=(0.7, 0.85)),
         mutation=chance("a brooded larva is mutated", memetic=1.0, tuning=(0.01, 1)),
-        attempts=Parameter("cells that a larva tries", 1, 1000, tuning=(1, 10)),
+        attempts=Parameter("cells tried in an unsorted reef", 1, 1000, tuning=(1, 10)),
         budding=Parameter("share of corals that bud", 0, 1, tuning=(0.4, 0.6)),
         bud_mutation=chance("a bud is mutated", memetic=1.0),
         bud_relinking=switch("buds relink toward the best coral"),
