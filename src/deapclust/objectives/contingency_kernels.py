@@ -261,20 +261,16 @@ def _add_margin(
 
 
 @inner_kernel
-def _is_penalised(model: Model, table: Table) -> bool:
-    total = 0.0
+def _less_penalties(model: Model, table: Table, total: float) -> float:
     for cluster in range(len(table.support)):
-        total += _penalty(model, table.support[cluster])
-    return total > 0
+        total -= _penalty(model, table.support[cluster])
+    return total
 
 
 @kernel
 def score(model: Model, address: int, genes: Labels, n_clusters: int) -> float:
     table = _tabulate(model, address, genes, n_clusters)
-    total = float(table.terms.sum())
-    for support in table.support:
-        total -= _penalty(model, support)
-    return total
+    return _less_penalties(model, table, float(table.terms.sum()))
 
 
 @kernel
@@ -320,7 +316,7 @@ def _sweep(
         if weight_moved >= fresh_until:
             _take_slopes(model, address, table, sign, slopes)
             _take_best_cases(table, slopes, peaks, best_margins)
-            is_penalised = _is_penalised(model, table)
+            is_penalised = _less_penalties(model, table, 0.0) < 0
             fresh_until = weight_moved + 1 + int(STALE_SHARE * model.n_rows)
         source = genes[row]
         leaving, joining = _bound(model, table, slopes, peaks, best_margins, row, source)
