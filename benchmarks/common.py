@@ -73,14 +73,20 @@ def generated_pool(data, name, n_rows):
     """A pool made as the public ones were, from at most `n_rows` rows of a UCI file."""
     from sklearn.cluster import KMeans
 
-    from deapclust.generation.views import FeatureCoder
-
     table = pd.read_csv(data / "uci" / f"{name}.csv", dtype=str, keep_default_na=False)
     table = table.sample(min(n_rows, len(table)), random_state=0)
-    truth, X = pd.factorize(table.pop("class"))[0], FeatureCoder("minmax").fit_transform(table)
+    truth, X = pd.factorize(table.pop("class"))[0], scaled(table)
     ks = np.random.default_rng(0).integers(2, int(len(X) ** 0.5) + 1, 100)
     runs = (KMeans(k, init="random", n_init=1, random_state=seed) for seed, k in enumerate(ks))
     return np.column_stack([run.fit_predict(X) for run in runs]), truth
+
+
+def scaled(frame):
+    """A DataFrame's features as the commands code them."""
+    from deapclust.generation.views import make_view
+    from deapclust.io.table import feature_table
+
+    return make_view(feature_table(frame), "minmax").features
 
 
 def noisy_copies(n_rows, n_members=20, k=10, redrawn=0.3, seed=0):

@@ -4,14 +4,13 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-from common import OTHER_UCI_FILES, UCI_FILES, parse, run_parts, show, verdict
+from common import OTHER_UCI_FILES, UCI_FILES, parse, run_parts, scaled, show, verdict
 from joblib import Parallel, delayed
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 from deapclust.cli.main import main
-from deapclust.generation.views import FeatureCoder
 
 
 def cluster_file(path, seed):
@@ -23,7 +22,7 @@ def cluster_file(path, seed):
         command = ["cluster", shuffled, "-k", k, "--truth", "class", "--seed", seed, "--out", out]
         main([*map(str, command), "--jobs=1", "--quiet"])
         found = {"deapclust": pd.read_csv(out)["cluster"]}
-    truth, X = table.pop("class"), FeatureCoder("minmax").fit_transform(table)
+    truth, X = table.pop("class"), scaled(table)
     singles = {
         "k-means": KMeans(k, random_state=seed),
         "mixture": GaussianMixture(k, random_state=seed),

@@ -2,11 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from common import parse, run_parts, show, timed, verdict
+from common import parse, run_parts, scaled, show, timed, verdict
 from sklearn.cluster import KMeans
 
 import deapclust as dc
-from deapclust.generation.views import FeatureCoder
 
 LARGE = ["u1060", "pcb3038", "page-blocks", "pendigits"]
 # instance, k: the prototype's excess in percent and its seconds
@@ -140,9 +139,7 @@ def mptaco():
     show(runs)
     verdict("mean excess, %", runs["excess %"].mean(), high=1.4)
     verdict("least speed-up on the prototype's recorded times", runs["speed-up"].min(), low=2)
-    X = FeatureCoder("minmax").fit_transform(
-        pd.read_csv(options.data / "uci" / "abalone.csv").drop(columns="class")
-    )
+    X = scaled(pd.read_csv(options.data / "uci" / "abalone.csv").drop(columns="class"))
     verdict(
         "abalone, seconds", timed(dc.EvolutionaryKMeans(28, algorithm="mptaco").fit, X)[1], high=10
     )

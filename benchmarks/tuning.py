@@ -9,11 +9,12 @@ from common import parse, run_parts, show, timed, verdict
 from joblib import Parallel, delayed
 
 from deapclust.cli.main import main
-from deapclust.experiments.description import find_study, read_study
-from deapclust.search.tasks import Method, Task
+from deapclust.experiments.description import find_study, read_study_file
+from deapclust.search.problem import solve
+from deapclust.search.tasks import ClusterTask
 from deapclust.tuning import tune
 
-PAPER = read_study(find_study("ensembles"))
+PAPER = read_study_file(find_study("ensembles"))
 DATASETS = [entry["name"] for entry in PAPER["datasets"]]
 LARGEST = {"population": 150, "iterations": 200}
 
@@ -22,23 +23,25 @@ def tune_and_check(options, dataset, algorithm, settings):
     """For each of `settings`: runs taken, and quality and cost against 150 x 200."""
     table = pd.read_csv(options.data / "uci" / f"{dataset}.csv", dtype=str, keep_default_na=False)
     k = table.pop("class").replace("", None).nunique()
-    task = Task.prepare("cluster", table, scale="minmax", base="published")
+    preparation = {"scale": "minmax", "base": "published"}
+    problem = ClusterTask.prepare(table, **preparation).problem(k, np.random.default_rng([0, k]))
 
     def check(params):
-        method = Method(algorithm, params, "ari", options.operators)
-        runs = [task.solve(method, k, 10**10 + seed) for seed in range(options.checks)]
+        method = problem.method(algorithm, "ari", options.operators, params)
+        runs = [solve(problem, method, k, 10**10 + seed) for seed in range(options.checks)]
         return np.mean([[run.score, run.work] for run in runs], axis=0)
 
     largest, rows = check(LARGEST), []
     for setting in settings:
         result = tune(
-            task,
+            table,
             k,
             algorithm,
             objective="ari",
             operators=options.operators,
             trials=options.trials,
             seeds=options.seeds,
+            **preparation,
             **setting,
         )
         quality, cost = (

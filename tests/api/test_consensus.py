@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from deapclust import InputError, Stop, consensus
 from deapclust.experiments import performance
-from deapclust.search.method import check_settings
+from deapclust.search.consensus import ConsensusProblem
 from tests import helpers
 from tests.helpers import ALL_OBJECTIVES, VOTE_OBJECTIVES, planted, same_partition, seeds
 
@@ -165,7 +165,7 @@ def test_hundreds_of_members_are_all_scored(objective):
 
 def test_a_search_waits_longer_where_the_objective_cannot_steer_the_mutation():
     def stagnation(**options):
-        return check_settings(**options).search.stop.stagnation
+        return ConsensusProblem.method(**options).budget.stop.stagnation
 
     assert (stagnation(), stagnation(objective="sse"), stagnation(objective=max)) == (8, 30, 30)
     assert stagnation(objective="sse", params={"stagnation": 5}) == 5

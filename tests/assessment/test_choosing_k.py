@@ -4,9 +4,11 @@ from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs
 
 from deapclust import Ensemble, EnsembleClustering, InputError, consensus
-from deapclust.assessment.confirming_k import consensus_at_best_k
-from deapclust.assessment.references import from_labels
+from deapclust.assessment.choosing_k import choose_k
+from deapclust.assessment.evidence import from_labels
 from deapclust.assessment.stability import Resampled, resample
+from deapclust.search.consensus import ConsensusProblem
+from deapclust.search.problem import solve
 from tests.helpers import planted, same_partition
 
 
@@ -107,16 +109,15 @@ def test_says_when_the_consensus_equals_a_base_partition():
     )
 
 
-def test_a_k_that_the_full_search_fills_with_a_scrap_is_struck_out(rng):
+def test_a_k_that_the_full_search_fills_with_a_fragment_is_struck_out(rng):
     seen_by_scan = Ensemble(np.tile(np.arange(120)[:, None] % 4, 6), use_names=False)
-    labels, truth = planted(n=120, k=3, noise=0.1)
-    result = consensus_at_best_k(
-        [3, 4], lambda _: from_labels(seen_by_scan), lambda k, _: consensus(labels, k), rng
+    problem = ConsensusProblem(Ensemble(planted(n=120, k=3, noise=0.1)[0]))
+    scan = choose_k(
+        from_labels(seen_by_scan), [3, 4], lambda k: solve(problem, problem.method(), k), rng
     )
-    assert result.k_scan.table["fit"].idxmax() == 4
-    assert result.k_scan.table["real"].to_dict() == {3: True, 4: False}
-    assert result.notes[0].startswith("Chose k = 3")
-    assert same_partition(result.labels, truth)
+    assert scan.table["fit"].idxmax() == 4
+    assert scan.table["real"].to_dict() == {3: True, 4: False}
+    assert scan.reason.startswith("Chose k = 3")
 
 
 def test_a_list_of_ks_is_not_reported_as_a_range():

@@ -74,7 +74,7 @@ def test_files_past_the_limits_are_refused(cli, monkeypatch):
     book.active["A1"] = book.active["XFD1000000"] = 1
     book.save("far.xlsx")
     assert "over the limit" in cli("cluster", "far.xlsx").err
-    monkeypatch.setattr("deapclust.io.files.MAX_BYTES", 10_000)
+    monkeypatch.setattr("deapclust.io.formats.base.MAX_BYTES", 10_000)
     Path("big.csv.gz").write_bytes(gzip.compress(b"1,2\n" * 10_000))
     assert "over the limit" in cli("cluster", "big.csv.gz").err
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from deapclust import InputError
-from deapclust.io.files import FileFormat
+from deapclust.io.formats.base import FileFormat
 from deapclust.io.numbers import read_number
-from deapclust.io.reading import Roles, load_samples
+from deapclust.io.reading import Roles, read_table
 
 SIZES = [1.5, 20.25, 3.0, 1400.5, 5.75, 6.5]
 COLOURS = ["café", "red", "red", "café", "red", "café"]
@@ -22,7 +22,7 @@ def load(tmp_path):
     def load(content, holds_labels=False, known=None, **options):
         path = tmp_path / "table.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_samples(str(path), holds_labels, known or FileFormat(), Roles(**options))
+        return read_table(str(path), holds_labels, known or FileFormat(), Roles(**options))
 
     return load
 
@@ -209,7 +209,7 @@ def test_a_workbooks_numbers_keep_their_value_beside_text_with_decimal_commas(tm
     pd.DataFrame({"a": ["1,5", "2,5"], "b": [1.234, 2.345]}).to_excel(
         tmp_path / "t.xlsx", index=False
     )
-    data = load_samples(str(tmp_path / "t.xlsx"), False, FileFormat(), Roles()).data
+    data = read_table(str(tmp_path / "t.xlsx"), False, FileFormat(), Roles()).data
     assert data.to_numpy().tolist() == [[1.5, 1.234], [2.5, 2.345]]
 
 

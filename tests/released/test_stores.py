@@ -13,7 +13,7 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from deapclust import InputError
 from deapclust.experiments import read_study, run_study
 from deapclust.experiments.jobs import BaseJob
-from deapclust.search.tasks import METHOD_VERSIONS
+from deapclust.search.tasks import ClusterTask
 
 RELEASED = Path(__file__).with_name("0.1.0")
 STUDY = ["study", "study.toml", "--out", "results", "--jobs", 1]
@@ -58,7 +58,7 @@ def test_the_same_study_reruns_what_changed_and_keeps_the_old_runs(cli, monkeypa
 
     runs = read_study("results")
     assert_same_runs(runs[runs["version"] == 1], written_runs(RELEASED / "results"))
-    new = runs[runs["version"] == METHOD_VERSIONS["cluster"]]
+    new = runs[runs["version"] == ClusterTask.version]
     assert_same_runs(new, written_runs(Path("results")))
     assert set(new["seconds"]).isdisjoint(runs.loc[runs["version"] == 1, "seconds"])
     again = cli(*STUDY).err

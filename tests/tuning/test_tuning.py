@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from deapclust import InputError, consensus
-from deapclust.search.tasks import Task
+from deapclust.search.problem import solve
 from deapclust.tuning import tune
 from deapclust.tuning.goal import Goal, Record, cost_front
 from tests.helpers import features_for, planted
@@ -68,9 +68,10 @@ def test_finds_a_cheaper_setting_that_is_as_good():
 
 
 def test_all_trials_meet_the_same_instances_and_the_check_meets_fresh_ones(monkeypatch):
-    calls, solve = [], Task.solve
+    calls = []
     monkeypatch.setattr(
-        Task, "solve", lambda *a: calls.append((repr(a[1].params), *a[2:])) or solve(*a)
+        "deapclust.tuning.race.solve",
+        lambda *a: calls.append((repr(a[1].params), *a[2:])) or solve(*a),
     )
     result = quick(k=[2, 3], racing=False, trials=4, seeds=2)
     race, check = calls[: result.n_runs], calls[result.n_runs :]

@@ -1,20 +1,39 @@
-"""When a search ends."""
+"""How long a search may run. Every rule about that is here."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from numbers import Real
+from typing import Any
 
 from deapclust._base.errors import InputError, whole_number
+
+BUDGET_PARAMETERS = ("population", "iterations", "stagnation")
+# Where the objective cannot steer the mutation, a gain is rarer, so the search waits longer.
+BLIND_STAGNATION = 30
+# However large the data, a k-means search affords this many evaluations.
+MIN_EVALUATIONS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
 class Stop:
     """Limits on a search, which ends at the first that it reaches. None is no limit.
 
-    Args:
-        iterations: generations after the first population.
-        stagnation: iterations in a row without a better score.
-        evaluations: calls of `toolbox.evaluate`. Moves tried by a local search do not count.
-        seconds: wall time. The result then depends on the machine.
+    Parameters
+    ----------
+    iterations : int, optional
+        Generations after the first population.
+    stagnation : int, optional
+        Iterations in a row without a better score.
+    evaluations : int, optional
+        Calls of `toolbox.evaluate`. Moves tried by a local search do not count.
+    seconds : float, optional
+        Wall time. The result then depends on the machine.
+
+    Examples
+    --------
+    >>> from deapclust import Stop
+    >>> Stop(iterations=50, seconds=10)
+    Stop(iterations=50, stagnation=None, evaluations=None, seconds=10)
     """
 
     iterations: int | None = None
@@ -31,3 +50,53 @@ class Stop:
         seconds: object = self.seconds
         if seconds is not None and not (isinstance(seconds, Real) and float(seconds) > 0):
             raise InputError(f"seconds must be a number above 0, not {seconds!r}")
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A population's size, its limits if the algorithm takes any, and whether both are usual."""
+
+    population: int
+    stop: Stop | None
+    is_default: bool
+
+    def shortened(self) -> "Budget":
+        """For a problem on which most starts already end alike."""
+        return replace(
+            self, population=min(self.population, 4), stop=Stop(iterations=20, stagnation=2)
+        )
+
+    def within(self, effort: float, shape: tuple[int, int], k: int) -> "Budget":
+        """With no more k-means evaluations than `effort` pays for."""
+        assert self.stop is not None
+        n_rows, n_features = shape
+        cost = n_rows * k * (n_features + 4)
+        evaluations = max(MIN_EVALUATIONS, int(effort / cost))
+        return replace(self, stop=replace(self.stop, evaluations=evaluations))
+
+
+def settle_budget(
+    defaults: Mapping[str, Any], given: Mapping[str, Any], stop: Stop | None, takes_stop: bool
+) -> Budget:
+    """A `stop` replaces the default limits. Limits among the `given` parameters hold either way."""
+    if not isinstance(stop, Stop | None):
+        raise InputError(f"stop must be a Stop such as Stop(seconds=10), not {stop!r}")
+    values = {**defaults, **given}
+    is_default = stop is None and all(values.get(n) == defaults.get(n) for n in BUDGET_PARAMETERS)
+    if not takes_stop:
+        if stop is not None:
+            raise InputError("this algorithm takes no `stop`; set its own parameters instead")
+        return Budget(values["population"], None, is_default)
+    limits = {"iterations": values["iterations"], "stagnation": values["stagnation"] or None}
+    stop = stop or Stop(**limits)
+    for name in limits.keys() & given.keys():
+        both = [limit for limit in (limits[name], getattr(stop, name)) if limit is not None]
+        stop = replace(stop, **{name: min(both, default=None)})
+    return Budget(values["population"], stop, is_default)
+
+
+def with_blind_mutation(defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """The defaults for an objective that cannot steer the mutation."""
+    if not defaults.get("stagnation"):
+        return dict(defaults)
+    return {**defaults, "stagnation": max(defaults["stagnation"], BLIND_STAGNATION)}

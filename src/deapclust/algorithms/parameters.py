@@ -7,29 +7,30 @@ from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
-from deap.base import Toolbox
-from deap.tools import HallOfFame
-
 from deapclust._base.errors import InputError, choose
-from deapclust.algorithms.budget import Stop
-from deapclust.algorithms.run import PAPER_STOP, Callback, Outcome, Population
-from deapclust.custom_operators.selection import select_best
-
-LIMITS = ("iterations", "stagnation")
+from deapclust.algorithms.run import PAPER_STOP, Outcome
 
 
 @dataclass(frozen=True)
 class Parameter:
     """A setting of an algorithm.
 
-    Args:
-        meaning: a few words for help and error messages.
-        low, high: the valid range of a number, ends included.
-        default: by default, the one in the algorithm's signature. An int asks for whole numbers.
-        memetic: the default under the memetic operators, where it differs.
-        tuning: the range that the tuner searches. Without one, only choices are tuned.
-        choices: the valid values, if it is not a number.
-        rival: another chance, with which this one may sum to at most 1.
+    Parameters
+    ----------
+    meaning : str
+        A few words for help and error messages.
+    low, high : float
+        The valid range of a number, ends included.
+    default : optional
+        By default, the one in the algorithm's signature. An int asks for whole numbers.
+    memetic : optional
+        The default under the memetic operators, where it differs.
+    tuning : (float, float), optional
+        The range that the tuner searches. Without one, only choices are tuned.
+    choices : tuple
+        The valid values, if it is not a number.
+    rival : str, optional
+        Another chance, with which this one may sum to at most 1.
     """
 
     meaning: str
@@ -98,32 +99,6 @@ def stagnation_limit(default: int, memetic: int | None = None) -> Parameter:
 
 
 @dataclass(frozen=True)
-class Search:
-    """An algorithm with checked settings, ready to run on any toolbox."""
-
-    function: Callable[..., Outcome]
-    size: int
-    stop: Stop
-    settings: dict[str, Any]
-
-    def __call__(self, toolbox: Toolbox, callbacks: list[Callback]) -> Outcome:
-        """Returns the best individual ever with the last population, best first; and the log."""
-        winners = HallOfFame(1)
-        offered = {"stop": self.stop, "halloffame": winners, "callbacks": callbacks}
-        options = {name: value for name, value in offered.items() if _takes(self.function, name)}
-        population: Population
-        population, logbook = self.function(
-            toolbox.population(self.size), toolbox, **options, **self.settings
-        )
-        population = [*winners, *population]
-        for individual in population:  # a user's algorithm may leave either undone
-            toolbox.repair(individual)
-            if not individual.fitness.valid:
-                individual.fitness.values = toolbox.evaluate(individual)
-        return select_best(population, len(population)), logbook
-
-
-@dataclass(frozen=True)
 class Needs:
     """What an algorithm needs of its problem, so that no caller has to know its name.
 
@@ -159,7 +134,7 @@ class Algorithm:
         self.function, self.needs = function, needs or Needs()
         self.is_users = False  # set when it is registered from outside
         self.parameters = {"population": population_size("individuals in the population")}
-        if _takes(function, "stop"):
+        if self.takes("stop"):
             self.parameters["iterations"] = iteration_limit(PAPER_STOP.iterations or 0, memetic=200)
             self.parameters["stagnation"] = stagnation_limit(PAPER_STOP.stagnation or 1, memetic=8)
         defaults = {name: given.default for name, given in signature(function).parameters.items()}
@@ -179,38 +154,20 @@ class Algorithm:
             name: declared.default_under(operators) for name, declared in self.parameters.items()
         }
 
-    def configure(
-        self, operators: str, params: Mapping[str, Any] | None, stop: Stop | None
-    ) -> Search:
-        """Check `params`. A `stop` replaces the default limits, but not those in `params`."""
-        if not isinstance(params, Mapping | None):
+    def checked(self, params: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+        """`params`, if each is valid alone and beside the others' values."""
+        if not isinstance(params, Mapping):
             raise InputError(f"params must be a dict such as {{'population': 30}}, not {params!r}")
-        if not isinstance(stop, Stop | None):
-            raise InputError(f"stop must be a Stop such as Stop(seconds=10), not {stop!r}")
         given = {
             name: choose("parameter", name, self.parameters).checked(name, value)
-            for name, value in (params or {}).items()
+            for name, value in params.items()
         }
-        values = self.defaults(operators) | given
+        values = {**defaults, **given}
         for name, parameter in self.parameters.items():
             if parameter.rival and (total := values[parameter.rival] + values[name]) > 1 + 1e-9:
                 raise InputError(f"{parameter.rival} + {name} must be at most 1, not {total:g}")
-        size = values.pop("population")
-        if not _takes(self.function, "stop"):
-            if stop is not None:
-                raise InputError("this algorithm takes no `stop`; set its own parameters instead")
-            return Search(self.function, size, PAPER_STOP, values)
-        limits = {name: values.pop(name) for name in LIMITS}
-        limits["stagnation"] = limits["stagnation"] or None
-        stop = stop or Stop(**limits)
-        for name in limits.keys() & given.keys():
-            if limits[name] is not None and (
-                getattr(stop, name) is None or given[name] < getattr(stop, name)
-            ):
-                stop = replace(stop, **{name: given[name]})
-        return Search(self.function, size, stop, values)
+        return given
 
-
-def _takes(function: Callable[..., Any], option: str) -> bool:
-    arguments = signature(function).parameters
-    return option in arguments or any(a.kind is a.VAR_KEYWORD for a in arguments.values())
+    def takes(self, option: str) -> bool:
+        arguments = signature(self.function).parameters
+        return option in arguments or any(a.kind is a.VAR_KEYWORD for a in arguments.values())

@@ -43,12 +43,6 @@ KMEANS_ALGORITHMS: dict[str, Algorithm] = {
     "kmeans": KMEANS,
 }
 REGISTRIES = {"consensus": ALGORITHMS, "kmeans": KMEANS_ALGORITHMS}
-_FROM_THE_PAPER = ("mptaco", "acodpt", "acs", "gka", "kmeans")
-
-
-def kmeans_operators(algorithm: str) -> str:
-    """The operator set that a k-means algorithm runs on."""
-    return "published" if algorithm in _FROM_THE_PAPER else "memetic"
 
 
 def register_algorithm(
@@ -56,8 +50,16 @@ def register_algorithm(
 ) -> None:
     """Make `function(population, toolbox, ...) -> (population, logbook)` available by name.
 
-    `task` is "consensus" or "kmeans". Declare a Parameter for a keyword to give it a valid range
-    and a tuning range.
+    Parameters
+    ----------
+    name : str
+        For `algorithm=` and `--algorithm`.
+    function : callable
+        Its numeric keyword arguments become its parameters.
+    task : {"consensus", "kmeans"}
+        The kind of problem that it solves.
+    **parameters : Parameter
+        Give a keyword a valid range and a tuning range.
     """
     registry = choose("task", task, REGISTRIES)
     if name in registry:

@@ -24,11 +24,24 @@ def consensus_anndata(
 
     If the clusterings share their labels, also `.obs[key_added + "_label"]`.
 
-    Args:
-        obs_keys: columns of `.obs` that hold clusterings to combine.
-        use_rep: instead, a key of `.obsm`, or "X", whose features to cluster as they are.
-        copy: return a changed copy, and leave `adata` alone.
-        options: further arguments of `consensus` or of `EnsembleClustering`.
+    Parameters
+    ----------
+    adata : AnnData
+    obs_keys : sequence of str, optional
+        Columns of `.obs` that hold clusterings to combine.
+    use_rep : str, optional
+        Instead, a key of `.obsm`, or "X", whose features to cluster as they are.
+    n_clusters : int, range or "auto"
+    key_added : str
+    copy : bool
+        Return a changed copy, and leave `adata` alone.
+    **options
+        Further arguments of `consensus` or of `EnsembleClustering`.
+
+    Returns
+    -------
+    AnnData or None
+        The copy, if one was asked for.
     """
     if (obs_keys is None) == (use_rep is None):
         raise InputError("give either obs_keys, to combine clusterings, or use_rep, to cluster")

@@ -6,22 +6,17 @@ from typing import Any
 import pandas as pd
 
 from deapclust._base.errors import InputError
-from deapclust._base.randomness import Seed, draw_seed, make_rng
-from deapclust.adapters.toolbox import make_toolbox
+from deapclust._base.randomness import Seed
 from deapclust.algorithms import Stop
-from deapclust.algorithms.run import Callback, as_callbacks
-from deapclust.assessment.choosing_k import KChoice, OnProgress
-from deapclust.assessment.confirming_k import consensus_at_best_k
-from deapclust.assessment.references import from_labels
-from deapclust.assessment.result import ConsensusResult, describe
-from deapclust.custom_operators import pareto_front
+from deapclust.algorithms.run import Callback
+from deapclust.api.road import Request, combine_ensemble
+from deapclust.assessment.choosing_k import KChoice
+from deapclust.assessment.result import ConsensusResult
+from deapclust.generation.base_partitions import OnProgress
 from deapclust.objectives import ObjectiveChoice
-from deapclust.objectives.information import Information
-from deapclust.objectives.pair import ObjectivePair
 from deapclust.partitions import Ensemble
-from deapclust.partitions.encoding import encode_classes, in_order_of
-from deapclust.search.large_tables import is_large, search_on_sample
-from deapclust.search.method import Settings, check_settings
+from deapclust.partitions.encoding import in_order_of
+from deapclust.search.consensus import ConsensusProblem
 
 
 def consensus(
@@ -42,70 +37,59 @@ def consensus(
 ) -> ConsensusResult:
     """Merge many clusterings of the same rows into one with exactly `n_clusters` clusters.
 
-    Args:
-        labels: one row a sample, one column a base partition; or an Ensemble.
-        n_clusters: the number of clusters in the consensus; or a range, or "auto", to choose.
-        algorithm: the search, by name.
-        objective: a name, an Objective subclass, or a function of the labels to maximise.
-            By default "information". "nsga2" takes two, by default ("ari", "ari_spread").
-        operators: "memetic", the strongest, or "published", as in the ensemble paper.
-        params: the algorithm's own, such as {"population": 30}.
-        stop: limits in place of the algorithm's default ones.
-        X: the rows' features, for "sse" and "davies_bouldin".
-        truth: the true classes, to score the result. Only "ari_to_truth" searches with them.
-        member_weights: a weight for each base partition.
-        noise: the label that casts no vote, or None.
-        random_state: a seed or a numpy Generator.
-        callbacks: functions called with the Run after each iteration; True from one ends it.
-        on_progress: called with a stage, and its steps done and to do, while k is chosen.
+    Parameters
+    ----------
+    labels : array-like, DataFrame or Ensemble
+        One row a sample, one column a base partition.
+    n_clusters : int, range or "auto"
+        The number of clusters, or the values to choose it from.
+    algorithm : str
+        The search, by name.
+    objective : str, Objective subclass or callable, optional
+        A function of the labels is maximised. By default "information". "nsga2" takes two, by
+        default ("ari", "ari_spread").
+    operators : {"memetic", "published"}
+        The strongest, or those of the ensemble paper.
+    params : dict, optional
+        The algorithm's own, such as {"population": 30}.
+    stop : Stop, optional
+        Limits in place of the algorithm's default ones.
+    X : array-like, optional
+        The rows' features, for "sse" and "davies_bouldin".
+    truth : array-like, optional
+        The true classes, to score the result. Only "ari_to_truth" searches with them.
+    member_weights : sequence or dict, optional
+        A weight for each base partition.
+    noise : hashable
+        The label that casts no vote, or None.
+    random_state : int or Generator
+    callbacks : iterable of callable
+        Each is called with the Run after each iteration; True from one ends the search.
+    on_progress : callable, optional
+        Called with a stage, and its steps done and to do, while k is chosen.
 
-    Raises:
-        InputError: a ValueError whose message names the cause.
+    Returns
+    -------
+    ConsensusResult
+
+    Raises
+    ------
+    InputError
+        A ValueError whose message names the cause.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> labels = [["a", 0, 1], ["a", 0, 1], ["a", 1, 1], ["b", 1, 2], ["b", 1, 2]]
+    >>> dc.consensus(labels, n_clusters=2).labels.tolist()
+    [0, 0, 0, 1, 1]
     """
-    settings = check_settings(algorithm, objective, operators, params, stop, truth is not None)
+    method = ConsensusProblem.method(algorithm, objective, operators, params, stop)
     ensemble = _as_ensemble(labels, member_weights, noise)
     if isinstance(truth, pd.Series) and isinstance(labels, pd.DataFrame):
         truth = in_order_of(labels.index, truth)
-    if truth is not None:
-        encode_classes(truth, ensemble.n_samples)  # a mistake shows before the search, not after
-    callbacks = as_callbacks(callbacks)
-    return consensus_at_best_k(
-        n_clusters,
-        lambda _: from_labels(ensemble),
-        lambda k, rng: find_consensus(ensemble, k, settings, X, truth, rng, callbacks),
-        make_rng(random_state),
-        on_progress,
-    )
-
-
-def find_consensus(
-    ensemble: Ensemble,
-    n_clusters: int,
-    settings: Settings,
-    X: Any = None,
-    truth: Any = None,
-    random_state: Seed = 0,
-    callbacks: Iterable[Callback] = (),
-) -> ConsensusResult:
-    """`consensus`, once its arguments are checked."""
-    if settings.objective in (Information, Information.name) and n_clusters > 1:
-        clean = ensemble.without_junk()
-        ensemble = clean if clean.n_distinct_rows >= n_clusters else ensemble
-    toolbox = make_toolbox(
-        ensemble, n_clusters, settings.objective, settings.operators, X, truth, random_state
-    )
-    objective, front = toolbox.objective, []
-    if settings.operators == "memetic" and objective.votes_only and is_large(ensemble, n_clusters):
-        best, logbook = search_on_sample(toolbox, settings, list(callbacks))
-    else:
-        population, logbook = settings.search(toolbox, list(callbacks))
-        best = population[0]
-        if isinstance(objective, ObjectivePair):
-            front = pareto_front(population)
-            best = objective.compromise(front)
-    return describe(best.genes, objective, logbook, front, draw_seed(toolbox.rng)).scored_against(
-        truth
-    )
+    request = Request(n_clusters, method, random_state, callbacks, on_progress)
+    return combine_ensemble(ensemble, request, X, truth)
 
 
 def _as_ensemble(labels: Any, member_weights: Any, noise: Hashable) -> Ensemble:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,21 +12,15 @@ from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deapclust._base.arrays import Floats, Labels
-from deapclust._base.randomness import Seed, make_rng
+from deapclust._base.randomness import Seed
 from deapclust.algorithms import Stop
-from deapclust.algorithms.run import Callback, as_callbacks
-from deapclust.api.consensus import find_consensus
-from deapclust.assessment.choosing_k import KChoice, OnProgress, candidate_ks
-from deapclust.assessment.confirming_k import consensus_at_best_k
-from deapclust.assessment.references import Evidence, from_features, from_labels
-from deapclust.assessment.result import ConsensusResult
-from deapclust.generation.base_partitions import BasePartitions, make_base_partitions
-from deapclust.generation.feature_space import FeatureSpace
-from deapclust.generation.recipes import as_recipe
-from deapclust.generation.views import FeatureCoder
+from deapclust.algorithms.run import Callback
+from deapclust.api.road import Request, cluster_table
+from deapclust.assessment.choosing_k import KChoice
+from deapclust.generation.base_partitions import OnProgress
+from deapclust.io.table import feature_table, with_types
 from deapclust.objectives import ObjectiveChoice
-from deapclust.partitions import Ensemble
-from deapclust.search.method import check_settings
+from deapclust.search.consensus import ConsensusProblem
 
 
 class BaseAlgorithmWarning(UserWarning):
@@ -39,23 +32,42 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
 
     Takes arrays, sparse matrices and DataFrames. It imputes gaps, and one-hot codes words.
 
-    Args:
-        n_clusters: the number of clusters; or a range, or "auto", to choose.
-        base: how to make the base partitions: "default", "published", a Recipe, or a list of
-            scikit-learn clusterers.
-        scale: "none", "minmax" or "standard".
-        algorithm, objective, operators, params, stop: as in `consensus`.
-        n_jobs: joblib workers for the base partitions. The result does not depend on it.
-        random_state: a seed or a numpy Generator.
+    Parameters
+    ----------
+    n_clusters : int, range or "auto"
+        The number of clusters, or the values to choose it from.
+    base : str, Recipe or list of clusterers
+        How to make the base partitions: "default", "published", or your own way.
+    scale : {"none", "minmax", "standard"}
+    algorithm, objective, operators, params, stop
+        As in `consensus`.
+    n_jobs : int, optional
+        Workers for the base partitions. The result does not depend on it.
+    random_state : int or Generator
 
-    Attributes:
-        labels_: each row's cluster, numbered by falling size.
-        n_clusters_: the k that was used.
-        confidence_: for each row, 0..1.
-        features_used_: for dense input, the places of the columns that are not ids or constant.
-        score_: the objective.
-        base_partitions_: a DataFrame with one column a base partition.
-        result_: the whole ConsensusResult, whose `notes` say what was done to the data.
+    Attributes
+    ----------
+    labels_ : ndarray of int
+        Each row's cluster, numbered by falling size.
+    n_clusters_ : int
+        The k that was used.
+    confidence_ : ndarray of float
+        For each row, 0..1.
+    features_used_ : list of int
+        For dense input, the places of the columns that are not ids or constant.
+    score_ : float
+        The objective.
+    base_partitions_ : DataFrame
+        One column a base partition.
+    result_ : ConsensusResult
+        The whole result, whose `notes` say what was done to the data.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> X = [[0.0, 0.1], [0.2, 0.0], [0.1, 0.3], [9.0, 9.1], [9.2, 8.9]]
+    >>> dc.EnsembleClustering(2).fit_predict(X).tolist()
+    [0, 0, 0, 1, 1]
     """
 
     def __init__(
@@ -95,52 +107,25 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
 
         `callbacks` follow the search; `on_progress(stage, done, total)` follows the steps before.
         """
-        candidate_ks(self.n_clusters)
-        recipe, rng = as_recipe(self.base), make_rng(self.random_state)
-        settings = check_settings(
-            self.algorithm, self.objective, self.operators, self.params, self.stop, y is not None
+        method = ConsensusProblem.method(
+            self.algorithm, self.objective, self.operators, self.params, self.stop
         )
-        coder, space = FeatureCoder(self.scale), FeatureSpace()
-        features = coder.fit_transform(self._checked(X, reset=True), isinstance(X, pd.DataFrame))
-        points, callbacks = space.fit_transform(features, rng), as_callbacks(callbacks)
-        bases: dict[int, BasePartitions] = {}
-
-        def make_base(k: int, rng: np.random.Generator) -> BasePartitions:
-            return make_base_partitions(
-                features, k, recipe, rng, self.n_jobs, on_progress, (space, points)
-            )
-
-        def gather(rng: np.random.Generator) -> Evidence:
-            if any(isinstance(clusterer, str) for clusterer in recipe.clusterers):
-                return from_features(points, rng)
-            return from_labels(
-                Ensemble(make_base(1, rng).labels, use_names=False)
-            )  # these set their own k
-
-        def solve(k: int, rng: np.random.Generator) -> ConsensusResult:
-            bases[k] = make_base(k, rng)
-            ensemble = Ensemble(
-                bases[k].labels, keep_trivial=k in (1, len(points)), use_names=False
-            )
-            geometry = points if issparse(features) else features
-            truth = y if settings.supervised else None
-            found = find_consensus(ensemble, k, settings, geometry, truth, rng, callbacks)
-            notes = [*coder.notes, *bases[k].failures, *found.notes]
-            if space.pca is not None:
-                notes.append(f"Worked on the first {points.shape[1]} principal components.")
-            return replace(
-                found, notes=tuple(notes), confidence=found.confidence * ~coder.empty_rows
-            )
-
-        result = consensus_at_best_k(self.n_clusters, gather, solve, rng, on_progress)
-        base = bases[result.n_clusters]
-        for failure in base.failures:
+        table = feature_table(self._checked(X, reset=True), y if method.supervised else None)
+        request = Request(self.n_clusters, method, self.random_state, callbacks, on_progress)
+        found = cluster_table(table, request, self.scale, self.base, self.n_jobs)
+        for failure in found.base.failures:
             warnings.warn(failure, BaseAlgorithmWarning, stacklevel=2)
-        self.result_, self.base_partitions_ = result, base.labels
+        result, columns = found.result, found.view.columns
+        self.result_, self.base_partitions_ = result, found.base.labels
         self.n_clusters_, self.labels_ = result.n_clusters, result.labels
         self.confidence_, self.score_ = result.confidence, result.score
-        self.features_used_ = coder.columns
-        self._coder, self._base, self._was_sparse = coder, base, issparse(features)
+        self.features_used_ = [table.places[column] for column in columns]
+        self._types = None
+        if not issparse(table.data):
+            self._types = dict(
+                zip(self.features_used_, table.data.dtypes.iloc[columns], strict=True)
+            )
+        self._coder, self._base = found.view.coder, found.base
         return self
 
     def fit_predict(self, X: Any, y: Any = None, **fit_options: Any) -> Any:
@@ -154,25 +139,28 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Floats:
         """Each base algorithm votes on the new rows; a vote is split as its base cluster was."""
-        check_is_fitted(self)
-        labels = self._base.predict(self._coder.transform(self._checked(X, reset=False)))
-        return self.result_.membership(labels)
+        features = self._coded(X)
+        return self.result_.membership(self._base.predict(features))
 
     def embed(self, X: Any) -> Floats:
         """The rows as the named base algorithms see them: coded, centred and perhaps reduced."""
+        features = self._coded(X)
+        return self._base.space.transform(features)
+
+    def _coded(self, X: Any) -> Any:
         check_is_fitted(self)
-        return self._base.space.transform(self._coder.transform(self._checked(X, reset=False)))
+        X = self._checked(X, reset=False)
+        if self._types is None:
+            return self._coder.code(csr_array(X))
+        frame = pd.DataFrame(X.toarray() if issparse(X) else X, copy=False)
+        return self._coder.code(with_types(frame, self._types))
 
     def _checked(self, X: Any, reset: bool) -> Any:
         if isinstance(X, pd.DataFrame) and not X.empty:
-            X = validate_data(self, X, reset=reset, skip_check_array=True)
-        else:
-            X = validate_data(
-                self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False
-            )
-        if issparse(X) if reset else self._was_sparse:
-            return csr_array(X)
-        return pd.DataFrame(X.toarray() if issparse(X) else X, copy=False)
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        return validate_data(
+            self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

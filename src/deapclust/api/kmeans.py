@@ -1,7 +1,6 @@
 """EvolutionaryKMeans: scikit-learn's KMeans interface over the k-means searches."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,20 +14,13 @@ from sklearn.base import (
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deapclust._base.arrays import Floats, Labels
-from deapclust._base.errors import choose
 from deapclust._base.randomness import Seed
-from deapclust.adapters.kmeans_toolbox import as_weights, make_kmeans_toolbox
+from deapclust.adapters.kmeans_toolbox import as_weights
 from deapclust.algorithms import Stop
-from deapclust.algorithms.registry import KMEANS_ALGORITHMS, kmeans_operators
-from deapclust.algorithms.run import Callback, as_callbacks
+from deapclust.algorithms.run import Callback
 from deapclust.custom_operators.kmeans.lloyd import assign
-from deapclust.partitions.alignment import number_by_size
-from deapclust.partitions.individual import spread
-
-# With no `stop` given, the memetic search affords about this many rows x clusters x features
-# over all its local searches, but at least MIN_EVALUATIONS of them.
-DEFAULT_EFFORT = 5e9
-MIN_EVALUATIONS = 20
+from deapclust.search.kmeans import KMeansProblem
+from deapclust.search.problem import solve
 
 
 class EvolutionaryKMeans(
@@ -36,18 +28,32 @@ class EvolutionaryKMeans(
 ):
     """k-means by population search. It takes the features as they are.
 
-    Args:
-        n_clusters: the number of clusters.
-        algorithm: "memetic", "mptaco", "acodpt", "acs", "gka" or "kmeans".
-        params: the algorithm's own, such as {"population": 30}.
-        stop: limits in place of the algorithm's default ones.
-        random_state: a seed or a numpy Generator.
+    Parameters
+    ----------
+    n_clusters : int
+    algorithm : {"memetic", "mptaco", "acodpt", "acs", "gka", "kmeans"}
+    params : dict, optional
+        The algorithm's own, such as {"population": 30}.
+    stop : Stop, optional
+        Limits in place of the algorithm's default ones.
+    random_state : int or Generator
 
-    Attributes:
-        labels_: each row's cluster, numbered by falling weight.
-        cluster_centers_: the mean of each cluster.
-        inertia_: the weighted sum of squares of `labels_`.
-        n_iter_, logbook_, work_: the search's iterations, its progress, and its cost.
+    Attributes
+    ----------
+    labels_ : ndarray of int
+        Each row's cluster, numbered by falling weight.
+    cluster_centers_ : ndarray
+        The mean of each cluster.
+    inertia_ : float
+        The weighted sum of squares of `labels_`.
+    n_iter_, logbook_, work_
+        The search's iterations, its progress, and its cost.
+
+    Examples
+    --------
+    >>> import deapclust as dc
+    >>> dc.EvolutionaryKMeans(2).fit([[0], [1], [2], [10], [12]]).inertia_
+    4.0
     """
 
     def __init__(
@@ -74,30 +80,18 @@ class EvolutionaryKMeans(
         callbacks: Iterable[Callback] = (),
     ) -> Self:
         """Search for the partition with the least sum of squares. `y` is ignored."""
-        method, operators = (
-            choose("algorithm", self.algorithm, KMEANS_ALGORITHMS),
-            kmeans_operators(self.algorithm),
-        )
-        search = method.configure(operators, self.params, self.stop)
+        method = KMeansProblem.method(self.algorithm, params=self.params, stop=self.stop)
         X = validate_data(self, X, dtype=np.float64)
-        toolbox = make_kmeans_toolbox(
-            X, self.n_clusters, operators, sample_weight, self.random_state
-        )
-        problem, k = toolbox.objective, self.n_clusters
-        if self.algorithm == "memetic" and self.stop is None:
-            cost = len(problem.points) * k * (X.shape[1] + 4)
-            evaluations = max(MIN_EVALUATIONS, int(DEFAULT_EFFORT / cost))
-            search = replace(search, stop=replace(search.stop, evaluations=evaluations))
-
-        population, self.logbook_ = search(toolbox, as_callbacks(callbacks))
-        genes = number_by_size(population[0].genes, k, problem.weights)
-        self.cluster_centers_ = problem.centroids(genes) * problem.unit + problem.origin
-        self.inertia_ = population[0].fitness.values[0]
-        self.labels_ = spread(genes, problem.row_of)
+        problem = KMeansProblem(X, sample_weight)
+        found = solve(problem, method, self.n_clusters, self.random_state, callbacks)
+        objective = found.objective
+        centroids = objective.centroids(found.best.genes)
+        self.cluster_centers_ = centroids * objective.unit + objective.origin
+        self.inertia_, self.labels_, self.logbook_ = found.score, found.labels, found.logbook
         if (weightless := self.labels_ < 0).any():
             self.labels_[weightless] = self._assign(X[weightless])[0]
-        self.n_iter_, self.work_ = max(1, len(self.logbook_) - 1), problem.work
-        self._n_features_out = k
+        self.n_iter_, self.work_ = max(1, len(self.logbook_) - 1), found.work
+        self._n_features_out = self.n_clusters
         return self
 
     def predict(self, X: Any) -> Labels:

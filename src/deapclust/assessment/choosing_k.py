@@ -10,16 +10,18 @@ from scipy.stats import entropy
 
 from deapclust._base.arrays import Labels, sum_by
 from deapclust._base.errors import InputError, listing, whole_number
-from deapclust.assessment.references import Evidence
+from deapclust.assessment.evidence import Evidence
 from deapclust.assessment.stability import quick_consensus, resample, stability_sample
+from deapclust.generation.base_partitions import OnProgress
 from deapclust.partitions import Ensemble
 from deapclust.partitions.support import vote_share
+from deapclust.search.problem import Result
 
 KChoice: TypeAlias = int | str | Iterable[int]
-OnProgress: TypeAlias = Callable[[str, int, int], None]
 
 MOST_KS = 200
 MOST_WIDENINGS = 4
+MOST_STRUCK_OUT = 3
 # A cluster is stable if resamples bring it back with this mean Jaccard index,
 STABLE = 0.75
 # and real if its rows' share of the votes is this much of the usual one.
@@ -28,13 +30,23 @@ REAL = 0.4
 FINENESS_WORTH = 0.08
 # The fit is nearly level beyond the right k, so stability breaks near-ties.
 STABILITY_WORTH = 0.05
-# Clusters this much less blurred than the null's are worth following beyond the range.
+# Clusters with this little of the null's residual entropy are worth following beyond the range.
 SHARP = 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class KScan:
-    """The chosen k, why, and the figures for every k tried; docs/choosing-k.md defines them."""
+    """How k was chosen.
+
+    Attributes
+    ----------
+    k : int
+    reason : str
+    table : DataFrame
+        The figures for every k tried; docs/choosing-k.md defines them.
+    cdf : DataFrame
+        For each k, the distribution of how often two rows were together in the resamples.
+    """
 
     k: int
     reason: str
@@ -57,11 +69,33 @@ def candidate_ks(n_clusters: KChoice) -> list[int] | None:
     return sorted(set(ks))
 
 
-def scan_ks(
+def choose_k(
+    evidence: Evidence,
+    wanted: list[int] | None,
+    solve_at: Callable[[int], Result],
+    rng: np.random.Generator,
+    on_progress: OnProgress | None = None,
+) -> KScan:
+    """Scan the values of k, and choose the best that the full search bears out.
+
+    The scan is a quick search on a sample, so the full one may leave a cluster that is not real
+    where the scan did not. That k is then struck out.
+    """
+    scan = _scan(evidence, wanted, rng, on_progress)
+    for _ in range(MOST_STRUCK_OUT):
+        found = solve_at(scan.k)
+        if _has_only_real_clusters(found.objective.ensemble, found.best.genes, scan.k):
+            break
+        is_real = scan.table["real"] & (scan.table.index != scan.k)
+        scan = _conclude(scan.table.assign(real=is_real), scan.cdf, evidence, wanted)
+    return scan
+
+
+def _scan(
     evidence: Evidence,
     wanted: list[int] | None,
     rng: np.random.Generator,
-    on_progress: OnProgress | None = None,
+    on_progress: OnProgress | None,
 ) -> KScan:
     """Choose among `wanted`; or, with None, from a range that widens while its edge wins."""
     if wanted and wanted[0] > max(evidence.most_k, 1):
@@ -85,10 +119,10 @@ def scan_ks(
         if wanted or evidence.n_names in ks or is_settled or not table["clear"].any():
             break
         ks = list(range(low, high + 1))
-    return conclude(table, cdf, evidence, wanted)
+    return _conclude(table, cdf, evidence, wanted)
 
 
-def conclude(
+def _conclude(
     table: pd.DataFrame, cdf: pd.DataFrame, evidence: Evidence, wanted: list[int] | None
 ) -> KScan:
     if (k := evidence.n_names) and k in table.index:
@@ -103,8 +137,8 @@ def conclude(
     return KScan(k, f"{finding} Of the values asked for, k = {k} is the most stable.", table, cdf)
 
 
-def has_only_real_clusters(ensemble: Ensemble, genes: Labels, k: int) -> bool:
-    """Whether no cluster is a scrap of others, made only to fill up k."""
+def _has_only_real_clusters(ensemble: Ensemble, genes: Labels, k: int) -> bool:
+    """Whether no cluster is a fragment of others, made only to fill up k."""
     shares = vote_share(ensemble, genes, k, ensemble.reliability.cluster_weights)
     support = sum_by(genes, shares * ensemble.counts) / sum_by(genes, ensemble.counts)
     return bool(support.min() >= REAL * support.mean())
@@ -119,24 +153,27 @@ def _measure(
         if on_progress:
             on_progress("Choosing k", done, len(ks))
         genes = quick_consensus(ours, k, rng, n_starts=5)
-        blur, again = _blur(ours, genes, k), resample(ours, genes, k, rng)
-        blurs = [_blur(null, quick_consensus(null, k, rng), k) for null in nulls if k <= len(null)]
-        ratio = blur / max(min(blurs), 1e-9) if blurs else np.nan
+        residual, again = _residual_entropy(ours, genes, k), resample(ours, genes, k, rng)
+        of_nulls = [
+            _residual_entropy(null, quick_consensus(null, k, rng), k)
+            for null in nulls
+            if k <= len(null)
+        ]
+        ratio = residual / max(min(of_nulls), 1e-9) if of_nulls else np.nan
         rows[k] = {
-            # The search's own objective does not mind a k finer than the base partitions.
-            "fit": (1 - blur) * entropy(sum_by(genes, ours.counts)) ** FINENESS_WORTH,
+            "fit": (1 - residual) * entropy(sum_by(genes, ours.counts)) ** FINENESS_WORTH,
             "stability": again.stability,
             "weakest_cluster": again.cluster_stability.min(),
             "pac": again.pac,
             "blur_to_null": ratio,
             "clear": evidence.is_clear(ratio),
-            "real": has_only_real_clusters(ours, genes, k),
+            "real": _has_only_real_clusters(ours, genes, k),
         }
         cdfs[k] = pd.Series(again.cdf, np.linspace(0, 1, len(again.cdf)))
     return pd.DataFrame.from_dict(rows, "index").rename_axis("k"), pd.DataFrame(cdfs)
 
 
-def _blur(ensemble: Ensemble, genes: Labels, k: int) -> float:
+def _residual_entropy(ensemble: Ensemble, genes: Labels, k: int) -> float:
     """The share of the consensus's entropy that is left inside the base clusters."""
     mass = ensemble.reliability.cluster_weights * ensemble.cluster_sizes
     inside = np.average(entropy(ensemble.tally(genes, k), axis=1), weights=mass)

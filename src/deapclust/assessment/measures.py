@@ -24,7 +24,27 @@ def performance(
     X: Any = None,
     truth: Any = None,
 ) -> float:
-    """The objective's score for the consensus `labels` of the base partitions `base`."""
+    """The objective's score for the consensus `labels` of the base partitions `base`.
+
+    Parameters
+    ----------
+    labels : array-like of int
+        The consensus: one cluster a row.
+    base : array-like or Ensemble
+        The base partitions, one in each column.
+    objective, X, truth
+        As in `deapclust.consensus`.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from deapclust.experiments import performance
+    >>> performance([0, 0, 1, 1], [["a", 1], ["a", 1], ["b", 2], ["b", 2]], "ari")
+    1.0
+    """
     scorer, genes = _problem(labels, base, objective, X, truth)
     return scorer.score(genes)
 
@@ -36,13 +56,39 @@ def robustness(
     X: Any = None,
     truth: Any = None,
 ) -> float:
-    """By how much the consensus scores better than the mean base partition; positive is better."""
+    """By how much the consensus scores better than the mean base partition; positive is better.
+
+    Parameters
+    ----------
+    labels : array-like of int
+        The consensus: one cluster a row.
+    base : array-like or Ensemble
+        The base partitions, one in each column.
+    objective, X, truth
+        As in `deapclust.consensus`.
+
+    Returns
+    -------
+    float
+    """
     scorer, genes = _problem(labels, base, objective, X, truth)
     return robustness_of(scorer.score(genes), scorer)
 
 
 def novelty(labels: Any, base: Any) -> float:
-    """The mean share of rows on which the consensus and a base partition differ, once aligned."""
+    """The mean share of rows on which the consensus and a base partition differ, once aligned.
+
+    Parameters
+    ----------
+    labels : array-like of int
+        The consensus: one cluster a row.
+    base : array-like or Ensemble
+        The base partitions, one in each column.
+
+    Returns
+    -------
+    float
+    """
     scorer, genes = _problem(labels, base, "ari", None, None)
     return novelty_of(genes, scorer.ensemble)
 
@@ -50,8 +96,8 @@ def novelty(labels: Any, base: Any) -> float:
 def robustness_of(score: float, objective: Objective) -> float:
     """A base partition is scored at its own k. Rows that it did not see go by the others' votes."""
     ensemble, scores = objective.ensemble, []
-    heard = np.flatnonzero(objective.member_shares > 0)
-    for member in heard[:: -(-len(heard) // MOST_MEMBERS_SCORED)]:
+    weighted = np.flatnonzero(objective.member_shares > 0)
+    for member in weighted[:: -(-len(weighted) // MOST_MEMBERS_SCORED)]:
         genes = ensemble.member_labels(member)
         own_k = int(genes.max()) + 1
         place_by_votes(ensemble, genes, own_k)

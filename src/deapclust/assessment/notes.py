@@ -21,11 +21,11 @@ def consensus_notes(
     yield from ensemble.notes
     if ensemble.reliability.only_chance:
         yield "The base partitions agree no more than chance would, so a consensus means little."
-    if (silenced := shares == 0).any():
-        who = "Base partition {} agrees" if silenced.sum() == 1 else "Base partitions {} agree"
-        yield f"{who.format(names(silenced))} with the rest only by chance, and got no weight."
-    saw_all = np.bincount(ensemble.member_of, ensemble.cluster_sizes) == ensemble.counts.sum()
-    if genes.max() > 0 and (equal := saw_all & (agreement > 1 - 1e-12)).any():
+    if (is_junk := shares == 0).any():
+        who = "Base partition {} agrees" if is_junk.sum() == 1 else "Base partitions {} agree"
+        yield f"{who.format(names(is_junk))} with the rest only by chance, and got no weight."
+    is_complete = np.bincount(ensemble.member_of, ensemble.cluster_sizes) == ensemble.counts.sum()
+    if genes.max() > 0 and (equal := is_complete & (agreement > 1 - 1e-12)).any():
         yield f"The consensus equals {counted(int(equal.sum()), 'base partition')}: {names(equal)}."
     yield from _merger_notes(ensemble, genes, shares)
 

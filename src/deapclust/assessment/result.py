@@ -9,19 +9,20 @@ import numpy as np
 import pandas as pd
 from deap.tools import Logbook
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust.assessment.choosing_k import KScan
 from deapclust.assessment.measures import novelty_of, robustness_of
 from deapclust.assessment.notes import consensus_notes
 from deapclust.assessment.stability import resample
 from deapclust.objectives import Objective
-from deapclust.partitions import Ensemble, Individual
+from deapclust.partitions import Ensemble
 from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.comparing import adjusted_rand, agreement
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.individual import spread
 from deapclust.partitions.support import confidence, runner_up, weighted_shares
 from deapclust.partitions.voting import sum_over_votes
+from deapclust.search.problem import Result
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,20 +37,34 @@ class FrontPoint:
 class ConsensusResult:
     """A consensus, and how far to trust it. The properties are worked out when first read.
 
-    Attributes:
-        labels: each row's cluster, 0..k-1 by falling size; -1 for a row with no vote.
-        score: the objective, exact, over all rows.
-        confidence: for each row, 0..1.
-        member_agreement: each input column's ARI with the consensus, on the rows that it saw.
-        member_weights: each input column's share of the weight; 0 if it had none.
-        notes: sentences on anything that was left out, discounted or merged.
-        logbook: the search's progress. For a large table, its scores are those of the sample.
-        work: what the search cost, in evaluations. A local search's pass counts as k of them.
-        front: under two objectives, the Pareto front, from the best on the first objective down.
-        truth_ari: the ARI with the true classes, if they were given.
-        k_scan: how k was chosen, if it was.
-        seed: for the resampling behind `cluster_stability`.
-        genes, scorer: the labels as the objective takes them, and that objective.
+    Attributes
+    ----------
+    labels : ndarray of int
+        Each row's cluster, 0..k-1 by falling size; -1 for a row with no vote.
+    score : float
+        The objective, exact, over all rows.
+    confidence : ndarray of float
+        For each row, 0..1.
+    member_agreement : ndarray of float
+        Each input column's ARI with the consensus, on the rows that it labelled.
+    member_weights : ndarray of float
+        Each input column's share of the weight.
+    notes : tuple of str
+        Sentences on anything that was left out, discounted or merged.
+    logbook : deap.tools.Logbook
+        The search's progress. For a large table, its scores are those of the sample.
+    work : int
+        What the search cost, in evaluations. A local search's pass counts as k of them.
+    front : tuple of FrontPoint
+        Under two objectives, the Pareto front, from the best on the first objective down.
+    truth_ari : float or None
+        The ARI with the true classes, if they were given.
+    k_scan : KScan or None
+        How k was chosen, if it was.
+    seed : int
+        For the resampling behind `cluster_stability`.
+    genes, scorer
+        The labels as the objective takes them, and that objective.
     """
 
     labels: Labels
@@ -173,41 +188,54 @@ class ConsensusResult:
 
     def scored_against(self, truth: Any) -> "ConsensusResult":
         """The same result with `truth_ari` filled in, unless `truth` is None."""
-        if truth is None:
-            return self
-        classes = encode_classes(truth, len(self.labels))
-        return replace(self, truth_ari=adjusted_rand(classes, self.labels))
+        return self if truth is None else replace(self, truth_ari=truth_ari(truth, self.labels))
 
 
-def describe(
-    genes: Labels, objective: Objective, logbook: Logbook, front: Sequence[Individual], seed: int
+def assess(
+    found: Result,
+    seed: int,
+    scan: KScan | None,
+    truth: Any,
+    notes: Sequence[str],
+    empty_rows: Mask | None = None,
 ) -> ConsensusResult:
-    """Work out what a user is first told about the winning genes."""
-    ensemble, k = objective.ensemble, objective.n_clusters
-    genes = number_by_size(genes, k, ensemble.counts)
-    labels = spread(genes, ensemble.row_of)
+    """Work out what a user is first told about a search's winner.
 
+    `notes` come from the steps before the search. `empty_rows` had no value to go by.
+    """
+    objective, genes, labels = found.objective, found.best.genes, found.labels
+    ensemble, k = objective.ensemble, objective.n_clusters
+    shares = objective.member_shares
+    agreements = agreement(ensemble.votes, ensemble.counts, ensemble.offsets, genes)
     member_agreement, member_weights = np.zeros((2, len(ensemble.names)))
-    member_agreement[ensemble.columns] = agreement(
-        ensemble.votes, ensemble.counts, ensemble.offsets, genes
-    )
+    member_agreement[ensemble.columns] = agreements
+    member_weights[ensemble.columns] = shares
     for left in ensemble.left_out:
         member_agreement[left.column] = adjusted_rand(left.labels, labels)
-    member_weights[ensemble.columns] = shares = objective.member_shares
 
+    of_gene = confidence(ensemble, genes, k, objective.cluster_weights)
+    of_row = np.append(of_gene, 0)[ensemble.row_of]
+    if empty_rows is not None:
+        of_row[empty_rows] = 0
+    reason = [scan.reason] if scan else []
+    front = (FrontPoint(number_by_size(one.labels, k), one.fitness.values) for one in found.front)
     return ConsensusResult(
         labels=labels,
-        score=objective.score(genes),
-        confidence=np.append(confidence(ensemble, genes, k, objective.cluster_weights), 0)[
-            ensemble.row_of
-        ],
+        score=found.score,
+        confidence=of_row,
         member_agreement=member_agreement,
         member_weights=member_weights,
-        notes=tuple(consensus_notes(ensemble, genes, shares, member_agreement[ensemble.columns])),
-        logbook=logbook,
-        work=objective.work,
-        front=tuple(FrontPoint(number_by_size(one.labels, k), one.fitness.values) for one in front),
+        notes=(*reason, *consensus_notes(ensemble, genes, shares, agreements), *notes),
+        logbook=found.logbook,
+        work=found.work,
+        front=tuple(front),
         genes=genes,
         scorer=objective,
         seed=seed,
+        truth_ari=truth_ari(truth, labels),
+        k_scan=scan,
     )
+
+
+def truth_ari(truth: Any, labels: Labels) -> float | None:
+    return None if truth is None else adjusted_rand(encode_classes(truth, len(labels)), labels)

@@ -5,33 +5,24 @@ from argparse import Namespace
 import numpy as np
 
 from deapclust._base.errors import naming
-from deapclust.api.consensus import consensus
+from deapclust.api.road import Request, combine_ensemble
 from deapclust.cli.common import read_input, search_settings
 from deapclust.cli.consensus_output import deliver
 from deapclust.cli.progress import showing_progress
-from deapclust.search.method import check_settings
+from deapclust.partitions import Ensemble
+from deapclust.search.consensus import ConsensusProblem
 
 _MEMBERS_DESCRIBED = 20
 
 
 def run(arguments: Namespace) -> None:
-    settings = search_settings(arguments)
-    check_settings(**settings, has_truth=arguments.truth is not None)
-    samples = read_input(arguments, holds_labels=True)
+    method = ConsensusProblem.method(**search_settings(arguments))
+    method.check_truth(arguments.truth)
+    table = read_input(arguments, holds_labels=True)
     with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
-        result = consensus(
-            samples.data,
-            arguments.k,
-            **settings,
-            truth=samples.truth,
-            member_weights=dict(arguments.weight),
-            noise=arguments.noise,
-            random_state=arguments.seed,
-            callbacks=[progress.search],
-            on_progress=progress.show,
-        )
+        ensemble = Ensemble(table.data, dict(arguments.weight), arguments.noise)
+        request = Request(arguments.k, method, arguments.seed, [progress.search], progress.show)
+        result = combine_ensemble(ensemble, request, truth=table.truth, notes=table.notes)
     weightiest = np.argsort(-result.member_weights, kind="stable")[:_MEMBERS_DESCRIBED]
     described = weightiest[result.member_weights[weightiest] > 0]
-    deliver(
-        arguments, samples, result, lambda: {"data": samples.data.iloc[:, described].astype(object)}
-    )
+    deliver(arguments, table, result, described)

@@ -11,13 +11,14 @@ import pandas as pd
 from deapclust._base.errors import InputError, naming
 from deapclust.adapters.parameter_files import read_parameters
 from deapclust.algorithms import Stop
-from deapclust.io.files import FileFormat
+from deapclust.io.formats.base import FileFormat
 from deapclust.io.joining import join_labels
 from deapclust.io.output import check_destination, check_ending, to_csv, write_whole
-from deapclust.io.reading import Roles, Samples, load_samples
+from deapclust.io.reading import Roles, read_table
+from deapclust.io.table import Table
 
 
-def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = None) -> Samples:
+def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = None) -> Table:
     """Check where the results will go, and read the data. `also` must not be overwritten."""
     taken = [*map(Path, arguments.data), getattr(arguments, "params", None), also]
     endings = {"out": ".json" if arguments.command == "tune" else ".csv", "report": ".html"}
@@ -32,7 +33,7 @@ def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = Non
     )
     if len(arguments.data) > 1:
         return join_labels(arguments.data, known, roles)
-    return load_samples(arguments.data[0], holds_labels, known, roles)
+    return read_table(arguments.data[0], holds_labels, known, roles)
 
 
 def search_settings(arguments: Namespace) -> dict[str, Any]:
@@ -61,12 +62,12 @@ def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
 
 
-def write_rows(arguments: Namespace, samples: Samples, **columns: Any) -> None:
+def write_rows(arguments: Namespace, table: Table, **columns: Any) -> None:
     """One CSV row for each input row, after its id if it has one."""
     frame = pd.DataFrame(columns)
-    if samples.ids is not None:
-        name = samples.ids.name
-        frame.insert(0, name if name and name not in columns else "id", samples.ids.to_numpy())
+    if table.ids is not None:
+        name = table.ids.name
+        frame.insert(0, name if name and name not in columns else "id", table.ids.to_numpy())
     write_text(arguments.out, to_csv(frame, float_format="%.4f"))
 
 

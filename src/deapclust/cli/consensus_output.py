@@ -2,8 +2,6 @@
 
 import shlex
 from argparse import Namespace
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +11,13 @@ from deapclust.cli.common import say, write_rows
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import summarise_consensus
 from deapclust.io.output import write_whole
-from deapclust.io.reading import Samples
+from deapclust.io.table import Table
 
 
 def deliver(
-    arguments: Namespace,
-    samples: Samples,
-    result: ConsensusResult,
-    for_report: Callable[[], dict[str, Any]],
+    arguments: Namespace, table: Table, result: ConsensusResult, described: Any, points: Any = None
 ) -> None:
-    result = replace(result, notes=(*result.notes, *samples.notes))
+    """The report tells what sets clusters apart in the `described` columns, and maps `points`."""
     columns: dict[str, Any] = {"cluster": result.labels, "confidence": result.confidence}
     with showing_progress(arguments.quiet):
         if arguments.runner_up:
@@ -37,9 +32,10 @@ def deliver(
             command = (
                 f"# deapclust {deapclust.__version__}\ndeapclust {shlex.join(arguments.words)}"
             )
-            page = consensus_page(
-                result, ids=samples.ids, title=title, command=command, **for_report()
-            )
+            data = table.data.iloc[:, described]
+            if points is None:  # labels are names, even if they are numbers
+                data = data.astype(object)
+            page = consensus_page(result, data, points, table.ids, title, command)
             write_whole(arguments.report, page)
-    write_rows(arguments, samples, **columns)
+    write_rows(arguments, table, **columns)
     say(arguments, summary)

@@ -11,6 +11,7 @@ from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import layout
 from deapclust.io.output import write_whole
 from deapclust.partitions import Ensemble
+from deapclust.search.tasks import TASKS
 from deapclust.tuning import TuningResult, tune
 from deapclust.tuning.store import JOURNAL
 
@@ -25,12 +26,13 @@ def run(arguments: Namespace) -> None:
         journal = Path(arguments.store, JOURNAL)
         with suppress(OSError):  # opening the store reports it
             journal.parent.mkdir(parents=True, exist_ok=True)  # --out may lie inside
-    samples = read_input(arguments, holds_labels=arguments.task == "combine", also=journal)
+    holds_labels = TASKS[arguments.task].holds_labels
+    table = read_input(arguments, holds_labels, also=journal)
     algorithms = arguments.algorithm.split(",") if arguments.algorithm else [None]
     with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
-        data = samples.data
-        if arguments.task == "combine":
-            data = Ensemble(data, dict(arguments.weight), arguments.noise)
+        data = (
+            Ensemble(table.data, dict(arguments.weight), arguments.noise) if holds_labels else table
+        )
         result = tune(
             data,
             arguments.k,
@@ -46,7 +48,7 @@ def run(arguments: Namespace) -> None:
             budget=arguments.budget,
             racing=arguments.racing,
             store=arguments.store,
-            truth=samples.truth,
+            truth=table.truth,
             scale=arguments.scale,
             base=arguments.base,
             random_state=arguments.seed,

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from deapclust._base.errors import InputError, choose, naming
 from deapclust.experiments.description import Description, Source, build
-from deapclust.generation.feature_space import count_distinct_rows
 from deapclust.generation.recipes import Recipe, as_recipe
 from deapclust.io.datasets import is_named_dataset
-from deapclust.io.reading import Roles, Samples, load_samples
-from deapclust.search.tasks import Task
+from deapclust.io.reading import Roles, read_table
+from deapclust.io.table import Table
+from deapclust.search.tasks import TASKS, Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,31 +51,33 @@ def plan_datasets(
             source.drop,
             source.categorical,
         )
-        samples = load_samples(str(path or source.source), study.task == "combine", source, roles)
+        table = read_table(
+            str(path or source.source), TASKS[study.task].holds_labels, source, roles
+        )
         with naming(path or source.source):
-            datasets += _prepare(study, samples, name, path, needs_truth)
+            datasets += _prepare(study, table, name, path, needs_truth)
     return datasets
 
 
 def _prepare(
-    study: Description, samples: Samples, name: str, path: Path | None, needs_truth: bool
+    study: Description, table: Table, name: str, path: Path | None, needs_truth: bool
 ) -> Iterator[Dataset]:
-    kind = study.task
-    if samples.truth is None and (needs_truth or study.k == "true" or study.stability):
+    kind = TASKS[study.task]
+    if table.truth is None and (needs_truth or study.k == "true" or study.stability):
         raise InputError("this study needs the true classes; name their column with `truth`")
-    if study.stability and kind == "combine":
+    if study.stability and kind.holds_labels:
         raise InputError("stability resamples features, and this task has labels")
     base = study.base or ("published" if study.operators == ["published"] else "default")
     if isinstance(base, dict):
         for key in base:
             choose("key under [base]", key, dict.fromkeys(each.name for each in fields(Recipe)))
     recipe = Recipe(**base) if isinstance(base, dict) else as_recipe(base)
-    for scale in ["none"] if kind == "combine" else study.scale:
-        task = Task.prepare(kind, samples.data, samples.truth, scale, recipe)
+    for scale in ["none"] if kind.holds_labels else study.scale:
+        task = kind.prepare(table, table.truth, scale, recipe)
         dataset = Dataset(name, scale, task, [], task.digest(True), task.digest(False), path)
         wanted = [dataset.true_k] if study.k == "true" else study.k
         ks = sorted(set(wanted)) if isinstance(wanted, list) else [wanted]
-        distinct = len(task.given) if task.given else count_distinct_rows(task.features, ks[-1])
+        distinct = task.count_distinct_rows(ks[-1])
         if ks[-1] > distinct:
             raise InputError(f"k = {ks[-1]} is more than its {distinct} distinct rows")
         yield replace(dataset, ks=ks)

@@ -8,7 +8,7 @@ from typing import Any, get_origin, get_type_hints
 
 from deapclust._base.errors import InputError, choose, whole_number
 from deapclust.adapters.parameter_files import convert_settings
-from deapclust.io.files import FileFormat
+from deapclust.io.formats.base import FileFormat
 from deapclust.search.tasks import TASKS
 
 SHIPPED = Path(__file__).with_name("studies")

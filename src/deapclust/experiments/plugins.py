@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,8 @@ from deapclust._base.errors import InputError
 from deapclust.algorithms.registry import ALGORITHMS, KMEANS_ALGORITHMS
 from deapclust.experiments.description import Description
 from deapclust.experiments.store import digest
-from deapclust.objectives import OBJECTIVES
-from deapclust.search.tasks import TASKS, Method
+from deapclust.objectives import OBJECTIVES, Objective
+from deapclust.search.method import Method
 
 
 @contextmanager
@@ -36,14 +35,13 @@ def plugins_loaded(study: Description, folder: Path) -> Iterator[str]:
             registry.update(entries)
 
 
-def code_digest(plugins: str, method: Method, kind: str) -> str:
+def code_digest(plugins: str, method: Method | None, objective: type[Objective]) -> str:
     """A hash of a user's own code, so that its results are not kept once it changes."""
-    is_baseline = method.algorithm not in TASKS[kind]
-    if not (replace(method, algorithm="ga") if is_baseline else method).runs_users_code(kind):
+    if objective.__module__.startswith("deapclust.") and not (method and method.runs_users_code):
         return ""
-    function = None if is_baseline else method.declaration(kind).function
+    function = method and method.algorithm.function
     sources = [plugins, repr(getattr(function, "keywords", None))]
-    parts: list[Any] = [getattr(function, "func", function), method.objective]
+    parts: list[Any] = [getattr(function, "func", function), objective]
     for part in filter(None, parts):
         if not part.__module__.startswith("deapclust"):  # neither ours nor a plugin's
             with suppress(OSError, TypeError):  # typed at a prompt

@@ -15,15 +15,16 @@ from deapclust.experiments.tables import runs_table
 def read_study(folder: str | Path) -> pd.DataFrame:
     """Every stored run, whatever settings or version of the method made it.
 
-    Args:
-        folder: a study's output folder. Nothing in it changes.
+    Parameters
+    ----------
+    folder : path
+        A study's output folder. Nothing in it changes.
 
-    Returns:
+    Returns
+    -------
+    DataFrame
         A row a run, the oldest version first. It has the columns of runs.csv; `resampled`, true
         for the runs behind stability; and `version`, that of the method.
-
-    Example:
-        `read_study("results").groupby(["version", "algorithm"])["ari"].mean()`
     """
     path = Path(folder) / FILE_NAME
     if not path.is_file():

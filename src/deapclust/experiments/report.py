@@ -5,20 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from deapclust.experiments.measures import MEASURES
 from deapclust.experiments.tables import StudyResult
 from deapclust.reports import studies
 from deapclust.reports.page import render_page
-
-MEANINGS = {
-    "performance": "The objective's own score.",
-    "robustness": "By how much the consensus scores better than the mean base partition.",
-    "novelty": "The share of rows on which the consensus differs from a base partition.",
-    "stability": "The mean absolute deviation of the score when class proportions are redrawn.",
-    "ari": "The adjusted Rand index against the true classes.",
-    "nmi": "Normalised mutual information with the true classes.",
-    "evaluations": "Evaluations of the objective in a run.",
-    "seconds": "Seconds a run.",
-}
 
 
 def study_page(result: StudyResult, provenance: dict[str, Any]) -> str:
@@ -43,7 +33,7 @@ def study_page(result: StudyResult, provenance: dict[str, Any]) -> str:
         title=result.description.title,
         result=result,
         plots=studies,
-        meanings=MEANINGS,
+        measures=MEASURES,
         failures=failures.size().reset_index(name="runs"),
         versions=pd.DataFrame(provenance["versions"]),
         hashes=pd.DataFrame(hashes, columns=["dataset", "hash of the prepared data"]),

@@ -15,6 +15,7 @@ from deapclust.experiments.store import Store, digest, open_store
 from deapclust.experiments.tables import StudyResult, gather
 from deapclust.experiments.workers import as_finished, workers
 from deapclust.experiments.writing import check_outputs, write_outputs
+from deapclust.search.tasks import TASKS
 
 OnProgress = Callable[[str, int, int], None]
 # Base partitions are fetched for this many runs at a time, so memory stays flat.
@@ -33,13 +34,26 @@ def run_study(
 ) -> StudyResult:
     """Run what `out` does not hold yet, and write the tables and the report there.
 
-    Args:
-        study: a TOML file, the name of a shipped study, or a dict with the same keys.
-        n_jobs: local worker processes; -1 for all cores.
-        dask: the address of a Dask scheduler, to use its workers instead.
-        data: a folder with NAME.csv for each dataset, in place of OpenML.
-        changes: keys to override, such as {"runs": 3}.
-        on_progress: called with a stage, and its jobs done and to do.
+    Parameters
+    ----------
+    study : path, str or dict
+        A TOML file, the name of a shipped study, or a dict with the same keys.
+    out : path
+        The folder for the store and the results.
+    n_jobs : int
+        Local worker processes; -1 for all cores.
+    dask : str, optional
+        The address of a Dask scheduler, to use its workers instead.
+    data : path, optional
+        A folder with NAME.csv for each dataset, in place of OpenML.
+    changes : dict, optional
+        Keys to override, such as {"runs": 3}.
+    on_progress : callable, optional
+        Called with a stage, and its jobs done and to do.
+
+    Returns
+    -------
+    StudyResult
     """
     source = "the study" if isinstance(study, Mapping) else study
     with naming(source):
@@ -52,7 +66,7 @@ def run_study(
     with plugins_loaded(description, folder) as plugins:
         with naming(source):
             entrants = plan_entrants(description, plugins)
-            supervised = any(entrant.method.supervised for entrant in entrants)
+            supervised = any(entrant.objective.supervised for entrant in entrants)
             datasets = plan_datasets(description, folder, Path(data) if data else None, supervised)
         inputs = [path, *(dataset.path for dataset in datasets)]
         with workers(n_jobs, dask), open_store(out) as store:
@@ -66,7 +80,7 @@ def run_study(
 class _Execution:
     def __init__(self, study: Description, store: Store, on_progress: OnProgress | None) -> None:
         self._study, self._store, self._on_progress = study, store, on_progress
-        self._done, self._kind = store.succeeded(), study.task
+        self._done = store.succeeded()
 
     def complete(
         self, datasets: list[Dataset], entrants: list[Entrant]
@@ -78,7 +92,7 @@ class _Execution:
                 cells.append(cell)
                 runs += [RunJob(cell, entrant, identity) for entrant, identity in field]
         self._store.describe_runs((job.key, job.description) for job in runs)
-        if self._kind == "cluster":
+        if TASKS[self._study.task].makes_base_partitions:
             self._run_stage("Base partitions", [BaseJob(cell) for cell in cells])
         return runs, self._run_stage("Runs", runs)
 
@@ -101,25 +115,20 @@ class _Execution:
         options, jobs = self._study.tuning, {}
         for dataset in datasets:
             for entrant in entrants:
-                if options is not None and entrant.declaration:
-                    what = (
-                        dataset.blind_digest,
-                        dataset.task.base,
-                        dataset.ks,
-                        entrant.identity(self._kind),
-                    )
+                if options is not None and entrant.method:
+                    what = dataset.blind_digest, dataset.task.recipe, dataset.ks, entrant.identity
                     jobs[dataset, entrant] = TuningJob(
                         dataset, entrant, options, digest(*what, options, self._study.seed)
                     )
         self._run_stage("Tuning", list(jobs.values()))
 
         def settled(dataset: Dataset, entrant: Entrant) -> tuple[Entrant, str]:
-            if job := jobs.get((dataset, entrant)):
+            if entrant.method and (job := jobs.get((dataset, entrant))):
                 params, error = self._store.get(job.key, job.version)
                 if error:
                     return replace(entrant, fault=f"tuning failed: {error}"), job.key
-                entrant = replace(entrant, method=replace(entrant.method, params=params))
-            return entrant, entrant.identity(self._kind)
+                entrant = replace(entrant, method=entrant.method.with_params(params))
+            return entrant, entrant.identity
 
         return [[settled(dataset, entrant) for entrant in entrants] for dataset in datasets]
 

@@ -14,7 +14,16 @@ _MOST_DRAWS = 1000
 
 
 def stability(scores: Any) -> float:
-    """The mean absolute deviation of the scores on some resamples. Lower is more stable."""
+    """The mean absolute deviation of the scores on some resamples. Lower is more stable.
+
+    Parameters
+    ----------
+    scores : array-like of float
+
+    Returns
+    -------
+    float
+    """
     scores = np.asarray(scores, np.float64)
     return float(np.abs(scores - scores.mean()).mean())
 
@@ -23,6 +32,19 @@ def resample_classes(X: Any, truth: Any, n_clusters: int, rng: np.random.Generat
     """As many rows as X has, drawn with replacement under random class proportions, some zero.
 
     A draw with one class, or fewer distinct rows than `n_clusters`, is made again.
+
+    Parameters
+    ----------
+    X : array-like
+    truth : array-like
+        Each row's class.
+    n_clusters : int
+    rng : Generator
+
+    Returns
+    -------
+    ndarray of int
+        The places of the drawn rows.
     """
     classes = encode_classes(truth, len(X))
     known = np.flatnonzero(classes >= 0)

@@ -10,45 +10,14 @@ import pandas as pd
 
 from deapclust.experiments.description import Description
 from deapclust.experiments.jobs import CHECKPOINTS, RunJob
+from deapclust.experiments.measures import MEASURES
 from deapclust.experiments.stability import stability
 from deapclust.experiments.statistics import Comparison, compare
 from deapclust.experiments.store import Store
-from deapclust.search.tasks import METHOD_VERSIONS
+from deapclust.search.tasks import TASKS
 
-COLUMNS = [
-    "dataset",
-    "scale",
-    "algorithm",
-    "objective",
-    "operators",
-    "supervised",
-    "k",
-    "run",
-    "performance",
-    "robustness",
-    "novelty",
-    "ari",
-    "nmi",
-    "smallest_cluster",
-    "iterations",
-    "evaluations",
-    "work",
-    "params",
-    "error",
-    "seconds",
-]
+_WHICH_RUN = ["dataset", "scale", "algorithm", "objective", "operators", "supervised", "k", "run"]
 _COUNTS = ["smallest_cluster", "iterations", "evaluations", "work"]
-# Whether higher is better; None where that depends on the objective.
-MEASURES = {
-    "performance": None,
-    "robustness": True,
-    "novelty": True,
-    "stability": False,
-    "ari": True,
-    "nmi": True,
-    "evaluations": False,
-    "seconds": False,
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +42,20 @@ class ResultTable:
 
 @dataclass(frozen=True, eq=False)
 class StudyResult:
-    """`runs` is runs.csv; `resamples` holds the runs behind stability; `n_new` were run now.
+    """What a study found.
 
-    `n_outdated` stored runs are from an earlier version of the method, and in none of the tables.
+    Attributes
+    ----------
+    runs : DataFrame
+        The rows of runs.csv.
+    resamples : DataFrame
+        The runs behind stability.
+    tables : list of ResultTable
+        One for each measure and objective.
+    n_new : int
+        The runs that were made now.
+    n_outdated : int
+        Stored runs from an earlier version of the method. They are in none of the tables.
     """
 
     description: Description = field(repr=False)
@@ -93,8 +73,13 @@ class StudyResult:
         return every[every["error"] != ""]
 
 
+def _columns() -> list[str]:
+    measures = [name for name, measure in MEASURES.items() if measure.of_run]
+    return [*_WHICH_RUN, *measures, *_COUNTS, "params", "error", "seconds"]
+
+
 def runs_table(runs: Iterable[dict[str, Any]], *more_columns: str) -> pd.DataFrame:
-    table = pd.DataFrame(runs).reindex(columns=[*COLUMNS, *more_columns])
+    table = pd.DataFrame(runs).reindex(columns=[*_columns(), *more_columns])
     return table.astype(dict.fromkeys(_COUNTS, "Int64"))
 
 
@@ -102,15 +87,15 @@ def gather(study: Description, jobs: list[RunJob], store: Store, n_new: int) -> 
     rows = []
     for job in jobs:
         values, error = store.get(job.key, job.version)
-        maximise = getattr(job.entrant.method.objective, "maximise", False)
+        maximise = job.entrant.objective.maximise
         rows.append(job.description | (values or {}) | {"error": error or "", "maximise": maximise})
     every = runs_table(rows, "resampled", "maximise", "curve")
     scaled = ", scale " + every["scale"] if len(study.scale) > 1 else ""
     groups = list(every.groupby(every["objective"] + scaled, sort=False))
     return StudyResult(
         study,
-        every.loc[~every["resampled"], COLUMNS].reset_index(drop=True),
-        every.loc[every["resampled"], COLUMNS].reset_index(drop=True),
+        every.loc[~every["resampled"], _columns()].reset_index(drop=True),
+        every.loc[every["resampled"], _columns()].reset_index(drop=True),
         [table for name, group in groups for table in _tables(name, group)],
         {name: _convergence(group[~group["resampled"]]) for name, group in groups},
         {
@@ -118,13 +103,14 @@ def gather(study: Description, jobs: list[RunJob], store: Store, n_new: int) -> 
             for job in jobs
         },
         n_new,
-        store.count_runs_before(METHOD_VERSIONS[study.task]),
+        store.count_runs_before(TASKS[study.task].version),
     )
 
 
 def _tables(name: str, group: pd.DataFrame) -> Iterator[ResultTable]:
     order = {"index": group["dataset"].unique(), "columns": group["algorithm"].unique()}
-    for measure, maximise in MEASURES.items():
+    for measure, declared in MEASURES.items():
+        maximise = group["maximise"].any() if declared.maximise is None else declared.maximise
         is_stability = measure == "stability"
         runs = group[group["resampled"] == is_stability]
         values = runs["performance" if is_stability else measure].astype(float)
@@ -138,7 +124,7 @@ def _tables(name: str, group: pd.DataFrame) -> Iterator[ResultTable]:
             name,
             measure,
             bool(group["supervised"].any()),
-            bool(group["maximise"].any()) if maximise is None else maximise,
+            bool(maximise),
             means.unstack().reindex(**order),
             None
             if is_stability

@@ -19,7 +19,7 @@ from deapclust.io.output import check_destination, to_csv, write_whole
 from deapclust.reports.figures import draw
 from deapclust.reports.studies import diagram_size, plot_critical_difference
 from deapclust.reports.tables import to_latex
-from deapclust.search.tasks import METHOD_VERSIONS
+from deapclust.search.tasks import TASKS
 
 # The libraries that compute a study's runs and statistics.
 LIBRARIES = (
@@ -88,7 +88,7 @@ def write_outputs(result: StudyResult, out: Path, store: Store, inputs: list[Pat
         store.write_record("versions", versions)
     provenance = {
         "versions": versions or [current],
-        "method_version": METHOD_VERSIONS[result.description.task],
+        "method_version": TASKS[result.description.task].version,
         "data": result.data_hashes,
         "study": asdict(result.description),
     }

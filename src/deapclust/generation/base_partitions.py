@@ -11,18 +11,21 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import clone
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Ints, Labels
 from deapclust._base.errors import InputError, check_distinct_rows, listing
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import reproducibly
 from deapclust.generation.clusterers import CLUSTERERS, NearestAnchor
 from deapclust.generation.feature_space import (
     FeatureSpace,
+    Projection,
     count_distinct_rows,
     outlying_rows,
 )
 from deapclust.generation.recipes import Recipe
 from deapclust.partitions.encoding import NO_VOTE
+
+OnProgress = Callable[[str, int, int], None]
 
 # The named clusterers fit on at most this many rows, or this many a cluster if that is more.
 FIT_ROWS = 4000
@@ -64,21 +67,18 @@ class BasePartitions:
 
 def make_base_partitions(
     X: Any,
+    projection: Projection,
     n_clusters: int,
     recipe: Recipe,
     rng: np.random.Generator,
     n_jobs: int | None = None,
-    on_progress: Callable[[str, int, int], None] | None = None,
-    projected: tuple[FeatureSpace, Floats] | None = None,
+    on_progress: OnProgress | None = None,
 ) -> BasePartitions:
-    """Run a recipe on finite features, dense or sparse. The result does not depend on `n_jobs`.
-
-    `projected` is a space fitted to X, and X in it, if the caller has them already.
-    """
+    """Run a recipe on finite features, dense or sparse. The result does not depend on `n_jobs`."""
     n_rows = X.shape[0]
     n_distinct = count_distinct_rows(X, math.ceil(recipe.k_range[1] * n_clusters) + n_clusters)
     check_distinct_rows(n_clusters, n_distinct, n_rows)
-    space, points = projected or ((space := FeatureSpace()), space.fit_transform(X, rng))
+    space, points = projection
     outlying = outlying_rows(points, rng) if n_rows > FIT_ROWS else np.arange(0)
 
     clusterers = list(recipe.clusterers) * recipe.repeats

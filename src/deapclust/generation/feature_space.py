@@ -1,6 +1,6 @@
 """The few dense dimensions in which the named clusterers work."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
@@ -21,7 +21,7 @@ class FeatureSpace:
     A wide sparse matrix is never made dense.
     """
 
-    def fit_transform(self, X: Any, rng: np.random.Generator) -> Floats:
+    def __init__(self, X: Any, rng: np.random.Generator) -> None:
         span = X.max(axis=0) - X.min(axis=0)
         varies = (span.toarray() if issparse(span) else span).ravel() > 0
         self._columns = np.flatnonzero(varies) if varies.any() else np.arange(1)
@@ -31,7 +31,12 @@ class FeatureSpace:
             self.pca = PCA(min(MAX_DIMENSIONS, X.shape[0] - 1), random_state=draw_seed(rng))
             with reproducibly():
                 self.pca.fit(X[:, self._columns])
-        return self.transform(X)
+
+    @property
+    def notes(self) -> list[str]:
+        if self.pca is None:
+            return []
+        return [f"Worked on the first {self.pca.n_components_} principal components."]
 
     def transform(self, X: Any) -> Floats:
         X = X[:, self._columns] if issparse(X) else X.take(self._columns, axis=1)
@@ -41,6 +46,18 @@ class FeatureSpace:
         points: Floats = X.toarray() if issparse(X) else X
         points -= self._mean
         return points
+
+
+class Projection(NamedTuple):
+    """A fitted space, and the rows in it."""
+
+    space: FeatureSpace
+    points: Floats
+
+
+def project(X: Any, rng: np.random.Generator) -> Projection:
+    space = FeatureSpace(X, rng)
+    return Projection(space, space.transform(X))
 
 
 def outlying_rows(points: Floats, rng: np.random.Generator) -> Ints:

@@ -13,17 +13,32 @@ from deapclust.generation.clusterers import CLUSTERERS
 class Recipe:
     """Which base partitions to make, and what makes them differ.
 
-    Args:
-        clusterers: one entry a base partition: "kmeans", "em", "mixture", "hierarchical", or a
-            scikit-learn clusterer, which keeps its own settings and gets a seed if it has none.
-        repeats: how many times to run the whole list.
-        k_range: a named clusterer draws its number of clusters between these multiples of k.
-        exact_share: the share of them that take k itself instead.
-        row_share: the share of rows that each is fitted on. It labels the others if it can
-            predict, and casts no vote on them if not.
-        replace: whether to draw those rows with replacement.
-        feature_share: the share of features in a subset.
-        subset_share: the chance that a base partition sees a subset, not all features.
+    Parameters
+    ----------
+    clusterers : sequence
+        One entry a base partition: "kmeans", "em", "mixture", "hierarchical", or a scikit-learn
+        clusterer, which keeps its own settings and gets a seed if it has none.
+    repeats : int
+        How many times to run the whole list.
+    k_range : (float, float)
+        A named clusterer draws its number of clusters between these multiples of k.
+    exact_share : float
+        The share of them that take k itself instead.
+    row_share : float
+        The share of rows that each is fitted on. It labels the others if it can predict, and
+        casts no vote on them if not.
+    replace : bool
+        Whether to draw those rows with replacement.
+    feature_share : float
+        The share of features in a subset.
+    subset_share : float
+        The chance that a base partition sees a subset, not all features.
+
+    Examples
+    --------
+    >>> from deapclust import Recipe
+    >>> Recipe(["kmeans", "hierarchical"], repeats=5, k_range=(1, 3)).repeats
+    5
     """
 
     clusterers: Sequence[Any] = ("kmeans", "em", "hierarchical")
@@ -50,6 +65,11 @@ class Recipe:
             share = getattr(self, name)
             if not (isinstance(share, Real) and 0 < float(share) <= 1):
                 raise InputError(f"{name} must be above 0 and at most 1, not {share!r}")
+
+    @property
+    def follows_k(self) -> bool:
+        """Whether the base partitions depend on k. A user's own clusterers set theirs."""
+        return any(isinstance(clusterer, str) for clusterer in self.clusterers)
 
 
 RECIPES = {

@@ -1,5 +1,6 @@
-"""From a table of features to a finite numeric matrix."""
+"""From a Table of features to a view: a finite numeric matrix."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,117 +17,122 @@ from sklearn.preprocessing import (
 )
 
 from deapclust._base.arrays import Floats, Mask
-from deapclust._base.errors import InputError, choose, counted, listing
-from deapclust.io.columns import as_words, is_id, type_column
+from deapclust._base.errors import choose, counted, listing
+from deapclust.io.table import Table
 
-SCALERS = {"minmax": MinMaxScaler, "standard": StandardScaler, "none": FunctionTransformer}
-_SPARSE_SCALERS = SCALERS | {
-    "minmax": MaxAbsScaler,
-    "standard": lambda: StandardScaler(with_mean=False),
-}
-_SCALING_NOTES = {
-    "minmax": "Scaled the features to [0, 1].",
-    "standard": "Scaled the features to variance 1.",
-    "none": "Used the features unscaled.",
+# Each scale's scaler for dense and for sparse data, and what the user is told.
+SCALES = {
+    "minmax": (MinMaxScaler, MaxAbsScaler, "Scaled the features to [0, 1]."),
+    "standard": (
+        StandardScaler,
+        lambda: StandardScaler(with_mean=False),
+        "Scaled the features to variance 1.",
+    ),
+    "none": (FunctionTransformer, FunctionTransformer, "Used the features unscaled."),
 }
 # The rarest words of a column share one indicator beyond this many.
 MAX_CATEGORIES = 100
 
 
 class FeatureCoder:
-    """Imputes, scales and one-hot codes a DataFrame, or imputes and scales a sparse matrix.
+    """Imputes and scales numbers, and one-hot codes words."""
 
-    After `fit_transform`, `notes` says what was done, `columns` holds the places of the columns
-    in use, and `empty_rows` marks the rows that had no value at all.
-    """
-
-    def __init__(self, scale: str = "none") -> None:
-        choose("scale", scale, SCALERS)
-        self._scale = scale
-
-    def fit_transform(self, data: Any, find_ids: bool = True) -> Any:
-        scaler = (_SPARSE_SCALERS if issparse(data) else SCALERS)[self._scale]()
+    def __init__(self, scaler: Any) -> None:
         encoder = OneHotEncoder(
             drop="if_binary",
             max_categories=MAX_CATEGORIES,
             sparse_output=False,
             handle_unknown="ignore",
         )
+        self._numbers = make_pipeline(SimpleImputer(), scaler)
+        self._words = make_pipeline(SimpleImputer(strategy="most_frequent"), encoder)
         # The caller's scikit-learn configuration must not turn the output into DataFrames.
-        self._numbers, self._words = (
-            make_pipeline(imputer, step).set_output(transform="default")
-            for imputer, step in (
-                (SimpleImputer(), scaler),
-                (SimpleImputer(strategy="most_frequent"), encoder),
-            )
-        )
-        self._vocabularies: dict[int, pd.Index] = {}
-        self.columns: list[int] = []
-        self.empty_rows: Mask = np.zeros(data.shape[0], np.bool_)
-        self.notes = [_SCALING_NOTES[self._scale]]
+        self._numbers.set_output(transform="default")
+        self._words.set_output(transform="default")
+
+    def code(self, data: Any, fit: bool = False) -> Any:
+        """The matrix for a Table's typed columns, or for a sparse matrix."""
+
+        def through(pipeline: Any, values: Any) -> Any:
+            return pipeline.fit_transform(values) if fit else pipeline.transform(values)
+
         if issparse(data):
-            return self._numbers.fit_transform(data)
+            return through(self._numbers, data)
+        columns = [column for _, column in data.items()]
+        numbers = [_as_numbers(column) for column in columns if not _holds_words(column)]
+        words = [_as_numbers(column) for column in columns if _holds_words(column)]
+        parts = [(self._numbers, numbers), (self._words, words)]
+        blocks = [through(pipeline, np.array(part).T) for pipeline, part in parts if part]
+        return np.ascontiguousarray(np.hstack(blocks)) if blocks else np.zeros((len(data), 1))
 
-        values, ids, useless = {}, [], []
-        for place, (name, column) in enumerate(data.items()):
-            if find_ids and is_id(column):
-                ids.append(name)
-                continue
-            typed = type_column(column)
-            if typed.dtype == object:  # numbered by appearance, so that spelling does not matter
-                self._vocabularies[place] = pd.Index(pd.unique(typed)).dropna()
-                typed = self._number_words(typed, place)
-            if np.fmax.reduce(typed) > np.fmin.reduce(typed):
-                values[place] = typed
-            else:
-                useless.append(name)
-        if len(ids) == data.shape[1]:
-            raise InputError(f"no feature is left: {listing(ids)} only name the rows")
-        self.columns = list(values)
-        gaps = sum((np.isnan(typed) for typed in values.values()), np.zeros(len(data), np.int64))
-        self.empty_rows = gaps == (len(values) or -1)
 
-        words = [data.columns[place] for place in values if place in self._vocabularies]
-        n_missing, n_empty = int(gaps.sum()), int(self.empty_rows.sum())
-        names = listing(data.columns[self.columns], 8)
-        facts = [
-            (find_ids and values, f"Used {counted(len(values), 'feature')}: {names}."),
-            (ids, f"Did not use as features, since they name the rows: {listing(ids)}."),
-            (useless, f"Ignored {counted(len(useless), 'constant column')}: {listing(useless)}."),
-            (words, f"One-hot coded {counted(len(words), 'column')}: {listing(words, 3)}."),
-            (n_missing, f"Filled {counted(n_missing, 'missing value')} by mean or mode."),
-            (n_empty, f"{counted(n_empty, 'row')} had no value at all, and got confidence 0."),
-            (len(values) > len(words), _SCALING_NOTES[self._scale]),
-        ]
-        self.notes = [note for applies, note in facts if applies]
-        return self._code(values, len(data), "fit_transform")
+@dataclass(frozen=True, eq=False)
+class View:
+    """A Table's features as a matrix.
 
-    def transform(self, data: Any) -> Any:
-        """Code new rows in the same way. A word never seen before counts as missing."""
-        if issparse(data):
-            return self._numbers.transform(data)
-        values = {}
-        for place in self.columns:
-            column = data.iloc[:, place]
-            is_words = place in self._vocabularies
-            values[place] = (
-                self._number_words(as_words(column), place) if is_words else type_column(column)
-            )
-            if values[place].dtype == object:
-                raise InputError(
-                    f"column {column.name!r} held numbers when fitted, and now holds words"
-                )
-        return self._code(values, len(data), "transform")
+    Attributes
+    ----------
+    features : ndarray or sparse array
+    coder : FeatureCoder
+        Codes new rows in the same way.
+    columns : list of int
+        The Table's columns that are in use, if it is dense.
+    empty_rows : ndarray of bool
+        The rows that had no value at all.
+    notes : tuple of str
+    """
 
-    def _number_words(self, words: Any, place: int) -> Floats:
-        codes = self._vocabularies[place].get_indexer(words)
-        return np.where(codes < 0, np.nan, codes)
+    features: Any
+    coder: FeatureCoder
+    columns: list[int]
+    empty_rows: Mask
+    notes: tuple[str, ...]
 
-    def _code(self, values: dict[int, Floats], n_rows: int, method: str) -> Floats:
-        blocks = []
-        for pipeline, is_words in ((self._numbers, False), (self._words, True)):
-            if block := [
-                v for place, v in values.items() if (place in self._vocabularies) == is_words
-            ]:
-                blocks.append(getattr(pipeline, method)(np.array(block).T))
-        return np.ascontiguousarray(np.hstack(blocks)) if blocks else np.zeros((n_rows, 1))
+
+def make_view(table: Table, scale: str = "none") -> View:
+    """Code the columns that vary."""
+    dense_scaler, sparse_scaler, scaling_note = choose("scale", scale, SCALES)
+    data = table.data
+    if issparse(data):
+        coder, no_rows = FeatureCoder(sparse_scaler()), np.zeros(data.shape[0], np.bool_)
+        return View(coder.code(data, fit=True), coder, [], no_rows, (scaling_note,))
+
+    varies = np.array([_varies(column) for _, column in data.items()])
+    used = data if varies.all() else data.loc[:, varies]
+    constant = data.columns[~varies]
+    words = [name for name, column in used.items() if _holds_words(column)]
+    gaps = used.isna().to_numpy().sum(axis=1)
+    empty_rows = (gaps > 0) & (gaps == used.shape[1])
+    n_used, n_missing, n_empty = used.shape[1], int(gaps.sum()), int(empty_rows.sum())
+    facts = [
+        (table.has_names and n_used, f"Used {counted(n_used, 'feature')}: {listing(used, 8)}."),
+        (
+            len(constant),
+            f"Ignored {counted(len(constant), 'constant column')}: {listing(constant)}.",
+        ),
+        (words, f"One-hot coded {counted(len(words), 'column')}: {listing(words, 3)}."),
+        (n_missing, f"Filled {counted(n_missing, 'missing value')} by mean or mode."),
+        (n_empty, f"{counted(n_empty, 'row')} had no value at all, and got confidence 0."),
+        (n_used > len(words), scaling_note),
+    ]
+    notes = tuple(note for applies, note in facts if applies)
+    coder = FeatureCoder(dense_scaler())
+    return View(
+        coder.code(used, fit=True), coder, np.flatnonzero(varies).tolist(), empty_rows, notes
+    )
+
+
+def _holds_words(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype)
+
+
+def _as_numbers(column: pd.Series) -> Floats:
+    """Numbers as they are, and words by their codes. NaN is missing."""
+    if not _holds_words(column):
+        return np.asarray(column)
+    return np.where(column.isna(), np.nan, column.cat.codes)
+
+
+def _varies(column: pd.Series) -> bool:
+    values = _as_numbers(column)
+    return bool(np.fmax.reduce(values) > np.fmin.reduce(values))

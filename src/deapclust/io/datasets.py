@@ -4,8 +4,9 @@ from collections.abc import Collection
 from typing import Any
 
 from deapclust._base.errors import InputError, choose
-from deapclust.io.files import Cells, FileFormat, read_file
-from deapclust.io.sheets import Table, find_table, typed_table
+from deapclust.io.files import read_file
+from deapclust.io.formats.base import Cells, FileFormat
+from deapclust.io.sheets import Sheet, find_sheet, typed_sheet
 
 SKLEARN_DATASETS = {name: f"load_{name}" for name in ("breast_cancer", "digits", "iris", "wine")}
 CLASS_COLUMN = "class"
@@ -15,17 +16,17 @@ def is_named_dataset(source: str) -> bool:
     return source.startswith(("sklearn:", "openml:"))
 
 
-def load_table(source: str, known: FileFormat, expected: Collection[str] = ()) -> Table:
+def load_sheet(source: str, known: FileFormat, expected: Collection[str] = ()) -> Sheet:
     """Read `source`. A named dataset has its true classes in the column "class"."""
     if is_named_dataset(source):
         return _load_named(*source.split(":", 1))
     content = read_file(source, known)
     if isinstance(content, Cells):
-        return find_table(content, known.header, expected, known.transpose)
-    return typed_table(content, known.transpose)
+        return find_sheet(content, known.header, expected, known.transpose)
+    return typed_sheet(content, known.transpose)
 
 
-def _load_named(origin: str, name: str) -> Table:
+def _load_named(origin: str, name: str) -> Sheet:
     from sklearn import datasets  # slow to import, and `combine` has no other use for it
 
     bunch: Any
@@ -40,4 +41,4 @@ def _load_named(origin: str, name: str) -> Table:
     frame = bunch.data.copy()
     if bunch.target is not None and bunch.target.ndim == 1:
         frame[CLASS_COLUMN] = bunch.target
-    return typed_table(frame)
+    return typed_sheet(frame)

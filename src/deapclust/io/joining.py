@@ -7,17 +7,24 @@ import pandas as pd
 
 from deapclust._base.errors import InputError, counted, naming
 from deapclust.io.columns import as_words
-from deapclust.io.files import FileFormat
-from deapclust.io.reading import Roles, Samples, load_samples
+from deapclust.io.datasets import load_sheet
+from deapclust.io.formats.base import FileFormat
+from deapclust.io.reading import Roles, decide, matches, patterns
+from deapclust.io.sheets import Sheet
+from deapclust.io.table import Table
 
 
-def join_labels(sources: Sequence[str], known: FileFormat, roles: Roles) -> Samples:
+def join_labels(sources: Sequence[str], known: FileFormat, roles: Roles) -> Table:
     """A row for every id, in order of appearance. A file casts no vote on the ids that it lacks."""
     if len(set(sources)) < len(sources):
         raise InputError("the same file is listed twice; give it more weight with --weight instead")
-    parts = {source: load_samples(source, True, known, roles, partial=True) for source in sources}
-    used = {name for part in parts.values() for name in part.used}
-    if unknown := [name for name in roles.names() if name not in used]:
+    parts, unknown = {}, roles.names()
+    for source in sources:
+        with naming(source):
+            sheet = load_sheet(source, known, roles.names())
+            unknown = [name for name in unknown if not _has(sheet, name)]
+            parts[source] = decide(source, sheet, True, known, _roles_in(sheet, roles))
+    if unknown:
         raise InputError(f"no file has a column named {unknown[-1]!r}")
     keys = {source: _keys(source, part) for source, part in parts.items()}
     every = pd.Index(pd.concat(map(pd.Series, keys.values())))
@@ -46,10 +53,27 @@ def join_labels(sources: Sequence[str], known: FileFormat, roles: Roles) -> Samp
         f"Joined {len(sources)} files on their ids; {counted(n_partial, 'row')} are not in all."
     )
     id_name = next(part.ids.name for part in parts.values() if part.ids is not None)
-    return Samples(data, pd.Series(ids, name=id_name), _one_truth(classes), notes)
+    return Table(data, pd.Series(ids, name=id_name), _one_truth(classes), tuple(notes))
 
 
-def _keys(source: str, part: Samples) -> pd.Index:
+def _has(sheet: Sheet, entry: str) -> bool:
+    frame = sheet.frame
+    return bool(sheet.find(entry)) or any(matches(frame, one) for one in patterns(frame, [entry]))
+
+
+def _roles_in(sheet: Sheet, roles: Roles) -> Roles:
+    """The roles of this file's columns. The other names may be another file's."""
+
+    def present(wanted: Sequence[str]) -> list[str]:
+        return [one for one in patterns(sheet.frame, wanted) if matches(sheet.frame, one)]
+
+    chosen, dropped = present(roles.columns), present(roles.drop)
+    if roles.columns and not chosen:  # the file may still give the truth
+        dropped = ["*"]
+    return Roles(sheet.find(roles.truth), sheet.find(roles.id), chosen, dropped, (), roles.noise)
+
+
+def _keys(source: str, part: Table) -> pd.Index:
     with naming(source):
         if part.ids is None:
             raise InputError(

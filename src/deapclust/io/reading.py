@@ -1,7 +1,7 @@
-"""A user's table split by role: the ids, the true classes, and the features or labels."""
+"""From a file to a Table: which columns are the ids, the true classes, and the data."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -10,17 +10,16 @@ import pandas as pd
 from deapclust._base.errors import InputError, counted, listing, naming
 from deapclust.io.columns import (
     find_decimal_mark,
-    is_id,
     refuse_long_format,
     refuse_stray_label,
     spelling_notes,
-    type_column,
     unused_noise_notes,
 )
-from deapclust.io.datasets import CLASS_COLUMN, is_named_dataset, load_table
-from deapclust.io.files import FileFormat
+from deapclust.io.datasets import CLASS_COLUMN, is_named_dataset, load_sheet
+from deapclust.io.formats.base import FileFormat
 from deapclust.io.numbers import read_number
-from deapclust.io.sheets import Table, empty_rows
+from deapclust.io.sheets import Sheet, empty_rows
+from deapclust.io.table import Table, find_ids, type_features
 
 
 @dataclass(frozen=True)
@@ -43,114 +42,96 @@ class Roles:
         ]
 
 
-@dataclass
-class Samples:
-    data: pd.DataFrame
-    ids: pd.Series | None
-    truth: pd.Series | None
-    notes: list[str]
-    used: set[str] = field(default_factory=set)  # the names in `Roles` that the table has
-
-
-def load_samples(
-    source: str, holds_labels: bool, known: FileFormat, roles: Roles, partial: bool = False
-) -> Samples:
-    """Read a table of base partitions, or of features, whose columns come back typed.
-
-    A `partial` table is one of several, and need not have every column that `roles` names.
-    """
+def read_table(source: str, holds_labels: bool, known: FileFormat, roles: Roles) -> Table:
+    """Read a table of base partitions or of features."""
     with naming(source):
-        named = roles.names()
-        table = load_table(source, known, named)
-        truth = table.find(roles.truth) or (None if partial else roles.truth)
-        if is_named_dataset(source) and CLASS_COLUMN in table.frame:
-            truth = truth or CLASS_COLUMN
-            if truth != CLASS_COLUMN:
-                table.take(CLASS_COLUMN, "")
-        used = {
-            name for name in named if table.find(name) or _matching(table.frame, [name], "", True)
-        }
-        id_column = _drop_padding(table, holds_labels, roles, truth, partial)
-
-        classes = None if truth is None else table.take(truth, "the truth")
-        ids = None if id_column is None else table.take(id_column, "the id")
-        if ids is not None:
-            column = f"column {ids.name!r}" if ids.name else "the unnamed column"
-            table.notes.append(f"Took {column} as the rows' ids.")
-        frame = table.frame
-        categorical = _matching(frame, roles.categorical, "--categorical", partial)
-        kept = ~frame.columns.isin(_matching(frame, roles.drop, "--drop", partial))
-        if roles.columns:
-            kept &= frame.columns.isin(_matching(frame, roles.columns, "--columns", partial))
-        if not kept.any() and not partial:
+        table = decide(source, load_sheet(source, known, roles.names()), holds_labels, known, roles)
+        if table.data.empty:
             raise InputError("has no column left to cluster")
-        frame = frame if kept.all() else frame.loc[:, kept]
-
-        for name, cell in frame.iloc[0].items():
-            if not isinstance(cell, Hashable):
-                raise InputError(
-                    f"column {name!r} holds lists or records; leave it out with --drop"
-                )
-
-        # Between commas, a label such as "0,1" is one of scanpy's subclusters.
-        is_plain = holds_labels and table.separator == ","
-        decimal = known.decimal or ("." if is_plain else find_decimal_mark(frame, table.separator))
-        data = (
-            _labels(frame, decimal, roles.noise)
-            if holds_labels
-            else _features(frame, decimal, categorical)
-        )
-        if holds_labels and roles.noise != Roles.noise and not partial:
-            table.notes += unused_noise_notes(data, roles.noise)
-        return Samples(data, ids, classes, table.notes + spelling_notes(data), used)
+    if holds_labels and roles.noise != Roles.noise:
+        return replace(table, notes=(*table.notes, *unused_noise_notes(table.data, roles.noise)))
+    return table
 
 
-def _drop_padding(
-    table: Table, holds_labels: bool, roles: Roles, truth: str | None, partial: bool
-) -> str | None:
-    """Remove the empty rows that are not samples. That depends on the id column, so return it."""
-    empty = empty_rows(table.frame)
-    filled = table.frame[~empty] if empty.any() else table.frame
-    if filled.empty:
+def decide(source: str, sheet: Sheet, holds_labels: bool, known: FileFormat, roles: Roles) -> Table:
+    """Give each of the sheet's columns its role and its type."""
+    truth_column = sheet.find(roles.truth) or roles.truth
+    if is_named_dataset(source) and CLASS_COLUMN in sheet.frame:
+        truth_column = truth_column or CLASS_COLUMN
+        if truth_column != CLASS_COLUMN:
+            sheet.take(CLASS_COLUMN, "")
+    is_empty = empty_rows(sheet.frame)
+    if is_empty.all():
         raise InputError("has a header but no rows")
-    id_column = None if partial and not table.find(roles.id) else roles.id
-    if id_column is None and table.row_names != truth:
-        id_column = table.row_names
-    if id_column is None:
-        taken = _matching(filled, [*roles.columns, *roles.drop, *roles.categorical], "", True)
-        free = (
-            c
-            for name, c in filled.items()
-            if name not in taken and name.lower() != (truth or "\0").lower()
-        )
-        id_column = next((column.name for column in free if is_id(column, holds_labels)), None)
-    # With no id to go by, an empty row is a sample wherever missing values are to be expected.
-    if empty.any() and id_column is None and truth is None:
-        if (filled == "").to_numpy().any():
-            empty[:] = False
-        elif holds_labels:
-            empty &= table.frame.index > filled.index[-1]
-    if empty.any():
-        table.frame = table.frame[~empty]
-        table.notes.append(f"Skipped {counted(int(empty.sum()), 'empty row')}.")
-    return id_column
+    filled = sheet.frame[~is_empty] if is_empty.any() else sheet.frame
+
+    categorical = _matching(filled, roles.categorical, "--categorical")
+    dropped = _matching(filled, roles.drop, "--drop")
+    chosen = _matching(filled, roles.columns, "--columns")
+    has_role = filled.columns.isin([truth_column, roles.id, *categorical, *dropped])
+    id_like = find_ids(filled.loc[:, ~has_role], holds_labels)
+    row_names = None if sheet.row_names == truth_column else sheet.row_names
+    candidates = [roles.id, row_names, *(name for name in id_like if name not in chosen)]
+    id_column = next((name for name in candidates if name is not None), None)
+
+    if id_column is None and truth_column is None:
+        is_empty &= ~_are_samples(sheet.frame, filled, holds_labels)
+    if is_empty.any():
+        sheet.frame = sheet.frame[~is_empty]
+        sheet.notes.append(f"Skipped {counted(int(is_empty.sum()), 'empty row')}.")
+    truth = None if truth_column is None else sheet.take(truth_column, "the truth")
+    ids = None if id_column is None else sheet.take(id_column, "the id")
+    if ids is not None:
+        column = f"column {ids.name!r}" if ids.name else "the unnamed column"
+        sheet.notes.append(f"Took {column} as the rows' ids.")
+
+    frame = _select(sheet.frame, chosen, dropped)
+    # Between commas, a label such as "0,1" is one of scanpy's subclusters.
+    is_plain = holds_labels and sheet.separator == ","
+    decimal = known.decimal or ("." if is_plain else find_decimal_mark(frame, sheet.separator))
+    if holds_labels:
+        data = _labels(frame, decimal, roles.noise)
+    else:
+        data, _, notes = type_features(frame, id_like, decimal, categorical)
+        data.columns = _numbered_repeats(data.columns)
+        sheet.notes += notes
+    return Table(data, ids, truth, (*sheet.notes, *spelling_notes(data)))
 
 
-def _matching(frame: pd.DataFrame, wanted: Sequence[str], option: str, optional: bool) -> set[str]:
+def _are_samples(frame: pd.DataFrame, filled: pd.DataFrame, holds_labels: bool) -> Any:
+    """With no id to go by, an empty row is a sample wherever missing values are to be expected."""
+    has_gaps = (filled == "").to_numpy().any()
+    return has_gaps | (holds_labels & (frame.index < filled.index[-1]))
+
+
+def _select(frame: pd.DataFrame, chosen: set[str], dropped: set[str]) -> pd.DataFrame:
+    kept = ~frame.columns.isin(dropped)
+    if chosen:
+        kept &= frame.columns.isin(chosen)
+    for name, cell in frame.iloc[0, kept].items():
+        if not isinstance(cell, Hashable):
+            raise InputError(f"column {name!r} holds lists or records; leave it out with --drop")
+    return frame if kept.all() else frame.loc[:, kept]
+
+
+def _matching(frame: pd.DataFrame, wanted: Sequence[str], option: str) -> set[str]:
     found: set[str] = set()
-    for entry in wanted:
-        for pattern in [entry] if entry in frame else entry.split(","):
-            matches = (
-                [pattern]
-                if pattern in frame
-                else [name for name in frame if fnmatchcase(name, pattern)]
+    for pattern in patterns(frame, wanted):
+        if not (names := matches(frame, pattern)):
+            raise InputError(
+                f"{option}: no column is named {pattern!r}; there are {listing(frame, 12)}"
             )
-            if not matches and not optional:
-                raise InputError(
-                    f"{option}: no column is named {pattern!r}; there are {listing(frame, 12)}"
-                )
-            found.update(matches)
+        found.update(names)
     return found
+
+
+def patterns(frame: pd.DataFrame, wanted: Sequence[str]) -> list[str]:
+    """The entries split at commas, unless a column has the whole name."""
+    return [part for entry in wanted for part in ([entry] if entry in frame else entry.split(","))]
+
+
+def matches(frame: pd.DataFrame, pattern: str) -> list[str]:
+    return [pattern] if pattern in frame else [name for name in frame if fnmatchcase(name, pattern)]
 
 
 def _labels(frame: pd.DataFrame, decimal: str, noise: str) -> pd.DataFrame:
@@ -166,14 +147,7 @@ def _with_decimal_point(cell: Any) -> Any:
     return cell.replace(",", ".") if is_number else cell
 
 
-def _features(frame: pd.DataFrame, decimal: str, categorical: set[str]) -> pd.DataFrame:
-    columns = []
-    for name, column in frame.items():
-        if name not in categorical and is_id(column):
-            columns.append(column)  # FeatureCoder sets it aside, and says so
-            continue
-        values = type_column(column, decimal, categorical)
-        columns.append(pd.Categorical(values) if values.dtype == object else values)
-    repeats = frame.columns.to_series().groupby(level=0).cumcount()  # such as a gene's two probes
-    names = [f"{name} ({before + 1})" if before else name for name, before in repeats.items()]
-    return pd.DataFrame(dict(enumerate(columns)), frame.index).set_axis(names, axis=1)
+def _numbered_repeats(names: pd.Index) -> list[str]:
+    """Tell apart columns with one name, such as a gene's two probes."""
+    repeats = names.to_series().groupby(level=0).cumcount()
+    return [f"{name} ({before + 1})" if before else name for name, before in repeats.items()]

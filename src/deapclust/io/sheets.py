@@ -1,4 +1,4 @@
-"""From a file's cells to a table: finding the header, and dropping what is not data."""
+"""From a file's cells to a sheet: finding the header, and dropping what is not data."""
 
 import re
 from collections.abc import Collection, Hashable
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import InputError, counted, listing
-from deapclust.io.files import Cells
+from deapclust.io.formats.base import Cells
 from deapclust.io.numbers import is_number, read_number
 from deapclust.partitions.encoding import MISSING_MARKS
 
@@ -24,8 +24,8 @@ _ROWS_TO_JUDGE = 2000
 
 
 @dataclass
-class Table:
-    """A user's table. Its index is the number of each row in the file, for messages."""
+class Sheet:
+    """A file's named columns, not yet typed. The index numbers the file's rows, for messages."""
 
     frame: pd.DataFrame
     separator: str = ""
@@ -51,19 +51,13 @@ class Table:
         return self.frame.pop(name)
 
 
-def find_table(
+def find_sheet(
     cells: Cells,
     header: bool | None = None,
     expected: Collection[str] = (),
     transpose: bool = False,
-) -> Table:
-    """Find the table among `cells`.
-
-    Args:
-        header: whether the first row holds names; None works it out.
-        expected: column names that the user gave, which help to recognise the header.
-        transpose: the samples are in columns.
-    """
+) -> Sheet:
+    """Find the table among `cells`. Names that the user gave, in `expected`, mark the header."""
     is_wide = any(len(row) > 1 for row in cells.rows[:_ROWS_TO_JUDGE])
     numbers = [at for at, row in enumerate(cells.rows, 1) if not _is_blank_line(row, is_wide)]
     rows = [cells.rows[number - 1] for number in numbers]
@@ -107,7 +101,7 @@ def find_table(
     row_names = (
         corner if names_rows and list(frame).count(corner) == 1 and frame.shape[1] > 1 else None
     )
-    return Table(frame, cells.separator, [note for applies, note in facts if applies], row_names)
+    return Sheet(frame, cells.separator, [note for applies, note in facts if applies], row_names)
 
 
 def _lay_out(
@@ -135,7 +129,7 @@ def _lay_out(
     return grid, numbers, header
 
 
-def typed_table(frame: pd.DataFrame, transpose: bool = False) -> Table:
+def typed_sheet(frame: pd.DataFrame, transpose: bool = False) -> Sheet:
     """The table of a format that has its own names and types."""
     if frame.empty:
         raise InputError("holds no table: it is empty")
@@ -150,7 +144,7 @@ def typed_table(frame: pd.DataFrame, transpose: bool = False) -> Table:
         )
         row_names = str(frame.columns[0])
     frame = frame.rename(columns=str).set_axis(range(1, len(frame) + 1))
-    return Table(frame, row_names=row_names if list(frame).count(row_names) == 1 else None)
+    return Sheet(frame, row_names=row_names if list(frame).count(row_names) == 1 else None)
 
 
 def empty_rows(frame: pd.DataFrame) -> Any:

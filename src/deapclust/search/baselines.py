@@ -31,7 +31,27 @@ EM_STARTS = 3
 
 
 def baseline(labels: Any, n_clusters: int, method: str, random_state: Seed = 0) -> Labels:
-    """The consensus of a label table by "vote", "eac", "lwea", "hbgf", "mcla" or "em"."""
+    """The consensus of a label table by a classic method.
+
+    Parameters
+    ----------
+    labels : array-like or Ensemble
+        One row a sample, one column a base partition.
+    n_clusters : int
+    method : {"vote", "eac", "lwea", "hbgf", "mcla", "em"}
+    random_state : int or Generator
+
+    Returns
+    -------
+    ndarray of int
+        Each row's cluster, numbered by falling size.
+
+    Examples
+    --------
+    >>> from deapclust.experiments import baseline
+    >>> baseline([[0, 5], [0, 5], [0, 5], [1, 7], [1, 7]], 2, "eac").tolist()
+    [0, 0, 0, 1, 1]
+    """
     cut, rng = choose("baseline", method, BASELINES), make_rng(random_state)
     ensemble = labels if isinstance(labels, Ensemble) else Ensemble(labels)
     problem = make_objective("ari", ensemble, n_clusters)

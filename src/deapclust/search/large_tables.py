@@ -1,7 +1,6 @@
 """Searching a sample of a large ensemble's rows or members, and finishing on the whole."""
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 from deap.base import Toolbox
@@ -9,13 +8,12 @@ from deap.tools import Logbook
 
 from deapclust._base.arrays import Ints
 from deapclust.adapters.toolbox import make_toolbox
-from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
 from deapclust.custom_operators import select_best, select_distinct_best
 from deapclust.partitions import Ensemble, Individual
 from deapclust.partitions.sampling import enough_rows, sample_members, sample_rows
 from deapclust.partitions.support import place_by_votes
-from deapclust.search.method import Settings
+from deapclust.search.method import Method
 
 # The search sees about this many distinct rows, or this many a cluster if that is more,
 SEARCH_ROWS = 10_000
@@ -36,29 +34,24 @@ def is_large(ensemble: Ensemble, k: int) -> bool:
 
 
 def search_on_sample(
-    whole: Toolbox, settings: Settings, callbacks: list[Callback]
+    whole: Toolbox, method: Method, callbacks: list[Callback]
 ) -> tuple[Individual, Logbook]:
-    ensemble, k, rng, search = (
-        whole.ensemble,
-        whole.objective.n_clusters,
-        whole.rng,
-        settings.search,
-    )
+    ensemble, k, rng, budget = whole.ensemble, whole.objective.n_clusters, whole.rng, method.budget
     few = ensemble
     if _is_wide(ensemble):
         few = sample_members(ensemble, round(SEARCH_VOTES / ensemble.density), rng)
 
     def toolbox_on(size: int) -> tuple[Ints, Toolbox]:
         rows, sample = sample_rows(few, _size(size, few, k), rng)
-        return rows, make_toolbox(sample, k, settings.objective, random_state=rng)
+        return rows, make_toolbox(sample, k, method.objective, random_state=rng)
 
     rows, toolbox = toolbox_on(PILOT_ROWS)
-    if settings.has_default_budget and len(rows) < len(few) and _is_plain(toolbox):
-        search = replace(search, size=min(search.size, 4), stop=Stop(iterations=20, stagnation=2))
+    if budget.is_default and len(rows) < len(few) and _is_plain(toolbox):
+        budget = budget.shortened()
     else:
         whole.objective.work += toolbox.objective.work
         rows, toolbox = toolbox_on(SEARCH_ROWS)
-    population, logbook = search(toolbox, callbacks)
+    population, logbook = method.run(toolbox, budget, callbacks)
     whole.objective.work += toolbox.objective.work
 
     finalists = []
@@ -69,7 +62,7 @@ def search_on_sample(
         finalists += whole.improve(whole.individual(genes))
     if few is ensemble:
         return finalists[0], logbook
-    return _best_on_all_members(finalists, whole, settings.has_default_budget), logbook
+    return _best_on_all_members(finalists, whole, budget.is_default), logbook
 
 
 def _best_on_all_members(finalists: list[Individual], whole: Toolbox, has_time: bool) -> Individual:

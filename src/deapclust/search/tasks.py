@@ -1,176 +1,168 @@
-"""Data that is ready for many searches, as the tuner and the studies run them."""
+"""The three things that a user can ask for, each with the way from a Table to its Problem."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
 from hashlib import sha256
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Labels
-from deapclust._base.errors import InputError, choose
-from deapclust.algorithms import Algorithm, Stop
-from deapclust.algorithms.registry import ALGORITHMS, KMEANS_ALGORITHMS, kmeans_operators
-from deapclust.api.consensus import find_consensus
-from deapclust.api.kmeans import EvolutionaryKMeans
-from deapclust.generation.base_partitions import make_base_partitions
-from deapclust.generation.recipes import as_recipe
-from deapclust.generation.views import FeatureCoder
-from deapclust.objectives import OBJECTIVES, ObjectiveChoice, is_supervised
+from deapclust._base.arrays import Ints, Labels
+from deapclust.generation.base_partitions import BasePartitions, OnProgress, make_base_partitions
+from deapclust.generation.feature_space import Projection, count_distinct_rows, project
+from deapclust.generation.recipes import Recipe, as_recipe
+from deapclust.generation.views import make_view
+from deapclust.io.table import Table, feature_table
 from deapclust.partitions import Ensemble
-from deapclust.partitions.encoding import as_table, encode_classes
-from deapclust.search.method import check_settings
+from deapclust.partitions.encoding import encode_classes
+from deapclust.search.consensus import ConsensusProblem
+from deapclust.search.kmeans import KMeansProblem
+from deapclust.search.problem import Problem
 
-TASKS = {"cluster": ALGORITHMS, "combine": ALGORITHMS, "kmeans": KMEANS_ALGORITHMS}
-DEFAULT_ALGORITHMS = {"cluster": "ga", "combine": "ga", "kmeans": "memetic"}
-# Stored runs and trials are kept under these. Raise one whenever a seed's result may change.
-METHOD_VERSIONS = {"cluster": 2, "combine": 2, "kmeans": 1}
+# Stored base partitions are kept under this. Raise it whenever a seed's may change.
 BASE_PARTITIONS_VERSION = 1
 
 
-@dataclass(frozen=True)
-class Method:
-    """An algorithm with its settings. Under "kmeans", objective and operators are unused."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Task(ABC):
+    """Data that is ready for many searches."""
 
-    algorithm: str
-    params: Mapping[str, Any] = field(default_factory=dict)
-    objective: ObjectiveChoice | None = None
-    operators: str = "memetic"
-    stop: Stop | None = None
+    name: ClassVar[str]
+    kind: ClassVar[type[Problem]]
+    # Stored runs and trials are kept under this. Raise it whenever a seed's result may change.
+    version: ClassVar[int]
+    holds_labels: ClassVar[bool] = False
+    makes_base_partitions: ClassVar[bool] = False
 
-    def declaration(self, task: str) -> Algorithm:
-        return choose("algorithm", self.algorithm, choose("task", task, TASKS))
-
-    def operators_for(self, task: str) -> str:
-        return kmeans_operators(self.algorithm) if task == "kmeans" else self.operators
-
-    @property
-    def supervised(self) -> bool:
-        return self.objective is not None and is_supervised(self.objective)
-
-    def runs_users_code(self, task: str) -> bool:
-        parts: Any = (
-            self.objective if isinstance(self.objective, list | tuple) else [self.objective]
-        )
-        kinds = [OBJECTIVES.get(part) if isinstance(part, str) else part for part in parts]
-        is_ours = all(kind is None or kind.__module__.startswith("deapclust.") for kind in kinds)
-        return self.declaration(task).is_users or not is_ours
-
-    def check(self, task: str, has_truth: bool) -> None:
-        self.declaration(task).configure(self.operators_for(task), self.params, self.stop)
-        if task != "kmeans":
-            check_settings(
-                self.algorithm, self.objective, self.operators, self.params, self.stop, has_truth
-            )
-        elif getattr(self.objective, "name", self.objective) not in (None, "sse"):
-            raise InputError(
-                f"k-means minimises sse; it cannot take the objective {self.objective!r}"
-            )
-
-
-@dataclass(frozen=True)
-class Solution:
-    labels: Labels
-    score: float
-    maximised: bool
-    work: int
-    evaluations: int
-    curve: list[float]
-
-
-@dataclass
-class Task:
-    """Features to cluster, or labels to combine; and the true classes, numbered, if known."""
-
-    kind: str
-    features: Floats | None = None
-    given: Ensemble | None = None
-    classes: Labels | None = None
-    base: Any = "default"
-    base_seed: int = 0
-    _ensembles: dict[int, Ensemble] = field(default_factory=dict, init=False, repr=False)
+    features: Any = None
+    truth: Any = None
+    recipe: Recipe | None = None
 
     @classmethod
     def prepare(
-        cls,
-        kind: str,
-        data: Any,
-        truth: Any = None,
-        scale: str = "none",
-        base: Any = "default",
-        base_seed: int = 0,
-    ) -> "Task":
-        choose("task", kind, TASKS)
-        if kind == "combine":
-            given = data if isinstance(data, Ensemble) else Ensemble(data)
-            task, n_rows = cls(kind, given=given), given.n_samples
-        else:
-            features = FeatureCoder(scale).fit_transform(
-                as_table(data, "the data"), hasattr(data, "columns")
-            )
-            task, n_rows = (
-                cls(kind, features, base=as_recipe(base), base_seed=base_seed),
-                len(features),
-            )
-        task.classes = None if truth is None else encode_classes(truth, n_rows)
-        return task
+        cls, data: Any, truth: Any = None, scale: str = "none", base: Any = "default"
+    ) -> Self:
+        """The task for a Table, or for the data that a Python door takes."""
+        features = make_view(feature_table(data), scale).features
+        return cls(features=features, truth=truth, recipe=as_recipe(base))
+
+    @abstractmethod
+    def problem(self, k: int, rng: np.random.Generator) -> Problem:
+        """What to solve for k clusters."""
 
     @property
-    def truth(self) -> Floats | None:
-        """The classes as a user would pass them."""
-        return None if self.classes is None else np.where(self.classes < 0, np.nan, self.classes)
+    def n_rows(self) -> int:
+        return int(self.features.shape[0])
 
-    def ensemble(self, k: int) -> Ensemble:
-        """The base partitions for k clusters, made once."""
-        if self.given is not None:
-            return self.given
-        if k not in self._ensembles:
-            assert self.features is not None
-            rng = np.random.default_rng([self.base_seed, k])
-            made = make_base_partitions(self.features, k, as_recipe(self.base), rng)
-            self._ensembles[k] = Ensemble(
-                made.labels, keep_trivial=k in (1, len(self.features)), use_names=False
-            )
-        return self._ensembles[k]
+    @cached_property
+    def classes(self) -> Labels | None:
+        """The true classes, numbered; -1 where unknown."""
+        return None if self.truth is None else encode_classes(self.truth, self.n_rows)
 
-    def solve(self, method: Method, k: int, seed: int) -> Solution:
-        if self.kind == "kmeans":
-            model = EvolutionaryKMeans(
-                k,
-                algorithm=method.algorithm,
-                params=method.params,
-                stop=method.stop,
-                random_state=seed,
-            )
-            model.fit(self.features)
-            found = model.labels_, model.inertia_, False, model.work_
-            logbook = model.logbook_
-        else:
-            truth = self.truth if method.supervised else None
-            settings = check_settings(
-                method.algorithm,
-                method.objective,
-                method.operators,
-                method.params,
-                method.stop,
-                truth is not None,
-            )
-            result = find_consensus(self.ensemble(k), k, settings, self.features, truth, seed)
-            found = result.labels, result.score, result.maximised, result.work
-            logbook = result.logbook
-        curve = [record["best"] for record in logbook if "best" in record]
-        return Solution(*found, sum(record.get("nevals", 0) for record in logbook), curve)
+    def count_distinct_rows(self, enough: int) -> int:
+        return count_distinct_rows(self.features, enough)
+
+    def of_rows(self, rows: Ints) -> Self:
+        return replace(self, features=self.features[rows], truth=np.asarray(self.truth)[rows])
 
     def digest(self, with_classes: bool) -> str:
         """A hash of what the searches see."""
-        given = self.given
-        arrays: list[Any] = (
-            [self.features] if given is None else [given.votes, given.row_of, given.member_weights]
-        )
-        if given is not None and given.shared_names is not None:
-            arrays.append(given.shared_names.of_cluster)
         digest = sha256()
-        for array in [*arrays, self.classes if with_classes else None]:
+        for array in [*self._arrays(), self.classes if with_classes else None]:
             if array is not None:
                 digest.update(f"{array.shape}".encode() + array.tobytes())
         return digest.hexdigest()[:16]
+
+    @property
+    def has_shared_names(self) -> bool:
+        return False
+
+    def _arrays(self) -> list[Any]:
+        X = self.features
+        return [X.data, X.indices, X.indptr] if issparse(X) else [X]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ClusterTask(Task):
+    """Cluster features many times, and merge the results."""
+
+    name, kind, version = "cluster", ConsensusProblem, 2
+    makes_base_partitions = True
+
+    recipe: Recipe
+    # Several values of k share this. Without it, each makes its own.
+    projection: Projection | None = None
+    n_jobs: int | None = None
+    on_progress: OnProgress | None = None
+
+    def problem(self, k: int, rng: np.random.Generator) -> ConsensusProblem:
+        base = self.base_partitions(k, rng)
+        X = base.space.transform(self.features) if issparse(self.features) else self.features
+        return replace(self.problem_from(base.labels, k), X=X, base=base)
+
+    def base_partitions(self, k: int, rng: np.random.Generator) -> BasePartitions:
+        projection = self.projection or project(self.features, rng)
+        return make_base_partitions(
+            self.features, projection, k, self.recipe, rng, self.n_jobs, self.on_progress
+        )
+
+    def problem_from(self, labels: Any, k: int) -> ConsensusProblem:
+        """The problem for base partitions that were made before."""
+        ensemble = Ensemble(labels, keep_trivial=k in (1, self.n_rows), use_names=False)
+        return ConsensusProblem(ensemble, self.features, self.truth)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CombineTask(Task):
+    """Merge given clusterings."""
+
+    name, kind, version = "combine", ConsensusProblem, 2
+    holds_labels = True
+
+    ensemble: Ensemble
+
+    @classmethod
+    def prepare(
+        cls, data: Any, truth: Any = None, scale: str = "none", base: Any = "default"
+    ) -> Self:
+        labels = data.data if isinstance(data, Table) else data
+        ensemble = labels if isinstance(labels, Ensemble) else Ensemble(labels)
+        return cls(ensemble=ensemble, truth=truth)
+
+    def problem(self, k: int, rng: np.random.Generator) -> ConsensusProblem:
+        return ConsensusProblem(self.ensemble, self.features, self.truth)
+
+    @property
+    def n_rows(self) -> int:
+        return self.ensemble.n_samples
+
+    def count_distinct_rows(self, enough: int) -> int:
+        return len(self.ensemble)
+
+    @property
+    def has_shared_names(self) -> bool:
+        return self.ensemble.shared_names is not None
+
+    def _arrays(self) -> list[Any]:
+        ensemble, names = self.ensemble, self.ensemble.shared_names
+        return [
+            ensemble.votes,
+            ensemble.row_of,
+            ensemble.member_weights,
+            names and names.of_cluster,
+        ]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class KMeansTask(Task):
+    """Cluster features with the least sum of squares."""
+
+    name, kind, version = "kmeans", KMeansProblem, 1
+
+    def problem(self, k: int, rng: np.random.Generator) -> KMeansProblem:
+        return KMeansProblem(self.features)
+
+
+TASKS: dict[str, type[Task]] = {task.name: task for task in (ClusterTask, CombineTask, KMeansTask)}

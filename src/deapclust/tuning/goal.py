@@ -46,8 +46,8 @@ class Record:
 class Goal:
     """The cheapest within `tolerance` of the best; or, with a `budget`, the best within that."""
 
-    tolerance: float
-    budget: float | None
+    tolerance: float = 0.005
+    budget: float | None = None
 
     def __post_init__(self) -> None:
         if not (isinstance(self.tolerance, int | float) and 0 <= self.tolerance < 1):

@@ -7,19 +7,21 @@ from zlib import crc32
 import numpy as np
 
 from deapclust._base.errors import InputError
-from deapclust.search.tasks import Task
+from deapclust.search.problem import Problem, solve
 from deapclust.tuning.goal import Record
 from deapclust.tuning.space import Space
 
 
 class Race:
     def __init__(
-        self, task: Task, space: Space, ks: list[int], n_seeds: int, seed: int, stream: str
+        self, problems: dict[int, Problem], space: Space, n_seeds: int, seed: int, stream: str
     ) -> None:
-        self.task, self.space, self.seed, self._ks, self._n_seeds = task, space, seed, ks, n_seeds
+        self._problems, self.space, self.seed, self._n_seeds = problems, space, seed, n_seeds
         rng = np.random.default_rng([seed, crc32(stream.encode())])
         self.instances = [
-            (int(k), int(rng.integers(2**31))) for _ in range(n_seeds) for k in rng.permutation(ks)
+            (int(k), int(rng.integers(2**31)))
+            for _ in range(n_seeds)
+            for k in rng.permutation([*problems])
         ]
         self._runs: dict[tuple[str, int], tuple[float, int]] = {}
 
@@ -29,7 +31,7 @@ class Race:
         self._usual = np.array([defaults[of_k == k].mean() for k in of_k])
 
     def on_fresh_seeds(self) -> "Race":
-        return Race(self.task, self.space, self._ks, self._n_seeds, self.seed, "check")
+        return Race(self._problems, self.space, self._n_seeds, self.seed, "check")
 
     def run(
         self,
@@ -60,6 +62,7 @@ class Race:
     def _solve(self, point: dict[str, Any], instance: int) -> tuple[float, int]:
         key = repr(sorted(point.items())), instance
         if key not in self._runs:
-            found = self.task.solve(self.space.method(point), *self.instances[instance])
-            self._runs[key] = found.score if found.maximised else -found.score, max(found.work, 1)
+            k, seed = self.instances[instance]
+            found = solve(self._problems[k], self.space.method(point), k, seed)
+            self._runs[key] = found.best.fitness.weights[0] * found.score, max(found.work, 1)
         return self._runs[key]

@@ -13,16 +13,26 @@ from deapclust.adapters.parameter_files import format_parameters
 class TuningResult:
     """The chosen settings, and the evidence for them.
 
-    Attributes:
-        algorithm, params: what to use. They are the defaults unless `improved`.
-        improved: whether the race's winner beat the defaults on fresh seeds.
-        quality_gain: the share by which its score was better on those seeds.
-        cost_ratio: its work there, over the defaults'.
-        trials: a row a trial: its parameters, runs, quality, cost, and whether it was `finished`,
-            `on_front`, or `chosen`. Quality is relative to the defaults; cost is mean work.
-        n_runs: the searches that the race took.
-        n_outdated: trials in the store from another version of the method. None was used.
-        still_improving: whether the largest budget won, so that a larger one may do better.
+    Attributes
+    ----------
+    algorithm, params
+        What to use. They are the defaults unless `improved`.
+    improved : bool
+        Whether the race's winner beat the defaults on fresh seeds.
+    quality_gain : float
+        The share by which its score was better on those seeds.
+    cost_ratio : float
+        Its work there, over the defaults'.
+    trials : DataFrame
+        A row a trial: its parameters, runs, quality, cost, and whether it was `finished`,
+        `on_front`, or `chosen`. Quality is relative to the defaults; cost is mean work.
+    n_runs : int
+        The searches that the race took.
+    n_outdated : int
+        Trials in the store from another version of the method. None was used.
+    still_improving : bool
+        Whether the largest budget won, so that a larger one may do better.
+    study : optuna.Study
     """
 
     task: str

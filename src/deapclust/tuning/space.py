@@ -1,7 +1,6 @@
 """What the tuner may vary, from the algorithms' own declarations."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from optuna.distributions import (
@@ -13,42 +12,38 @@ from optuna.distributions import (
 
 from deapclust._base.errors import InputError, choose
 from deapclust.algorithms import Parameter
-from deapclust.search.tasks import Method
+from deapclust.search.method import Method
 
-BUDGET_PARAMETERS = ("population", "iterations")
+PAPER_PARAMETERS = ("population", "iterations")
 
 
 class Space:
     """Points are dicts of Optuna parameters. With several algorithms, their names are prefixed.
 
-    Args:
-        wanted: "paper", "all", a list of names, or a dict from a name to a (low, high) tuple, a
-            list of values, or None for the declared range. "algorithm" takes a list.
+    `wanted` is `tune`'s `space`. The first of `methods` is the yardstick.
     """
 
-    def __init__(self, wanted: Any, start: Method, task: str) -> None:
+    def __init__(self, wanted: Any, methods: Sequence[Method]) -> None:
         wanted = [wanted] if isinstance(wanted, str) else wanted
         if not isinstance(wanted, Collection) or not all(isinstance(name, str) for name in wanted):
             raise InputError(f"space must be a name, a list of names or a dict, not {wanted!r}")
         wanted = dict(wanted) if isinstance(wanted, Mapping) else dict.fromkeys(wanted)
-        self.algorithms = list(
-            dict.fromkeys([start.algorithm, *(wanted.pop("algorithm", None) or [])])
-        )
-        self._start, self._task = start, task
-        declared = {
-            a: replace(start, algorithm=a).declaration(task).parameters for a in self.algorithms
-        }
+        wanted.pop("algorithm", None)
+        self.methods, self.first = {method.name: method for method in methods}, methods[0]
+        self.algorithms = list(self.methods)
+        self.fixed = self.first.algorithm.checked(self.first.params, self.first.defaults)
+        declared = {method.name: method.algorithm.parameters for method in methods}
         known = dict.fromkeys(
             ["paper", "all", *(name for each in declared.values() for name in each)]
         )
         for name in wanted:
             choose("parameter", name, known)
-            if name in start.params:
+            if name in self.fixed:
                 raise InputError(f"{name} is both fixed and to be tuned; choose one")
         self.ranges = {
             a: self._ranges(a, declared[a], wanted or {"paper": None}) for a in self.algorithms
         }
-        if len(self.algorithms) == 1 and not self.ranges[start.algorithm]:
+        if len(self.algorithms) == 1 and not self.ranges[self.first.name]:
             raise InputError("there is no parameter left to tune")
 
     def distributions(self, algorithm: str) -> dict[str, BaseDistribution]:
@@ -59,10 +54,15 @@ class Space:
             return {"algorithm": CategoricalDistribution(self.algorithms), **ranges}
         return ranges
 
+    def algorithm(self, point: Mapping[str, Any]) -> str:
+        return str(point.get("algorithm", self.first.name))
+
+    def params(self, point: Mapping[str, Any]) -> dict[str, Any]:
+        algorithm = self.algorithm(point)
+        return {name: point[self._key(algorithm, name)] for name in self.ranges[algorithm]}
+
     def method(self, point: Mapping[str, Any]) -> Method:
-        algorithm = point.get("algorithm", self.algorithms[0])
-        tuned = {name: point[self._key(algorithm, name)] for name in self.ranges[algorithm]}
-        return replace(self._start, algorithm=algorithm, params={**self._start.params, **tuned})
+        return self.methods[self.algorithm(point)].with_params(self.params(point))
 
     def landmarks(self) -> list[dict[str, Any]]:
         """The first trials: the defaults; then each algorithm's largest budget, and its least."""
@@ -76,20 +76,16 @@ class Space:
         }
 
     def _at_budget(self, algorithm: str, end: str | None) -> dict[str, Any]:
-        defaults = self._defaults(algorithm)
+        defaults = self.methods[algorithm].defaults
         point: dict[str, Any] = {"algorithm": algorithm} if len(self.algorithms) > 1 else {}
         for name, values in self.ranges[algorithm].items():
             value = defaults[name]
-            if end and name in BUDGET_PARAMETERS:
+            if end and name in PAPER_PARAMETERS:
                 value = _ends(values)[end == "high"]
             elif end and not holds(values, value):
                 value = min(_ends(values), key=lambda other: _gap(other, value))
             point[self._key(algorithm, name)] = value
         return point
-
-    def _defaults(self, algorithm: str) -> dict[str, Any]:
-        method = replace(self._start, algorithm=algorithm)
-        return method.declaration(self._task).defaults(method.operators_for(self._task))
 
     def _key(self, algorithm: str, name: str) -> str:
         return f"{algorithm}.{name}" if len(self.algorithms) > 1 else name
@@ -98,16 +94,16 @@ class Space:
         self, algorithm: str, declared: dict[str, Parameter], wanted: Any
     ) -> dict[str, BaseDistribution]:
         if "paper" in wanted:
-            wanted = dict.fromkeys(BUDGET_PARAMETERS) | wanted
+            wanted = dict.fromkeys(PAPER_PARAMETERS) | wanted
         if "all" in wanted:
             # A switch makes one variant another; the algorithm's name chooses that.
             tunable = (n for n, p in declared.items() if p.tuning or (p.choices and not p.is_whole))
             wanted = dict.fromkeys(tunable) | wanted
-        defaults = self._defaults(algorithm)
+        defaults = self.methods[algorithm].defaults
         return {
             name: _distribution(name, declared[name], defaults[name], values)
             for name, values in wanted.items()
-            if name in declared and name not in self._start.params
+            if name in declared and name not in self.fixed
         }
 
 

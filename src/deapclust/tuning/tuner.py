@@ -1,7 +1,7 @@
 """The tuner: propose a setting, race it, and check the winner on fresh seeds."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from optuna.trial import TrialState
 
 from deapclust._base.errors import InputError, choose, naming, whole_number
 from deapclust.objectives import ObjectiveChoice
-from deapclust.search.tasks import DEFAULT_ALGORITHMS, METHOD_VERSIONS, Method, Task
+from deapclust.search.tasks import TASKS, Task
 from deapclust.tuning import store as stores
 from deapclust.tuning.goal import Goal, Record, cost_front
 from deapclust.tuning.race import Race
@@ -21,6 +21,21 @@ from deapclust.tuning.result import TuningResult
 from deapclust.tuning.space import Space, holds
 
 RANDOM_TRIALS = 8
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to vary, what to seek, and how hard to try."""
+
+    space: Space
+    goal: Goal
+    trials: int = 40
+    seeds: int = 6
+    racing: bool = True
+
+    def __post_init__(self) -> None:
+        whole_number("trials", self.trials, 1)
+        whole_number("seeds", self.seeds, 2)
 
 
 def tune(
@@ -33,9 +48,9 @@ def tune(
     operators: str = "memetic",
     space: Any = "paper",
     params: Mapping[str, Any] | None = None,
-    trials: int = 40,
-    seeds: int = 6,
-    tolerance: float = 0.005,
+    trials: int = Plan.trials,
+    seeds: int = Plan.seeds,
+    tolerance: float = Goal.tolerance,
     budget: float | None = None,
     racing: bool = True,
     store: str | Path | None = None,
@@ -47,76 +62,115 @@ def tune(
 ) -> TuningResult:
     """Find the cheapest setting within `tolerance` of the best, or the best within `budget`.
 
-    Args:
-        data: features; or, for the task "combine", a label table or an Ensemble.
-        n_clusters: one k, or several that the setting must serve.
-        task: "cluster", "combine" or "kmeans".
-        space: "paper" (population and iterations), "all", a list of names, or a dict from names
-            to (low, high) tuples or lists of values. Its key "algorithm" lists further algorithms.
-        params: parameters to hold fixed.
-        trials: the total wanted, counting those already in `store`.
-        seeds: runs of a setting for each k.
-        tolerance: a share of the score.
-        budget: the most work that a run may take on average; see `ConsensusResult.work`.
-        racing: drop a setting as soon as it has lost.
-        store: a folder for a journal file, or an Optuna storage URL. By default, memory.
-        truth: the true classes. Only the objective "ari_to_truth" reads them.
-        on_progress: called with the trials done and wanted.
+    Parameters
+    ----------
+    data : array-like, sparse matrix, DataFrame or Ensemble
+        Features; or, for the task "combine", labels.
+    n_clusters : int or iterable of int
+        One k, or several that the setting must serve.
+    algorithm : str, optional
+        By default, the task's own.
+    task : {"cluster", "combine", "kmeans"}
+    objective, operators
+        As in `deapclust.consensus`.
+    space : str, list or dict
+        "paper" (population and iterations), "all", a list of names, or a dict from names to
+        (low, high) tuples or lists of values. Its key "algorithm" lists further algorithms.
+    params : dict, optional
+        Parameters to hold fixed.
+    trials : int
+        The total wanted, counting those already in `store`.
+    seeds : int
+        Runs of a setting for each k.
+    tolerance : float
+        A share of the score.
+    budget : float, optional
+        The most work that a run may take on average; see `ConsensusResult.work`.
+    racing : bool
+        Drop a setting as soon as it has lost.
+    store : path or str, optional
+        A folder for a journal file, or an Optuna storage URL. By default, memory.
+    truth : array-like, optional
+        The true classes. Only the objective "ari_to_truth" reads them.
+    scale, base
+        As in `deapclust.EnsembleClustering`.
+    random_state : int, Generator, RandomState or None
+    on_progress : callable, optional
+        Called with the trials done and wanted.
+
+    Returns
+    -------
+    TuningResult
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from deapclust.tuning import tune
+    >>> sorted(tune(load_iris().data, 3, task="kmeans", trials=3, seeds=2).params)
+    ['iterations', 'population']
     """
-    if algorithm is None and isinstance(space, Mapping) and space.get("algorithm"):
-        algorithm = space["algorithm"][0]
-    start = Method(
-        algorithm or choose("task", task, DEFAULT_ALGORITHMS), params or {}, objective, operators
+    kind = choose("task", task, TASKS)
+    others = list(space.get("algorithm") or []) if isinstance(space, Mapping) else []
+    first = kind.kind.method(algorithm or next(iter(others), None), objective, operators, params)
+    first.check_truth(truth)
+    methods = {first.name: first}
+    for name in others:
+        with naming(name):
+            methods.setdefault(name, kind.kind.method(name, objective, operators, params))
+        if objective is None and methods[name].objective != first.objective:
+            raise InputError(
+                f"{name} has another default objective; name one that all are to share"
+            )
+    plan = Plan(
+        Space(space, list(methods.values())), Goal(tolerance, budget), trials, seeds, racing
     )
-    start.check(task, truth is not None)
-    declared = start.declaration(task).parameters
-    start = replace(
-        start, params={name: declared[name].checked(name, v) for name, v in start.params.items()}
-    )
-    space, goal = Space(space, start, task), Goal(tolerance, budget)
-    methods = [replace(start, algorithm=name) for name in space.algorithms]
-    for method in methods[1:]:
-        with naming(method.algorithm):
-            method.check(task, truth is not None)
-    if len(methods) > 1 and "nsga2" in space.algorithms and objective is None:
-        raise InputError("nsga2 has another default objective; name one that all are to share")
-    trials, seed = whole_number("trials", trials, 1), whole_number("the seed", random_state, 0)
     wanted = n_clusters if isinstance(n_clusters, Iterable) else [n_clusters]
     ks = sorted({whole_number("n_clusters", k, 1) for k in wanted})
-    if not isinstance(data, Task):
-        data = Task.prepare(task, data, truth if start.supervised else None, scale, base, seed)
-    race = Race(data, space, ks, whole_number("seeds", seeds, 2), seed, "race")
-    # The hash covers shared names, so it cannot be compared with that of a version without them.
-    has_names = data.given is not None and data.given.shared_names is not None
+    prepared = kind.prepare(data, truth if first.supervised else None, scale, base)
+    seed = whole_number("the seed", random_state, 0)
+    return tune_task(prepared, ks, plan, seed, objective, store, on_progress)
 
+
+def tune_task(
+    task: Task,
+    ks: list[int],
+    plan: Plan,
+    seed: int,
+    objective: ObjectiveChoice | None = None,
+    store: str | Path | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> TuningResult:
+    """`tune`, once its arguments are checked. `objective` is the user's choice, for the record."""
+    space, goal, first = plan.space, plan.goal, plan.space.first
+    problems = {k: task.problem(k, np.random.default_rng([seed, k])) for k in ks}
+    race = Race(problems, space, plan.seeds, seed, "race")
+    settings = {
+        # The hash covers shared names, so it cannot be compared with an older version's.
+        "named data" if task.has_shared_names else "data": task.digest(first.supervised),
+        "task": task.name,
+        "k": ks,
+        "algorithms": space.algorithms,
+        "objective": objective,
+        "operators": first.operators,
+        "base": repr(task.recipe) if task.makes_base_partitions else None,
+        "fixed": space.fixed,
+        "space": space.describe(),
+        "seeds": plan.seeds,
+        "seed": seed,
+        "tolerance": goal.tolerance,
+        "budget": goal.budget,
+        "racing": plan.racing,
+    }
     with stores.quiet_optuna():
-        study, n_outdated = stores.open_study(
-            store,
-            {
-                "named data" if has_names else "data": data.digest(start.supervised),
-                "task": task,
-                "k": ks,
-                "algorithms": space.algorithms,
-                "objective": objective,
-                "operators": start.operators_for(task),
-                "base": repr(data.base) if task == "cluster" else None,
-                "fixed": dict(start.params),
-                "space": space.describe(),
-                "seeds": seeds,
-                "seed": seed,
-                "tolerance": tolerance,
-                "budget": budget,
-                "racing": racing,
-            },
-            METHOD_VERSIONS[task],
-        )
-        if any(method.runs_users_code(task) for method in methods):
+        study, n_outdated = stores.open_study(store, settings, task.version)
+        if any(method.runs_users_code for method in space.methods.values()):
             _check_code_is_unchanged(study, race)
-        while (done := stores.count_claimed(study)) < trials:
+        while (done := stores.count_claimed(study)) < plan.trials:
             if on_progress:
-                on_progress(done, trials)
-            _run_trial(study, race, goal, racing)
-    return _conclude(study, race, goal, trials, n_outdated)
+                on_progress(done, plan.trials)
+            _run_trial(study, race, goal, plan.racing)
+    records = _records(study, race)[: plan.trials]
+    return _conclude(records, race, goal, task.name, objective, n_outdated, study)
 
 
 def _check_code_is_unchanged(study: optuna.Study, race: Race) -> None:
@@ -124,7 +178,7 @@ def _check_code_is_unchanged(study: optuna.Study, race: Race) -> None:
     first_trials = {}
     for trial in reversed(stores.finished_trials(study)):
         if (stored := trial.user_attrs["result"])["scores"]:
-            first_trials[race.space.method(stored["point"]).algorithm] = stored
+            first_trials[race.space.algorithm(stored["point"])] = stored
     for stored in first_trials.values():
         again = race.run(stored["point"], lambda _: True)
         if again["costs"] != stored["costs"][:1] or not np.isclose(
@@ -170,7 +224,7 @@ def _propose(race: Race, goal: Goal, records: list[Record], slot: int) -> dict[s
         sampler=optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
     )
     for record, loss in zip(records, goal.losses(records), strict=True):
-        ranges = space.distributions(space.method(record.point).algorithm)
+        ranges = space.distributions(space.algorithm(record.point))
         if all(holds(values, record.point[name]) for name, values in ranges.items()):
             scratch.add_trial(
                 optuna.create_trial(params=record.point, distributions=ranges, value=loss)
@@ -194,7 +248,7 @@ def _suggest(trial: optuna.Trial, name: str, values: Any) -> Any:
 
 def _show_point(trial: optuna.Trial, space: Space, point: dict[str, Any]) -> None:
     """Store the point as the trial's parameters, for Optuna's own tools."""
-    ranges = space.distributions(space.method(point).algorithm)
+    ranges = space.distributions(space.algorithm(point))
     inside = {name: values for name, values in ranges.items() if holds(values, point[name])}
     storage, trial_id = trial.storage, trial._trial_id
     for name, values in inside.items():
@@ -202,9 +256,16 @@ def _show_point(trial: optuna.Trial, space: Space, point: dict[str, Any]) -> Non
 
 
 def _conclude(
-    study: optuna.Study, race: Race, goal: Goal, n_trials: int, n_outdated: int
+    records: list[Record],
+    race: Race,
+    goal: Goal,
+    task: str,
+    objective: ObjectiveChoice | None,
+    n_outdated: int,
+    study: optuna.Study,
 ) -> TuningResult:
-    space, records = race.space, _records(study, race)[:n_trials]
+    """Check the winner on fresh seeds."""
+    space = race.space
     defaults, *others = space.landmarks()
     if not records or records[0].point != defaults:  # another worker is still running them
         records.insert(0, race.record(**race.run(defaults)))
@@ -222,7 +283,7 @@ def _conclude(
         improved = goal.is_gain(tuned, usual)
         gain, _, cost_ratio = tuned.against(usual)
     chosen = winner if improved else records[0]
-    method, front = space.method(chosen.point), cost_front(records)
+    method, front = space.methods[space.algorithm(chosen.point)], cost_front(records)
     rows = [
         {
             **record.point,
@@ -237,10 +298,10 @@ def _conclude(
     ]
     largest = [r for r in records if others and r.point == others[0] and r.complete]
     return TuningResult(
-        task=race.task.kind,
-        algorithm=method.algorithm,
-        params=dict(method.params),
-        objective=method.objective,
+        task=task,
+        objective=objective,
+        algorithm=method.name,
+        params=space.fixed | space.params(chosen.point),
         operators=method.operators,
         supervised=method.supervised,
         improved=improved,
@@ -250,7 +311,7 @@ def _conclude(
             winner.cost.mean() > 0.8 * r.cost.mean() > records[0].cost.mean() for r in largest
         ),
         n_runs=sum(len(record.cost) for record in records),
-        n_outdated=n_outdated,
         trials=pd.DataFrame(rows).rename_axis("trial"),
+        n_outdated=n_outdated,
         study=study,
     )

@@ -28,7 +28,7 @@ class Evidence:
         usual_ks: the range that `auto` starts with.
         most_k: the largest k that the data allow.
         ensembles: for some values of k, the data's ensemble and then its null references.
-        is_clear: whether there are clusters, given the ratio of the data's blur to the nulls'.
+        is_clear: whether there are clusters, given the data's residual entropy over the nulls'.
         failure: what to say if there are none.
         n_names: how many shared names the rows go by, if the base partitions share any.
     """
@@ -81,7 +81,7 @@ def from_features(space: Floats, rng: np.random.Generator) -> Evidence:
         sizes = np.linspace(min(ks[-1], finest), finest, SCAN_MEMBERS).round().astype(int)
         return [_kmeans_ensemble(points, sizes, rng) for points in (space, *nulls)]
 
-    # By chance alone, the ratio of blurs strays further from 1 on fewer rows.
+    # By chance alone, that ratio strays further from 1 on fewer rows.
     threshold = 0.9 * np.exp(-5 / np.sqrt(len(space)))
     return Evidence(
         range(2, int(np.clip(np.sqrt(len(space)), 3, 11)) + 1),

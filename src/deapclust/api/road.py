@@ -1,0 +1,129 @@
+"""The road from a Table to an assessed consensus. Python and the commands both take it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from deapclust._base.arrays import Floats, Mask
+from deapclust._base.randomness import Seed, draw_seed, make_rng
+from deapclust.algorithms.run import Callback, as_callbacks
+from deapclust.assessment.choosing_k import KChoice, KScan, candidate_ks, choose_k
+from deapclust.assessment.evidence import Evidence, from_features, from_labels
+from deapclust.assessment.result import ConsensusResult, assess
+from deapclust.generation.base_partitions import BasePartitions, OnProgress
+from deapclust.generation.feature_space import project
+from deapclust.generation.recipes import as_recipe
+from deapclust.generation.views import View, make_view
+from deapclust.io.table import Table
+from deapclust.partitions import Ensemble
+from deapclust.partitions.encoding import encode_classes
+from deapclust.search.consensus import ConsensusProblem
+from deapclust.search.method import Method
+from deapclust.search.problem import Result, solve
+from deapclust.search.tasks import ClusterTask, CombineTask
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """What is asked of a consensus, whatever the data."""
+
+    n_clusters: KChoice
+    method: Method
+    random_state: Seed
+    callbacks: Iterable[Callback] = ()
+    on_progress: OnProgress | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Clustered:
+    """A consensus from features, and what it takes to place new rows."""
+
+    result: ConsensusResult
+    view: View
+    base: BasePartitions
+    points: Floats
+
+
+def cluster_table(
+    table: Table, request: Request, scale: str, base: Any, n_jobs: int | None
+) -> Clustered:
+    """Table -> view -> base partitions -> Problem -> solve -> assessment."""
+    recipe, rng = as_recipe(base), make_rng(request.random_state)
+    view = make_view(table, scale)
+    projection = project(view.features, rng)
+    task = ClusterTask(
+        features=view.features,
+        truth=table.truth,
+        recipe=recipe,
+        projection=projection,
+        n_jobs=n_jobs,
+        on_progress=request.on_progress,
+    )
+
+    def evidence(rng: np.random.Generator) -> Evidence:
+        if recipe.follows_k:
+            return from_features(projection.points, rng)
+        return from_labels(Ensemble(task.base_partitions(1, rng).labels, use_names=False))
+
+    found = _search(task, request, evidence, rng)
+    made = found.problem.base
+    assert made is not None
+    notes = [*view.notes, *made.failures, *projection.space.notes, *table.notes]
+    return Clustered(found.assessed(notes, view.empty_rows), view, made, projection.points)
+
+
+def combine_ensemble(
+    ensemble: Ensemble,
+    request: Request,
+    X: Any = None,
+    truth: Any = None,
+    notes: Sequence[str] = (),
+) -> ConsensusResult:
+    """Ensemble -> Problem -> solve -> assessment."""
+    task, rng = (
+        CombineTask(ensemble=ensemble, features=X, truth=truth),
+        make_rng(request.random_state),
+    )
+    return _search(task, request, lambda _: from_labels(ensemble), rng).assessed(notes)
+
+
+@dataclass(frozen=True, eq=False)
+class _Found:
+    problem: ConsensusProblem
+    result: Result
+    seed: int
+    scan: KScan | None
+
+    def assessed(self, notes: Sequence[str], empty_rows: Mask | None = None) -> ConsensusResult:
+        return assess(self.result, self.seed, self.scan, self.problem.truth, notes, empty_rows)
+
+
+def _search(
+    task: ClusterTask | CombineTask,
+    request: Request,
+    evidence: Callable[[np.random.Generator], Evidence],
+    rng: np.random.Generator,
+) -> _Found:
+    """Solve at the k that was asked for, or else at the one that the evidence favours."""
+    wanted, callbacks = candidate_ks(request.n_clusters), as_callbacks(request.callbacks)
+    request.method.check_truth(task.truth)
+    if task.truth is not None:  # a mistake shows before the search, not after
+        encode_classes(task.truth, task.n_rows)
+    start = rng.bit_generator.state
+
+    @cache
+    def solve_at(k: int) -> tuple[ConsensusProblem, Result, int]:
+        rng.bit_generator.state = start  # so a chosen k gives what asking for it would
+        problem = task.problem(k, rng)
+        return problem, solve(problem, request.method, k, rng, callbacks), draw_seed(rng)
+
+    if wanted and len(wanted) == 1:
+        return _Found(*solve_at(wanted[0]), None)
+    scan_rng = np.random.default_rng(draw_seed(rng))
+    scan = choose_k(
+        evidence(scan_rng), wanted, lambda k: solve_at(k)[1], scan_rng, request.on_progress
+    )
+    return _Found(*solve_at(scan.k), scan)

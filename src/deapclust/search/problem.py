@@ -1,0 +1,80 @@
+"""The one way to run a search: `solve(problem, method, k, seed)` gives a Result."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from deap.tools import Logbook
+
+from deapclust._base.arrays import Labels
+from deapclust._base.randomness import Seed, make_rng
+from deapclust.algorithms import Algorithm, Stop
+from deapclust.algorithms.run import Callback, as_callbacks
+from deapclust.objectives import ObjectiveChoice
+from deapclust.partitions import Individual
+from deapclust.search.method import Method
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What a search found.
+
+    Attributes
+    ----------
+    best : Individual
+        The winner, with its clusters numbered by falling size.
+    score : float
+    objective : Objective or KMeansObjective
+        What scored it, over all rows.
+    logbook : Logbook
+    front : list of Individual
+        The Pareto front, under two objectives.
+    """
+
+    best: Individual
+    score: float
+    objective: Any
+    logbook: Logbook
+    front: Sequence[Individual] = ()
+
+    @property
+    def labels(self) -> Labels:
+        return self.best.labels
+
+    @property
+    def work(self) -> int:
+        return int(self.objective.work)
+
+
+class Problem(ABC):
+    """Data that is ready to be searched. Each kind declares the methods that can solve it."""
+
+    algorithms: ClassVar[dict[str, Algorithm]]
+    baselines: ClassVar[Mapping[str, Any]]
+    default_objective: ClassVar[str]
+
+    @staticmethod
+    @abstractmethod
+    def method(
+        algorithm: str | None = None,
+        objective: ObjectiveChoice | None = None,
+        operators: str = "memetic",
+        params: Mapping[str, Any] | None = None,
+        stop: Stop | None = None,
+    ) -> Method:
+        """Check a user's choices and fill in the defaults, before any slow work starts."""
+
+    @abstractmethod
+    def search(
+        self, method: Method, k: int, rng: np.random.Generator, callbacks: list[Callback]
+    ) -> Result:
+        """See `solve`."""
+
+
+def solve(
+    problem: Problem, method: Method, k: int, seed: Seed = 0, callbacks: Iterable[Callback] = ()
+) -> Result:
+    """The best partition into k clusters that the method finds."""
+    return problem.search(method, k, make_rng(seed), as_callbacks(callbacks))
