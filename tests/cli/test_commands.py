@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from deapclust import consensus
+from deapclust import Stop, consensus
 from deapclust.algorithms.registry import ALGORITHMS
 from deapclust.objectives import OBJECTIVES
 from tests.helpers import features_for, planted, same_partition
@@ -161,3 +161,22 @@ def test_the_same_bytes_on_any_number_of_threads(cli):
     single = python("-m", "deapclust", *command, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     assert single.stdout.decode() == cli(*command).out
     assert b"Compiling" not in python("-m", "deapclust", *command).stderr
+
+
+@pytest.mark.parametrize(
+    ("limits", "stop"),
+    [
+        ({"iterations": 50}, Stop(iterations=50, stagnation=8)),
+        ({"stagnation": 3}, Stop(iterations=200, stagnation=3)),
+        ({"iterations": 30, "stagnation": 0}, Stop(iterations=30)),
+    ],
+)
+def test_a_limit_means_the_same_as_an_option_and_as_a_parameter(cli, monkeypatch, limits, stop):
+    seen = set()
+    monkeypatch.setattr("deapclust.cli.progress.Progress.search", lambda _, run: seen.add(run.stop))
+    pd.DataFrame(LABELS).add_prefix("run").to_csv("votes.csv", index=False)
+    for spelling in ("--{}={}", "--param={}={}"):
+        options = [spelling.format(*limit) for limit in limits.items()]
+        assert cli("combine", "votes.csv", "-k", 3, *options).status == 0
+    consensus(LABELS, 3, params=limits, callbacks=lambda run: seen.add(run.stop))
+    assert seen == {stop}

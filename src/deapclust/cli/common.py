@@ -38,7 +38,8 @@ def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = Non
 
 def search_settings(arguments: Namespace) -> dict[str, Any]:
     """The options that were given, as keywords for `consensus` or an estimator."""
-    limits = _given(arguments, "iterations", "stagnation", "evaluations", "seconds")
+    limits = _given(arguments, "evaluations", "seconds")
+    params = dict(arguments.param) | _given(arguments, "iterations", "stagnation")
     settings = _given(arguments, "algorithm", "objective", "operators")
     stored = {}
     if arguments.params:
@@ -48,14 +49,9 @@ def search_settings(arguments: Namespace) -> dict[str, Any]:
             stored = read_parameters(arguments.params, arguments.command)
             if settings.get("algorithm", stored.get("algorithm")) != stored.get("algorithm"):
                 raise InputError(f"holds parameters of {stored.get('algorithm')}; drop --algorithm")
-    return (
-        stored
-        | settings
-        | {
-            "params": stored.get("params", {}) | dict(arguments.param),
-            "stop": Stop(**limits) if limits else None,
-        }
-    )
+    settings["params"] = stored.get("params", {}) | params
+    settings["stop"] = Stop(**limits) if limits else None
+    return stored | settings
 
 
 def _given(arguments: Namespace, *names: str) -> dict[str, Any]:

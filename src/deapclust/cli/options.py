@@ -105,11 +105,16 @@ def add_search(parser: ArgumentParser, algorithms: str) -> Any:
         help="a parameter of the algorithm, such as population=30; repeatable",
     )
     add("--params", metavar="FILE", type=Path, help="the settings in a file from `deapclust tune`")
-    limit = "; any of these four replaces the default limits"
-    add("--iterations", metavar="N", type=int, help=f"stop after N iterations{limit}")
-    add("--stagnation", metavar="N", type=int, help="stop after N iterations without a gain")
-    add("--evaluations", metavar="N", type=int, help="stop after N evaluations")
-    add("--seconds", metavar="S", type=float, help="stop after S seconds of search")
+    add("--iterations", metavar="N", type=int, help="the same as --param iterations=N")
+    add(
+        "--stagnation",
+        metavar="N",
+        type=int,
+        help="stop after N iterations without a gain; 0: never",
+    )
+    replaces = ", in place of the default limits"
+    add("--evaluations", metavar="N", type=int, help=f"stop after N evaluations{replaces}")
+    add("--seconds", metavar="S", type=float, help=f"stop after S seconds of search{replaces}")
     return group
 
 
