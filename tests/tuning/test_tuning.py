@@ -9,6 +9,7 @@ import numpy as np
 import optuna
 import pandas as pd
 import pytest
+from scipy.sparse import csr_matrix
 
 from deapclust import InputError, consensus
 from deapclust.search.problem import solve
@@ -221,3 +222,20 @@ def test_a_store_notices_an_edited_objective(tmp_path):
 def test_the_output_may_lie_in_the_store_but_not_on_its_journal(cli):
     command = [*COMMAND.split(), "--trials", 1, "--store", "s", "--out"]
     assert [cli(*command, out).status for out in ("s/params.json", "s/journal.log")] == [0, 2]
+
+
+@pytest.mark.parametrize("source", [np.random.default_rng, np.random.RandomState])
+def test_it_takes_the_seeds_that_the_estimators_take(source):
+    first, again, other = (quick(trials=3, random_state=source(seed)).trials for seed in (1, 1, 2))
+    assert first.equals(again)
+    assert not first.equals(other)
+    assert len(quick(trials=3, random_state=None).trials) == 3
+
+
+def test_sparse_features_are_tuned_as_dense_ones_are(tmp_path):
+    X = np.maximum(features_for(TRUTH), 0)
+    dense = quick(data=X, task="cluster", trials=3)
+    sparse = quick(data=csr_matrix(X), task="cluster", trials=3, store=tmp_path)
+    pd.testing.assert_frame_equal(sparse.trials, dense.trials)
+    with pytest.raises(InputError, match="the data differ"):
+        quick(data=csr_matrix(2 * X), task="cluster", trials=3, store=tmp_path)

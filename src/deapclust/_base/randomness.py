@@ -1,5 +1,6 @@
 """The one source of randomness."""
 
+from numbers import Integral
 from typing import TypeAlias
 
 import numpy as np
@@ -21,3 +22,9 @@ def make_rng(random_state: Seed) -> np.random.Generator:
 def draw_seed(rng: np.random.Generator) -> int:
     """A seed for a library that cannot take a Generator."""
     return int(rng.integers(2**31 - 1))
+
+
+def as_number(random_state: Seed) -> int:
+    """A seed that can be stored: the number itself, or else one drawn from the source."""
+    rng = make_rng(random_state)
+    return int(random_state) if isinstance(random_state, Integral) else draw_seed(rng)

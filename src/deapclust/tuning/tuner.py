@@ -12,6 +12,7 @@ from optuna.distributions import CategoricalDistribution, IntDistribution
 from optuna.trial import TrialState
 
 from deapclust._base.errors import InputError, choose, naming, whole_number
+from deapclust._base.randomness import Seed, as_number
 from deapclust.objectives import ObjectiveChoice
 from deapclust.search.tasks import TASKS, Task
 from deapclust.tuning import store as stores
@@ -57,7 +58,7 @@ def tune(
     truth: Any = None,
     scale: str = "none",
     base: Any = "default",
-    random_state: int = 0,
+    random_state: Seed = 0,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> TuningResult:
     """Find the cheapest setting within `tolerance` of the best, or the best within `budget`.
@@ -127,7 +128,7 @@ def tune(
     wanted = n_clusters if isinstance(n_clusters, Iterable) else [n_clusters]
     ks = sorted({whole_number("n_clusters", k, 1) for k in wanted})
     prepared = kind.prepare(data, truth if first.supervised else None, scale, base)
-    seed = whole_number("the seed", random_state, 0)
+    seed = as_number(random_state)
     return tune_task(prepared, ks, plan, seed, objective, store, on_progress)
 
 
