@@ -83,3 +83,10 @@ def test_a_rows_prediction_does_not_depend_on_its_batch():
     ].tolist()
     model.fit(pd.DataFrame({"kind": pd.Categorical(TRUTH)}))
     assert np.array_equal(model.predict(pd.DataFrame({"kind": TRUTH.astype(float)})), model.labels_)
+
+
+def test_a_sparse_matrix_of_low_rank_gives_one_result_for_a_seed(rng):
+    X = sparse.csr_array(np.tile(np.maximum(rng.normal(size=(90, 4)), 0), 15))
+    first, second = (EnsembleClustering(4).fit(X) for _ in range(2))
+    assert first.embed(X).shape == (90, 4)
+    assert first.base_partitions_.equals(second.base_partitions_)

@@ -28,9 +28,7 @@ class FeatureSpace:
         self._mean = np.asarray(X.mean(axis=0)).ravel()[self._columns]
         self.pca = None
         if len(self._columns) > MAX_DIMENSIONS:
-            self.pca = PCA(min(MAX_DIMENSIONS, X.shape[0] - 1), random_state=draw_seed(rng))
-            with reproducibly():
-                self.pca.fit(X[:, self._columns])
+            self.pca = _fit_pca(X[:, self._columns], draw_seed(rng))
 
     @property
     def notes(self) -> list[str]:
@@ -46,6 +44,16 @@ class FeatureSpace:
         points: Floats = X.toarray() if issparse(X) else X
         points -= self._mean
         return points
+
+
+def _fit_pca(X: Any, seed: int) -> Any:
+    with reproducibly():
+        pca = PCA(min(MAX_DIMENSIONS, X.shape[0] - 1), random_state=seed).fit(X)
+        rank = np.count_nonzero(pca.explained_variance_ > 1e-12 * pca.explained_variance_[0])
+        # The sparse solver makes up directions beyond the rank, from a seed of its own.
+        if issparse(X) and rank < pca.n_components_:
+            return PCA(rank, random_state=seed).fit(X)
+    return pca
 
 
 class Projection(NamedTuple):
