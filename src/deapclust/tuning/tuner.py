@@ -1,4 +1,4 @@
-"""The tuner: propose a setting, race it, and check the winner on fresh seeds."""
+"""The tuner: run the trials, and check the winner on fresh seeds."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 import optuna
 import pandas as pd
-from optuna.distributions import CategoricalDistribution, IntDistribution
-from optuna.trial import TrialState
 
 from deapclust._base.errors import InputError, choose, naming, whole_number
 from deapclust._base.randomness import Seed, as_number
@@ -19,9 +17,8 @@ from deapclust.tuning import store as stores
 from deapclust.tuning.goal import Goal, Record, cost_front
 from deapclust.tuning.race import Race
 from deapclust.tuning.result import TuningResult
-from deapclust.tuning.space import Space, holds
-
-RANDOM_TRIALS = 8
+from deapclust.tuning.space import Space
+from deapclust.tuning.trials import check_code_is_unchanged, run_trial, stored_records
 
 
 @dataclass(frozen=True)
@@ -110,14 +107,15 @@ def tune(
     >>> sorted(tune(load_iris().data, 3, task="kmeans", trials=3, seeds=2).params)
     ['iterations', 'population']
     """
-    kind = choose("task", task, TASKS)
+    task_type = choose("task", task, TASKS)
+    make_method = task_type.kind.method
     others = list(space.get("algorithm") or []) if isinstance(space, Mapping) else []
-    first = kind.kind.method(algorithm or next(iter(others), None), objective, operators, params)
+    first = make_method(algorithm or next(iter(others), None), objective, operators, params)
     first.check_truth(truth)
     methods = {first.name: first}
     for name in others:
         with naming(name):
-            methods.setdefault(name, kind.kind.method(name, objective, operators, params))
+            methods.setdefault(name, make_method(name, objective, operators, params))
         if objective is None and methods[name].objective != first.objective:
             raise InputError(
                 f"{name} has another default objective; name one that all are to share"
@@ -127,7 +125,7 @@ def tune(
     )
     wanted = n_clusters if isinstance(n_clusters, Iterable) else [n_clusters]
     ks = sorted({whole_number("n_clusters", k, 1) for k in wanted})
-    prepared = kind.prepare(data, truth if first.supervised else None, scale, base)
+    prepared = task_type.prepare(data, truth if first.supervised else None, scale, base)
     seed = as_number(random_state)
     return tune_task(prepared, ks, plan, seed, objective, store, on_progress)
 
@@ -165,95 +163,13 @@ def tune_task(
     with stores.quiet_optuna():
         study, n_outdated = stores.open_study(store, settings, task.version)
         if any(method.runs_users_code for method in space.methods.values()):
-            _check_code_is_unchanged(study, race)
+            check_code_is_unchanged(study, race)
         while (done := stores.count_claimed(study)) < plan.trials:
             if on_progress:
                 on_progress(done, plan.trials)
-            _run_trial(study, race, goal, plan.racing)
-    records = _records(study, race)[: plan.trials]
+            run_trial(study, race, goal, plan.racing)
+    records = stored_records(study, race)[: plan.trials]
     return _conclude(records, race, goal, task.name, objective, n_outdated, study)
-
-
-def _check_code_is_unchanged(study: optuna.Study, race: Race) -> None:
-    """A user's function may have been edited under the same name. Its results would show it."""
-    first_trials = {}
-    for trial in reversed(stores.finished_trials(study)):
-        if (stored := trial.user_attrs["result"])["scores"]:
-            first_trials[race.space.algorithm(stored["point"])] = stored
-    for stored in first_trials.values():
-        again = race.run(stored["point"], lambda _: True)
-        if again["costs"] != stored["costs"][:1] or not np.isclose(
-            again["scores"][0], stored["scores"][0], 1e-9
-        ):
-            raise InputError(
-                "the store was made with another version of your objective or algorithm"
-            )
-
-
-def _records(study: optuna.Study, race: Race) -> list[Record]:
-    return [race.record(**trial.user_attrs["result"]) for trial in stores.finished_trials(study)]
-
-
-def _run_trial(study: optuna.Study, race: Race, goal: Goal, racing: bool) -> None:
-    trial, slot = stores.claim(study)
-    try:
-        records, landmarks = _records(study, race), race.space.landmarks()
-        point = landmarks[slot] if slot < len(landmarks) else _propose(race, goal, records, slot)
-        _show_point(trial, race.space, point)
-        result = race.run(
-            point, lambda runner: racing and slot > 0 and goal.has_lost(runner, records)
-        )
-        trial.set_user_attr("result", result)
-    except BaseException:
-        study.tell(trial, state=TrialState.FAIL)
-        raise
-    record = race.record(**result)
-    if record.complete:
-        study.tell(trial, [record.quality.mean(), record.cost.mean()])
-    else:
-        study.tell(trial, state=TrialState.PRUNED)
-
-
-def _propose(race: Race, goal: Goal, records: list[Record], slot: int) -> dict[str, Any]:
-    """Ask TPE, in a study made afresh.
-
-    Every loss is relative to the best quality so far, so stored ones would go stale. And a
-    sampler seeded by the slot makes a resumed run equal an unbroken one.
-    """
-    space, seed = race.space, int(np.random.default_rng([race.seed, slot]).integers(2**31))
-    scratch = optuna.create_study(
-        sampler=optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
-    )
-    for record, loss in zip(records, goal.losses(records), strict=True):
-        ranges = space.distributions(space.algorithm(record.point))
-        if all(holds(values, record.point[name]) for name, values in ranges.items()):
-            scratch.add_trial(
-                optuna.create_trial(params=record.point, distributions=ranges, value=loss)
-            )
-    trial = scratch.ask()
-    algorithm = space.algorithms[0]
-    if len(space.algorithms) > 1:
-        algorithm = trial.suggest_categorical("algorithm", space.algorithms)
-    return {
-        name: _suggest(trial, name, values)
-        for name, values in space.distributions(algorithm).items()
-    }
-
-
-def _suggest(trial: optuna.Trial, name: str, values: Any) -> Any:
-    if isinstance(values, CategoricalDistribution):
-        return trial.suggest_categorical(name, values.choices)
-    suggest = trial.suggest_int if isinstance(values, IntDistribution) else trial.suggest_float
-    return suggest(name, values.low, values.high, log=values.log)
-
-
-def _show_point(trial: optuna.Trial, space: Space, point: dict[str, Any]) -> None:
-    """Store the point as the trial's parameters, for Optuna's own tools."""
-    ranges = space.distributions(space.algorithm(point))
-    inside = {name: values for name, values in ranges.items() if holds(values, point[name])}
-    storage, trial_id = trial.storage, trial._trial_id
-    for name, values in inside.items():
-        storage.set_trial_param(trial_id, name, values.to_internal_repr(point[name]), values)
 
 
 def _conclude(
