@@ -76,6 +76,7 @@ plugins:
             docstring_section_style: list
             docstring_options:
               warn_unknown_params: false # a class documents its constructor's parameters
+            extensions: [docs/tools/docstrings.py]
             filters: ["!^_"]
             merge_init_into_class: true
             separate_signature: true
