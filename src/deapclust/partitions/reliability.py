@@ -81,19 +81,25 @@ def estimate_reliability(
     is_copy = _copies(comparison, judges, rows_observed)
     gate = gate_members(comparison, judges, is_copy, member_weights)
 
-    judge_weights = gate[judges] * _independence(is_copy[judges], np.diff(offsets)[judges])
+    independence = _independence(is_copy, np.diff(offsets), judges)
+    judge_weights = (gate * independence)[judges]
+    # Chance matches are real evidence too, so copies lose less as voters than as judges.
+    voter_weights = gate * np.sqrt(independence)
     of_cluster = _cluster_reliability(comparison.entropy, judge_weights)
     of_member = sum_by(member_of, of_cluster * sizes) / rows_observed
-    of_member = _member_factors(of_member, np.diff(offsets), gate > 0)
+    of_member = _member_factors(of_member, np.diff(offsets), voter_weights)
     reliability = of_cluster**CLUSTER_POWER * of_member[member_of]
 
     # Differences in reliability are mostly noise where members hardly agree or share few rows.
-    strength = _strength(comparison.nesting, pairs * gate[:, None] * judge_weights, is_copy)
+    strength = _strength(
+        comparison.nesting, pairs * voter_weights[:, None] * judge_weights, is_copy
+    )
     shared_rows = comparison.rows[comparison.rows > 0].mean()
     power = strength * shared_rows / (shared_rows + HALF_TRUST_ROWS)
-    weights = gate[member_of] * reliability**power
+    weights = voter_weights[member_of] * reliability**power
     weights /= (weights * sizes).sum()
-    return Reliability(gate, gate[member_of] * of_cluster, weights, only_chance, strength)
+    trust = voter_weights[member_of] * of_cluster
+    return Reliability(gate, trust, weights, only_chance, strength)
 
 
 def _copies(comparison: Comparison, judges: Ints, rows_observed: Floats) -> Mask:
@@ -104,15 +110,15 @@ def _copies(comparison: Comparison, judges: Ints, rows_observed: Floats) -> Mask
     return is_copy
 
 
-def _independence(is_copy: Mask, n_clusters: Ints) -> Floats:
-    """How far each judge counts as independent evidence: 1, or down to 1 / its copies.
+def _independence(is_copy: Mask, n_clusters: Ints, judges: Ints) -> Floats:
+    """How far each member counts as independent evidence: 1, or down to 1 / its copies.
 
     Methods that were all asked for the same k agree exactly when they are right. Among
     partitions of many sizes, an exact match is more likely the same run twice.
     """
-    n_copies = is_copy.sum(axis=1)
-    others = ~is_copy / n_copies
-    has_same_k = n_clusters[:, None] == n_clusters
+    n_copies = np.maximum(is_copy.sum(axis=1), 1)
+    others = ~is_copy / n_copies[judges]
+    has_same_k = n_clusters[:, None] == n_clusters[judges]
     share_with_same_k = (others * has_same_k).sum(axis=1) / np.maximum(others.sum(axis=1), 1e-9)
     independence: Floats = n_copies ** (share_with_same_k - 1)
     return independence
@@ -125,12 +131,12 @@ def _cluster_reliability(entropy: Floats, judge_weights: Floats) -> Floats:
     return reliability
 
 
-def _member_factors(reliability: Floats, n_clusters: Ints, has_weight: Mask) -> Floats:
+def _member_factors(reliability: Floats, n_clusters: Ints, weights: Floats) -> Floats:
     """Finer members are the more reliable anyway, so reliability tells most among equal k."""
-    shares = np.bincount(n_clusters[has_weight]) / np.count_nonzero(has_weight)
+    shares = sum_by(n_clusters, weights) / weights.sum()
     power = np.interp((shares**2).sum(), [0, 1], MEMBER_POWERS)
     # The best counts as the second best, so that no one member dictates the consensus.
-    second_best = np.sort(reliability[has_weight])[-2:][0]
+    second_best = np.sort(reliability[weights > 0])[-2:][0]
     factors: Floats = np.minimum(reliability / second_best, 1) ** power
     return factors
 
