@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from deapclust._base.arrays import Floats, Mask
+from deapclust._base.arrays import Floats
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.algorithms.run import Callback, as_callbacks
 from deapclust.assessment.choosing_k import KChoice, KScan, candidate_ks, choose_k
@@ -68,11 +68,11 @@ def cluster_table(
             return from_features(projection.points, rng)
         return from_labels(Ensemble(task.base_partitions(1, rng).labels, use_names=False))
 
-    found = _search(task, request, evidence, rng)
-    made = found.problem.base
-    assert made is not None
-    notes = [*view.notes, *made.failures, *projection.space.notes, *table.notes]
-    return Clustered(found.assessed(notes, view.empty_rows), view, made, projection.points)
+    problem, found, seed, scan = _search(task, request, evidence, rng)
+    assert problem.base is not None
+    notes = [*view.notes, *problem.base.failures, *projection.space.notes, *table.notes]
+    result = assess(found, seed, scan, table.truth, notes, view.empty_rows)
+    return Clustered(result, view, problem.base, projection.points)
 
 
 def combine_ensemble(
@@ -83,22 +83,10 @@ def combine_ensemble(
     notes: Sequence[str] = (),
 ) -> ConsensusResult:
     """Ensemble -> Problem -> solve -> assessment."""
-    task, rng = (
-        CombineTask(ensemble=ensemble, features=X, truth=truth),
-        make_rng(request.random_state),
-    )
-    return _search(task, request, lambda _: from_labels(ensemble), rng).assessed(notes)
-
-
-@dataclass(frozen=True, eq=False)
-class _Found:
-    problem: ConsensusProblem
-    result: Result
-    seed: int
-    scan: KScan | None
-
-    def assessed(self, notes: Sequence[str], empty_rows: Mask | None = None) -> ConsensusResult:
-        return assess(self.result, self.seed, self.scan, self.problem.truth, notes, empty_rows)
+    task = CombineTask(ensemble=ensemble, features=X, truth=truth)
+    rng = make_rng(request.random_state)
+    _, found, seed, scan = _search(task, request, lambda _: from_labels(ensemble), rng)
+    return assess(found, seed, scan, truth, notes)
 
 
 def _search(
@@ -106,8 +94,11 @@ def _search(
     request: Request,
     evidence: Callable[[np.random.Generator], Evidence],
     rng: np.random.Generator,
-) -> _Found:
-    """Solve at the k that was asked for, or else at the one that the evidence favours."""
+) -> tuple[ConsensusProblem, Result, int, KScan | None]:
+    """Solve at the k that was asked for, or else at the one that the evidence favours.
+
+    Returns that k's problem, its result, a seed for resampling it, and the scan if there was one.
+    """
     wanted, callbacks = candidate_ks(request.n_clusters), as_callbacks(request.callbacks)
     request.method.check_truth(task.truth)
     if task.truth is not None:  # a mistake shows before the search, not after
@@ -121,9 +112,9 @@ def _search(
         return problem, solve(problem, request.method, k, rng, callbacks), draw_seed(rng)
 
     if wanted and len(wanted) == 1:
-        return _Found(*solve_at(wanted[0]), None)
+        return *solve_at(wanted[0]), None
     scan_rng = np.random.default_rng(draw_seed(rng))
     scan = choose_k(
         evidence(scan_rng), wanted, lambda k: solve_at(k)[1], scan_rng, request.on_progress
     )
-    return _Found(*solve_at(scan.k), scan)
+    return *solve_at(scan.k), scan

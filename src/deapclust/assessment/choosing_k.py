@@ -10,11 +10,11 @@ from scipy.stats import entropy
 
 from deapclust._base.arrays import Labels, sum_by
 from deapclust._base.errors import InputError, listing, whole_number
+from deapclust.assessment.confidence import vote_share
 from deapclust.assessment.evidence import Evidence
 from deapclust.assessment.stability import quick_consensus, resample, stability_sample
 from deapclust.generation.base_partitions import OnProgress
 from deapclust.partitions import Ensemble
-from deapclust.partitions.support import vote_share
 from deapclust.search.problem import Result
 
 KChoice: TypeAlias = int | str | Iterable[int]

@@ -24,13 +24,20 @@ LLOYD_STEPS = 15
 class Evidence:
     """What k is judged on.
 
-    Attributes:
-        usual_ks: the range that `auto` starts with.
-        most_k: the largest k that the data allow.
-        ensembles: for some values of k, the data's ensemble and then its null references.
-        is_clear: whether there are clusters, given the data's residual entropy over the nulls'.
-        failure: what to say if there are none.
-        n_names: how many shared names the rows go by, if the base partitions share any.
+    Attributes
+    ----------
+    usual_ks
+        The range that `auto` starts with.
+    most_k
+        The largest k that the data allow.
+    ensembles
+        For some values of k, the data's ensemble and then its null references.
+    is_clear
+        Whether there are clusters, given the data's residual entropy over the nulls'.
+    failure
+        What to say if there are none.
+    n_names
+        How many shared names the rows go by, if the base partitions share any.
     """
 
     usual_ks: range

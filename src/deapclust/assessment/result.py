@@ -11,6 +11,7 @@ from deap.tools import Logbook
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust.assessment.choosing_k import KScan
+from deapclust.assessment.confidence import confidence, runner_up
 from deapclust.assessment.measures import novelty_of, robustness_of
 from deapclust.assessment.notes import consensus_notes
 from deapclust.assessment.stability import resample
@@ -20,7 +21,7 @@ from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.comparing import adjusted_rand, agreement
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.individual import spread
-from deapclust.partitions.support import confidence, runner_up, weighted_shares
+from deapclust.partitions.support import weighted_shares
 from deapclust.partitions.voting import sum_over_votes
 from deapclust.search.problem import Result
 

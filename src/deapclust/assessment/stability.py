@@ -24,10 +24,14 @@ N_PAIRS = 20_000
 class Resampled:
     """What the resamples showed.
 
-    Attributes:
-        stability: the mean ARI of the consensus with those of the resamples.
-        cluster_stability: each cluster's mean Jaccard index with its best match in them.
-        cdf: the share of row pairs that were together in at most 0, 1, ... of the resamples.
+    Attributes
+    ----------
+    stability
+        The mean ARI of the consensus with those of the resamples.
+    cluster_stability
+        Each cluster's mean Jaccard index with its best match in them.
+    cdf
+        The share of row pairs that were together in at most 0, 1, ... of the resamples.
     """
 
     stability: float

@@ -1,10 +1,6 @@
 """The commands and their options."""
 
-from argparse import (
-    Action,
-    ArgumentParser,
-    RawDescriptionHelpFormatter,
-)
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -19,7 +15,8 @@ EXAMPLES = """examples:
   deapclust tune samples.csv -k 4 --algorithm pso --out params.json
   deapclust study ensembles-quick --out results
 """
-CONSENSUS_ALGORITHMS = "ga (default); `deapclust algorithms` lists all, with their parameters"
+_LISTED = "`deapclust algorithms` lists all, with their parameters"
+CONSENSUS_ALGORITHMS = f"ga (default); {_LISTED}"
 _ANY_K: dict[str, Any] = {
     "type": values.k_choice,
     "default": "auto",
@@ -32,12 +29,6 @@ class _Parser(ArgumentParser):
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
 
-class _ShowVersion(Action):
-    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
-        print(f"deapclust {deapclust.__version__}")
-        parser.exit()
-
-
 def build_parser() -> ArgumentParser:
     parser = _Parser(
         prog="deapclust",
@@ -45,7 +36,7 @@ def build_parser() -> ArgumentParser:
         epilog=EXAMPLES,
         formatter_class=RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"deapclust {deapclust.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> ArgumentParser:
@@ -76,7 +67,7 @@ def build_parser() -> ArgumentParser:
     options.add_data(kmeans)
     options.add_basics(kmeans, type=values.positive, required=True, help="the number of clusters")
     options.add_features(kmeans)
-    options.add_search(kmeans, "memetic (default), mptaco, acodpt, acs, gka or kmeans")
+    options.add_search(kmeans, f"memetic (default); {_LISTED}")
     options.add_file_format(kmeans)
 
     tune = command("tune", "find the settings that reach the best quality at the least cost")

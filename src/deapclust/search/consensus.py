@@ -1,6 +1,5 @@
 """The problem of merging an ensemble into one partition."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +7,13 @@ import numpy as np
 
 from deapclust._base.errors import InputError, choose
 from deapclust.adapters.toolbox import OPERATOR_SETS, make_toolbox
-from deapclust.algorithms import Stop
+from deapclust.algorithms import Algorithm
 from deapclust.algorithms.budget import with_blind_mutation
 from deapclust.algorithms.registry import ALGORITHMS
 from deapclust.algorithms.run import Callback
 from deapclust.custom_operators import pareto_front
 from deapclust.generation.base_partitions import BasePartitions
-from deapclust.objectives import ObjectiveChoice, can_merge_exactly, kinds_of
+from deapclust.objectives import can_merge_exactly, kinds_of
 from deapclust.partitions import Ensemble
 from deapclust.partitions.alignment import number_by_size
 from deapclust.search.baselines import BASELINES
@@ -34,24 +33,20 @@ class ConsensusProblem(Problem):
 
     algorithms = ALGORITHMS
     baselines = BASELINES
-    default_objective = "information"
+    default_algorithm, default_objective = "ga", "information"
 
     @staticmethod
-    def method(
-        algorithm: str | None = None,
-        objective: ObjectiveChoice | None = None,
-        operators: str = "memetic",
-        params: Mapping[str, Any] | None = None,
-        stop: Stop | None = None,
-    ) -> Method:
+    def settle(algorithm: Algorithm, objective: Any, operators: str) -> tuple[str, Any, Any]:
         choose("operator set", operators, OPERATOR_SETS)
-        name = "ga" if algorithm is None else algorithm
-        declared = choose("algorithm", name, ALGORITHMS)
-        objective = _objective_for(name, declared.needs.objectives, objective)
-        defaults = declared.defaults(operators)
+        first, *others = algorithm.needs.objectives
+        if not isinstance(objective, list | tuple):
+            objective = (objective or first, *others) if others else objective or first
+        elif not others:
+            raise InputError("this algorithm takes one objective; for two, use the algorithm nsga2")
+        defaults = algorithm.defaults(operators)
         if operators == "memetic" and not can_merge_exactly(objective):
             defaults = with_blind_mutation(defaults)
-        return Method(name, declared, operators, objective, defaults, params or {}, stop)
+        return operators, objective, defaults
 
     def search(
         self, method: Method, k: int, rng: np.random.Generator, callbacks: list[Callback]
@@ -80,13 +75,3 @@ class ConsensusProblem(Problem):
             return self.ensemble
         clean = self.ensemble.without_junk()
         return clean if clean.n_distinct_rows >= k else self.ensemble
-
-
-def _objective_for(algorithm: str, defaults: tuple[str, ...], given: ObjectiveChoice | None) -> Any:
-    """The given objectives, and the algorithm's defaults for any further ones that it takes."""
-    first, *others = defaults
-    if not isinstance(given, list | tuple):
-        return (given or first, *others) if others else given or first
-    if not others:
-        raise InputError(f"{algorithm} takes one objective; for two, use the algorithm nsga2")
-    return given

@@ -9,6 +9,7 @@ import numpy as np
 from deap.tools import Logbook
 
 from deapclust._base.arrays import Labels
+from deapclust._base.errors import choose
 from deapclust._base.randomness import Seed, make_rng
 from deapclust.algorithms import Algorithm, Stop
 from deapclust.algorithms.run import Callback, as_callbacks
@@ -53,11 +54,12 @@ class Problem(ABC):
 
     algorithms: ClassVar[dict[str, Algorithm]]
     baselines: ClassVar[Mapping[str, Any]]
+    default_algorithm: ClassVar[str]
     default_objective: ClassVar[str]
 
-    @staticmethod
-    @abstractmethod
+    @classmethod
     def method(
+        cls,
         algorithm: str | None = None,
         objective: ObjectiveChoice | None = None,
         operators: str = "memetic",
@@ -65,6 +67,16 @@ class Problem(ABC):
         stop: Stop | None = None,
     ) -> Method:
         """Check a user's choices and fill in the defaults, before any slow work starts."""
+        name = cls.default_algorithm if algorithm is None else algorithm
+        declared = choose("algorithm", name, cls.algorithms)
+        return Method(
+            name, declared, *cls.settle(declared, objective, operators), params or {}, stop
+        )
+
+    @staticmethod
+    @abstractmethod
+    def settle(algorithm: Algorithm, objective: Any, operators: str) -> tuple[str, Any, Any]:
+        """The operators, the objective and the parameters' defaults for this kind of problem."""
 
     @abstractmethod
     def search(
