@@ -32,8 +32,6 @@ ALGORITHMS: dict[str, Algorithm] = {
     "grasp": GRASP,
     "nsga2": NSGA2,
 }
-
-
 KMEANS_ALGORITHMS: dict[str, Algorithm] = {
     "memetic": MEMETIC,
     "mptaco": MPTACO,

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from deapclust._base.arrays import Floats
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.algorithms.run import Callback, as_callbacks
 from deapclust.assessment.choosing_k import KChoice, KScan, candidate_ks, choose_k
 from deapclust.assessment.evidence import Evidence, from_features, from_labels
 from deapclust.assessment.result import ConsensusResult, assess
 from deapclust.generation.base_partitions import BasePartitions, OnProgress
-from deapclust.generation.feature_space import project
+from deapclust.generation.feature_space import FeatureSpace
 from deapclust.generation.recipes import as_recipe
 from deapclust.generation.views import View, make_view
 from deapclust.io.table import Table
@@ -44,7 +43,6 @@ class Clustered:
     result: ConsensusResult
     view: View
     base: BasePartitions
-    points: Floats
 
 
 def cluster_table(
@@ -53,26 +51,26 @@ def cluster_table(
     """Table -> view -> base partitions -> Problem -> solve -> assessment."""
     recipe, rng = as_recipe(base), make_rng(request.random_state)
     view = make_view(table, scale)
-    projection = project(view.features, rng)
+    space = FeatureSpace(view.features, rng)
     task = ClusterTask(
         features=view.features,
         truth=table.truth,
         recipe=recipe,
-        projection=projection,
+        space=space,
         n_jobs=n_jobs,
         on_progress=request.on_progress,
     )
 
     def evidence(rng: np.random.Generator) -> Evidence:
         if recipe.follows_k:
-            return from_features(projection.points, rng)
+            return from_features(space.transform(view.features), rng)
         return from_labels(Ensemble(task.base_partitions(1, rng).labels, use_names=False))
 
     problem, found, seed, scan = _search(task, request, evidence, rng)
     assert problem.base is not None
-    notes = [*view.notes, *problem.base.failures, *projection.space.notes, *table.notes]
+    notes = [*view.notes, *problem.base.failures, *space.notes, *table.notes]
     result = assess(found, seed, scan, table.truth, notes, view.empty_rows)
-    return Clustered(result, view, problem.base, projection.points)
+    return Clustered(result, view, problem.base)
 
 
 def combine_ensemble(

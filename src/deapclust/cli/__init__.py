@@ -1,1 +1,1 @@
-"""The command line: argument parsing and printing, nothing else."""
+"""The command line."""

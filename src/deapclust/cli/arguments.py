@@ -46,7 +46,10 @@ def build_parser() -> ArgumentParser:
     options.add_data(cluster)
     options.add_basics(cluster, **_ANY_K)
     options.add_report(cluster)
-    options.add_jobs(options.add_recipe(options.add_features(cluster)))
+    features = options.add_features(cluster)
+    options.add_recipe(features)
+    about = "workers (default: all cores on large data)"
+    features.add_argument("--jobs", metavar="N", type=values.positive, help=about)
     options.add_objective(options.add_search(cluster, CONSENSUS_ALGORITHMS))
     options.add_file_format(cluster)
 

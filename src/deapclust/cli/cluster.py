@@ -22,4 +22,5 @@ def run(arguments: Namespace) -> None:
     with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
         request = Request(arguments.k, method, arguments.seed, [progress.search], progress.show)
         found = cluster_table(table, request, arguments.scale, arguments.base, n_jobs)
-    deliver(arguments, table, found.result, found.view.columns, found.points)
+    points = found.base.space.transform(found.view.features) if arguments.report else None
+    deliver(arguments, table, found.result, found.view.columns, points)

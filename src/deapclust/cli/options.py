@@ -45,24 +45,9 @@ def add_features(parser: ArgumentParser) -> Any:
     return group
 
 
-def add_recipe(group: Any) -> Any:
-    add = group.add_argument
-    add(
-        "--base",
-        choices=["default", "published"],
-        default="default",
-        help="the base partitions: 30 varied ones (default), or the paper's three",
-    )
-    return group
-
-
-def add_jobs(group: Any) -> None:
-    group.add_argument(
-        "--jobs",
-        metavar="N",
-        type=values.positive,
-        help="workers (default: all cores on large data)",
-    )
+def add_recipe(group: Any) -> None:
+    about = "the base partitions: 30 varied ones (default), or the paper's three"
+    group.add_argument("--base", choices=["default", "published"], default="default", help=about)
 
 
 def add_labels(parser: ArgumentParser) -> None:

@@ -14,26 +14,23 @@ COMPILING = "Compiling kernels not used before on this machine; this takes up to
 
 class Progress:
     def __init__(self, quiet: bool) -> None:
-        self._bar = tqdm(
+        self.bar = tqdm(
             disable=quiet or None, leave=False, desc="Starting", unit="", file=sys.stderr
         )
         self._stage = ""
 
     def show(self, stage: str, done: int, total: int | None, detail: str = "") -> None:
-        self._bar.set_postfix_str(detail, refresh=False)
+        self.bar.set_postfix_str(detail, refresh=False)
         if stage != self._stage:
             self._stage = stage
-            self._bar.set_description(stage, refresh=False)
-            self._bar.total = total
-            self._bar.reset()
-        self._bar.update(done - self._bar.n)
+            self.bar.set_description(stage, refresh=False)
+            self.bar.total = total
+            self.bar.reset()
+        self.bar.update(done - self.bar.n)
 
     def search(self, run: Run) -> None:
         best = f"best {run.best.fitness.values[0]:.6g}"
         self.show("Search", run.iteration, run.stop.iterations, best)
-
-    def close(self) -> None:
-        self._bar.close()
 
 
 @contextmanager
@@ -47,4 +44,4 @@ def showing_progress(quiet: bool) -> Iterator[Progress]:
         with on_first_compile(announce):
             yield progress
     finally:
-        progress.close()
+        progress.bar.close()

@@ -1,4 +1,4 @@
-"""Comparative studies: their runner, measures, baselines and statistics."""
+"""Comparative studies."""
 
 from deapclust.assessment.measures import novelty, performance, robustness
 from deapclust.experiments.reading import read_study

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,11 +22,6 @@ class Finished:
     classes: Labels | None
     objective: Objective | None
 
-    @cached_property
-    def genes(self) -> Labels:
-        """The labels as the objective takes them."""
-        return self.labels[self.labels >= 0]
-
 
 @dataclass(frozen=True)
 class Measure:
@@ -43,7 +37,8 @@ def _robustness(run: Finished) -> float | None:
 
 
 def _novelty(run: Finished) -> float | None:
-    return None if run.objective is None else novelty_of(run.genes, run.objective.ensemble)
+    genes = run.labels[run.labels >= 0]
+    return None if run.objective is None else novelty_of(genes, run.objective.ensemble)
 
 
 def _ari(run: Finished) -> float | None:

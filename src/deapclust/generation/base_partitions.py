@@ -16,12 +16,7 @@ from deapclust._base.errors import InputError, check_distinct_rows, listing
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import reproducibly
 from deapclust.generation.clusterers import CLUSTERERS, NearestAnchor
-from deapclust.generation.feature_space import (
-    FeatureSpace,
-    Projection,
-    count_distinct_rows,
-    outlying_rows,
-)
+from deapclust.generation.feature_space import FeatureSpace, count_distinct_rows, outlying_rows
 from deapclust.generation.recipes import Recipe
 from deapclust.partitions.encoding import NO_VOTE
 
@@ -67,7 +62,7 @@ class BasePartitions:
 
 def make_base_partitions(
     X: Any,
-    projection: Projection,
+    space: FeatureSpace,
     n_clusters: int,
     recipe: Recipe,
     rng: np.random.Generator,
@@ -78,7 +73,7 @@ def make_base_partitions(
     n_rows = X.shape[0]
     n_distinct = count_distinct_rows(X, math.ceil(recipe.k_range[1] * n_clusters) + n_clusters)
     check_distinct_rows(n_clusters, n_distinct, n_rows)
-    space, points = projection
+    points = space.transform(X)
     outlying = outlying_rows(points, rng) if n_rows > FIT_ROWS else np.arange(0)
 
     clusterers = list(recipe.clusterers) * recipe.repeats

@@ -1,6 +1,6 @@
 """The few dense dimensions in which the named clusterers work."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
@@ -54,18 +54,6 @@ def _fit_pca(X: Any, seed: int) -> Any:
         if issparse(X) and rank < pca.n_components_:
             return PCA(rank, random_state=seed).fit(X)
     return pca
-
-
-class Projection(NamedTuple):
-    """A fitted space, and the rows in it."""
-
-    space: FeatureSpace
-    points: Floats
-
-
-def project(X: Any, rng: np.random.Generator) -> Projection:
-    space = FeatureSpace(X, rng)
-    return Projection(space, space.transform(X))
 
 
 def outlying_rows(points: Floats, rng: np.random.Generator) -> Ints:

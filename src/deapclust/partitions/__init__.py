@@ -1,4 +1,4 @@
-"""Partitions and ensembles of them: encoding, comparing, weighting and making them."""
+"""The data model: ensembles, individuals, how far to trust their parts."""
 
 from deapclust.partitions.alignment import align
 from deapclust.partitions.ensemble import Ensemble

@@ -69,9 +69,8 @@ class Problem(ABC):
         """Check a user's choices and fill in the defaults, before any slow work starts."""
         name = cls.default_algorithm if algorithm is None else algorithm
         declared = choose("algorithm", name, cls.algorithms)
-        return Method(
-            name, declared, *cls.settle(declared, objective, operators), params or {}, stop
-        )
+        operators, objective, defaults = cls.settle(declared, objective, operators)
+        return Method(name, declared, operators, objective, defaults, params or {}, stop)
 
     @staticmethod
     @abstractmethod

@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Ints, Labels
 from deapclust.generation.base_partitions import BasePartitions, OnProgress, make_base_partitions
-from deapclust.generation.feature_space import Projection, count_distinct_rows, project
+from deapclust.generation.feature_space import FeatureSpace, count_distinct_rows
 from deapclust.generation.recipes import Recipe, as_recipe
 from deapclust.generation.views import make_view
 from deapclust.io.table import Table, feature_table
@@ -39,6 +39,7 @@ class Task(ABC):
     features: Any = None
     truth: Any = None
     recipe: Recipe | None = None
+    has_shared_names: bool = False
 
     @classmethod
     def prepare(
@@ -75,10 +76,6 @@ class Task(ABC):
                 digest.update(f"{array.shape}".encode() + array.tobytes())
         return digest.hexdigest()[:16]
 
-    @property
-    def has_shared_names(self) -> bool:
-        return False
-
     def _arrays(self) -> list[Any]:
         X = self.features
         return [X.data, X.indices, X.indptr] if issparse(X) else [X]
@@ -93,7 +90,7 @@ class ClusterTask(Task):
 
     recipe: Recipe
     # Several values of k share this. Without it, each makes its own.
-    projection: Projection | None = None
+    space: FeatureSpace | None = None
     n_jobs: int | None = None
     on_progress: OnProgress | None = None
 
@@ -103,9 +100,9 @@ class ClusterTask(Task):
         return replace(self.problem_from(base.labels, k), X=X, base=base)
 
     def base_partitions(self, k: int, rng: np.random.Generator) -> BasePartitions:
-        projection = self.projection or project(self.features, rng)
+        space = self.space or FeatureSpace(self.features, rng)
         return make_base_partitions(
-            self.features, projection, k, self.recipe, rng, self.n_jobs, self.on_progress
+            self.features, space, k, self.recipe, rng, self.n_jobs, self.on_progress
         )
 
     def problem_from(self, labels: Any, k: int) -> ConsensusProblem:
@@ -129,7 +126,7 @@ class CombineTask(Task):
     ) -> Self:
         labels = data.data if isinstance(data, Table) else data
         ensemble = labels if isinstance(labels, Ensemble) else Ensemble(labels)
-        return cls(ensemble=ensemble, truth=truth)
+        return cls(ensemble=ensemble, truth=truth, has_shared_names=bool(ensemble.shared_names))
 
     def problem(self, k: int, rng: np.random.Generator) -> ConsensusProblem:
         return ConsensusProblem(self.ensemble, self.features, self.truth)
@@ -140,10 +137,6 @@ class CombineTask(Task):
 
     def count_distinct_rows(self, enough: int) -> int:
         return len(self.ensemble)
-
-    @property
-    def has_shared_names(self) -> bool:
-        return self.ensemble.shared_names is not None
 
     def _arrays(self) -> list[Any]:
         ensemble, names = self.ensemble, self.ensemble.shared_names
