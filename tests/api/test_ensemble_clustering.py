@@ -129,3 +129,8 @@ def test_k_may_reach_the_number_of_distinct_rows(copies):
 def test_bad_recipes_are_refused(options):
     with pytest.raises(InputError):
         Recipe(**options)
+
+
+def test_few_rows_of_features_get_no_advice_to_transpose(rng):
+    notes = EnsembleClustering(2).fit(rng.normal(size=(6, 2))).result_.notes
+    assert not any("transpose" in note for note in notes)

@@ -63,6 +63,7 @@ def consensus(
     noise : hashable
         The label that casts no vote, or None.
     random_state : int or Generator
+        The same seed gives the same result.
     callbacks : iterable of callable
         Each is called with the Run after each iteration; True from one ends the search.
     on_progress : callable, optional
@@ -71,6 +72,7 @@ def consensus(
     Returns
     -------
     ConsensusResult
+        The labels, and how far to trust them.
 
     Raises
     ------

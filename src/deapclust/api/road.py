@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from deapclust._base.errors import counted
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.algorithms.run import Callback, as_callbacks
 from deapclust.assessment.choosing_k import KChoice, KScan, candidate_ks, choose_k
@@ -84,6 +85,12 @@ def combine_ensemble(
     task = CombineTask(ensemble=ensemble, features=X, truth=truth)
     rng = make_rng(request.random_state)
     _, found, seed, scan = _search(task, request, lambda _: from_labels(ensemble), rng)
+    if 2 * ensemble.n_samples < len(ensemble.names):
+        shape = (
+            f"{counted(ensemble.n_samples, 'sample')} and {len(ensemble.names):,} base partitions"
+        )
+        advice = "If its rows are the clusterings, transpose it (.T or --transpose)."
+        notes = [*notes, f"The table has {shape}. {advice}"]
     return assess(found, seed, scan, truth, notes)
 
 

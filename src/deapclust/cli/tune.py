@@ -84,10 +84,10 @@ def _summarise(result: TuningResult) -> str:
         for name, value in result.params.items()
     )
     comparison = (
-        f"quality {result.quality_gain:+.2%} at {result.cost_ratio:.2f} times the defaults' cost"
+        f"quality {result.quality_gain:+z.2%} at {result.cost_ratio:.2f} times the defaults' cost"
     )
     front = [
-        f"{quality:+.2%} at a cost of {cost:,.0f}"
+        f"{quality:+z.2%} at a cost of {cost:,.0f}"
         for cost, quality in result.front[["cost", "quality"]].to_numpy()
     ]
     facts = {

@@ -176,11 +176,6 @@ class Ensemble:
     def notes(self) -> list[str]:
         """What a user should know about how the table was read."""
         notes = [f"Left out {phrase}." for phrase in describe_left_out(self.left_out, self.names)]
-        if 2 * self.n_samples < len(self.names):
-            notes.append(
-                f"The table has {counted(self.n_samples, 'sample')} and {len(self.names):,} base "
-                "partitions. If its rows are the clusterings, transpose it (.T or --transpose)."
-            )
         if unvoted := int(np.count_nonzero(self.row_of < 0)):
             notes.append(f"{counted(unvoted, 'row')} had no vote: cluster -1, confidence 0.")
         return notes
