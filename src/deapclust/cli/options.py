@@ -108,6 +108,12 @@ def add_file_format(parser: ArgumentParser) -> None:
     add("--header", action=BooleanOptionalAction, help="whether the first row holds names")
     add("--separator", metavar="CHAR", type=values.separator, help="a character, 'tab' or 'space'")
     add("--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark, . or ,")
+    add(
+        "--dates", choices=["dmy", "mdy"], help="whether 01/02/2024 has the day first, or the month"
+    )
+    add(
+        "--embedding", metavar="KEY", help="in an .h5ad file, cluster this entry of .obsm and not X"
+    )
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--transpose", action="store_true", help="the samples are in columns")
     add("--encoding", metavar="NAME", help="such as utf-8 or cp1252")

@@ -16,7 +16,9 @@ def is_named_dataset(source: str) -> bool:
     return source.startswith(("sklearn:", "openml:"))
 
 
-def load_sheet(source: str, known: FileFormat, expected: Collection[str] = ()) -> Sheet:
+def load_sheet(
+    source: str, known: FileFormat, expected: Collection[str] = (), drop: Collection[str] = ()
+) -> Sheet:
     """Read `source`. A named dataset has its true classes in the column "class"."""
     if is_named_dataset(source):
         return _load_named(*source.split(":", 1))

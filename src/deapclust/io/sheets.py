@@ -1,7 +1,7 @@
 """From a file's cells to a sheet: finding the header, and dropping what is not data."""
 
 import re
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -32,6 +32,10 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     # The column that the file's layout marks as row names, if any.
     row_names: str | None = None
+    # The entries of --drop that were met in the file before it was turned.
+    dropped: set[str] = field(default_factory=set)
+    # Loads the features, where a file keeps them apart from `frame`: a DataFrame, or sparse.
+    features: Callable[[], Any] | None = None
 
     def find(self, name: str | None) -> str | None:
         """The column of that name, forgiving a slip in case."""

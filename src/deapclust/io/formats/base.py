@@ -18,7 +18,9 @@ class FileFormat:
     separator: str | None = None
     encoding: str | None = None
     decimal: str | None = None
+    dates: str | None = None
     sheet: str | None = None
+    embedding: str | None = None
     transpose: bool = False
 
 
