@@ -7,7 +7,8 @@ import pytest
 from deapclust import InputError
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.numbers import read_number
-from deapclust.io.reading import Roles, read_table
+from deapclust.io.reading import read_table
+from deapclust.io.roles import Roles
 
 SIZES = [1.5, 20.25, 3.0, 1400.5, 5.75, 6.5]
 COLOURS = ["café", "red", "red", "café", "red", "café"]
@@ -124,7 +125,7 @@ def test_a_stray_word_among_numeric_labels_is_named(load):
     content = "a,b\n" + "0,0\n1,1\n" * 6 + "1,#REF!\n"
     with pytest.raises(InputError, match="row 14, column 'b' holds '#REF!'"):
         load(content, holds_labels=True)
-    assert len(load(content, holds_labels=True, noise="#REF!").data) == 13
+    assert len(load(content, holds_labels=True, noise=["#REF!"]).data) == 13
 
 
 def test_a_clustering_named_like_an_id_stays_a_clustering(load):
@@ -217,6 +218,6 @@ def test_a_line_of_spaces_is_not_a_sample(load):
     assert len(load("a,b\n0,0\n   \n0,0\n1,1\n", holds_labels=True).data) == 3
 
 
-def test_near_twins_are_pointed_out(load):
+def test_another_spelling_is_pointed_out(load):
     samples = load(CLEAN.replace("red", "Red", 1))
-    assert "Column 'colour' has 'Red' and 'red', taken as different." in samples.notes
+    assert "In column 'colour', read 'Red' as 'red'." in samples.notes

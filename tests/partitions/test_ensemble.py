@@ -49,9 +49,7 @@ def test_labels_are_only_names(spell):
     assert np.array_equal(Ensemble(spell(labels)).votes, Ensemble(labels).votes)
 
 
-@pytest.mark.parametrize(
-    "mark", [None, np.nan, pd.NA, "", " ", "NA", "NaN", "None", -1, "-1", -1.0]
-)
+@pytest.mark.parametrize("mark", [None, np.nan, pd.NA, "", " ", "NA", "NaN", -1, "-1", -1.0])
 @pytest.mark.parametrize("names", [[0, 1, 2], ["a", "b", "c"]])
 def test_missing_marks_cast_no_vote(mark, names):
     labels, _ = planted(missing=0.2)
@@ -99,8 +97,8 @@ def test_useless_columns_are_left_out_and_named():
         ([[0, 1], [0]], "differ in length"),
         (csr_array(np.eye(3)), "sparse"),
         ({"a": [[0], [1]]}, "not a label"),
-        ({"a": [0, 0, 1], "b": [0, 1, 1], "age": [0.5, 1, 2]}, "'age' holds continuous .* 0.5"),
-        ({"a": [0, 0, 1], "b": [0, 1, np.inf]}, "'b' holds continuous .* inf"),
+        ({"a": [0, 0, 1], "age": [0.5, 1, 2]}, "continuous .* in 'age'"),
+        ({"a": [0, 0, 1], "b": [0, 1, np.inf]}, "continuous .* in 'b'"),
         (np.linspace(0, 1, 12).reshape(4, 3), "deapclust cluster"),
     ],
 )

@@ -1,9 +1,7 @@
 """From a table of clusterings to one."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
-
-import pandas as pd
 
 from deapclust._base.errors import InputError
 from deapclust._base.randomness import Seed
@@ -13,9 +11,9 @@ from deapclust.api.road import Request, combine_ensemble
 from deapclust.assessment.choosing_k import KChoice
 from deapclust.assessment.result import ConsensusResult
 from deapclust.generation.base_partitions import OnProgress
+from deapclust.io.table import refuse_long_table
 from deapclust.objectives import ObjectiveChoice
 from deapclust.partitions import Ensemble
-from deapclust.partitions.encoding import in_order_of
 from deapclust.search.consensus import ConsensusProblem
 
 
@@ -30,7 +28,7 @@ def consensus(
     X: Any = None,
     truth: Any = None,
     member_weights: Any = None,
-    noise: Hashable = -1,
+    noise: Any = -1,
     random_state: Seed = 0,
     callbacks: Iterable[Callback] = (),
     on_progress: OnProgress | None = None,
@@ -57,11 +55,12 @@ def consensus(
     X : array-like, optional
         The rows' features, for "sse" and "davies_bouldin".
     truth : array-like, optional
-        The true classes, to score the result. Only "ari_to_truth" searches with them.
+        The true classes, to score the result. Only "ari_to_truth" searches with them. Like `X`,
+        it is matched to the labels by its pandas index, if both have one.
     member_weights : sequence or dict, optional
         A weight for each base partition.
-    noise : hashable
-        The label that casts no vote, or None.
+    noise : label, list of labels or None
+        What casts no vote.
     random_state : int or Generator
         The same seed gives the same result.
     callbacks : iterable of callable
@@ -88,14 +87,13 @@ def consensus(
     """
     method = ConsensusProblem.method(algorithm, objective, operators, params, stop)
     ensemble = _as_ensemble(labels, member_weights, noise)
-    if isinstance(truth, pd.Series) and isinstance(labels, pd.DataFrame):
-        truth = in_order_of(labels.index, truth)
     request = Request(n_clusters, method, random_state, callbacks, on_progress)
     return combine_ensemble(ensemble, request, X, truth)
 
 
-def _as_ensemble(labels: Any, member_weights: Any, noise: Hashable) -> Ensemble:
+def _as_ensemble(labels: Any, member_weights: Any, noise: Any) -> Ensemble:
     if not isinstance(labels, Ensemble):
+        refuse_long_table(labels)
         return Ensemble(labels, member_weights, noise)
     if member_weights is not None or noise != -1:
         raise InputError("with an Ensemble, give member_weights and noise to Ensemble() itself")

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from datetime import date
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from deapclust.assessment.choosing_k import KChoice
 from deapclust.generation.base_partitions import OnProgress
 from deapclust.io.table import feature_table, with_types
 from deapclust.objectives import ObjectiveChoice
+from deapclust.partitions.encoding import as_table
 from deapclust.search.consensus import ConsensusProblem
 
 
@@ -117,14 +119,12 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
             warnings.warn(failure, BaseAlgorithmWarning, stacklevel=2)
         result, columns = found.result, found.view.columns
         self.result_, self.base_partitions_ = result, found.base.labels
+        if result.index is not None:
+            self.base_partitions_.index = result.index
         self.n_clusters_, self.labels_ = result.n_clusters, result.labels
         self.confidence_, self.score_ = result.confidence, result.score
-        self.features_used_ = [table.places[column] for column in columns]
-        self._types = None
-        if not issparse(table.data):
-            self._types = dict(
-                zip(self.features_used_, table.data.dtypes.iloc[columns], strict=True)
-            )
+        types = dict(table.types[column] for column in columns)
+        self.features_used_, self._types = list(types), None if issparse(table.data) else types
         self._coder, self._base = found.view.coder, found.base
         return self
 
@@ -152,10 +152,13 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
         X = self._checked(X, reset=False)
         if self._types is None:
             return self._coder.code(csr_array(X))
-        frame = pd.DataFrame(X.toarray() if issparse(X) else X, copy=False)
+        frame = as_table(X.toarray() if issparse(X) else X, "X")
         return self._coder.code(with_types(frame, self._types))
 
     def _checked(self, X: Any, reset: bool) -> Any:
+        if isinstance(X, list | np.ndarray) and _holds_words(X):
+            validate_data(self, as_table(X, "X"), reset=reset, skip_check_array=True)
+            return X
         if isinstance(X, pd.DataFrame) and not X.empty:
             return validate_data(self, X, reset=reset, skip_check_array=True)
         return validate_data(
@@ -168,3 +171,11 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
         # scikit-learn's checks read this of anything that has predict_proba.
         tags.classifier_tags = ClassifierTags(multi_class=self.n_clusters != 2)
         return tags
+
+
+def _holds_words(X: Any) -> bool:
+    """Whether an array needs typing as a table does. scikit-learn checks one of numbers."""
+    cells = np.asarray(X, object) if isinstance(X, list) else X
+    if cells.ndim != 2 or cells.dtype.kind != "O":
+        return bool(cells.ndim == 2 and cells.dtype.kind in "US")
+    return any(isinstance(cell, str | date) or cell is pd.NA for cell in cells.flat)

@@ -20,6 +20,7 @@ from deapclust.generation.views import View, make_view
 from deapclust.io.table import Table
 from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
+from deapclust.partitions.row_order import in_order_of
 from deapclust.search.consensus import ConsensusProblem
 from deapclust.search.method import Method
 from deapclust.search.problem import Result, solve
@@ -70,7 +71,8 @@ def cluster_table(
     problem, found, seed, scan = _search(task, request, evidence, rng)
     assert problem.base is not None
     notes = [*view.notes, *problem.base.failures, *space.notes, *table.notes]
-    result = assess(found, seed, scan, table.truth, notes, view.empty_rows)
+    index = table.data.index if table.has_names else None
+    result = assess(found, seed, scan, table.truth, notes, index, view.empty_rows)
     return Clustered(result, view, problem.base)
 
 
@@ -82,6 +84,7 @@ def combine_ensemble(
     notes: Sequence[str] = (),
 ) -> ConsensusResult:
     """Ensemble -> Problem -> solve -> assessment."""
+    truth = in_order_of(ensemble.index, truth, "truth")
     task = CombineTask(ensemble=ensemble, features=X, truth=truth)
     rng = make_rng(request.random_state)
     _, found, seed, scan = _search(task, request, lambda _: from_labels(ensemble), rng)
@@ -91,7 +94,7 @@ def combine_ensemble(
         )
         advice = "If its rows are the clusterings, transpose it (.T or --transpose)."
         notes = [*notes, f"The table has {shape}. {advice}"]
-    return assess(found, seed, scan, truth, notes)
+    return assess(found, seed, scan, truth, notes, ensemble.index)
 
 
 def _search(

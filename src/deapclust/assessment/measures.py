@@ -11,6 +11,7 @@ from deapclust._base.errors import InputError
 from deapclust.objectives import Objective, ObjectiveChoice, make_objective
 from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
+from deapclust.partitions.row_order import in_order_of
 from deapclust.partitions.support import place_by_votes
 
 # Robustness scores every base partition, or an even spread of this many.
@@ -117,6 +118,7 @@ def _problem(
     labels: Any, base: Any, objective: ObjectiveChoice, X: Any, truth: Any
 ) -> tuple[Objective, Labels]:
     ensemble = (base if isinstance(base, Ensemble) else Ensemble(base)).uncollapsed()
+    labels = in_order_of(ensemble.index, labels, "labels")
     if np.shape(labels) != (ensemble.n_samples,):
         raise InputError(
             f"labels must hold one cluster for each of the {ensemble.n_samples:,} rows"

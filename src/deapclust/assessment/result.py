@@ -21,6 +21,7 @@ from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.comparing import adjusted_rand, agreement
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.individual import spread
+from deapclust.partitions.row_order import in_order_of
 from deapclust.partitions.support import weighted_shares
 from deapclust.partitions.voting import sum_over_votes
 from deapclust.search.problem import Result
@@ -62,6 +63,8 @@ class ConsensusResult:
         The ARI with the true classes, if they were given.
     k_scan : KScan or None
         How k was chosen, if it was.
+    index : pandas.Index or None
+        The rows' names, if the data had any.
     seed : int
         For the resampling behind `cluster_stability`.
     genes, scorer
@@ -82,6 +85,7 @@ class ConsensusResult:
     seed: int = field(repr=False)
     truth_ari: float | None = None
     k_scan: KScan | None = None
+    index: pd.Index | None = field(default=None, repr=False)
 
     @property
     def n_clusters(self) -> int:
@@ -189,6 +193,7 @@ class ConsensusResult:
 
     def scored_against(self, truth: Any) -> "ConsensusResult":
         """The same result with `truth_ari` filled in, unless `truth` is None."""
+        truth = in_order_of(self.index, truth, "truth")
         return self if truth is None else replace(self, truth_ari=truth_ari(truth, self.labels))
 
 
@@ -198,6 +203,7 @@ def assess(
     scan: KScan | None,
     truth: Any,
     notes: Sequence[str],
+    index: pd.Index | None,
     empty_rows: Mask | None = None,
 ) -> ConsensusResult:
     """Work out what a user is first told about a search's winner.
@@ -235,6 +241,7 @@ def assess(
         seed=seed,
         truth_ari=truth_ari(truth, labels),
         k_scan=scan,
+        index=index,
     )
 
 

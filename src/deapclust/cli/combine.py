@@ -9,7 +9,8 @@ from deapclust.api.road import Request, combine_ensemble
 from deapclust.cli.common import read_input, search_settings
 from deapclust.cli.consensus_output import deliver
 from deapclust.cli.progress import showing_progress
-from deapclust.partitions import Ensemble
+from deapclust.io.reading import as_ensemble
+from deapclust.io.roles import Roles
 from deapclust.search.consensus import ConsensusProblem
 
 _MEMBERS_DESCRIBED = 20
@@ -19,8 +20,9 @@ def run(arguments: Namespace) -> None:
     method = ConsensusProblem.method(**search_settings(arguments))
     method.check_truth(arguments.truth)
     table = read_input(arguments, holds_labels=True)
+    roles = Roles(noise=arguments.noise, missing=arguments.missing)
     with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
-        ensemble = Ensemble(table.data, dict(arguments.weight), arguments.noise)
+        ensemble = as_ensemble(table, roles, dict(arguments.weight))
         request = Request(arguments.k, method, arguments.seed, [progress.search], progress.show)
         result = combine_ensemble(ensemble, request, truth=table.truth, notes=table.notes)
     weightiest = np.argsort(-result.member_weights, kind="stable")[:_MEMBERS_DESCRIBED]

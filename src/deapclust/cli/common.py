@@ -14,7 +14,8 @@ from deapclust.algorithms import Stop
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.joining import join_labels
 from deapclust.io.output import check_destination, check_ending, to_csv, write_whole
-from deapclust.io.reading import Roles, read_table
+from deapclust.io.reading import read_table
+from deapclust.io.roles import Roles
 from deapclust.io.table import Table
 
 

@@ -42,6 +42,8 @@ def add_features(parser: ArgumentParser) -> Any:
         help="to [0, 1] (default), to mean 0 and variance 1, or not at all",
     )
     add("--categorical", metavar="NAMES", **REPEATABLE, help="treat these columns as words")
+    kinds = ["distance", "similarity", "features"]
+    add("--matrix", choices=kinds, help="what a square table holds (default: worked out from it)")
     return group
 
 
@@ -52,7 +54,8 @@ def add_recipe(group: Any) -> None:
 
 def add_labels(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("labels").add_argument
-    add("--noise", metavar="LABEL", default="-1", help="the label that is no vote (default: -1)")
+    add("--noise", metavar="LABEL", **REPEATABLE, help="is no vote (default: -1); repeatable")
+    add("--long", metavar="COLUMNS", help="ITEM,RATER,ANSWER of a table with a row for each answer")
     add(
         "--weight",
         metavar="COLUMN=W",
@@ -114,6 +117,7 @@ def add_file_format(parser: ArgumentParser) -> None:
     add(
         "--embedding", metavar="KEY", help="in an .h5ad file, cluster this entry of .obsm and not X"
     )
+    add("--missing", metavar="WORD", **REPEATABLE, help="replaces NA, ? and the like; repeatable")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--transpose", action="store_true", help="the samples are in columns")
     add("--encoding", metavar="NAME", help="such as utf-8 or cp1252")

@@ -10,7 +10,8 @@ from deapclust.cli.common import read_input, say, write_text
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import layout
 from deapclust.io.output import write_whole
-from deapclust.partitions import Ensemble
+from deapclust.io.reading import as_ensemble
+from deapclust.io.roles import Roles
 from deapclust.search.tasks import TASKS
 from deapclust.tuning import TuningResult, tune
 from deapclust.tuning.store import JOURNAL
@@ -29,10 +30,9 @@ def run(arguments: Namespace) -> None:
     holds_labels = TASKS[arguments.task].holds_labels
     table = read_input(arguments, holds_labels, also=journal)
     algorithms = arguments.algorithm.split(",") if arguments.algorithm else [None]
+    roles = Roles(noise=arguments.noise, missing=arguments.missing)
     with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
-        data = (
-            Ensemble(table.data, dict(arguments.weight), arguments.noise) if holds_labels else table
-        )
+        data = as_ensemble(table, roles, dict(arguments.weight)) if holds_labels else table
         result = tune(
             data,
             arguments.k,

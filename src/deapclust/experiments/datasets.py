@@ -8,7 +8,8 @@ from deapclust._base.errors import InputError, choose, naming
 from deapclust.experiments.description import Description, Source, build
 from deapclust.generation.recipes import Recipe, as_recipe
 from deapclust.io.datasets import is_named_dataset
-from deapclust.io.reading import Roles, read_table
+from deapclust.io.reading import as_ensemble, read_table
+from deapclust.io.roles import Roles
 from deapclust.io.table import Table
 from deapclust.search.tasks import TASKS, Task
 
@@ -44,23 +45,18 @@ def plan_datasets(
         path = None if named else folder / source.source
         if data and source.source.startswith("openml:"):
             path, source = data / f"{name}.csv", Source(source=name, truth=source.truth)
-        roles = Roles(
-            source.truth or (study.truth if path else None),
-            source.id,
-            source.columns,
-            source.drop,
-            source.categorical,
-        )
+        roles = Roles(**{each.name: getattr(source, each.name) for each in fields(Roles)})
+        roles = replace(roles, truth=source.truth or (study.truth if path else None))
         table = read_table(
             str(path or source.source), TASKS[study.task].holds_labels, source, roles
         )
         with naming(path or source.source):
-            datasets += _prepare(study, table, name, path, needs_truth)
+            datasets += _prepare(study, table, roles, name, path, needs_truth)
     return datasets
 
 
 def _prepare(
-    study: Description, table: Table, name: str, path: Path | None, needs_truth: bool
+    study: Description, table: Table, roles: Roles, name: str, path: Path | None, needs_truth: bool
 ) -> Iterator[Dataset]:
     kind = TASKS[study.task]
     if table.truth is None and (needs_truth or study.k == "true" or study.stability):
@@ -72,8 +68,9 @@ def _prepare(
         for key in base:
             choose("key under [base]", key, dict.fromkeys(each.name for each in fields(Recipe)))
     recipe = Recipe(**base) if isinstance(base, dict) else as_recipe(base)
+    data = as_ensemble(table, roles) if kind.holds_labels else table
     for scale in ["none"] if kind.holds_labels else study.scale:
-        task = kind.prepare(table, table.truth, scale, recipe)
+        task = kind.prepare(data, table.truth, scale, recipe)
         dataset = Dataset(name, scale, task, [], task.digest(True), task.digest(False), path)
         wanted = [dataset.true_k] if study.k == "true" else study.k
         ks = sorted(set(wanted)) if isinstance(wanted, list) else [wanted]

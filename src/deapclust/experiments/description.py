@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_origin, get_type_hints
+from typing import Any, Literal, get_origin, get_type_hints
 
 from deapclust._base.errors import InputError, choose, whole_number
 from deapclust.adapters.parameter_files import convert_settings
@@ -28,6 +28,8 @@ class Source(FileFormat):
         The columns that hold the true classes and the rows' names.
     columns, drop, categorical : list of str
         The columns to use, to leave out, and to read as words.
+    noise, missing, long, matrix
+        As the commands' options of these names.
     """
 
     source: str
@@ -37,6 +39,10 @@ class Source(FileFormat):
     columns: list[str] = field(default_factory=list)
     drop: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
+    noise: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    long: str | None = None
+    matrix: Literal["distance", "similarity", "features"] | None = None
 
 
 @dataclass(frozen=True)

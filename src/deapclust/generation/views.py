@@ -12,12 +12,12 @@ from sklearn.preprocessing import (
     FunctionTransformer,
     MaxAbsScaler,
     MinMaxScaler,
-    OneHotEncoder,
     StandardScaler,
 )
 
 from deapclust._base.arrays import Floats, Mask
 from deapclust._base.errors import choose, counted, listing
+from deapclust.generation.embedding import MatrixCoder
 from deapclust.io.table import Table
 
 # Each scale's scaler for dense and for sparse data, and what the user is told.
@@ -38,32 +38,33 @@ class FeatureCoder:
     """Imputes and scales numbers, and one-hot codes words."""
 
     def __init__(self, scaler: Any) -> None:
-        encoder = OneHotEncoder(
-            drop="if_binary",
-            max_categories=MAX_CATEGORIES,
-            sparse_output=False,
-            handle_unknown="ignore",
-        )
-        self._numbers = make_pipeline(SimpleImputer(), scaler)
-        self._words = make_pipeline(SimpleImputer(strategy="most_frequent"), encoder)
         # The caller's scikit-learn configuration must not turn the output into DataFrames.
-        self._numbers.set_output(transform="default")
-        self._words.set_output(transform="default")
+        self._numbers = make_pipeline(SimpleImputer(), scaler).set_output(transform="default")
 
     def code(self, data: Any, fit: bool = False) -> Any:
         """The matrix for a Table's typed columns, or for a sparse matrix."""
-
-        def through(pipeline: Any, values: Any) -> Any:
-            return pipeline.fit_transform(values) if fit else pipeline.transform(values)
-
+        scale = self._numbers.fit_transform if fit else self._numbers.transform
         if issparse(data):
-            return through(self._numbers, data)
+            return scale(data)
         columns = [column for _, column in data.items()]
-        numbers = [_as_numbers(column) for column in columns if not _holds_words(column)]
-        words = [_as_numbers(column) for column in columns if _holds_words(column)]
-        parts = [(self._numbers, numbers), (self._words, words)]
-        blocks = [through(pipeline, np.array(part).T) for pipeline, part in parts if part]
+        numbers = [np.asarray(column) for column in columns if not _holds_words(column)]
+        words = [column.cat.codes.to_numpy() for column in columns if _holds_words(column)]
+        if fit:
+            self._indicators = [_indicators(codes) for codes in words]
+        blocks = [scale(np.array(numbers).T)] if numbers else []
+        blocks += [table[codes] for table, codes in zip(self._indicators, words, strict=True)]
         return np.ascontiguousarray(np.hstack(blocks)) if blocks else np.zeros((len(data), 1))
+
+
+def _indicators(codes: Any) -> Floats:
+    """A row of indicators for each word. A last row, their mean, stands for a missing word."""
+    counts = np.bincount(codes[codes >= 0])
+    frequent = np.sort(np.argsort(counts, kind="stable")[1 - MAX_CATEGORIES :])
+    column_of = np.full(len(counts), len(frequent))
+    column_of[frequent] = np.arange(len(frequent))
+    table = np.eye(column_of.max() + 1)[column_of]
+    table = table[:, 1:] if len(counts) == 2 else table
+    return np.vstack([table, np.average(table, axis=0, weights=counts)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,7 @@ class View:
     Attributes
     ----------
     features : ndarray or sparse array
-    coder : FeatureCoder
+    coder : FeatureCoder or MatrixCoder
         Codes new rows in the same way.
     columns : list of int
         The Table's columns that are in use, if it is dense.
@@ -83,7 +84,7 @@ class View:
     """
 
     features: Any
-    coder: FeatureCoder
+    coder: FeatureCoder | MatrixCoder
     columns: list[int]
     empty_rows: Mask
     notes: tuple[str, ...]
@@ -93,8 +94,15 @@ def make_view(table: Table, scale: str = "none") -> View:
     """Code the columns that vary."""
     dense_scaler, sparse_scaler, scaling_note = choose("scale", scale, SCALES)
     data = table.data
+    no_rows = np.zeros(data.shape[0], np.bool_)
+    if table.matrix:
+        embedding = MatrixCoder(table.matrix)
+        points = embedding.code(data, fit=True)
+        dimensions = counted(points.shape[1], "dimension")
+        note = f"Took the table as a {table.matrix} matrix, and placed its rows in {dimensions}."
+        return View(points, embedding, list(range(len(data))), no_rows, (note,))
     if issparse(data):
-        coder, no_rows = FeatureCoder(sparse_scaler()), np.zeros(data.shape[0], np.bool_)
+        coder = FeatureCoder(sparse_scaler())
         return View(coder.code(data, fit=True), coder, [], no_rows, (scaling_note,))
 
     varies = np.array([_varies(column) for _, column in data.items()])
@@ -111,7 +119,7 @@ def make_view(table: Table, scale: str = "none") -> View:
             f"Ignored {counted(len(constant), 'constant column')}: {listing(constant)}.",
         ),
         (words, f"One-hot coded {counted(len(words), 'column')}: {listing(words, 3)}."),
-        (n_missing, f"Filled {counted(n_missing, 'missing value')} by mean or mode."),
+        (n_missing, f"Filled {counted(n_missing, 'missing value')} by the mean."),
         (n_empty, f"{counted(n_empty, 'row')} had no value at all, and got confidence 0."),
         (n_used > len(words), scaling_note),
     ]
@@ -126,13 +134,7 @@ def _holds_words(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.CategoricalDtype)
 
 
-def _as_numbers(column: pd.Series) -> Floats:
-    """Numbers as they are, and words by their codes. NaN is missing."""
-    if not _holds_words(column):
-        return np.asarray(column)
-    return np.where(column.isna(), np.nan, column.cat.codes)
-
-
 def _varies(column: pd.Series) -> bool:
-    values = _as_numbers(column)
-    return bool(np.fmax.reduce(values) > np.fmin.reduce(values))
+    if _holds_words(column):
+        return len(column.cat.categories) > 1
+    return bool(np.fmax.reduce(column.to_numpy()) > np.fmin.reduce(column.to_numpy()))

@@ -1,211 +1,223 @@
-"""What a table's columns are: ids, numbers or words."""
+"""What a column of features holds: numbers, dates or words."""
 
 import re
-from collections.abc import Collection, Hashable
+from collections import Counter
 from contextlib import suppress
-from itertools import combinations
-from numbers import Real
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import InputError
-from deapclust.io.numbers import proven_decimal_marks, read_number, reads_either_way
-from deapclust.io.sheets import ID_NAME, describe_cell
+from deapclust.io.dates import as_seconds, is_date, proven_orders, read_dates, settle_order
+from deapclust.io.numbers import is_number, proven_decimal_marks, read_number, settle_decimal_mark
+from deapclust.io.sheets import describe_cell
 from deapclust.partitions.encoding import MISSING_MARKS, MISSING_NUMBERS, tidy_text
+from deapclust.partitions.spelling import Spellings, find_spellings, spelling_key
 
-_SURE_ID_NAME = re.compile(r"(?i:id|(.*[\W_])id|id[\W_].*)|.*[a-z]I[Dd]")
-_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*[a-z%]*")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+# A column with more distinct numbers than this holds numbers, however many words are among them.
+MOST_NUMBERS_AMONG_WORDS = 10
 _PLAIN_NUMBERS = re.compile(r"[-+.\deE\n]*", re.ASCII)
 
 
-def is_id(column: pd.Series, among_labels: bool = False) -> bool:
-    """Whether a column names its rows.
+@dataclass(frozen=True)
+class Conventions:
+    """How a table writes its values, for the columns that do not show it themselves.
 
-    Among labels only a column of distinct values does, since `cluster_id` is a clustering.
+    Attributes
+    ----------
+    decimal : {".", ",", None}
+    points_may_group : bool
+        Whether 1.234 may be over a thousand.
+    dates : {"dmy", "mdy", None}
+    missing : frozenset of str
     """
-    name = str(column.name)
-    if name.lower() == "id":
-        return True
-    cells = column.to_numpy()[:1000]
-    if cells.dtype.kind == "f" and (cells != np.round(cells))[~np.isnan(cells)].any():
-        return False
-    head = [text for cell in cells if (text := str(cell).strip()) not in MISSING_MARKS]
-    if sum(bool(_FRACTION.fullmatch(text)) for text in head[:5]) > 2:
-        return False
-    if not among_labels and _SURE_ID_NAME.fullmatch(name):
-        return True
-    named = bool(ID_NAME.fullmatch(name)) and name.lower() not in ("x", "v1")
-    if len(head) < 2 or len(set(head)) < (1 if among_labels and not named else 0.9) * len(cells):
-        return False
-    numbers = [read_number(text) or read_number(text, ",") for text in head]
-    values = np.array([number[0] for number in numbers if number])
-    if 2 * len(values) < len(head):
-        return True
-    if (values != np.round(values)).any():
-        return False
-    counts_rows = len(values) >= 10 and (np.diff(values) == 1).all()
-    return bool(among_labels or counts_rows or named)
+
+    decimal: str | None = None
+    points_may_group: bool = False
+    dates: str | None = None
+    missing: frozenset[str] = MISSING_MARKS
+
+    def as_shown_by(self, frame: pd.DataFrame) -> "Conventions":
+        """With what the user left open settled by the table's cells, where they agree."""
+        cells = frame.iloc[:500, :200].to_numpy(object).ravel()
+        texts = {cell.strip() for cell in cells if isinstance(cell, str)}
+        marks, orders = proven_decimal_marks(texts), proven_orders(filter(is_date, texts))
+        # Whatever read the other fractions would have read 1,234 too, if it were one.
+        if not marks and any(isinstance(cell, float) and cell % 1 > 0 for cell in cells):
+            marks = {".": ""}
+        return replace(
+            self,
+            decimal=self.decimal or (next(iter(marks)) if len(marks) == 1 else None),
+            points_may_group=self.points_may_group or "," in marks,
+            dates=self.dates or (next(iter(orders)) if len(orders) == 1 else None),
+        )
 
 
-def find_decimal_mark(frame: pd.DataFrame, separator: str) -> str:
-    """The file's decimal mark, from cells that can be read only one way."""
-    texts = [
-        (text, name)
-        for name, column in frame.iloc[:, :200].items()
-        if column.dtype == object
-        for text in pd.unique(column.iloc[:500].to_numpy())
-        if isinstance(text, str) and ("," in text or "." in text)
-    ]
-    proven = proven_decimal_marks(text for text, _ in texts)
-    if proven:
-        return "," if proven == {","} else "."
-    for text, name in texts:
-        # Files with semicolons come from places where 1.234 may be over a thousand.
-        if reads_either_way(text) and ("," in text or separator == ";"):
-            raise InputError(
-                f"{text!r} in column {name!r} could hold a decimal mark or a thousands "
-                "separator; give the decimal mark with --decimal"
-            )
-    return "."
+@dataclass(frozen=True, eq=False)
+class ColumnType:
+    """A column's kind ("number", "date" or "word"), and what it takes to read more of it."""
+
+    kind: str
+    conventions: Conventions
+    words: pd.Index | None = None
+    spellings: Spellings = field(default_factory=Spellings)
+    # How many cells held each word that was taken as missing.
+    missing: Counter[str] = field(default_factory=Counter)
+
+    def read(self, column: pd.Series) -> Any:
+        """New rows of the same column. An unknown word is missing."""
+        if self.words is None:
+            found, values = type_column(column, self.conventions)
+            if found.kind == "word":
+                raise InputError(
+                    f"column {column.name!r} held {self.kind}s when fitted, and now holds words"
+                )
+            return values
+        cells = _Cells(column, self.conventions)
+        keys = {spelling_key(word): code for code, word in enumerate(self.words)}
+        exact = self.words.get_indexer(cells.texts)
+        alike = [keys.get(spelling_key(text), -1) for text in cells.texts]
+        codes = np.where(cells.is_missing, -1, np.where(exact < 0, alike, exact))
+        return pd.Categorical.from_codes(cells.spread(codes, -1), self.words)
 
 
 def type_column(
-    column: pd.Series, decimal: str = ".", categorical: Collection[Hashable] = ()
-) -> Any:
-    """A float array if the column is numeric, else an object array of words. NaN is missing."""
-    if column.name in categorical or isinstance(column.dtype, pd.CategoricalDtype):
-        return as_words(column)
+    column: pd.Series, conventions: Conventions, holds_words: bool = False
+) -> tuple[ColumnType, Any]:
+    """The column's type, and its values: floats with NaN for a gap, or a Categorical."""
+    if holds_words or isinstance(column.dtype, pd.CategoricalDtype):
+        return _words(_Cells(column, conventions))
     if column.dtype.kind in "mM":
-        values = _seconds(column)
-    elif column.dtype.kind in "biuf":
-        values = column.to_numpy(np.float64, na_value=np.nan)
-    elif (values := _read_numbers(column, decimal)) is None:
-        return as_words(column)
+        return ColumnType("date", conventions), as_seconds(column)
+    if column.dtype.kind in "biuf":
+        found, values = ColumnType("number", conventions), column.to_numpy(float, na_value=np.nan)
+    elif (values := _plain_numbers(column, conventions)) is not None:
+        found = ColumnType("number", replace(conventions, decimal="."))
+    else:
+        cells = _Cells(column, conventions)
+        found, values = _dates(cells) or _numbers(cells) or _words(cells)
+    if found.kind != "number":
+        return found, values
     if np.isinf(values).any():
         cell = describe_cell(column.name, column.index[np.isinf(values).argmax()])
         raise InputError(f"{cell} is infinite; give it a value or leave it empty")
-    return values
+    for mark in conventions.missing - MISSING_MARKS:  # such as -999
+        if (number := read_number(mark)) and (is_mark := values == number[0]).any():
+            found.missing[mark] += int(is_mark.sum())
+            values = np.where(is_mark, np.nan, values)
+    return found, values
 
 
-def refuse_stray_label(column: pd.Series, noise: str) -> None:
-    """Among many numeric labels, a word that occurs once is a slip and not a cluster."""
-    codes, cells = pd.factorize(column)
-    words = [
-        code
-        for code, cell in enumerate(cells[:1000])
-        if isinstance(cell, str) and cell.strip() != noise and _read_cell(cell, ".") is None
-    ]
-    if len(words) == 1 and len(cells) > 2 and len(column) >= 10:
-        rows = np.flatnonzero(codes == words[0])
-        if len(rows) == 1:
+def as_words(column: pd.Series, missing: frozenset[str] = MISSING_MARKS) -> Any:
+    """Each cell's text, or NaN if it is missing."""
+    cells = _Cells(column, Conventions(missing=missing))
+    return cells.spread(np.where(cells.is_missing, np.nan, np.array(cells.texts, object)), np.nan)
+
+
+class _Cells:
+    """A column's distinct cells, as tidy text."""
+
+    def __init__(self, column: pd.Series, conventions: Conventions) -> None:
+        self.column, self.conventions = column, conventions
+        try:
+            self.codes, cells = pd.factorize(column)
+        except TypeError as error:
+            raise InputError(f"column {column.name!r} holds lists or records; drop it") from error
+        self.texts = [_text(cell) for cell in cells]
+        self.counts = np.bincount(self.codes + 1, minlength=len(cells) + 1)[1:]
+        self.is_missing = self.are(lambda text: not text or text in conventions.missing)
+
+    def are(self, test: Any) -> Any:
+        return np.array([test(text) for text in self.texts], np.bool_)
+
+    def those(self, chosen: Any) -> list[str]:
+        return [self.texts[place] for place in np.flatnonzero(chosen)]
+
+    def tally(self, chosen: Any) -> Counter[str]:
+        tally: Counter[str] = Counter()
+        for text, count in zip(self.those(chosen), self.counts[chosen].tolist(), strict=True):
+            tally[text] += count
+        del tally[""]
+        return tally
+
+    def spread(self, values: Any, gap: Any) -> Any:
+        """From a value for each distinct cell to one for each row."""
+        return np.append(values, gap)[self.codes]
+
+    def refuse(self, is_stray: Any, among: str) -> None:
+        if is_stray.any():
+            row = int(self.spread(is_stray, False).argmax())
             raise InputError(
-                f"{describe_cell(column.name, column.index[rows[0]])} holds {cells[words[0]]!r} "
-                "among numeric labels. Correct it, empty it, or name it with --noise"
+                f"{describe_cell(self.column.name, self.column.index[row])} holds "
+                f"{self.column.iloc[row]!r} among {among}. Correct it, empty it, name it with "
+                "--missing, or declare the column categorical (--categorical, or the dtype "
+                "'category')"
             )
 
 
-def refuse_long_format(frame: pd.DataFrame) -> None:
-    """One row for each sample and method: two columns then cross, with no pair twice."""
-    if not 3 <= frame.shape[1] <= 5:
-        return
-    for (name, first), (other, second) in combinations(frame.items(), 2):
-        fewer, more = sorted([first.nunique(), second.nunique()])
-        crosses = fewer > 1 and more >= 20 and 0.9 * fewer * more <= len(frame) <= fewer * more
-        if crosses and not pd.MultiIndex.from_arrays([first, second]).has_duplicates:
-            raise InputError(
-                f"has a row for each pair of {name!r} and {other!r}; reshape it to one row for "
-                "each sample and one column for each clustering"
-            )
+def _text(cell: object) -> str:
+    if isinstance(cell, bytes):
+        return tidy_text(cell.decode("latin-1"))
+    if not isinstance(cell, float | np.floating):
+        return tidy_text(str(cell))
+    # A fourth decimal keeps the number 1.234 from being read as over a thousand.
+    return str(int(cell)) if cell.is_integer() else re.sub(r"\.\d{3}$", r"\g<0>0", str(cell))
 
 
-def unused_noise_notes(frame: pd.DataFrame, noise: str) -> list[str]:
-    is_used = any(noise in pd.unique(as_words(column)) for _, column in frame.items())
-    return [] if is_used else [f"No cell holds {noise!r}, the label given as --noise."]
+def _plain_numbers(column: pd.Series, conventions: Conventions) -> Any:
+    """The quick way, for a column of nothing but numbers with a decimal point; else None."""
+    if conventions.decimal == "." or not (conventions.decimal or conventions.points_may_group):
+        with suppress(TypeError, ValueError):
+            if _PLAIN_NUMBERS.fullmatch("\n".join(column.to_numpy())):
+                return column.to_numpy().astype(np.float64)
+    return None
 
 
-def spelling_notes(frame: pd.DataFrame) -> list[str]:
-    """Case and punctuation may matter, so near-twins are kept apart; but the user is told."""
-    notes = []
-    for name, column in frame.iloc[:, :200].items():
-        spellings: dict[str, str] = {}
-        for word in pd.unique(as_words(column.iloc[:1000])) if column.dtype.kind == "O" else ():
-            if isinstance(word, str) and not word[0].isdigit():
-                other = spellings.setdefault(word.casefold().rstrip("."), word)
-                if other != word:
-                    notes.append(f"Column {name!r} has {other!r} and {word!r}, taken as different.")
-                    break
-    return notes[:3]
-
-
-def as_words(column: pd.Series) -> Any:
-    codes, cells = pd.factorize(column)
-    words = [
-        tidy_text(str(int(c) if isinstance(c, float) and c.is_integer() else c)) for c in cells
-    ]
-    return np.array([np.nan if w in MISSING_MARKS else w for w in [*words, ""]], object)[codes]
-
-
-def _seconds(times: pd.Series) -> Any:
-    spans = times - pd.Timestamp(0, tz=times.dt.tz) if times.dtype.kind == "M" else times
-    return spans.dt.total_seconds().to_numpy()
-
-
-def _read_dates(column: pd.Series) -> Any:
-    """A column of ISO dates, which is how workbooks' dates arrive, in seconds; else None."""
-    if column.dtype.kind != "O" or not any(_DATE.match(str(cell)) for cell in column.iloc[:100]):
+def _dates(cells: _Cells) -> tuple[ColumnType, Any] | None:
+    if not any(map(is_date, cells.texts[:100])):
         return None
-    words = pd.Series(as_words(column))
-    dates = pd.to_datetime(words, errors="coerce", format="ISO8601", utc=True)
-    if 2 * dates.count() <= words.count():
+    is_missing = cells.is_missing | cells.are(MISSING_NUMBERS.__contains__)
+    is_dated = cells.are(is_date) & ~is_missing
+    if 2 * cells.counts[is_dated].sum() <= cells.counts[~is_missing].sum():
         return None
-    _refuse_stray(column, (dates.isna() & words.notna()).to_numpy(), "dates", "or empty it")
-    return _seconds(dates)
+    dates, seconds = cells.those(is_dated), np.full(len(is_dated), np.nan)
+    order = settle_order(dates, cells.conventions.dates, cells.column.name)
+    seconds[is_dated] = read_dates(dates, order)
+    cells.refuse(np.isnan(seconds) & ~is_missing, "dates")
+    conventions = replace(cells.conventions, dates=order or cells.conventions.dates)
+    found = ColumnType("date", conventions, missing=cells.tally(is_missing))
+    return found, cells.spread(seconds, np.nan)
 
 
-def _refuse_stray(column: pd.Series, is_stray: Any, among: str, remedy: str) -> None:
-    if is_stray.any():
-        row = int(is_stray.argmax())
-        raise InputError(
-            f"{describe_cell(column.name, column.index[row])} holds {column.iloc[row]!r} among "
-            f"{among}. Correct it, {remedy}"
-        )
-
-
-def _read_numbers(column: pd.Series, decimal: str) -> Any:
-    with suppress(TypeError, ValueError):
-        if decimal == "." and _PLAIN_NUMBERS.fullmatch("\n".join(column.to_numpy())):
-            return column.to_numpy().astype(np.float64)
-    if (seconds := _read_dates(column)) is not None:
-        return seconds
-    codes, cells = pd.factorize(column)
-    readings = [_read_cell(cell, decimal) for cell in cells]
-    values = np.array([np.nan if read is None else read[0] for read in [*readings, None]])
-    is_word = np.array([read is None for read in [*readings, ""]])
-    n_numbers, n_words = np.count_nonzero(~np.isnan(values[codes])), is_word[codes].sum()
-    if n_words and n_numbers < n_words and np.count_nonzero(~np.isnan(values)) <= 10:
+def _numbers(cells: _Cells) -> tuple[ColumnType, Any] | None:
+    is_missing = cells.is_missing | cells.are(MISSING_NUMBERS.__contains__)
+    is_numeric = cells.are(is_number) & ~is_missing
+    is_word = ~is_numeric & ~is_missing
+    has_more_words = cells.counts[is_word].sum() > cells.counts[is_numeric].sum()
+    if has_more_words and is_numeric.sum() <= MOST_NUMBERS_AMONG_WORDS:
         return None
-    remedy = "or declare the column categorical (--categorical, or the dtype 'category')"
-    _refuse_stray(column, is_word[codes], "numbers", f"empty it, {remedy}")
-    units = {
-        read[1]: cell
-        for cell, read in zip(cells, readings, strict=True)
-        if read and abs(read[0]) > 0
-    }
+    cells.refuse(is_word, "numbers")
+    texts, name, usual = cells.those(is_numeric), cells.column.name, cells.conventions
+    mark = settle_decimal_mark(texts, usual.decimal, usual.points_may_group, name)
+    marks = ",." if mark == "," else ".,"
+    readings: list[Any] = [read_number(t, marks[0]) or read_number(t, marks[1]) for t in texts]
+    units = {unit: text for text, (value, unit) in zip(texts, readings, strict=True) if value}
     if len(units) > 1:
         first, second, *_ = units.values()
-        raise InputError(
-            f"column {column.name!r} mixes units, as in {first!r} and {second!r}. Use one, {remedy}"
-        )
-    return values[codes]
+        raise InputError(f"column {name!r} mixes units, as in {first!r} and {second!r}; use one")
+    values = np.full(len(is_numeric), np.nan)
+    values[is_numeric] = [value for value, _ in readings]
+    found = ColumnType("number", replace(usual, decimal=mark), missing=cells.tally(is_missing))
+    return found, cells.spread(values, np.nan)
 
 
-def _read_cell(cell: object, decimal: str) -> tuple[float, str] | None:
-    if isinstance(cell, Real):
-        return float(cell), ""
-    text = str(cell).strip()
-    if text in MISSING_NUMBERS:
-        return np.nan, ""
-    return read_number(text, decimal) or read_number(text, ".,".replace(decimal, ""))
+def _words(cells: _Cells) -> tuple[ColumnType, Any]:
+    """Words are numbered by appearance, so that their spelling does not matter."""
+    spellings = find_spellings(cells.tally(~cells.is_missing))
+    usual = [spellings.usual.get(text, text) for text in cells.texts]
+    codes, words = pd.factorize(np.where(cells.is_missing, np.nan, np.array(usual, object)))
+    index = pd.Index(words, dtype=object)
+    found = ColumnType("word", cells.conventions, index, spellings, cells.tally(cells.is_missing))
+    return found, pd.Categorical.from_codes(cells.spread(codes, -1), index)

@@ -1,15 +1,16 @@
 """Joining label tables from several files on their ids."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from deapclust._base.errors import InputError, counted, naming
+from deapclust._base.errors import InputError, counted, listing, naming
 from deapclust.io.columns import as_words
-from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.reading import Roles, decide, matches, patterns
+from deapclust.io.reading import decide, finished, open_sheet
+from deapclust.io.roles import Roles, matches, patterns
 from deapclust.io.sheets import Sheet
 from deapclust.io.table import Table
 
@@ -21,12 +22,13 @@ def join_labels(sources: Sequence[str], known: FileFormat, roles: Roles) -> Tabl
     parts, unknown = {}, roles.names()
     for source in sources:
         with naming(source):
-            sheet = load_sheet(source, known, roles.names())
+            sheet = open_sheet(source, True, known, roles)
             unknown = [name for name in unknown if not _has(sheet, name)]
-            parts[source] = decide(source, sheet, True, known, _roles_in(sheet, roles))
+            parts[source] = decide(sheet, True, known, _roles_in(sheet, roles))
     if unknown:
         raise InputError(f"no file has a column named {unknown[-1]!r}")
     keys = {source: _keys(source, part) for source, part in parts.items()}
+    notes = _match_row_numbers(keys)
     every = pd.Index(pd.concat(map(pd.Series, keys.values())))
     for source, key in keys.items():
         if not key.isin(every[every.duplicated()]).any():
@@ -45,20 +47,25 @@ def join_labels(sources: Sequence[str], known: FileFormat, roles: Roles) -> Tabl
             part.data.astype(object).rename(columns=clashing).set_axis(keys[source]).reindex(ids)
         )
         if part.truth is not None:
-            classes.append(pd.Series(as_words(part.truth), keys[source]).reindex(ids))
+            classes.append(
+                pd.Series(as_words(part.truth, roles.missing_words), keys[source]).reindex(ids)
+            )
     data = pd.concat(frames, axis=1)
     n_partial = len(ids) - int((every.value_counts() == len(sources)).sum())
-    notes = [f"{source}: {note}" for source, part in parts.items() for note in part.notes]
+    notes += [f"{source}: {note}" for source, part in parts.items() for note in part.notes]
     notes.append(
         f"Joined {len(sources)} files on their ids; {counted(n_partial, 'row')} are not in all."
     )
     id_name = next(part.ids.name for part in parts.values() if part.ids is not None)
-    return Table(data, pd.Series(ids, name=id_name), _one_truth(classes), tuple(notes))
+    table = Table(data, pd.Series(ids, name=id_name), _one_truth(classes), tuple(notes))
+    return finished(table, True, roles)
 
 
 def _has(sheet: Sheet, entry: str) -> bool:
     frame = sheet.frame
-    return bool(sheet.find(entry)) or any(matches(frame, one) for one in patterns(frame, [entry]))
+    if entry in sheet.dropped or sheet.find(entry):
+        return True
+    return any(matches(frame, one) for one in patterns(frame, [entry]))
 
 
 def _roles_in(sheet: Sheet, roles: Roles) -> Roles:
@@ -70,7 +77,8 @@ def _roles_in(sheet: Sheet, roles: Roles) -> Roles:
     chosen, dropped = present(roles.columns), present(roles.drop)
     if roles.columns and not chosen:  # the file may still give the truth
         dropped = ["*"]
-    return Roles(sheet.find(roles.truth), sheet.find(roles.id), chosen, dropped, (), roles.noise)
+    truth, id_column = sheet.find(roles.truth), sheet.find(roles.id)
+    return replace(roles, truth=truth, id=id_column, columns=chosen, drop=dropped)
 
 
 def _keys(source: str, part: Table) -> pd.Index:
@@ -86,6 +94,27 @@ def _keys(source: str, part: Table) -> pd.Index:
         if not keys.is_unique:
             raise InputError(f"the id {keys[keys.duplicated()][0]!r} occurs more than once")
         return keys
+
+
+def _match_row_numbers(keys: dict[str, pd.Index]) -> list[str]:
+    """pandas numbers rows from 0 and R from 1. Give such files the first's numbers, in place."""
+    starts = {
+        source: start
+        for source, key in keys.items()
+        for start in (0, 1)
+        if key.isin([str(start + row) for row in range(len(key))]).all()
+    }
+    if len(set(starts.values())) < 2:
+        return []
+    if len({len(keys[source]) for source in starts}) > 1:
+        raise InputError(
+            f"{listing(starts)} number their rows from 0 and from 1, and differ in length; give "
+            "them a common id column, and name it with --id"
+        )
+    first = next(iter(starts.values()))
+    for source, start in starts.items():
+        keys[source] = pd.Index([str(int(key) - start + first) for key in keys[source]])
+    return ["Matched the files' row numbers, which start from 0 in some and from 1 in others."]
 
 
 def _one_truth(classes: list[pd.Series]) -> pd.Series | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
+from deapclust._base.errors import InputError
 from deapclust.partitions.encoding import tidy_text
 
 _DECORATED = re.compile(
@@ -40,14 +41,36 @@ def is_number(text: str) -> bool:
     return read_number(text, ".") is not None or read_number(text, ",") is not None
 
 
-def proven_decimal_marks(texts: Iterable[str]) -> set[str]:
-    """The decimal marks without which some of `texts` would not be numbers."""
-    proven = set()
+def proven_decimal_marks(texts: Iterable[str]) -> dict[str, str]:
+    """The decimal marks without which some of `texts` are not numbers, each with such a text."""
+    proven = {}
     for text in texts:
-        readings = [mark for mark in ".," if read_number(text, mark) is not None]
-        if len(readings) == 1:
-            proven.add(readings[0])
+        if "," in text or "." in text:
+            readings = [mark for mark in ".," if read_number(text, mark) is not None]
+            if len(readings) == 1:
+                proven[readings[0]] = text
     return proven
+
+
+def settle_decimal_mark(
+    numbers: list[str], usual: str | None, points_may_group: bool, name: object
+) -> str | None:
+    """The mark that a column proves, or else the usual one; None if it does not matter."""
+    proven = proven_decimal_marks(numbers)
+    if len(proven) == 1:
+        return next(iter(proven))
+    doubtful = next(filter(reads_either_way, numbers), None)
+    if doubtful and proven:
+        raise InputError(
+            f"column {name!r} has both decimal marks, in {proven['.']!r} and {proven[',']!r}, so "
+            f"{doubtful!r} could be either; use one"
+        )
+    if doubtful and not usual and (points_may_group or any("," in text for text in numbers)):
+        raise InputError(
+            f"{doubtful!r} in column {name!r} could hold a decimal mark or a thousands "
+            "separator; give the decimal mark with --decimal, or in Python convert the column"
+        )
+    return usual or ("." if doubtful else None)
 
 
 def reads_either_way(text: str) -> bool:

@@ -1,101 +1,147 @@
 """From a file to a Table: which columns are the ids, the true classes, and the data."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
-from deapclust._base.errors import InputError, counted, listing, naming
-from deapclust.io.columns import (
-    find_decimal_mark,
-    refuse_long_format,
-    refuse_stray_label,
-    spelling_notes,
-    unused_noise_notes,
-)
+from deapclust._base.errors import InputError, counted, naming
+from deapclust.io.columns import Conventions, as_words
 from deapclust.io.datasets import CLASS_COLUMN, is_named_dataset, load_sheet
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.numbers import read_number
+from deapclust.io.ids import find_ids
+from deapclust.io.labels import clean_labels
+from deapclust.io.long_tables import find_long_columns, widen
+from deapclust.io.roles import Roles, matching, patterns
 from deapclust.io.sheets import Sheet, empty_rows
-from deapclust.io.table import Table, find_ids, type_features
-
-
-@dataclass(frozen=True)
-class Roles:
-    """What the user says of the columns. Each list holds names, patterns, or both with commas."""
-
-    truth: str | None = None
-    id: str | None = None
-    columns: Sequence[str] = ()
-    drop: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-    noise: str = "-1"
-
-    def names(self) -> list[str]:
-        lists = [*self.columns, *self.drop]
-        return [
-            *filter(None, [self.truth, self.id]),
-            *lists,
-            *(name for entry in lists for name in entry.split(",")),
-        ]
+from deapclust.io.table import Table, feature_table, type_features
+from deapclust.partitions import Ensemble
+from deapclust.partitions.encoding import encode_classes
 
 
 def read_table(source: str, holds_labels: bool, known: FileFormat, roles: Roles) -> Table:
     """Read a table of base partitions or of features."""
     with naming(source):
-        table = decide(source, load_sheet(source, known, roles.names()), holds_labels, known, roles)
-        if table.data.empty:
+        sheet = open_sheet(source, holds_labels, known, roles)
+        if is_named_dataset(source) and CLASS_COLUMN in sheet.frame:
+            roles = replace(roles, truth=sheet.find(roles.truth) or roles.truth or CLASS_COLUMN)
+            if roles.truth != CLASS_COLUMN:
+                sheet.take(CLASS_COLUMN, "")
+        table = decide(sheet, holds_labels, known, roles)
+        if not table.data.shape[1]:
             raise InputError("has no column left to cluster")
-    if holds_labels and roles.noise != Roles.noise:
-        return replace(table, notes=(*table.notes, *unused_noise_notes(table.data, roles.noise)))
-    return table
+        return finished(table, holds_labels, roles)
 
 
-def decide(source: str, sheet: Sheet, holds_labels: bool, known: FileFormat, roles: Roles) -> Table:
+def as_ensemble(table: Table, roles: Roles, weights: Any = None) -> Ensemble:
+    return Ensemble(table.data, weights, list(roles.noise) or -1, missing=roles.missing_words)
+
+
+def open_sheet(source: str, holds_labels: bool, known: FileFormat, roles: Roles) -> Sheet:
+    """The source with one row a sample."""
+    sheet = load_sheet(source, known, roles.names(), roles.drop)
+    if holds_labels:
+        _widen_if_long(sheet, roles)
+    return sheet
+
+
+def decide(sheet: Sheet, holds_labels: bool, known: FileFormat, roles: Roles) -> Table:
     """Give each of the sheet's columns its role and its type."""
     truth_column = sheet.find(roles.truth) or roles.truth
-    if is_named_dataset(source) and CLASS_COLUMN in sheet.frame:
-        truth_column = truth_column or CLASS_COLUMN
-        if truth_column != CLASS_COLUMN:
-            sheet.take(CLASS_COLUMN, "")
+    if sheet.features and not holds_labels:
+        return _with_features_apart(sheet, truth_column, roles)
     is_empty = empty_rows(sheet.frame)
     if is_empty.all():
         raise InputError("has a header but no rows")
     filled = sheet.frame[~is_empty] if is_empty.any() else sheet.frame
 
-    categorical = _matching(filled, roles.categorical, "--categorical")
-    dropped = _matching(filled, roles.drop, "--drop")
-    chosen = _matching(filled, roles.columns, "--columns")
-    has_role = filled.columns.isin([truth_column, roles.id, *categorical, *dropped])
-    id_like = find_ids(filled.loc[:, ~has_role], holds_labels)
-    row_names = None if sheet.row_names == truth_column else sheet.row_names
-    candidates = [roles.id, row_names, *(name for name in id_like if name not in chosen)]
-    id_column = next((name for name in candidates if name is not None), None)
+    categorical = matching(filled, roles.categorical, "--categorical")
+    dropped = matching(filled, roles.drop, "--drop", sheet.dropped)
+    chosen = matching(filled, roles.columns, "--columns")
+    # A pattern such as '*' does not say that an id is a feature; a name does.
+    named = [name for name in patterns(filled, roles.columns) if name in filled]
+    has_role = filled.columns.isin([truth_column, roles.id, *categorical, *dropped, *named])
+    id_like = find_ids(filled.iloc[:1000].loc[:, ~has_role], holds_labels)
+    row_names = None if sheet.row_names in [truth_column, *named] else sheet.row_names
+    id_column = next((name for name in [roles.id, row_names, *id_like] if name is not None), None)
 
     if id_column is None and truth_column is None:
         is_empty &= ~_are_samples(sheet.frame, filled, holds_labels)
+    _skip_rows(sheet, is_empty)
+    truth, ids = _take_truth_and_ids(sheet, truth_column, id_column)
+    frame = _select(sheet.frame, chosen, dropped)
+    if holds_labels or not frame.shape[1]:
+        table = Table(clean_labels(frame, roles.missing_words | set(roles.noise)))
+    else:
+        # Files with semicolons come from places where 1.234 may be over a thousand.
+        usual = Conventions(known.decimal, sheet.separator == ";", known.dates, roles.missing_words)
+        row_ids = frame.index if ids is None else ids
+        table = type_features(frame, id_like, usual, row_ids, categorical, roles.matrix)
+        table.data.columns = _numbered_repeats(table.data.columns)
+    return replace(table, ids=ids, truth=truth, notes=(*sheet.notes, *table.notes))
+
+
+def finished(table: Table, holds_labels: bool, roles: Roles) -> Table:
+    """With the true classes numbered, and a note on any --noise that no cell holds."""
+    notes = list(table.notes)
+    if holds_labels and roles.noise:
+        words = {word for _, column in table.data.items() for word in pd.unique(as_words(column))}
+        unused = [noise for noise in roles.noise if noise not in words and noise != "-1"]
+        notes += [f"No cell holds {noise!r}, the label given as --noise." for noise in unused]
+    truth = table.truth
+    if truth is not None:
+        classes = encode_classes(truth, len(truth), roles.missing_words)
+        truth = np.where(classes < 0, np.nan, classes)
+        if n_unknown := int((classes < 0).sum()):
+            notes.append(f"The truth is missing in {counted(n_unknown, 'row')}.")
+    return replace(table, truth=truth, notes=tuple(notes))
+
+
+def _widen_if_long(sheet: Sheet, roles: Roles) -> None:
+    truth = sheet.find(roles.truth)
+    dropped = {name for name in patterns(sheet.frame, roles.drop) if name in sheet.frame}
+    columns: Any = [sheet.find(name) for name in roles.long.split(",")] if roles.long else None
+    columns = columns or find_long_columns(sheet.frame, [truth, sheet.row_names, *dropped])
+    if columns:
+        _skip_rows(sheet, empty_rows(sheet.frame))
+        sheet.frame = widen(sheet.frame, columns, truth)
+        sheet.row_names, sheet.dropped = columns[0], sheet.dropped | dropped
+        note = "Read one row for each {!r} and {!r}, with the label in {!r}."
+        sheet.notes.append(note.format(*columns))
+
+
+def _with_features_apart(sheet: Sheet, truth_column: str | None, roles: Roles) -> Table:
+    """The frame then holds only what is known about the rows."""
+    assert sheet.features is not None
+    truth, ids = _take_truth_and_ids(sheet, truth_column, roles.id or sheet.row_names)
+    features = sheet.features()
+    if issparse(features):
+        if roles.columns or roles.drop:
+            raise InputError("--columns and --drop cannot select from a sparse matrix")
+        table = feature_table(features)
+    else:
+        chosen = matching(features, roles.columns, "--columns")
+        frame = _select(features, chosen, matching(features, roles.drop, "--drop"))
+        table = type_features(frame, (), Conventions(), frame.index, matrix=roles.matrix)
+    return replace(table, ids=ids, truth=truth, notes=(*sheet.notes, *table.notes))
+
+
+def _skip_rows(sheet: Sheet, is_empty: Any) -> None:
     if is_empty.any():
         sheet.frame = sheet.frame[~is_empty]
         sheet.notes.append(f"Skipped {counted(int(is_empty.sum()), 'empty row')}.")
+
+
+def _take_truth_and_ids(sheet: Sheet, truth_column: str | None, id_column: Any) -> tuple[Any, Any]:
     truth = None if truth_column is None else sheet.take(truth_column, "the truth")
     ids = None if id_column is None else sheet.take(id_column, "the id")
     if ids is not None:
         column = f"column {ids.name!r}" if ids.name else "the unnamed column"
         sheet.notes.append(f"Took {column} as the rows' ids.")
-
-    frame = _select(sheet.frame, chosen, dropped)
-    # Between commas, a label such as "0,1" is one of scanpy's subclusters.
-    is_plain = holds_labels and sheet.separator == ","
-    decimal = known.decimal or ("." if is_plain else find_decimal_mark(frame, sheet.separator))
-    if holds_labels:
-        data = _labels(frame, decimal, roles.noise)
-    else:
-        data, _, notes = type_features(frame, id_like, decimal, categorical)
-        data.columns = _numbered_repeats(data.columns)
-        sheet.notes += notes
-    return Table(data, ids, truth, (*sheet.notes, *spelling_notes(data)))
+    return truth, ids
 
 
 def _are_samples(frame: pd.DataFrame, filled: pd.DataFrame, holds_labels: bool) -> Any:
@@ -112,39 +158,6 @@ def _select(frame: pd.DataFrame, chosen: set[str], dropped: set[str]) -> pd.Data
         if not isinstance(cell, Hashable):
             raise InputError(f"column {name!r} holds lists or records; leave it out with --drop")
     return frame if kept.all() else frame.loc[:, kept]
-
-
-def _matching(frame: pd.DataFrame, wanted: Sequence[str], option: str) -> set[str]:
-    found: set[str] = set()
-    for pattern in patterns(frame, wanted):
-        if not (names := matches(frame, pattern)):
-            raise InputError(
-                f"{option}: no column is named {pattern!r}; there are {listing(frame, 12)}"
-            )
-        found.update(names)
-    return found
-
-
-def patterns(frame: pd.DataFrame, wanted: Sequence[str]) -> list[str]:
-    """The entries split at commas, unless a column has the whole name."""
-    return [part for entry in wanted for part in ([entry] if entry in frame else entry.split(","))]
-
-
-def matches(frame: pd.DataFrame, pattern: str) -> list[str]:
-    return [pattern] if pattern in frame else [name for name in frame if fnmatchcase(name, pattern)]
-
-
-def _labels(frame: pd.DataFrame, decimal: str, noise: str) -> pd.DataFrame:
-    frame = frame if decimal == "." else frame.map(_with_decimal_point)
-    for _, column in frame.items():
-        refuse_stray_label(column, noise)
-    refuse_long_format(frame)
-    return frame
-
-
-def _with_decimal_point(cell: Any) -> Any:
-    is_number = isinstance(cell, str) and "," in cell and read_number(cell, ",")
-    return cell.replace(",", ".") if is_number else cell
 
 
 def _numbered_repeats(names: pd.Index) -> list[str]:

@@ -1,7 +1,8 @@
 """The Table: a user's data once each column's type and role is decided."""
 
+from collections import Counter
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,14 @@ import pandas as pd
 from scipy.sparse import csr_array, issparse
 
 from deapclust._base.errors import InputError, listing
-from deapclust.io.columns import as_words, is_id, type_column
-from deapclust.partitions.encoding import as_table
+from deapclust.io.columns import ColumnType, Conventions, type_column
+from deapclust.io.ids import find_ids
+from deapclust.io.long_tables import find_long_columns
+from deapclust.io.matrices import as_matrix
+from deapclust.partitions.encoding import as_table, missing_notes
+from deapclust.partitions.row_order import in_order_of, index_of
+
+_DATE_ORDERS = {"dmy": ", day first", "mdy": ", month first", None: ""}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,76 +32,97 @@ class Table:
     ids, truth : Series or None
     notes : tuple of str
         What was decided on the way.
-    places : tuple of int
-        Each feature's place among the columns that were given.
+    types : tuple of (int, ColumnType)
+        Each feature's place among the columns that were given, and its type.
+    matrix : {"distance", "similarity", None}
+        What the values are, if the columns stand for the rows.
     has_names : bool
-        Whether the user named the columns.
+        Whether the user named the rows and the columns.
     """
 
     data: Any
     ids: pd.Series | None = None
     truth: Any = None
     notes: tuple[str, ...] = ()
-    places: tuple[int, ...] = ()
+    types: tuple[tuple[int, ColumnType], ...] = ()
+    matrix: str | None = None
     has_names: bool = True
 
 
 def feature_table(data: Any, truth: Any = None) -> Table:
-    """The Table of an array, a sparse matrix or a DataFrame. Only a DataFrame can hold ids."""
+    """The Table of an array, a sparse matrix or a DataFrame."""
     if isinstance(data, Table):
         return data
     if issparse(data):
-        return Table(csr_array(data, dtype=np.float64), truth=truth, has_names=False)
-    frame, has_names = as_table(data, "the data"), hasattr(data, "columns")
-    id_columns = find_ids(frame) if has_names else []
-    features, places, notes = type_features(frame, id_columns)
-    return Table(features, None, truth, notes, places, has_names)
+        features = csr_array(data, dtype=np.float64)
+        is_square = features.shape[0] == features.shape[1] > 2
+        if is_square and features.nnz and (features != features.T).nnz == 0:
+            raise InputError("the sparse matrix is a graph, not features; pass dense similarities")
+        return Table(features, truth=truth, has_names=False)
+    frame, has_names = as_table(data, "the data"), index_of(data) is not None
+    # An array of numbers is all features. One with words is a table without its header.
+    holds_words = any(dtype.kind == "O" for dtype in set(frame.dtypes))
+    id_columns = find_ids(frame) if has_names or holds_words else []
+    row_names = frame[id_columns[0]] if id_columns else frame.index
+    table = type_features(frame, id_columns, Conventions(), row_names)
+    return replace(table, truth=in_order_of(index_of(data), truth, "truth"), has_names=has_names)
 
 
-def find_ids(frame: pd.DataFrame, among_labels: bool = False) -> list[Any]:
-    """The columns that only name the rows."""
-    return [name for name, column in frame.items() if is_id(column, among_labels)]
+def refuse_long_table(labels: Any) -> None:
+    """A Python result has one label for each input row, so the caller must turn such a table."""
+    if isinstance(labels, pd.DataFrame) and (columns := find_long_columns(labels)):
+        raise InputError(
+            "the table has a row for each item and rater; pass "
+            ".pivot(index={!r}, columns={!r}, values={!r})".format(*columns)
+        )
 
 
 def type_features(
     frame: pd.DataFrame,
     id_columns: Collection[Hashable],
-    decimal: str = ".",
+    conventions: Conventions,
+    row_names: Any,
     categorical: Collection[Hashable] = (),
-) -> tuple[pd.DataFrame, tuple[int, ...], tuple[str, ...]]:
-    """The columns but the ids, typed; their places in `frame`; and a note on those left out."""
+    matrix: str | None = None,
+) -> Table:
+    """The Table of all the columns but the ids."""
     is_feature = ~frame.columns.isin(id_columns)
     unused = listing(frame.columns[~is_feature])
-    if unused and not is_feature.any():
+    if not is_feature.any():
         raise InputError(f"no feature is left: {unused} only name the rows")
-    places = tuple(np.flatnonzero(is_feature).tolist())
-    columns = []
-    for place in places:
-        values = type_column(frame.iloc[:, place], decimal, categorical)
-        is_words = values.dtype == object
-        columns.append(_coded(values, pd.Index(pd.unique(values)).dropna()) if is_words else values)
-    notes = (f"Did not use as features, since they name the rows: {unused}.",) if unused else ()
-    return _frame_of(columns, frame.index, frame.columns[is_feature]), places, notes
-
-
-def with_types(frame: pd.DataFrame, types: Mapping[int, Any]) -> pd.DataFrame:
-    """New rows under a Table's types, which are keyed by place. An unknown word is missing."""
-    columns = []
-    for place, dtype in types.items():
-        column = frame.iloc[:, place]
-        if isinstance(dtype, pd.CategoricalDtype):
-            columns.append(_coded(as_words(column), dtype.categories))
-        elif (values := type_column(column)).dtype == object:
-            raise InputError(
-                f"column {column.name!r} held numbers when fitted, and now holds words"
-            )
-        else:
+    conventions = conventions.as_shown_by(frame.iloc[:500].loc[:, is_feature])
+    types, columns = {}, []
+    for place, (name, column) in enumerate(frame.items()):
+        if is_feature[place]:
+            types[place], values = type_column(column, conventions, name in categorical)
             columns.append(values)
+    data = _frame_of(columns, frame.index, frame.columns[is_feature])
+    notes = [f"Did not use as features, since they name the rows: {unused}."] if unused else []
+    notes += _type_notes(data.columns, types.values())
+    square, matrix = as_matrix(data, row_names, matrix)
+    places = list(types)
+    if not square.columns.equals(data.columns):
+        places = [places[at] for at in data.columns.get_indexer(square.columns)]
+    return Table(
+        square, notes=tuple(notes), types=tuple((p, types[p]) for p in places), matrix=matrix
+    )
+
+
+def with_types(frame: pd.DataFrame, types: Mapping[int, ColumnType]) -> pd.DataFrame:
+    """New rows under a Table's types, which are keyed by place."""
+    columns = [found.read(frame.iloc[:, place]) for place, found in types.items()]
     return _frame_of(columns, frame.index, frame.columns[list(types)])
 
 
-def _coded(words: Any, vocabulary: pd.Index) -> pd.Categorical:
-    return pd.Categorical.from_codes(vocabulary.get_indexer(words), vocabulary)
+def _type_notes(names: pd.Index, types: Collection[ColumnType]) -> list[str]:
+    missing: Counter[str] = Counter()
+    dates, spellings = [], []
+    for name, found in zip(names, types, strict=True):
+        missing.update(found.missing)
+        spellings += found.spellings.notes(f"In column {name!r}")
+        if found.kind == "date":
+            dates.append(f"Read column {name!r} as dates{_DATE_ORDERS[found.conventions.dates]}.")
+    return [*missing_notes(missing), *dates[:5], *spellings[:5]]
 
 
 def _frame_of(columns: list[Any], index: pd.Index, names: pd.Index) -> pd.DataFrame:

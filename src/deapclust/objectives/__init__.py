@@ -19,6 +19,7 @@ from deapclust.objectives.spread import AriSpread
 from deapclust.objectives.sse import SumOfSquares
 from deapclust.objectives.vi import VariationOfInformation
 from deapclust.partitions.ensemble import Ensemble
+from deapclust.partitions.row_order import in_order_of
 
 __all__ = [
     "OBJECTIVES",
@@ -123,6 +124,7 @@ def make_objective(
     (1.0,)
     """
     kinds = kinds_of(objective)
+    X, truth = in_order_of(ensemble.index, X, "X"), in_order_of(ensemble.index, truth, "truth")
     if not all(getattr(kind, "votes_only", False) for kind in kinds):
         ensemble = ensemble.uncollapsed()
     parts = [

@@ -1,6 +1,8 @@
 """Encoding a whole label table into one array, without a second copy of it."""
 
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,44 +10,64 @@ import pandas as pd
 
 from deapclust._base.arrays import Ints, Labels
 from deapclust._base.compiling import kernel
-from deapclust._base.errors import InputError, listing
 from deapclust._base.threads import in_slices
 from deapclust.partitions.encoding import (
-    ContinuousColumnError,
+    count_words,
     factorise,
+    missing_notes,
     number_labels,
-    voting_labels,
+    read_labels,
+    without_noise,
 )
+from deapclust.partitions.spelling import find_spellings
 
 # Integer labels within so narrow a range are looked up, not hashed.
 _MOST_LOOKUP_CELLS = 5_000_000
 
 
-def encode_table(table: pd.DataFrame, noise: Hashable) -> tuple[Labels, list[list[Hashable]], Ints]:
-    """Codes from 0 in each column, or -1 for no vote; each column's labels; and its votes."""
+@dataclass(frozen=True, eq=False)
+class CodeTable:
+    """A label table in numbers.
+
+    Attributes
+    ----------
+    codes : ndarray
+        From 0 in each column, or -1 for no vote.
+    labels : list of list
+        Each column's labels, in the order of their codes.
+    n_votes : ndarray
+    notes : list of str
+        What was taken as missing, or as another spelling.
+    """
+
+    codes: Labels
+    labels: list[list[Any]]
+    n_votes: Ints
+    notes: list[str]
+
+
+def encode_table(table: pd.DataFrame, noise: Any, missing: Collection[str]) -> CodeTable:
     codes, names = _factorise_integers(table) or _factorise_columns(table)
-    meanings, continuous = [], []
-    for column, labels in zip(table.columns, names, strict=True):
-        try:
-            meanings.append(voting_labels(labels, noise))
-        except ContinuousColumnError as error:
-            continuous.append((column, error.example))
-    if len(continuous) > max(1, len(meanings)) or (continuous and not meanings):
-        raise InputError(
-            f"columns {listing(name for name, _ in continuous)} hold continuous values, not "
-            "labels. To cluster features, use `deapclust cluster` or EnsembleClustering"
-        )
-    if continuous:
-        raise InputError(
-            f"column {listing(name for name, _ in continuous)} holds continuous values such as "
-            f"{continuous[0][1]}, not labels. Drop it, or name its clusters with words or "
-            "whole numbers"
-        )
+    meanings = [read_labels(own, missing) for own in names]
+    words: Counter[str] = Counter()
+    taken_as_missing: Counter[str] = Counter()
+    for place, (written, meant) in enumerate(zip(names, meanings, strict=True)):
+        marks = [
+            str(name) if label is None and name != "" else None
+            for name, label in zip(written, meant, strict=True)
+        ]
+        words.update(count_words(codes[:, place], meant))
+        taken_as_missing.update(count_words(codes[:, place], marks))
+    spellings = find_spellings(words)
+    notes = missing_notes(taken_as_missing) + spellings.notes("Among the labels")
+    meanings = [[spellings.usual.get(label, label) for label in own] for own in meanings]
+    meanings = [without_noise(own, noise) for own in meanings]
+
     renumberings = [number_labels(own) for own in meanings]
     starts = np.cumsum([0, *map(len, renumberings)])
     n_votes = _renumber(codes, np.concatenate(renumberings), starts)
     distinct = [[label for label in dict.fromkeys(own) if label is not None] for own in meanings]
-    return codes, distinct, n_votes
+    return CodeTable(codes, distinct, n_votes, notes)
 
 
 def _factorise_columns(table: pd.DataFrame) -> tuple[Labels, list[list[Any]]]:

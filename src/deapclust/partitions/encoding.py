@@ -1,7 +1,8 @@
 """Turning a user's labels, whatever they are, into codes 0..k-1 with -1 for no vote."""
 
 import unicodedata
-from collections.abc import Hashable, Mapping
+from collections import Counter
+from collections.abc import Collection, Hashable, Mapping, Sequence, Set
 from decimal import Decimal, InvalidOperation
 from numbers import Integral, Real
 from os import PathLike
@@ -12,22 +13,17 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Labels
-from deapclust._base.errors import InputError
+from deapclust._base.errors import InputError, counted
+from deapclust.partitions.spelling import find_spellings
 
 NO_VOTE = -1
+LABEL_TABLE = "the label table"
+ONE_ROW_A_SAMPLE = "give one row a sample, holding its label in each clustering"
 MISSING_MARKS = frozenset(
     {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null"}
 )
 # These mean "missing" among numbers, but may be a category among words.
 MISSING_NUMBERS = MISSING_MARKS | {"None", "none", "na", "Na", "n.a.", "N.A.", "-", "--", "."}
-
-
-class ContinuousColumnError(InputError):
-    """A column holds measurements, not labels."""
-
-    def __init__(self, example: object) -> None:
-        super().__init__(example)
-        self.example = example
 
 
 def as_table(data: Any, what: str) -> pd.DataFrame:
@@ -37,10 +33,14 @@ def as_table(data: Any, what: str) -> pd.DataFrame:
     if issparse(data):
         raise InputError(f"{what} is a sparse matrix; pass a dense one (.toarray())")
     if isinstance(data, list | tuple):
+        _refuse_index_sets(data, what)
         # Object cells keep None, words and huge integers apart.
         data = np.array(data, dtype=object)
         if data.ndim == 1 and any(np.ndim(cell) for cell in data):
-            raise InputError(f"the rows of {what} differ in length; use None for a missing cell")
+            raise InputError(
+                f"the rows of {what} differ in length. Use None for a missing cell, and give "
+                "each sample a row, not each cluster its list of samples"
+            )
     elif np.ma.isMaskedArray(data):
         data = np.where(np.ma.getmaskarray(data), None, data.data.astype(object))  # type: ignore[call-overload]
     elif not isinstance(data, Mapping | pd.DataFrame | pd.Series):
@@ -52,6 +52,24 @@ def as_table(data: Any, what: str) -> pd.DataFrame:
     if table.empty:
         raise InputError(f"{what} is empty: {len(table)} rows and {table.shape[1]} columns")
     return table
+
+
+def _refuse_index_sets(rows: Sequence[Any], what: str) -> None:
+    """Clusters given as lists of row numbers hold every number equally often, never twice."""
+    if what != LABEL_TABLE or not rows or not all(isinstance(row, Collection) for row in rows):
+        return
+    if not any(isinstance(row, Set) for row in rows):
+        if not all(isinstance(cell, Integral) for cell in rows[0]) or len(rows[0]) < 2:
+            return
+        if not all(isinstance(cell, Integral | None) for row in rows for cell in row):
+            return
+        counts = Counter(cell for row in rows for cell in row if cell is not None)
+        is_whole_range = min(counts) in (0, 1) and max(counts) - min(counts) + 1 == len(counts)
+        is_even = len(set(counts.values())) == 1 and len(counts) > len(rows[0])
+        has_no_repeats = sum(len(set(row) - {None}) for row in rows) == counts.total()
+        if not (is_whole_range and is_even and has_no_repeats):
+            return
+    raise InputError(f"{what} lists each cluster's row numbers; {ONE_ROW_A_SAMPLE}")
 
 
 def as_finite(X: Any) -> Floats:
@@ -74,26 +92,26 @@ def _holds_objects(data: Any) -> bool:
     return isinstance(data, np.ndarray) and data.dtype == object
 
 
-def voting_labels(names: list[Any], noise: Hashable) -> list[Hashable]:
-    """What each of a base partition's labels means: a word, a whole number, or None for no vote."""
-    numbers = [
-        _as_number(name) for name in names if name is not None and name not in MISSING_NUMBERS
-    ]
+def read_labels(names: list[Any], missing: Collection[str] = MISSING_MARKS) -> list[Any]:
+    """What each of a column's labels means: a word, a whole number, a Decimal, or None."""
+    names = [None if name == "" or str(name) in missing else name for name in names]
+    present = [name for name in names if name is not None and name not in MISSING_NUMBERS]
+    numbers = [_as_number(name) for name in present]
     # Beside only one number, a dash is a second label.
-    if all(n is not None for n in numbers) and (
-        len(numbers) > 1 or MISSING_NUMBERS.isdisjoint(names)
-    ):
-        names = [_as_number(name) for name in names]  # "2", 2 and 2.0 are one label
-        for name in names:
-            if isinstance(name, Decimal):
-                raise ContinuousColumnError(float(name))
-    noise = _meaning(noise)
-    if noise == -1 and set(names) - {None} == {-1, 1}:
-        noise = None
-    return [None if _meaning(name) == noise else name for name in names]
+    if None not in numbers and (len(numbers) > 1 or MISSING_NUMBERS.isdisjoint(names)):
+        return [_as_number(name) for name in names]  # "2", 2 and 2.0 are one label
+    return names
 
 
-def encode_classes(classes: Any, n_rows: int) -> Labels:
+def without_noise(labels: list[Any], noise: Any) -> list[Any]:
+    """None for each label that is noise. `noise` is one label, or a list of them."""
+    noises = set(map(_meaning, noise if isinstance(noise, list | tuple | Set) else [noise]))
+    if set(labels) - {None} == {-1, 1}:
+        noises.discard(-1)
+    return [None if _meaning(label) in noises else label for label in labels]
+
+
+def encode_classes(classes: Any, n_rows: int, missing: Collection[str] = MISSING_MARKS) -> Labels:
     """Number the true classes. Every value but a missing one is a class, -1 included."""
     table = as_table(classes, "truth")
     if table.shape != (n_rows, 1):
@@ -101,25 +119,42 @@ def encode_classes(classes: Any, n_rows: int) -> Labels:
             f"truth must hold one class for each of the {n_rows:,} rows; it is {table.shape}"
         )
     codes, names = factorise(table.iloc[:, 0])
-    numbered: Labels = number_labels([*map(_meaning, names), None])[codes]  # -1 picks the None
+    labels = read_labels(names, missing)
+    usual = find_spellings(count_words(codes, labels)).usual
+    meanings = [_meaning(usual.get(label, label)) for label in labels]
+    numbered: Labels = number_labels([*meanings, None])[codes]  # -1 picks the None
     return numbered
 
 
-def in_order_of(index: pd.Index, column: pd.Series) -> pd.Series:
-    """Match a column to a table's rows by name, if it has the same names in another order."""
-    is_named = not pd.api.types.is_integer_dtype(index) and column.index.is_unique
-    return column.reindex(index) if is_named and index.isin(column.index).all() else column
+def count_words(codes: Any, labels: list[Any]) -> Counter[str]:
+    """How many cells hold each of the labels that are words."""
+    counts: Counter[str] = Counter()
+    if words := [(code, label) for code, label in enumerate(labels) if isinstance(label, str)]:
+        cells = np.bincount(codes + 1, minlength=len(labels) + 1)[1:].tolist()
+        for code, word in words:
+            counts[word] += cells[code]
+    return counts
+
+
+def missing_notes(counts: Counter[str]) -> list[str]:
+    if not counts:
+        return []
+    words = ", ".join(f"{word!r} in {counted(n, 'cell')}" for word, n in counts.most_common())
+    return [f"Took as missing: {words}. --missing sets the list."]
 
 
 def factorise(column: pd.Series) -> tuple[Any, list[Any]]:
-    """Codes, -1 for a missing cell; and the labels that they stand for, None for a missing mark."""
+    """Codes, -1 for an empty cell; and the tidy labels that they stand for."""
     try:
         codes, names = pd.factorize(column)
-    except TypeError as error:
+        is_plain = not any(isinstance(name, Set | range) for name in names[:100])
+    except TypeError:
+        is_plain = False
+    if not is_plain:
         raise InputError(
-            f"column {column.name!r} holds something that is not a label ({error}); "
-            "each cell must be a word or a whole number"
-        ) from error
+            f"column {column.name!r} holds something that is not a label, such as a list or a "
+            f"set; {ONE_ROW_A_SAMPLE}"
+        )
     return codes, [_tidy(name) for name in names.tolist()]
 
 
@@ -131,10 +166,7 @@ def tidy_text(text: str) -> str:
 def _tidy(name: Any) -> Any:
     if isinstance(name, bytes):
         name = name.decode("latin-1")
-    if not isinstance(name, str):
-        return name
-    name = tidy_text(name)
-    return None if name in MISSING_MARKS or name == "None" else name
+    return tidy_text(name) if isinstance(name, str) else name
 
 
 def _as_number(name: object) -> int | Decimal | None:

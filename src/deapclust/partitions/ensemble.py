@@ -1,6 +1,6 @@
 """The ensemble: many base partitions of the same rows."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -12,7 +12,7 @@ from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust._base.errors import InputError, counted
 from deapclust.partitions.code_table import encode_table
 from deapclust.partitions.collapsing import collapse
-from deapclust.partitions.encoding import NO_VOTE, as_table
+from deapclust.partitions.encoding import LABEL_TABLE, MISSING_MARKS, NO_VOTE, as_table
 from deapclust.partitions.individual import spread
 from deapclust.partitions.latent_classes import fit_latent_classes
 from deapclust.partitions.members import (
@@ -20,9 +20,11 @@ from deapclust.partitions.members import (
     LeftOut,
     checked_weights,
     describe_left_out,
+    find_measurements,
     leave_out,
 )
 from deapclust.partitions.reliability import Reliability, estimate_reliability
+from deapclust.partitions.row_order import index_of
 from deapclust.partitions.shared_names import SharedNames, find_shared_names
 from deapclust.partitions.voting import owners, take_members, tally
 
@@ -40,13 +42,14 @@ class Ensemble:
     member_weights : sequence, dict or Series, optional
         A weight of 0 or more for each column. A dict or Series is keyed by column name, and an
         absent column weighs 1.
-    noise : hashable or None, default=-1
-        The label that also casts no vote. -1 is an ordinary label in a column that holds exactly -1
-        and 1.
+    noise : label, list of labels or None, default=-1
+        What also casts no vote. -1 is an ordinary label in a column that holds exactly -1 and 1.
     keep_trivial : bool, default=False
         Whether to keep columns with one cluster, or with a different label for every row.
     use_names : bool, default=True
         Whether to make use of it if the columns plainly mean the same by the same label.
+    missing : collection of str, optional
+        The words that mean "missing", in place of "NA", "NaN", "?" and their like.
 
     Attributes
     ----------
@@ -59,6 +62,8 @@ class Ensemble:
         For each input row, its row in `votes`, or -1 if it has no vote.
     names : tuple
         The name of each input column.
+    index : pandas.Index or None
+        The rows' names, by which `X` and `truth` are matched to them.
     columns : ndarray of shape (n_members,)
         The input column of each member.
     left_out : list of LeftOut
@@ -80,18 +85,26 @@ class Ensemble:
         self,
         labels: Any,
         member_weights: Any = None,
-        noise: Hashable = -1,
+        noise: Any = -1,
         *,
         keep_trivial: bool = False,
         use_names: bool = True,
+        missing: Collection[str] = MISSING_MARKS,
     ) -> None:
-        table = as_table(labels, "the label table")
+        table = as_table(labels, LABEL_TABLE)
         self.names: tuple[Hashable, ...] = tuple(table.columns)
+        self.index = index_of(labels)
         weights = checked_weights(member_weights, self.names)
-        codes, own_labels, n_votes = encode_table(table, noise)
+        encoded = encode_table(table, noise, missing)
+        codes, own_labels, n_votes = encoded.codes, encoded.labels, encoded.n_votes
+        self._reading_notes = encoded.notes
         n_clusters = np.array([len(own) for own in own_labels])
-        shared = find_shared_names(codes, own_labels, n_votes, weights > 0) if use_names else None
-        self.left_out = leave_out(codes, weights, n_clusters, n_votes, shared, keep_trivial)
+        is_measurement = find_measurements(self.names, own_labels, len(table), member_weights)
+        usable = (weights > 0) & ~is_measurement
+        shared = find_shared_names(codes, own_labels, n_votes, usable) if use_names else None
+        self.left_out = leave_out(
+            codes, weights, n_clusters, n_votes, shared, is_measurement, keep_trivial
+        )
         takes_part = np.ones(len(self.names), np.bool_)
         takes_part[[left.column for left in self.left_out]] = False
         self.columns: Ints = np.flatnonzero(takes_part)
@@ -176,6 +189,7 @@ class Ensemble:
     def notes(self) -> list[str]:
         """What a user should know about how the table was read."""
         notes = [f"Left out {phrase}." for phrase in describe_left_out(self.left_out, self.names)]
+        notes += self._reading_notes
         if unvoted := int(np.count_nonzero(self.row_of < 0)):
             notes.append(f"{counted(unvoted, 'row')} had no vote: cluster -1, confidence 0.")
         return notes

@@ -1,17 +1,25 @@
 """Which columns of a label table take part, and with what weight."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust._base.errors import InputError, listing
 from deapclust.partitions.shared_names import SharedNames
 
 BY_CHANCE = "agreement with the rest is only by chance, so no weight"
+MEASUREMENT = "measurements, not labels"
+_MEASUREMENT_NAME = re.compile(
+    r"(.*[\W_])?([xyz]|row|col|lat|lon|latitude|longitude|age|(umap|tsne|pc)[\W_]?\d|genes|counts?)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -23,12 +31,43 @@ class LeftOut:
     labels: Labels
 
 
+def find_measurements(
+    names: Sequence[Hashable], labels: list[list[Any]], n_rows: int, weights: Any
+) -> Mask:
+    """The columns of fractions, and those of whole numbers that are plainly amounts.
+
+    Amounts have far more values than the clusterings beside them. Their name tells, or else the
+    gaps between their values, since clusters are numbered one by one.
+    """
+    n_values = np.array([len(own) for own in labels])
+    is_numeric = np.array([all(isinstance(v, int | Decimal) for v in own) for own in labels])
+    has_fractions = is_numeric & [any(isinstance(v, Decimal) for v in own) for own in labels]
+    is_named = np.array([bool(_MEASUREMENT_NAME.fullmatch(str(name))) for name in names])
+    others = n_values[~has_fractions & ~is_named]
+    usual = np.quantile(others, 0.5, method="lower") if len(others) else np.inf
+    is_many = n_values >= max(5 * usual, 2 * np.sqrt(n_rows), 10)
+    found: Mask = has_fractions | (is_numeric & is_named & (n_values >= max(2 * usual, 10)))
+    for column in np.flatnonzero(is_many & is_numeric & ~found):
+        found[column] = max(labels[column]) - min(labels[column]) >= n_values[column]
+    if isinstance(weights, Mapping | pd.Series):  # a weight by name says that it is a clustering
+        found &= has_fractions | [name not in weights for name in names]
+    n_clusterings = np.count_nonzero(~found)
+    if has_fractions.any() and (n_clusterings < 2 or found.sum() > max(3, n_clusterings)):
+        raise InputError(
+            f"continuous values, not labels, are in {listing(compress(names, found))}. "
+            "Name the clusterings with --columns; to cluster features, use `deapclust cluster` or "
+            "EnsembleClustering"
+        )
+    return found
+
+
 def leave_out(
     codes: Labels,
     weights: Floats,
     n_clusters: Ints,
     n_votes: Ints,
     shared: SharedNames | None,
+    is_measurement: Mask,
     keep_trivial: bool,
 ) -> list[LeftOut]:
     """The columns that cannot tell anything about the rows."""
@@ -40,7 +79,7 @@ def leave_out(
     return [
         LeftOut(column, defect, codes[:, column].copy())
         for column, facts in enumerate(zip(weights, n_clusters, n_votes, keeps, strict=True))
-        if (defect := _defect(*facts))
+        if (defect := MEASUREMENT if is_measurement[column] else _defect(*facts))
     ]
 
 

@@ -56,7 +56,7 @@ def find_shared_names(
     sample = codes[:: max(1, n_votes.sum() // SAMPLE_VOTES)]
 
     independent = _without_copies(sample, labels, usable)
-    are_words = not any(isinstance(label, int) for label in distinct)
+    are_words = not any(isinstance(label, int) for label in chain(*compress(labels, usable)))
     if not _names_agree(_incidence(sample, offsets, independent), n_clusters, name_of, are_words):
         return None
     is_common = _is_repeated_in_a_row(codes, offsets, usable, name_of)

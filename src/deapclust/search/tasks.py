@@ -14,9 +14,10 @@ from deapclust.generation.base_partitions import BasePartitions, OnProgress, mak
 from deapclust.generation.feature_space import FeatureSpace, count_distinct_rows
 from deapclust.generation.recipes import Recipe, as_recipe
 from deapclust.generation.views import make_view
-from deapclust.io.table import Table, feature_table
+from deapclust.io.table import feature_table, refuse_long_table
 from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
+from deapclust.partitions.row_order import in_order_of, index_of
 from deapclust.search.consensus import ConsensusProblem
 from deapclust.search.kmeans import KMeansProblem
 from deapclust.search.problem import Problem
@@ -47,6 +48,7 @@ class Task(ABC):
     ) -> Self:
         """The task for a Table, or for the data that a Python door takes."""
         features = make_view(feature_table(data), scale).features
+        truth = in_order_of(index_of(data), truth, "truth")
         return cls(features=features, truth=truth, recipe=as_recipe(base))
 
     @abstractmethod
@@ -124,8 +126,9 @@ class CombineTask(Task):
     def prepare(
         cls, data: Any, truth: Any = None, scale: str = "none", base: Any = "default"
     ) -> Self:
-        labels = data.data if isinstance(data, Table) else data
-        ensemble = labels if isinstance(labels, Ensemble) else Ensemble(labels)
+        refuse_long_table(data)
+        ensemble = data if isinstance(data, Ensemble) else Ensemble(data)
+        truth = in_order_of(ensemble.index, truth, "truth")
         return cls(ensemble=ensemble, truth=truth, has_shared_names=bool(ensemble.shared_names))
 
     def problem(self, k: int, rng: np.random.Generator) -> ConsensusProblem:

@@ -1,0 +1,91 @@
+"""Tables with one row for each item and rater, and their turning into one column a rater."""
+
+import re
+from collections.abc import Hashable, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deapclust._base.errors import InputError, listing
+from deapclust.io.columns import as_words
+from deapclust.io.formats.base import check_cells
+from deapclust.io.sheets import describe_cell
+
+# The usual names of the item, the rater and the answer.
+_ROLE_NAMES = [
+    re.compile(rf"(.*[\W_])?({words})s?([\W_]?(id|name|no))?", re.IGNORECASE)
+    for words in (
+        "item|task|sample|question|object|subject|cell|image|document|instance|example|id",
+        "rater|worker|annotator|judge|coder|reviewer|user|method|algorithm|run|model|variable",
+        "answer|label|rating|response|vote|choice|cluster|class|category|value",
+    )
+]
+MOST_COLUMNS = 12
+# Without telling names, fewer items could be two clusterings that cross by chance.
+LEAST_ITEMS = 20
+_ASK = "name its columns with --long ITEM,RATER,ANSWER"
+
+
+def find_long_columns(frame: pd.DataFrame, set_apart: Sequence[Any] = ()) -> Sequence[Any] | None:
+    """The item, rater and answer columns; or None if there is one row for each item."""
+    if not 3 <= frame.shape[1] <= MOST_COLUMNS or not frame.columns.is_unique:
+        return None
+    is_plain = [isinstance(cell, Hashable) for cell in frame.iloc[0]] if len(frame) else False
+    frame = frame.loc[:, ~frame.columns.isin(set_apart) & is_plain]
+    named = [[name for name in frame if role.fullmatch(str(name))] for role in _ROLE_NAMES]
+    if all(len(names) == 1 for names in named) and len({names[0] for names in named}) == 3:
+        item, rater, answer = (names[0] for names in named)
+        is_repeated = frame.duplicated([item, rater])
+        if frame[item].duplicated().any() and is_repeated.mean() < 0.5:
+            return item, rater, answer
+    if frame.shape[1] > 5:
+        return None
+    # Two clusterings put some rows together in both. An item and a rater meet only once.
+    n_values = frame.nunique().sort_values(ascending=False, kind="stable")
+    repeating = n_values[(n_values > 1) & (2 * n_values <= len(frame))]
+    for item, rater in combinations(repeating.index, 2):
+        if repeating[item] >= LEAST_ITEMS and not frame.duplicated([item, rater]).any():
+            others = [name for name in repeating.index if name not in (item, rater)]
+            if len(others) != 1 or repeating[item] < 2 * repeating[rater]:
+                raise InputError(f"has a row for each pair of {item!r} and {rater!r}; {_ASK}")
+            return item, rater, others[0]
+    return None
+
+
+def widen(frame: pd.DataFrame, columns: Sequence[Any], truth: str | None) -> pd.DataFrame:
+    """The item column, the truth if it is named, and then one column for each rater."""
+    if len(columns) != 3 or not set(columns) <= set(frame):
+        raise InputError(f"--long takes three of the columns {listing(frame, 12)}")
+    item, rater, answer = columns
+    items, item_names = _numbered(frame[item])
+    raters, rater_names = _numbered(frame[rater])
+    check_cells(len(item_names) * len(rater_names))
+    answers = _one_each(frame[answer], items * len(rater_names) + raters, f"{item} and {rater}")
+    cells = np.full(len(item_names) * len(rater_names), "", object)
+    cells[answers.index] = answers
+    wide = pd.DataFrame(cells.reshape(len(item_names), -1), columns=rater_names, dtype=object)
+    if truth in frame:
+        wide.insert(0, truth, _one_each(frame[truth], items, item), allow_duplicates=True)
+    wide.insert(0, item, pd.Series(item_names, dtype=object), allow_duplicates=True)
+    return wide.set_axis(frame.index[np.unique(items, return_index=True)[1]])
+
+
+def _numbered(column: pd.Series) -> tuple[Any, Any]:
+    codes, names = pd.factorize(as_words(column, frozenset()))
+    if (codes < 0).any():
+        raise InputError(f"{describe_cell(column.name, column.index[codes.argmin()])} is empty")
+    return codes.astype(np.int64), names
+
+
+def _one_each(column: pd.Series, keys: Any, what: str) -> pd.Series:
+    """The column's value for each key. A row that is merely repeated does no harm."""
+    pairs = pd.DataFrame({"key": keys, "value": as_words(column, frozenset())}, column.index)
+    pairs = pairs.dropna().drop_duplicates()
+    if (is_second := pairs["key"].duplicated()).any():
+        raise InputError(
+            f"{describe_cell(column.name, is_second.idxmax())} differs from an earlier row with "
+            f"the same {what}; keep one of them"
+        )
+    return pairs.set_index("key")["value"].astype(object)

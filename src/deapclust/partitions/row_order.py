@@ -1,0 +1,33 @@
+"""Matching the rows of pandas objects by their index."""
+
+from typing import Any
+
+import pandas as pd
+
+from deapclust._base.errors import InputError
+
+
+def index_of(data: Any) -> pd.Index | None:
+    return data.index if isinstance(data, pd.DataFrame | pd.Series) else None
+
+
+def in_order_of(index: pd.Index | None, data: Any, what: str) -> Any:
+    """`data` with its rows in the order of `index`, if both have names for them."""
+    own = index_of(data)
+    if index is None or own is None or own.equals(index):
+        return data
+    is_found = index.isin(own)
+    if is_found.all() and own.is_unique:
+        return data.reindex(index)
+    # Plain row numbers name nothing, so beside other names they stand for places.
+    if len(own) != len(index) or not (_is_plain(own) or _is_plain(index)):
+        cause = "repeats a name" if is_found.all() else f"lacks the row {index[~is_found][0]!r}"
+        raise InputError(
+            f"the index of {what} {cause}. Give it the data's index, or pass its .to_numpy() "
+            "to match the rows by place"
+        )
+    return data
+
+
+def _is_plain(index: pd.Index) -> bool:
+    return bool(index.equals(pd.RangeIndex(len(index))))
