@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs
+.PHONY: demo test test-pandas3 lint docs
 
 demo: .venv/.base
 	@mkdir -p demo
@@ -10,6 +10,15 @@ demo: .venv/.base
 
 test: .venv/.test
 	$(BIN)/python -m pytest -q -n 2
+
+# anndata holds pandas at 2 in .venv, so reading and writing are tested again without it.
+test-pandas3: .venv-pandas3/.ready
+	.venv-pandas3/bin/python -m pytest -q -n 2 tests/io tests/cli tests/partitions tests/pinned tests/released tests/reports
+
+.venv-pandas3/.ready: pyproject.toml
+	$(PYTHON) -m venv .venv-pandas3
+	.venv-pandas3/bin/python -m pip install --quiet --editable ".[files,test]" "pandas>=3"
+	touch $@
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

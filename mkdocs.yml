@@ -10,7 +10,9 @@ nav:
       - Compose operators in DEAP: guides/deap-user.md
       - Tune and run a study: guides/researcher.md
   - Topics:
-      - Input and output: input.md
+      - Files: files.md
+      - What your columns mean: input.md
+      - Output: output.md
       - Choosing k, and what to trust: choosing-k.md
       - Python: python.md
       - Objectives: objectives.md

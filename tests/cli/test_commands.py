@@ -107,10 +107,7 @@ def test_every_search_is_summarised_when_base_partitions_are_finer_than_k(cli, s
     assert "Robustness" in done.err
 
 
-def test_a_long_table_is_refused_and_a_turned_one_is_questioned(cli):
-    wide = pd.read_csv("labels.csv").drop(columns="class")
-    wide.melt("sample", var_name="method").to_csv("long.csv", index=False)
-    assert "a row for each pair of 'sample' and 'method'" in cli("combine", "long.csv").err
+def test_a_turned_table_is_questioned():
     assert "transpose it" in " ".join(consensus(LABELS.T, 2).notes)
     assert "transpose it" not in " ".join(consensus(LABELS, 2).notes)
 

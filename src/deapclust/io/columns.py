@@ -79,7 +79,8 @@ class ColumnType:
         keys = {spelling_key(word): code for code, word in enumerate(self.words)}
         exact = self.words.get_indexer(cells.texts)
         alike = [keys.get(spelling_key(text), -1) for text in cells.texts]
-        codes = np.where(cells.is_missing, -1, np.where(exact < 0, alike, exact))
+        codes = np.where(exact < 0, np.array(alike, np.int64), exact)
+        codes[cells.is_missing] = -1
         return pd.Categorical.from_codes(cells.spread(codes, -1), self.words)
 
 
