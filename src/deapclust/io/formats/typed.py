@@ -18,9 +18,17 @@ def read_arff(data: bytes, known: FileFormat) -> pd.DataFrame:
 
 
 def read_parquet(data: bytes, known: FileFormat) -> pd.DataFrame:
-    size = require("pyarrow.parquet", "files").read_metadata(io.BytesIO(data))
-    check_cells(size.num_rows * size.num_columns)
-    return pd.read_parquet(io.BytesIO(data))
+    arrow = require("pyarrow", "files")
+    file = require("pyarrow.parquet", "files").ParquetFile(io.BytesIO(data))
+    check_cells(file.metadata.num_rows * file.metadata.num_columns)
+    table = file.read()
+    # Left to itself, pandas makes floats of integers with a gap, and rounds the large ones.
+    nullable = {
+        column.type: pd.array(np.empty(0, str(column.type))).dtype
+        for column in table.columns
+        if column.null_count and arrow.types.is_integer(column.type)
+    }
+    return table.to_pandas(types_mapper=nullable.get, date_as_object=False)
 
 
 def read_npy(data: bytes, known: FileFormat) -> pd.DataFrame:
