@@ -1,12 +1,15 @@
 """Tables by name: a file, `sklearn:wine` or `openml:vowel`."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from deapclust._base.errors import InputError, choose
 from deapclust.io.files import read_file
-from deapclust.io.formats.base import Cells, FileFormat
-from deapclust.io.sheets import Sheet, find_sheet, typed_sheet
+from deapclust.io.formats.base import Cells, Columns, FileFormat
+from deapclust.io.layouts import find_sheet
+from deapclust.io.sheets import Sheet, typed_sheet
+from deapclust.io.turning import Turn, turn_frame
 
 SKLEARN_DATASETS = {name: f"load_{name}" for name in ("breast_cancer", "digits", "iris", "wine")}
 CLASS_COLUMN = "class"
@@ -24,8 +27,15 @@ def load_sheet(
         return _load_named(*source.split(":", 1))
     content = read_file(source, known)
     if isinstance(content, Cells):
-        return find_sheet(content, known.header, expected, known.transpose)
-    return typed_sheet(content, known.transpose)
+        return find_sheet(content, known, expected, drop)
+    columns = content if isinstance(content, Columns) else Columns(content)
+    turn = turn_frame(columns.frame, drop) if known.transpose else Turn(columns.frame)
+    return replace(
+        typed_sheet(turn.table),
+        notes=[*columns.notes, *turn.notes],
+        dropped=turn.dropped,
+        features=columns.features,
+    )
 
 
 def _load_named(origin: str, name: str) -> Sheet:

@@ -1,13 +1,25 @@
 """What every reader takes and returns."""
 
+import csv
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import chardet
+import pandas as pd
 
 from deapclust._base.errors import InputError
 
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 300_000_000
+# Offered more, the detector takes one accented letter for Thai or Chinese.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_REMEDIES: dict[type, str] = {
+    csv.Error: "; look for an unclosed quote",
+    UnicodeDecodeError: "; try --encoding",
+    LookupError: "; try another --encoding",
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,24 @@ class Cells:
 
     rows: list[list[str]]
     separator: str = ""
+    notes: tuple[str, ...] = ()
+    # Whether the format itself says that the first row names the columns, and the first column
+    # the rows. Such a table has no title, footer or units to look for.
+    is_matrix: bool = False
+    # How many rows under a matrix's header describe its samples.
+    n_annotation_rows: int = 0
+    # How many columns after a matrix's first describe its features.
+    n_annotation_columns: int = 0
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The table of a format that names and types its columns itself."""
+
+    frame: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    # Loads the features, where the file keeps them apart from `frame`.
+    features: Callable[[], Any] | None = None
 
 
 def check_bytes(size: int) -> None:
@@ -44,10 +74,33 @@ def check_cells(n_cells: int) -> None:
         raise InputError(f"spans {n_cells:,} cells, over the limit of {MAX_CELLS:,}")
 
 
-def decode(data: bytes, known: FileFormat) -> str:
-    encoding = known.encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
+@contextmanager
+def reading_as(kind: str) -> Iterator[None]:
+    """Turn whatever a library raises on a damaged file into one message."""
+    try:
+        yield
+    except (InputError, MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in a Rust library is no Exception
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"cannot be read: {error.strerror}") from error
+        remedy = _REMEDIES.get(type(error), "" if kind == "CSV" else "; mend it, or save it as CSV")
+        cause = " ".join(str(error).split())
+        raise InputError(f"cannot be read as {kind}: {cause}{remedy}") from error
+
+
+def decode(data: bytes, known: FileFormat) -> tuple[str, tuple[str, ...]]:
+    """The text, and a note if its encoding is not UTF."""
+    encoding = (
+        known.encoding
+        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    )
     if encoding is None:
         raise InputError(
             "is not text; give it the ending of its format, such as .xlsx or .gz, or set --encoding"
         )
-    return data.decode(encoding).removeprefix("\ufeff")
+    text = data.decode(encoding).removeprefix("\ufeff")
+    if encoding.lower().startswith(("utf", "ascii")):
+        return text, ()
+    advice = "" if known.encoding else "; if letters look wrong, set --encoding"
+    return text, (f"Read the text as {encoding}{advice}.",)

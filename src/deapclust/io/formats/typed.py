@@ -10,7 +10,7 @@ from deapclust.io.formats.base import FileFormat, check_cells, decode
 
 
 def read_arff(data: bytes, known: FileFormat) -> pd.DataFrame:
-    content = require("arff", "files").loads(decode(data, known))
+    content = require("arff", "files").loads(decode(data, known)[0])
     frame = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
     return frame.astype(
         {name: "category" for name, kind in content["attributes"] if isinstance(kind, list)}

@@ -1,0 +1,66 @@
+"""Whether a table's first row names its columns."""
+
+from collections.abc import Collection
+from itertools import pairwise
+from typing import Any
+
+from deapclust._base.errors import InputError, listing
+from deapclust.io.numbers import is_number, read_number
+from deapclust.io.sheets import ID_NAME
+from deapclust.partitions.encoding import MISSING_MARKS
+
+
+def is_header(first: list[str], body: Any, expected: Collection[str]) -> bool:
+    """Weigh, column by column, whether the first row is unlike the rows below it."""
+    if any(name in first and not is_number(name) for name in expected):
+        return True
+    unlike = alike = 0
+    numbers, strangers = [], 0
+    step = max(1, len(first) // 100)  # a hundred columns are evidence enough
+    for cell, column in list(zip(first, body.T, strict=True))[::step]:
+        seen = [text for text in map(str.strip, column) if text not in MISSING_MARKS]
+        values = set(seen)
+        if cell in MISSING_MARKS or not values:
+            continue
+        numeric = 2 * sum(map(is_number, seen[:50])) > len(seen[:50])
+        if number := read_number(cell) or read_number(cell, ","):
+            numbers.append(number[0])
+            strangers += _is_stranger(number[0], values)
+        elif numeric or (cell not in values and 2 * len(values) <= len(seen)):
+            unlike += 1
+        elif cell in values:
+            alike += 1
+    counts_up = len(numbers) > 1 and all(a < b for a, b in pairwise(numbers))
+    is_positions = (
+        counts_up and numbers[0] <= 1 and numbers[-1] - numbers[0] == step * (len(numbers) - 1)
+    )
+    corner, leading = first[0], [cell.strip() for cell in body[:, 0]]
+    names_an_id = bool(ID_NAME.fullmatch(corner)) and corner not in leading
+    if (
+        names_an_id
+        and len(set(leading)) == len(leading)
+        and (corner or not any(map(is_number, leading)))
+    ):
+        return True
+    if counts_up and (unlike or names_an_id or (is_positions and strangers)):
+        return True
+    is_strange = len(numbers) > 1 and strangers >= len(numbers) * (0.5 if counts_up else 0.75)
+    if not (is_positions or (is_strange and (counts_up or len(body) >= 8))):
+        alike += len(numbers)
+        repeats = unlike and (body == first).all(axis=1).any()  # two files joined
+        if unlike > alike or repeats or (names_an_id and not alike):
+            return True
+        if alike and not unlike:
+            return False
+    raise InputError(
+        f"the first row ({listing(first, 4)}) could be column names or data; "
+        "say which with --header or --no-header"
+    )
+
+
+def _is_stranger(number: float, values: set[str]) -> bool:
+    """Whether a number lies outside a column's range, or is whole where the column is not."""
+    column = [read[0] for text in values if (read := read_number(text) or read_number(text, ","))]
+    if not column or not min(column) <= number <= max(column):
+        return True
+    return number.is_integer() and not any(value.is_integer() for value in column)

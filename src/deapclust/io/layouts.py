@@ -1,0 +1,212 @@
+"""From a file's cells to a sheet: finding the table, and saying what was left out."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deapclust._base.errors import InputError, counted, listing
+from deapclust.io.formats.base import Cells, FileFormat
+from deapclust.io.headers import is_header
+from deapclust.io.margins import ROWS_TO_JUDGE, count_footer, count_preamble, is_units_row
+from deapclust.io.numbers import is_number
+from deapclust.io.sheets import Sheet
+from deapclust.io.turning import Turn, annotation_note, turn_cells
+
+_TOTAL = re.compile(r"(grand |sub ?)?totals?:?|sum|mean|average", re.IGNORECASE)
+
+
+@dataclass
+class _Grid:
+    """Cells in a rectangle, with the number of each row."""
+
+    cells: Any
+    numbers: list[int]
+    # Whether the first row names the columns; None while that is open.
+    has_header: bool | None
+    notes: list[str] = field(default_factory=list)
+    turn: Turn | None = None
+
+    def remove_rows(self, places: list[int]) -> None:
+        self.cells = np.delete(self.cells, places, axis=0)
+        self.numbers = np.delete(self.numbers, places).tolist()
+
+
+def find_sheet(
+    cells: Cells, known: FileFormat, expected: Collection[str] = (), drop: Collection[str] = ()
+) -> Sheet:
+    """Find the table among `cells`. Names that the user gave, in `expected`, mark the header."""
+    find_grid = _matrix_grid if cells.is_matrix else _plain_grid
+    grid = find_grid(cells, known, expected, drop)
+
+    first, skip = [cell.strip() for cell in grid.cells[0]], int(bool(grid.has_header))
+    names = first if grid.has_header else [str(place + 1) for place in range(len(first))]
+    frame = pd.DataFrame(grid.cells[skip:], grid.numbers[skip:], names, dtype=object, copy=False)
+    padding = [
+        not cell and not any(map(str.strip, grid.cells[:, at])) for at, cell in enumerate(first)
+    ]
+    if any(padding):
+        frame = frame.loc[:, np.logical_not(padding)]
+    _refuse_rows_that_are_not_data(frame, bool(grid.has_header))
+
+    sheet = Sheet(frame, cells.separator, [*cells.notes, *grid.notes])
+    if not grid.has_header:
+        sheet.notes.append("Found no header, so the columns are numbered from 1.")
+    if cells.separator == " ":
+        sheet.notes.append("Split the cells at spaces.")
+    if grid.turn:
+        sheet.notes += grid.turn.notes
+        sheet.dropped = grid.turn.dropped
+    elif len(first) == 1:
+        _restore_blank_lines(sheet, grid.numbers)
+
+    corner = frame.columns[0]
+    names_rows = not corner or cells.is_matrix or (grid.turn and grid.turn.names_samples)
+    if names_rows and list(frame).count(corner) == 1 and frame.shape[1] > 1:
+        sheet.row_names = corner
+    return sheet
+
+
+def _is_blank_line(row: list[str], is_wide: bool) -> bool:
+    # A lone "" is a missing value in a table of one column.
+    return not row or (is_wide and len(row) == 1 and not row[0].strip())
+
+
+def _matrix_grid(
+    cells: Cells, known: FileFormat, expected: Collection[str], drop: Collection[str]
+) -> _Grid:
+    """The table of a format that says where its annotations are. The user may name one to keep."""
+    numbers = [at for at, row in enumerate(cells.rows, 1) if row]
+    grid = _Grid(_as_rectangle([row for row in cells.rows if row], numbers), numbers, True)
+    row_names, column_names = grid.cells[:, 0], grid.cells[0]
+    wanted = {name.lower() for name in expected}
+    rows = [
+        at
+        for at in range(1, 1 + cells.n_annotation_rows)
+        if not (known.transpose and row_names[at].lower() in wanted)
+    ]
+    if rows:
+        grid.notes.append(annotation_note(row_names[rows], "row"))
+        grid.remove_rows(rows)
+    columns = list(range(1, 1 + cells.n_annotation_columns))
+    if known.transpose:
+        _turn(grid, turn_cells(grid.cells, True, expected, drop, columns))
+    elif columns := [at for at in columns if column_names[at].lower() not in wanted]:
+        grid.notes.append(annotation_note(column_names[columns], "column"))
+        grid.cells = np.delete(grid.cells, columns, axis=1)
+    return grid
+
+
+def _plain_grid(
+    cells: Cells, known: FileFormat, expected: Collection[str], drop: Collection[str]
+) -> _Grid:
+    """The table between any titles and any footer."""
+    is_wide = any(len(row) > 1 for row in cells.rows[:ROWS_TO_JUDGE])
+    numbers = [at for at, row in enumerate(cells.rows, 1) if not _is_blank_line(row, is_wide)]
+    rows = [cells.rows[number - 1] for number in numbers]
+    end = len(rows) - count_footer(rows[count_preamble(rows) :])
+    start = count_preamble(rows[:end])
+
+    grid = _lay_out(rows[start:end], numbers[start:end], known.header)
+    if known.transpose:
+        _remove_units(grid)
+        _turn(grid, turn_cells(grid.cells, grid.has_header, expected, drop))
+    if grid.has_header is None:
+        first = [cell.strip() for cell in grid.cells[0]]
+        grid.has_header = is_header(first, grid.cells[1 : ROWS_TO_JUDGE + 1], expected)
+    if grid.has_header and not known.transpose:
+        _remove_units(grid)
+    if start and not grid.has_header and not known.transpose:
+        start = _start_without_header(rows, numbers, start, known)
+        grid = _lay_out(rows[start:end], numbers[start:end], False)
+
+    if titles := sum(any(map(str.strip, row)) for row in rows[:start]):
+        grid.notes.insert(0, f"Skipped {counted(titles, 'title row')} above the table.")
+    if footer := [text for row in rows[end:] if (text := " ".join(row).strip())]:
+        grid.notes.append(
+            f"Skipped {counted(len(footer), 'footer row')} below the table, "
+            f"from row {numbers[end]}: {listing((text[:40] for text in footer), 3)}."
+        )
+    return grid
+
+
+def _lay_out(rows: list[list[str]], numbers: list[int], has_header: bool | None) -> _Grid:
+    if len(rows) < 2:
+        raise InputError(f"holds no table: it has {counted(len(rows), 'row')}")
+    if rows[0][0] == "#" and len(rows[0]) == len(rows[1]) + 1:
+        rows[0], has_header = rows[0][1:], True  # numpy comments its header out
+    if len(rows[0]) + 1 == len(rows[1]) and any(row[-1].strip() for row in rows[1:]):
+        rows[0], has_header = ["", *rows[0]], True  # R writes no name above the row names
+    return _Grid(_as_rectangle(rows, numbers), numbers, has_header)
+
+
+def _as_rectangle(rows: list[list[str]], numbers: list[int]) -> Any:
+    width = len(rows[0])
+    for place, row in enumerate(rows):
+        if len(row) == width:
+            continue
+        if len(row) > width and not any(map(str.strip, row[width:])):
+            rows[place] = row[:width]
+        elif len(row) < width and not any(map(str.strip, rows[0][len(row) :] if any(row) else [])):
+            rows[place] = row + [""] * (width - len(row))
+        else:
+            raise InputError(
+                f"row {numbers[place]} has {counted(len(row), 'cell')} but row {numbers[0]} has "
+                f"{width} (it starts {row[0][:30]!r}). Remove or mend it, or set --separator"
+            )
+    return np.array(rows, dtype=object)
+
+
+def _start_without_header(
+    rows: list[list[str]], numbers: list[int], start: int, known: FileFormat
+) -> int:
+    """Titles come with a header. Without one, the rows before `start` are more likely data."""
+    width = len(rows[start])
+    as_wide = [place for place in range(start) if len(rows[place]) == width]
+    has_words = any(any(row) and row[0][:1] != "#" for row in rows[:start])
+    if known.header is None and has_words and (as_wide or width == 2):
+        raise InputError(
+            f"row {numbers[0]} could be a title, a header or data. Remove a title; or else "
+            "set --no-header, or --separator ';' for a table of one column"
+        )
+    return min(as_wide, default=start)
+
+
+def _remove_units(grid: _Grid) -> None:
+    if len(grid.cells) > 2 and is_units_row(grid.cells[1], grid.cells[2:]):
+        units = listing((cell for cell in grid.cells[1] if cell.strip()), 4)
+        grid.notes.append(f"Skipped row {grid.numbers[1]}, which gives units: {units}.")
+        grid.remove_rows([1])
+
+
+def _turn(grid: _Grid, turn: Turn) -> None:
+    grid.cells, grid.turn = turn.table, turn
+    grid.numbers = list(range(1, len(grid.cells) + 1))
+    if grid.has_header is None and turn.names_samples:
+        grid.has_header = True
+
+
+def _restore_blank_lines(sheet: Sheet, numbers: list[int]) -> None:
+    """In a table of one column, a blank line is a missing value, unless every line has one."""
+    if len(numbers) > 3 and np.diff(numbers).min() > 1:
+        sheet.notes.append("Skipped the blank lines between all rows.")
+        return
+    n_header_rows = int(sheet.frame.index[0] != numbers[0])
+    every_row = range(numbers[0] + n_header_rows, numbers[-1] + 1)
+    sheet.frame = sheet.frame.reindex(every_row, fill_value="")
+
+
+def _refuse_rows_that_are_not_data(frame: pd.DataFrame, header: bool) -> None:
+    leading = frame.iloc[:, 0]
+    if header and frame.shape[1] > 1 and not all(map(is_number, frame.columns[1:])):
+        for number in frame.index[leading == frame.columns[0]]:
+            if [cell.strip() for cell in frame.loc[number]] == list(frame.columns):
+                raise InputError(f"row {number} repeats the header; remove it")
+    for number, cell in leading.iloc[-3:].items():
+        if _TOTAL.fullmatch(cell.strip()) and (leading == cell).sum() == 1:
+            raise InputError(
+                f"row {number} ({cell.strip()!r}) is a summary, not a sample; remove it"
+            )
