@@ -12,9 +12,10 @@ import pandas as pd
 
 from deapclust._base.errors import InputError
 from deapclust.io.formats import base
+from deapclust.io.formats.arff import read_arff
 from deapclust.io.formats.base import Cells, Columns, FileFormat, check_bytes, reading_as
 from deapclust.io.formats.text import read_text
-from deapclust.io.formats.typed import read_arff, read_npy, read_parquet
+from deapclust.io.formats.typed import read_npy, read_parquet
 from deapclust.io.formats.workbook import read_workbook
 
 Content: TypeAlias = Cells | Columns | pd.DataFrame

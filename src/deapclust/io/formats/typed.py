@@ -1,4 +1,4 @@
-"""Formats that name and type their columns themselves."""
+"""Parquet files and NumPy arrays."""
 
 import io
 
@@ -6,15 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import require
-from deapclust.io.formats.base import FileFormat, check_cells, decode
-
-
-def read_arff(data: bytes, known: FileFormat) -> pd.DataFrame:
-    content = require("arff", "files").loads(decode(data, known)[0])
-    frame = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
-    return frame.astype(
-        {name: "category" for name, kind in content["attributes"] if isinstance(kind, list)}
-    )
+from deapclust.io.formats.base import FileFormat, check_cells
 
 
 def read_parquet(data: bytes, known: FileFormat) -> pd.DataFrame:
