@@ -79,7 +79,7 @@ def test_a_supervised_result_says_so(cli):
         ("tune features.csv -k 3", "name it out.json"),
         ("combine labels.csv -k 2:5", "a range such as 2-10"),
         ("combine labels.csv -k 3 --params population=30", "--param population=30"),
-        ("cluster cells.h5ad -k 3", ".h5ad files are not read"),
+        ("cluster cells.rds -k 3", ".rds files are not read"),
         ("cluster sklearn:wines -k 3", "choose from"),
         ("cluster features.csv -k 3 --seed -1", "seed"),
     ],

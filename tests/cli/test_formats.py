@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from deapclust import consensus
+from deapclust.io.files import READERS
 from tests.helpers import features_for, planted
 
 LABELS, TRUTH = planted(n=40, members=4)
@@ -62,9 +63,18 @@ def test_several_sheets_must_be_chosen_among(cli):
     assert len(cli("cluster", "t.xlsx", "--sheet", "new", *RUN).table) == 40
 
 
-@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.npy", "t.arff", "t.csv.gz", "t.csv"])
-def test_a_damaged_file_gets_one_message(cli, name):
-    Path(name).write_bytes(bytes(range(256)) * 4)
+@pytest.mark.parametrize("content", [b"", bytes(range(256)) * 4], ids=["empty", "binary"])
+@pytest.mark.parametrize("ending", [*READERS, ".h5ad", ".gct", ".csv.gz", ".csv"])
+def test_a_damaged_file_gets_one_message(cli, ending, content):
+    Path(f"t{ending}").write_bytes(content)
+    done = cli("cluster", f"t{ending}", *RUN)
+    assert (done.status, done.err.count("\n")) == (2, 1)
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.npy", "t.csv.gz"])
+def test_a_file_cut_short_gets_one_message(cli, name):
+    SAVED[name](name)
+    Path(name).write_bytes(Path(name).read_bytes()[:-100])
     done = cli("cluster", name, *RUN)
     assert (done.status, done.err.count("\n")) == (2, 1)
 

@@ -1,6 +1,7 @@
 """Turning a file's bytes into cells, by the reader for its ending."""
 
 import gzip
+import io
 import re
 import sys
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from deapclust._base.errors import InputError
 from deapclust.io.formats import base
 from deapclust.io.formats.arff import read_arff
 from deapclust.io.formats.base import Cells, Columns, FileFormat, check_bytes, reading_as
+from deapclust.io.formats.h5ad import H5AD, read_h5ad
 from deapclust.io.formats.text import read_text
 from deapclust.io.formats.typed import read_npy, read_parquet
 from deapclust.io.formats.workbook import read_workbook
@@ -27,7 +29,7 @@ READERS: dict[str, tuple[str, Callable[[bytes, FileFormat], Content]]] = {
     ".arff": ("ARFF", read_arff),
     ".npy": ("a NumPy array", read_npy),
 }
-_UNREAD = re.compile(r"\.(json|pkl|pickle|zip|npz|h5|h5ad|gctx|loom|rds|rdata|mat|sav|dta|feather)")
+_UNREAD = re.compile(r"\.(json|pkl|pickle|zip|npz|h5|gctx|loom|rds|rdata|mat|sav|dta|feather)")
 
 
 def read_file(source: str, known: FileFormat) -> Content:
@@ -35,8 +37,15 @@ def read_file(source: str, known: FileFormat) -> Content:
     suffix = Path(source.lower().removesuffix(".gz")).suffix
     if _UNREAD.fullmatch(suffix):
         raise InputError(
-            f"{suffix} files are not read; save it as CSV, or as one of {', '.join(READERS)}"
+            f"{suffix} files are not read; save it as CSV, or as one of {', '.join(READERS)}, .h5ad"
         )
+    if suffix == ".h5ad":
+        # Read in parts, so that the file may be far larger than what is used of it.
+        with reading_as(H5AD):
+            is_packed = source.lower().endswith(".gz")
+            return read_h5ad(io.BytesIO(_read_bytes(source)) if is_packed else Path(source), known)
+    if known.embedding is not None:
+        raise InputError("is not an .h5ad file, so --embedding does not apply")
     kind, reader = READERS.get(suffix, ("CSV", read_text))
     with reading_as(kind):
         return reader(_read_bytes(source), known)

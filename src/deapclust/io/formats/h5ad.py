@@ -1,0 +1,84 @@
+"""AnnData files. Only the parts that are used are read."""
+
+import io
+from functools import partial
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from scipy.sparse import csr_array, issparse
+
+from deapclust._base.errors import InputError, listing, require
+from deapclust.io.formats import base
+from deapclust.io.formats.base import Columns, FileFormat, reading_as
+
+H5AD = "an AnnData file"
+
+
+def read_h5ad(source: Path | io.BytesIO, known: FileFormat) -> Columns:
+    """The columns of .obs, and a function that loads X or the chosen embedding."""
+    if known.transpose:
+        raise InputError("has its samples in rows, as every .h5ad file does; leave out --transpose")
+    if isinstance(source, Path):
+        source.open("rb").close()  # h5py's message for a missing file runs over several lines
+    with _open(source) as file:
+        if "obs" not in file:
+            raise InputError("is HDF5, but not an AnnData file: it has no .obs")
+        if not hasattr(file["obs"], "keys"):
+            raise InputError("is from anndata before 0.7; read it with anndata and write it again")
+        if known.embedding not in (None, "X", *file.get("obsm", ())):
+            raise InputError(
+                f"--embedding: .obsm has no key {known.embedding!r}; {_embeddings(file)}"
+            )
+        obs = _read(file["obs"])
+    return Columns(obs, features=partial(_load_features, source, known.embedding or "X", len(obs)))
+
+
+def _load_features(source: Path | io.BytesIO, key: str, n_rows: int) -> Any:
+    with reading_as(H5AD), _open(source) as file:
+        element = file.get("X") if key == "X" else file["obsm"][key]
+        if element is None:
+            raise InputError(f"has no X, so it needs --embedding; {_embeddings(file)}")
+        if (n_values := _count_values(element)) > base.MAX_CELLS:
+            raise InputError(
+                f"{key} holds {n_values:,} values, over the limit of {base.MAX_CELLS:,}; "
+                f"choose a smaller --embedding ({_embeddings(file)})"
+            )
+        values = _read(element)
+        if values.ndim != 2 or values.shape[0] != n_rows or not values.shape[1]:
+            raise InputError(
+                f"{key} has shape {values.shape}; it needs {n_rows:,} rows of features"
+            )
+        if issparse(values):
+            return csr_array(values)
+        if isinstance(values, pd.DataFrame):
+            return values.reset_index(drop=True)
+        if key == "X":
+            names = _read(file["var"]).index.tolist()
+        else:
+            names = [f"{key}_{place + 1}" for place in range(values.shape[1])]
+        return pd.DataFrame(values, columns=names, copy=False)
+
+
+def _count_values(element: Any) -> int:
+    """How many values an array holds. A sparse one's zeros are not stored, and do not count."""
+    if hasattr(element, "shape"):
+        return int(prod(element.shape))
+    if "indptr" in element:
+        return max(map(_count_values, element.values()))
+    return sum(map(_count_values, element.values()))
+
+
+def _embeddings(file: Any) -> str:
+    keys = list(file.get("obsm", ()))
+    return f".obsm has {listing(keys, 12)}" if keys else ".obsm is empty"
+
+
+def _open(source: Path | io.BytesIO) -> Any:
+    require("anndata", "anndata")  # the extra brings h5py too
+    return require("h5py", "anndata").File(source, "r")
+
+
+def _read(element: Any) -> Any:
+    return require("anndata.io", "anndata").read_elem(element)
