@@ -64,6 +64,7 @@ def test_a_footer_is_skipped_with_a_note(load, footer, separator):
         "#13,,,\n",
         "s12,NA,?,\n",
         "s12,m,,\n",
+        "s12,-,-,\n",
         ",,,a\n",
         ",,,by the old wall near the gate\n",
         "Note: late,1.5,,\n",
@@ -81,7 +82,7 @@ def test_a_row_cut_short_is_no_footer(load):
 
 
 @pytest.mark.parametrize(
-    "units", [",cm,kg,", ",(cm),(kg),", "unit,[m],[g/l],-", ",°C,,", ",mg/dL,score,text"]
+    "units", [",cm,kg,", ",(cm),(kg),", "unit,[m],[g/l],-", ",°C,,", ",-,-,", ",mg/dL,score,text"]
 )
 def test_a_row_of_units_is_skipped_with_a_note(load, units):
     sheet = load(f"{HEADER}{units}\n{ROWS}")

@@ -110,7 +110,8 @@ def _is_remark(row: list[str], above: list[list[str]], n_above: int) -> bool:
 
 def is_units_row(row: Any, body: Any) -> bool:
     """Whether the row under a header gives units, and nothing that a sample would."""
-    n_units = 0
+    # A dash says "no unit", unless the row could be a sample with a missing value.
+    n_units = sum(cell.strip() == "-" for cell in row) if _lacks_id(row, body) else 0
     for text, column in zip(row, body[:_NEIGHBOURS].T, strict=True):
         cell = text.strip()
         if cell in MISSING_NUMBERS:
@@ -125,3 +126,10 @@ def is_units_row(row: Any, body: Any) -> bool:
         elif not (_NO_UNIT.fullmatch(cell) or cell[0] + cell[-1] in ("()", "[]")):
             return False
     return n_units > 0
+
+
+def _lacks_id(row: Any, body: Any) -> bool:
+    """Whether a row is blank where each row below has a name of its own."""
+    leading = body[:_NEIGHBOURS, 0]
+    names = {cell for cell in _filled(leading) if not is_number(cell)}
+    return not row[0].strip() and len(names) == len(leading)
