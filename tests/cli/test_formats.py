@@ -6,10 +6,11 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from deapclust import consensus
 from deapclust.io.files import READERS
-from tests.helpers import features_for, planted
+from tests.helpers import features_for, planted, same_partition
 
 LABELS, TRUTH = planted(n=40, members=4)
 IDS = pd.Index([f"s{row}" for row in range(40)], name="id")
@@ -145,3 +146,27 @@ def test_a_column_of_lists_is_named(cli):
     FEATURES.assign(extra=[[1, 2]] * 40).to_parquet("t.parquet")
     assert "'extra' holds lists" in cli("cluster", "t.parquet", *RUN).err
     assert cli("cluster", "t.parquet", "--drop", "extra", *RUN).status == 0
+
+
+def test_a_turned_table_drops_by_the_names_in_the_file(cli):
+    FEATURES.to_csv("clean.csv")
+    turned = FEATURES.assign(w=np.arange(40) % 7).T.assign(blank=0.5, Entrez=[7157, 1956, 4609, 1])
+    turned.rename_axis("gene").to_csv("t.csv")
+    done = cli("cluster", "t.csv", "--transpose", "--drop", "blank,w", *RUN)
+    assert done.out == cli("cluster", "clean.csv", *RUN).out.replace("id,", "sample,", 1)
+    assert "named 'v'" in cli("cluster", "t.csv", "--transpose", "--drop", "blank,v").err
+
+
+def test_an_h5ad_file_gives_the_results_of_its_tables(cli):
+    anndata = pytest.importorskip("anndata")
+    labels = pd.DataFrame(LABELS, IDS, list("abcd"))
+    labels.to_csv("labels.csv")
+    FEATURES.to_csv("clean.csv")
+    values = FEATURES.to_numpy()
+    anndata.AnnData(values, labels).write_h5ad("dense.h5ad")
+    anndata.AnnData(sparse.csr_matrix(values), labels, obsm={"e": values}).write_h5ad("t.h5ad")
+    clean = cli("cluster", "clean.csv", *RUN).out
+    assert cli("cluster", "dense.h5ad", *RUN).out == clean
+    assert cli("cluster", "t.h5ad", "--embedding", "e", *RUN).out == clean
+    assert same_partition(cli("cluster", "t.h5ad", *RUN).table["cluster"], TRUTH)
+    assert cli("combine", "t.h5ad", "-k", 3).out == cli("combine", "labels.csv", "-k", 3).out
