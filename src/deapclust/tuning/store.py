@@ -4,19 +4,22 @@ import json
 import os
 import re
 import socket
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import optuna
 import psutil
+from optuna.exceptions import UpdateFinishedTrialError
 from optuna.storages import InMemoryStorage, JournalStorage, RDBStorage
-from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
 from optuna.trial import FrozenTrial, TrialState
 
 from deapclust._base.errors import InputError
+from deapclust.tuning.journal import open_journal
 
 # Format 1 is format 2 with one study and no attribute `version`, which is then 1.
 FORMAT = 2
@@ -24,6 +27,9 @@ STUDY_NAME = "deapclust"
 _STUDY_NAMES = re.compile(rf"{STUDY_NAME}(-v\d+)?")
 JOURNAL = "journal.log"
 FINISHED = (TrialState.COMPLETE, TrialState.PRUNED)
+# A running trial shows a sign of life this often, and counts as killed after this long without.
+HEARTBEAT_SECONDS = 2.0
+SILENCE_SECONDS = 10.0
 
 
 @contextmanager
@@ -54,9 +60,8 @@ def open_study(
         _check_settings(*({name: each[name] for name in shared} for each in (stored, settings)))
         study, stored = _open(storage, f"{STUDY_NAME}-v{version}", settings, version)
     _check_settings(stored, settings)
-    for trial in study.get_trials(deepcopy=False, states=[TrialState.RUNNING]):
-        if _is_abandoned(trial):
-            study.tell(trial.number, state=TrialState.FAIL, skip_if_finished=True)
+    with writing():
+        _fail_abandoned(study)
     others = (
         optuna.load_study(study_name=name, storage=storage)
         for name in optuna.get_all_study_names(storage)
@@ -70,7 +75,26 @@ def _opening() -> Iterator[None]:
     try:
         yield
     except Exception as error:  # every database driver has errors of its own
-        raise InputError(f"the store cannot be opened: {str(error).splitlines()[0]}") from error
+        raise InputError(f"the store cannot be opened: {_reason(error)}") from error
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """Turn a failure of the store, such as a full disk, into a message."""
+    try:
+        yield
+    except UpdateFinishedTrialError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"the store cannot be written: {_reason(error)}. "
+            "Finished trials are kept; mend that and run the same command"
+        ) from error
+
+
+def _reason(error: BaseException) -> str:
+    error = error.__cause__ or error  # Optuna wraps a database's own words
+    return getattr(error, "strerror", None) or str(error).partition("\n")[0]
 
 
 def _open(
@@ -85,8 +109,9 @@ def _open(
             load_if_exists=True,
         )
     if "settings" not in study.user_attrs and not study.get_trials(deepcopy=False):
-        study.set_user_attr("version", version)  # first, so that no worker finds settings alone
-        study.set_user_attr("settings", settings)
+        with writing():
+            study.set_user_attr("version", version)  # first, so that none finds settings alone
+            study.set_user_attr("settings", settings)
     stored = study.user_attrs.get("settings", {})  # another worker may have been quicker
     if stored.get("format") not in (1, FORMAT):
         raise InputError(
@@ -119,6 +144,26 @@ def claim(study: optuna.Study) -> tuple[optuna.Trial, int]:
     return trial, slot
 
 
+@contextmanager
+def showing_life(trial: optuna.Trial) -> Iterator[None]:
+    """Count up the trial's `heartbeat`, by which other hosts tell it from a killed one."""
+    ended = threading.Event()
+
+    def beat() -> None:
+        beats = count(1)
+        while not ended.wait(HEARTBEAT_SECONDS):
+            with suppress(Exception):  # storing the result meets the same fault, and reports it
+                trial.set_user_attr("heartbeat", next(beats))
+
+    heart = threading.Thread(target=beat, daemon=True)
+    heart.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        heart.join()
+
+
 def finished_trials(study: optuna.Study) -> list[FrozenTrial]:
     return sorted(
         study.get_trials(deepcopy=False, states=FINISHED), key=lambda t: t.user_attrs["slot"]
@@ -131,9 +176,7 @@ def _storage(store: str | Path | None) -> Any:
     if "://" in str(store):
         return RDBStorage(str(store))
     Path(store).mkdir(parents=True, exist_ok=True)
-    journal = str(Path(store) / JOURNAL)
-    # A lock is held for milliseconds, so an older one was left by a killed worker.
-    return JournalStorage(JournalFileBackend(journal, JournalFileOpenLock(journal, grace_period=3)))
+    return JournalStorage(open_journal(Path(store) / JOURNAL))
 
 
 def _name(value: Any) -> Any:
@@ -150,9 +193,33 @@ def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str
             yield "the data differ" if is_data else f"{name} was {old}, and is now {new}"
 
 
-def _is_abandoned(trial: FrozenTrial) -> bool:
-    """Whether its worker is known to be gone. One on another host gets the benefit of the doubt."""
-    host, process = trial.user_attrs.get("worker", (socket.gethostname(), os.getpid()))
+def _fail_abandoned(study: optuna.Study) -> None:
+    """Free the slots of killed trials. Hosts' clocks may differ, so it watches for a heartbeat."""
+
+    def running() -> list[FrozenTrial]:
+        return study.get_trials(deepcopy=False, states=[TrialState.RUNNING])
+
+    def pulses() -> set[tuple[int, int]]:
+        return {(trial.number, trial.user_attrs.get("heartbeat", 0)) for trial in running()}
+
+    def fail(number: int) -> None:
+        with suppress(UpdateFinishedTrialError):  # another worker was quicker
+            study.tell(number, state=TrialState.FAIL, skip_if_finished=True)
+
+    for trial in filter(_worker_is_gone, running()):
+        fail(trial.number)
+    deadline = time.monotonic() + SILENCE_SECONDS
+    silent = pulses()
+    while silent and time.monotonic() < deadline:
+        time.sleep(HEARTBEAT_SECONDS / 10)
+        silent &= pulses()
+    for number, _ in sorted(silent):
+        fail(number)
+
+
+def _worker_is_gone(trial: FrozenTrial) -> bool:
+    """Only a process of this host can be looked up."""
+    host, process = trial.user_attrs.get("worker", (None, None))
     return host == socket.gethostname() and (
         process == os.getpid() or not psutil.pid_exists(process)
     )

@@ -1,10 +1,12 @@
 """One trial: propose a setting, race it, and store what it gave."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import optuna
 from optuna.distributions import CategoricalDistribution, IntDistribution
+from optuna.exceptions import UpdateFinishedTrialError
 from optuna.trial import TrialState
 
 from deapclust._base.errors import InputError
@@ -37,23 +39,38 @@ def stored_records(study: optuna.Study, race: Race) -> list[Record]:
 
 
 def run_trial(study: optuna.Study, race: Race, goal: Goal, racing: bool) -> None:
-    trial, slot = stores.claim(study)
-    try:
-        records, landmarks = stored_records(study, race), race.space.landmarks()
-        point = landmarks[slot] if slot < len(landmarks) else _propose(race, goal, records, slot)
+    # After a long silence, as in a laptop's sleep, another worker has taken the slot over.
+    with suppress(UpdateFinishedTrialError):
+        with stores.writing():
+            trial, slot = stores.claim(study)
+        try:
+            with stores.showing_life(trial):
+                result = _race_slot(trial, slot, race, goal, racing)
+            with stores.writing():
+                _finish(trial, result, race.record(**result))
+        except BaseException:
+            with suppress(Exception):  # the store itself may be what failed
+                study.tell(trial, state=TrialState.FAIL)
+            raise
+
+
+def _race_slot(
+    trial: optuna.Trial, slot: int, race: Race, goal: Goal, racing: bool
+) -> dict[str, Any]:
+    records, landmarks = stored_records(trial.study, race), race.space.landmarks()
+    point = landmarks[slot] if slot < len(landmarks) else _propose(race, goal, records, slot)
+    with stores.writing():
         _show_point(trial, race.space, point)
-        result = race.run(
-            point, lambda runner: racing and slot > 0 and goal.has_lost(runner, records)
-        )
-        trial.set_user_attr("result", result)
-    except BaseException:
-        study.tell(trial, state=TrialState.FAIL)
-        raise
-    record = race.record(**result)
+    return race.run(point, lambda runner: racing and slot > 0 and goal.has_lost(runner, records))
+
+
+def _finish(trial: optuna.Trial, result: dict[str, Any], record: Record) -> None:
+    trial.set_user_attr("result", result)
     if record.complete:
-        study.tell(trial, [record.quality.mean(), record.cost.mean()])
+        values = [record.quality.mean(), record.cost.mean()]
+        trial.study.tell(trial, values, skip_if_finished=True)
     else:
-        study.tell(trial, state=TrialState.PRUNED)
+        trial.study.tell(trial, state=TrialState.PRUNED, skip_if_finished=True)
 
 
 def _propose(race: Race, goal: Goal, records: list[Record], slot: int) -> dict[str, Any]:
