@@ -160,8 +160,11 @@ def test_a_mistake_is_reported_before_any_work(cli, old, new, message):
 
 
 def count_stored():
-    with closing(sqlite3.connect("out/study.sqlite")) as connection:
-        return connection.execute("SELECT count(*) FROM results").fetchone()[0]
+    try:
+        with closing(sqlite3.connect("file:out/study.sqlite?mode=ro", uri=True)) as connection:
+            return connection.execute("SELECT count(*) FROM results").fetchone()[0]
+    except sqlite3.OperationalError:  # it is not made yet
+        return 0
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
@@ -181,7 +184,7 @@ def test_resumes_after_a_signal(how):
     with subprocess.Popen(
         command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as process:
-        while not Path("out/study.sqlite-wal").exists() or count_stored() < 10:
+        while count_stored() < 10:
             assert process.poll() is None
             time.sleep(0.02)
         process.send_signal(how)

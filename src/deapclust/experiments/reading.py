@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,12 +30,31 @@ def read_study(folder: str | Path) -> pd.DataFrame:
     path = Path(folder) / FILE_NAME
     if not path.is_file():
         raise InputError(f"{folder} is not the output folder of a study: it has no {FILE_NAME}")
-    # Opening a store may upgrade it, and SQLite writes beside a file even to read it.
+    # Opening a store may upgrade it.
     with TemporaryDirectory() as scratch:
         try:
-            for part in sorted(path.parent.glob(f"{FILE_NAME}*")):
-                shutil.copyfile(part, Path(scratch, part.name))
+            _copy(path, Path(scratch))
             with connect(Path(scratch, FILE_NAME), path.parent) as store:
                 return runs_table(store.runs(), "resampled", "version")
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"{path} cannot be read: {error}") from error
+
+
+def _copy(path: Path, folder: Path) -> None:
+    """Through SQLite if that leaves no trace, since a running study may be half way in a commit."""
+    if not _has_write_ahead_log(path):
+        with (
+            suppress(sqlite3.OperationalError),  # a killed commit must be undone, in the copy
+            closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as store,
+            closing(sqlite3.connect(folder / FILE_NAME)) as copy,
+        ):
+            store.backup(copy)
+            return
+    for part in sorted(path.parent.glob(f"{FILE_NAME}*")):
+        shutil.copyfile(part, folder / part.name)
+
+
+def _has_write_ahead_log(path: Path) -> bool:
+    """By the file's header: SQLite would write beside such a file even to read it."""
+    with path.open("rb") as file:
+        return file.read(19)[18:] == b"\x02"

@@ -2,8 +2,10 @@
 
 import json
 import sqlite3
+import threading
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,9 @@ _TABLES = (
     "runs (key TEXT PRIMARY KEY, description TEXT)",
     "records (name TEXT PRIMARY KEY, value TEXT)",
 )
+_PUT = "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)"
+# A commit waits for the disk, so results that come faster than this share one.
+SECONDS_BETWEEN_COMMITS = 0.25
 
 
 def digest(*parts: Any) -> str:
@@ -31,53 +36,86 @@ class Store:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
+        self._lock = threading.RLock()
+        self._waiting: dict[tuple[str, int], tuple[Any, str | None]] = {}
+        self._next_commit = 0.0
 
     def put(self, key: str, version: int, value: Any, error: str | None = None) -> None:
+        """Store a result now; or, straight after another, within SECONDS_BETWEEN_COMMITS."""
         stored = value if isinstance(value, bytes) else json.dumps(value)
-        self._connection.execute(
-            "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)", (key, version, stored, error)
-        )
+        with self._lock:
+            is_first = not self._waiting
+            self._waiting[key, version] = stored, error
+            delay = self._next_commit - time.monotonic()
+            if delay <= 0:
+                self.commit()
+            elif is_first:  # the next result may be hours away
+                threading.Timer(delay, self.try_commit).start()
+
+    def commit(self) -> None:
+        with self._lock:
+            rows = [(*job, *outcome) for job, outcome in self._waiting.items()]
+            if not rows:
+                return
+            try:
+                self._write(_PUT, rows)
+            except sqlite3.OperationalError:  # a disk that is nearly full may still take some
+                for row in rows:
+                    self._write(_PUT, [row])
+            self._waiting.clear()
+            self._next_commit = time.monotonic() + SECONDS_BETWEEN_COMMITS
+
+    def try_commit(self) -> None:
+        """If it fails the results stay waiting, and the next `commit` reports why."""
+        with suppress(sqlite3.Error):
+            self.commit()
 
     def get(self, key: str, version: int) -> tuple[Any, str | None]:
         """A job's result and its error; both None if that version has not run it."""
         query = "SELECT value, error FROM results WHERE key = ? AND version = ?"
-        value, error = self._connection.execute(query, (key, version)).fetchone() or ("null", None)
+        with self._lock:
+            found = self._waiting.get((key, version))
+            found = found or self._connection.execute(query, (key, version)).fetchone()
+        value, error = found or ("null", None)
         return value if isinstance(value, bytes) else json.loads(value), error
 
     def succeeded(self) -> set[tuple[str, int]]:
-        return set(self._connection.execute("SELECT key, version FROM results WHERE error IS NULL"))
+        return set(self._read("SELECT key, version FROM results WHERE error IS NULL"))
 
     def describe_runs(self, descriptions: Iterable[tuple[str, dict[str, Any]]]) -> None:
         """Keep what each key stands for, so that a run can be read without its study file."""
-        with self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
-            self._connection.executemany(
-                "INSERT OR REPLACE INTO runs VALUES (?, ?)",
-                ((key, json.dumps(description)) for key, description in descriptions),
-            )
+        rows = ((key, json.dumps(description)) for key, description in descriptions)
+        self._write("INSERT OR REPLACE INTO runs VALUES (?, ?)", rows)
 
     def runs(self) -> Iterator[dict[str, Any]]:
         """Every run's description, measures, error and version."""
         query = """SELECT description, value, error, version FROM runs JOIN results USING (key)
             ORDER BY version, runs.rowid"""
-        for description, value, error, version in self._connection.execute(query):
+        for description, value, error, version in self._read(query):
             measures = json.loads(value) or {}
             yield json.loads(description) | measures | {"error": error or "", "version": version}
 
     def count_runs_before(self, version: int) -> int:
         query = "SELECT count(*) FROM runs JOIN results USING (key) WHERE version < ?"
-        return int(self._connection.execute(query, (version,)).fetchone()[0])
+        return int(self._read(query, version)[0][0])
 
     def read_record(self, name: str) -> list[Any]:
         """A list that belongs to the whole store, such as that of the files written."""
-        query = "SELECT value FROM records WHERE name = ?"
-        (value,) = self._connection.execute(query, (name,)).fetchone() or ("[]",)
-        return list(json.loads(value))
+        found = self._read("SELECT value FROM records WHERE name = ?", name)
+        return list(json.loads(found[0][0])) if found else []
 
     def write_record(self, name: str, entries: list[Any]) -> None:
-        self._connection.execute(
-            "INSERT OR REPLACE INTO records VALUES (?, ?)", (name, json.dumps(entries))
-        )
+        self._write("INSERT OR REPLACE INTO records VALUES (?, ?)", [(name, json.dumps(entries))])
+
+    def _read(self, query: str, *values: Any) -> list[Any]:
+        with self._lock:
+            self.commit()
+            return self._connection.execute(query, values).fetchall()
+
+    def _write(self, statement: str, rows: Iterable[tuple[Any, ...]]) -> None:
+        with self._lock, self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            self._connection.executemany(statement, rows)
 
 
 @contextmanager
@@ -99,13 +137,20 @@ def open_store(folder: Path) -> Iterator[Store]:
 @contextmanager
 def connect(path: Path, folder: Path) -> Iterator[Store]:
     """Open the database at `path`, in today's format. `folder` holds its study's files."""
-    with closing(sqlite3.connect(path, isolation_level=None, timeout=30)) as connection:
+    connection = sqlite3.connect(path, isolation_level=None, timeout=30, check_same_thread=False)
+    with closing(connection):
         with connection:  # one transaction, so that a killed upgrade leaves the old format whole
             connection.execute("BEGIN IMMEDIATE")
             _bring_to_format(connection, folder)
-        # Each insert then survives a killed process, without waiting for the disk.
-        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-        yield Store(connection)
+        # Earlier stores have a write-ahead log. That needs shared memory, which hosts on a network
+        # disk do not have. This folds the log into the file.
+        connection.executescript("PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL;")
+        store = Store(connection)
+        try:
+            yield store
+            store.commit()
+        finally:
+            store.try_commit()
 
 
 def _bring_to_format(connection: sqlite3.Connection, folder: Path) -> None:
