@@ -1,13 +1,9 @@
-"""The entry point. It imports nothing heavy until the arguments are known to be good."""
+"""The entry point. It imports next to nothing until it is ready for Ctrl-C."""
 
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
-
-from deapclust._base.errors import InputError
-from deapclust.cli.arguments import build_parser
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -15,17 +11,32 @@ PIPE_CLOSED = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+    """Run a command. Without `argv` it is the process's own, and takes charge of Ctrl-C."""
+    try:
+        if argv is None:
+            from deapclust.cli.interrupts import exit_on_interrupt
+
+            exit_on_interrupt(INTERRUPTED)
+        return _run(list(sys.argv[1:] if argv is None else argv))
+    except KeyboardInterrupt:
+        return _fail("interrupted", INTERRUPTED)
+
+
+def _run(words: list[str]) -> int:
+    from argparse import Namespace
+
+    from deapclust._base.errors import InputError
+    from deapclust.cli.arguments import build_parser
+
     arguments = build_parser().parse_args(words, Namespace(words=words))
     try:
+        # Heavy imports wait until the arguments are known to be good.
         command = import_module(f"deapclust.cli.{arguments.command}")
         return int(command.run(arguments) or 0)
     except InputError as error:
         return _fail(str(error), BAD_INPUT)
     except MemoryError:
         return _fail("out of memory; use fewer rows, columns or clusters", BAD_INPUT)
-    except KeyboardInterrupt:
-        return _fail("interrupted", INTERRUPTED)
     except BrokenPipeError:
         # The reader, such as `head`, has gone. Python must not flush to it again on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -6,9 +6,10 @@ from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import delayed, parallel_config
 
 from deapclust._base.errors import InputError, require
+from deapclust._base.processes import in_workers
 from deapclust.experiments.jobs import Job, attempt
 
 
@@ -29,8 +30,10 @@ def workers(n_jobs: int, dask: str | None) -> Iterator[None]:
 
 def as_finished(jobs: Iterable[Job]) -> Iterator[tuple[str, int, Any, str | None]]:
     # No batches, or finished runs would wait for the rest of theirs.
-    parallel = Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs")
-    outcomes = parallel(map(delayed(attempt), jobs))
+    calls = map(delayed(attempt), jobs)
+    outcomes = in_workers(
+        calls, return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs"
+    )
     try:
         yield from outcomes
     except BrokenExecutor as error:
