@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from deapclust._base.arrays import Floats
+from deapclust._base.limits import check_row_table
 from deapclust.custom_operators.ants.pheromone import draw_choices
 from deapclust.custom_operators.initialisation import (
     aligned_members,
@@ -45,6 +46,7 @@ class AlignedVotes:
 
     @cached_property
     def _votes(self) -> Floats:
+        check_row_table(len(self._objective.ensemble), self._objective.n_clusters)
         votes = np.zeros((len(self._members), self._objective.n_clusters + 1))
         weights = self._objective.ensemble.member_weights
         for labels, weight in zip(self._members.T, weights, strict=True):
@@ -55,6 +57,7 @@ class AlignedVotes:
 def soft_votes(leader: Individual, objective: Objective) -> Floats:
     """Votes in the names of `leader`: each base cluster splits its vote as `leader` splits it."""
     ensemble, weights = objective.ensemble, objective.cluster_weights
+    check_row_table(len(ensemble), leader.n_clusters)
     shares = weighted_shares(ensemble, leader.genes, leader.n_clusters, weights / weights.max())
     return sum_over_votes(ensemble.votes, shares)
 

@@ -1,6 +1,7 @@
 """Making base partitions from features, by a recipe."""
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,14 +9,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import delayed
 from sklearn.base import clone
 
 from deapclust._base.arrays import Ints, Labels
 from deapclust._base.errors import InputError, check_distinct_rows, listing
+from deapclust._base.limits import MAX_TABLE_CELLS, check_cluster_pairs, check_table
+from deapclust._base.processes import in_workers
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import reproducibly
-from deapclust.generation.clusterers import CLUSTERERS, NearestAnchor
+from deapclust.generation.clusterers import CLUSTERERS, TABLE_CELLS, NearestAnchor
 from deapclust.generation.feature_space import FeatureSpace, count_distinct_rows, outlying_rows
 from deapclust.generation.recipes import Recipe
 from deapclust.partitions.encoding import NO_VOTE
@@ -25,6 +28,8 @@ OnProgress = Callable[[str, int, int], None]
 # The named clusterers fit on at most this many rows, or this many a cluster if that is more.
 FIT_ROWS = 4000
 FIT_ROWS_PER_CLUSTER = 50
+# A mixture holds several tables of components by rows at once, in every worker.
+MAX_FIT_CELLS = 100_000_000
 _ROWS_AT_ONCE = 2000
 
 
@@ -71,23 +76,27 @@ def make_base_partitions(
 ) -> BasePartitions:
     """Run a recipe on finite features, dense or sparse. The result does not depend on `n_jobs`."""
     n_rows = X.shape[0]
-    n_distinct = count_distinct_rows(X, math.ceil(recipe.k_range[1] * n_clusters) + n_clusters)
+    n_distinct = _count_enough_rows(X, n_clusters, recipe)
     check_distinct_rows(n_clusters, n_distinct, n_rows)
+    _check_size(n_rows, n_distinct, n_clusters, recipe)
     points = space.transform(X)
     outlying = outlying_rows(points, rng) if n_rows > FIT_ROWS else np.arange(0)
 
     clusterers = list(recipe.clusterers) * recipe.repeats
-    low, high = (max(1, round(multiple * n_clusters)) for multiple in recipe.k_range)
+    low, high = _k_bounds(n_clusters, recipe)
     ks = rng.integers(low, high + 1, len(clusterers))
     ks[rng.permutation(len(ks))[: round(recipe.exact_share * len(ks))]] = n_clusters
     ks = np.minimum(ks, max(n_clusters, min(n_distinct, n_rows - 1)))
+    is_named = [isinstance(clusterer, str) for clusterer in clusterers]
+    check_table(int(ks[is_named].sum()), "base clusters", n_clusters, "ask for fewer")
     streams = np.random.default_rng(draw_seed(rng)).spawn(len(clusterers))
-    outcomes = Parallel(n_jobs, return_as="generator")(
+    calls = (
         delayed(_attempt)(
             points if isinstance(clusterer, str) else X, clusterer, int(k), recipe, outlying, stream
         )
         for clusterer, k, stream in zip(clusterers, ks, streams, strict=True)
     )
+    outcomes = in_workers(calls, n_jobs, return_as="generator")
     columns, models = {}, []
     failed: dict[str, list[str]] = {}
     for done, (name, outcome) in enumerate(zip(_names(clusterers), outcomes, strict=True), 1):
@@ -103,6 +112,57 @@ def make_base_partitions(
         raise InputError(f"no usable base partition: {'; '.join(reasons)}")
     failures = [f"Went on without a base algorithm: {reason}" for reason in reasons]
     return BasePartitions(pd.DataFrame(columns, copy=False), models, space, failures)
+
+
+def check_base_partitions(X: Any, n_clusters: int, recipe: Recipe) -> None:
+    """Refuse, without making them, base partitions that would be too large to fit or to merge."""
+    n_distinct = _count_enough_rows(X, n_clusters, recipe)
+    _check_size(X.shape[0], n_distinct, min(n_clusters, n_distinct), recipe)
+
+
+def _count_enough_rows(X: Any, n_clusters: int, recipe: Recipe) -> int:
+    return count_distinct_rows(X, math.ceil(recipe.k_range[1] * n_clusters) + n_clusters)
+
+
+def _check_size(n_rows: int, n_distinct: int, n_clusters: int, recipe: Recipe) -> None:
+    def excess(k: int) -> str | None:
+        return _excess(n_rows, n_distinct, k, recipe)
+
+    if reason := excess(n_clusters):
+        most = bisect_left(range(1, n_clusters), True, key=lambda k: bool(excess(k)))
+        raise InputError(
+            f"{n_clusters:,} clusters are too many: {reason}. Ask for at most {most:,}, "
+            "or use k-means (`deapclust kmeans`, EvolutionaryKMeans)"
+        )
+    check_cluster_pairs(n_clusters)
+
+
+def _excess(n_rows: int, n_distinct: int, k: int, recipe: Recipe) -> str | None:
+    """The limit that the named clusterers would pass at this k, if any."""
+    named = [clusterer for clusterer in recipe.clusterers if isinstance(clusterer, str)]
+    low, high = (min(bound, n_distinct) for bound in _k_bounds(k, recipe))
+    usual = recipe.exact_share * k + (1 - recipe.exact_share) * (low + high) / 2
+    n_base_clusters = round(len(named) * recipe.repeats * usual)
+    if n_base_clusters * k > MAX_TABLE_CELLS:
+        return f"about {n_base_clusters:,} base clusters times k is over {MAX_TABLE_CELLS:,}"
+    finest = max(high if recipe.exact_share < 1 else 0, k if recipe.exact_share > 0 else 0)
+    n_fitted = min(math.ceil(recipe.row_share * n_rows), _most_fit_rows(finest))
+    for name in named:
+        if name in TABLE_CELLS and TABLE_CELLS[name](n_fitted, finest) > MAX_FIT_CELLS:
+            return (
+                f"the base algorithm {name!r} would fit {finest:,} clusters to {n_fitted:,} rows, "
+                f"in a table of over {MAX_FIT_CELLS:,} cells"
+            )
+    return None
+
+
+def _k_bounds(n_clusters: int, recipe: Recipe) -> tuple[int, int]:
+    low, high = (max(1, round(multiple * n_clusters)) for multiple in recipe.k_range)
+    return low, high
+
+
+def _most_fit_rows(n_clusters: int) -> int:
+    return max(FIT_ROWS, FIT_ROWS_PER_CLUSTER * n_clusters)
 
 
 def _attempt(*job: Any) -> tuple[Labels, BaseModel] | str:
@@ -133,7 +193,7 @@ def _partition(
 
     labels = np.full(n_rows, NO_VOTE, np.int64)
     if named := isinstance(clusterer, str):
-        most = max(FIT_ROWS, FIT_ROWS_PER_CLUSTER * n_clusters)
+        most = _most_fit_rows(n_clusters)
         if len(rows) > most:
             rows = np.concatenate([rng.choice(rows, most, replace=False), outlying])
         model = CLUSTERERS[clusterer](X[rows][:, features], n_clusters, rng)

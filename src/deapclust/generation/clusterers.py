@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -67,11 +68,15 @@ def fit_mixture(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
 
 
 def fit_hierarchical(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
-    n_centres = max(WARD_CENTRES, 2 * n_clusters)
-    if len(X) > max(WARD_ROWS, n_centres):
+    if (n_centres := _count_leaves(len(X), n_clusters)) < len(X):
         summary = KMeans(n_centres, n_init=1, max_iter=5, random_state=draw_seed(rng))
         X = summary.fit(X).cluster_centers_
     return NearestAnchor(X, _cut(ward(X), n_clusters))
+
+
+def _count_leaves(n_rows: int, n_clusters: int) -> int:
+    n_centres = max(WARD_CENTRES, 2 * n_clusters)
+    return n_centres if n_rows > max(WARD_ROWS, n_centres) else n_rows
 
 
 def _cut(tree: Floats, n_clusters: int) -> Ints:
@@ -92,4 +97,11 @@ CLUSTERERS: dict[str, Callable[[Floats, int, np.random.Generator], Any]] = {
     "em": fit_em,
     "mixture": fit_mixture,
     "hierarchical": fit_hierarchical,
+}
+# From the rows that it is fitted on and its clusters, the cells of a clusterer's largest table.
+# One that is not listed holds no large table.
+TABLE_CELLS: dict[str, Callable[[int, int], int]] = {
+    "em": mul,
+    "mixture": mul,
+    "hierarchical": lambda n_rows, n_clusters: _count_leaves(n_rows, n_clusters) ** 2 // 2,
 }

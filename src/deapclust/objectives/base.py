@@ -12,13 +12,12 @@ from deap.base import Fitness
 from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
 from deapclust._base.compiling import kernel
 from deapclust._base.errors import InputError, counted, whole_number
+from deapclust._base.limits import check_cluster_pairs, check_row_table, check_table
 from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.individual import FitnessMax, FitnessMin, Individual, spare_rows
 from deapclust.partitions.support import weighted_shares
 from deapclust.partitions.voting import sum_over_votes
 
-# The most cells in the table of base clusters by clusters, or of rows by clusters.
-MAX_TABLE_CELLS = 200_000_000
 # Points of a path that are scored when there are no deltas to go by.
 STEPS_SCORED = 16
 
@@ -103,11 +102,9 @@ class Objective(ABC):
                 f"{n_clusters:,} clusters were asked for, but the base partitions tell apart only "
                 f"{counted(ensemble.n_distinct_rows, 'distinct row')}; ask for fewer"
             )
-        if ensemble.n_base_clusters * self.n_clusters > MAX_TABLE_CELLS:
-            raise InputError(
-                f"{ensemble.n_base_clusters:,} base clusters times {n_clusters:,} clusters is over "
-                f"the limit of {MAX_TABLE_CELLS:,}; drop the finest base partitions"
-            )
+        check_cluster_pairs(self.n_clusters)
+        remedy = "ask for fewer, or drop the finest base partitions"
+        check_table(ensemble.n_base_clusters, "base clusters", self.n_clusters, remedy)
         self.ensemble = ensemble if self.votes_only else ensemble.uncollapsed()
         self.X = X
         self.truth = truth if self.supervised else None
@@ -338,6 +335,7 @@ class Objective(ABC):
         self, genes: Labels, score: float, rng: np.random.Generator
     ) -> tuple[float, int]:
         """Try the best-looking moves in one batch, halving it until the exact score improves."""
+        check_row_table(len(genes), self.n_clusters)
         promise = np.require(self.promise(genes, rng).T, np.float64, ["C", "W"])
         if promise.shape != (self.n_clusters, len(genes)):
             raise InputError("`promise` must return one row a gene and one column a cluster")

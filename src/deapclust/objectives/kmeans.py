@@ -5,6 +5,7 @@ import numpy as np
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import kernel
 from deapclust._base.errors import InputError, check_distinct_rows, whole_number
+from deapclust._base.limits import check_cluster_pairs
 from deapclust.objectives import geometry_kernels as kernels
 from deapclust.partitions.individual import FitnessMin, Individual
 
@@ -35,6 +36,7 @@ class KMeansObjective:
         is_new = np.ones(len(X), np.bool_)
         is_new[1:] = (X[1:] != X[:-1]).any(axis=1)
         check_distinct_rows(n_clusters, int(is_new.sum()), len(X))
+        check_cluster_pairs(self.n_clusters)
         self.row_of = np.full(len(weights), -1, np.int32)
         self.row_of[order] = np.cumsum(is_new) - 1
         self.weights = sum_by(self.row_of[order], weights[order])

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from deapclust._base.errors import InputError, choose
+from deapclust._base.interrupts import interruptible
+from deapclust._base.limits import check_population
 from deapclust.adapters.toolbox import OPERATOR_SETS, make_toolbox
 from deapclust.algorithms import Algorithm
 from deapclust.algorithms.budget import with_blind_mutation
@@ -17,7 +19,7 @@ from deapclust.objectives import can_merge_exactly, kinds_of
 from deapclust.partitions import Ensemble
 from deapclust.partitions.alignment import number_by_size
 from deapclust.search.baselines import BASELINES
-from deapclust.search.large_tables import is_large, search_on_sample
+from deapclust.search.large_tables import SEARCH_ROWS, is_large, search_on_sample
 from deapclust.search.method import Method
 from deapclust.search.problem import Problem, Result
 
@@ -48,6 +50,7 @@ class ConsensusProblem(Problem):
             defaults = with_blind_mutation(defaults)
         return operators, objective, defaults
 
+    @interruptible()
     def search(
         self, method: Method, k: int, rng: np.random.Generator, callbacks: list[Callback]
     ) -> Result:
@@ -57,8 +60,10 @@ class ConsensusProblem(Problem):
         )
         objective, front = toolbox.objective, []
         if method.operators == "memetic" and objective.votes_only and is_large(ensemble, k):
+            check_population(method.budget.population, min(len(ensemble), SEARCH_ROWS))
             best, logbook = search_on_sample(toolbox, method, callbacks)
         else:
+            check_population(method.budget.population, len(objective.ensemble))
             population, logbook = method.run(toolbox, method.budget, callbacks)
             best = population[0]
             if len(best.fitness.values) > 1:

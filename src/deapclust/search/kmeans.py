@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.sparse import issparse
 
 from deapclust._base.errors import InputError
+from deapclust._base.interrupts import interruptible
+from deapclust._base.limits import check_population
 from deapclust.adapters.kmeans_toolbox import make_kmeans_toolbox
 from deapclust.algorithms import Algorithm
 from deapclust.algorithms.registry import KMEANS_ALGORITHMS
@@ -13,6 +16,23 @@ from deapclust.algorithms.run import Callback
 from deapclust.partitions.alignment import number_by_size
 from deapclust.search.method import Method
 from deapclust.search.problem import Problem, Result
+
+# The search copies its points a few times.
+MAX_DENSE_CELLS = 100_000_000
+
+
+def dense_features(X: Any) -> Any:
+    """k-means works on dense rows, so a sparse matrix is filled in if it is small enough."""
+    if not issparse(X):
+        return X
+    n_rows, n_features = X.shape
+    if n_rows * n_features > MAX_DENSE_CELLS:
+        raise InputError(
+            f"k-means needs dense features, and {n_rows:,} rows times {n_features:,} features is "
+            f"over its limit of {MAX_DENSE_CELLS:,} for sparse data; use an embedding "
+            "(--embedding), or `deapclust cluster`"
+        )
+    return X.toarray()
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +52,14 @@ class KMeansProblem(Problem):
         own = algorithm.needs.kmeans_operators
         return own, "sse", algorithm.defaults(own)
 
+    @interruptible()
     def search(
         self, method: Method, k: int, rng: np.random.Generator, callbacks: list[Callback]
     ) -> Result:
-        toolbox = make_kmeans_toolbox(self.X, k, method.operators, self.sample_weight, rng)
+        X = dense_features(self.X)
+        toolbox = make_kmeans_toolbox(X, k, method.operators, self.sample_weight, rng)
         objective, budget = toolbox.objective, method.budget
+        check_population(budget.population, len(objective.points))
         if method.stop is None and (effort := method.algorithm.needs.effort):
             budget = budget.within(effort, objective.points.shape, k)
         (best, *_), logbook = method.run(toolbox, budget, callbacks)

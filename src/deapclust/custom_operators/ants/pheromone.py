@@ -7,6 +7,7 @@ import numpy as np
 from deapclust._base.arrays import Floats, Labels
 from deapclust._base.compiling import kernel
 from deapclust._base.errors import InputError
+from deapclust._base.limits import check_row_table
 
 
 def draw_choices(worth: Floats, n_ants: int, rng: np.random.Generator) -> Labels:
@@ -88,6 +89,7 @@ class PheromoneTables:
     """
 
     def __init__(self, n_genes: int, n_clusters: int, start: float = 0.1) -> None:
+        check_row_table(n_genes, n_clusters)
         self.start = start
         # Column-major, because the transition runs along the genes.
         self.positive: Floats = np.full((n_genes, n_clusters), start, order="F")
