@@ -73,7 +73,7 @@ def test_a_supervised_result_says_so(cli):
         ("combine labels.csv -k 3 --encoding klingon", "--encoding"),
         ("combine labels.csv -k 3 --out ./labels.csv", "is an input"),
         ("combine labels.csv -k 3 --out no/such.csv", "does not exist"),
-        ("combine labels.csv -k 3 --out out.xlsx", "name it out.csv"),
+        ("combine labels.csv -k 3 --out out.ods", "name it out.csv"),
         ("combine labels.csv -k 3 --out out.csv.gz", "name it out.csv\n"),
         ("combine labels.csv -k 3 --report out.pdf", "name it out.html"),
         ("tune features.csv -k 3", "name it out.json"),

@@ -1,6 +1,7 @@
 """`deapclust cluster`."""
 
 from argparse import Namespace
+from functools import partial
 
 from deapclust._base.errors import naming
 from deapclust.api.road import Request, cluster_table
@@ -22,5 +23,5 @@ def run(arguments: Namespace) -> None:
     with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
         request = Request(arguments.k, method, arguments.seed, [progress.search], progress.show)
         found = cluster_table(table, request, arguments.scale, arguments.base, n_jobs)
-    points = found.base.space.transform(found.view.features) if arguments.report else None
+    points = partial(found.base.space.transform, found.view.features)
     deliver(arguments, table, found.result, found.view.columns, points)

@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from deapclust._base.errors import InputError, naming
+from deapclust._base.errors import InputError, counted, naming, require
 from deapclust.adapters.parameter_files import read_parameters
 from deapclust.algorithms import Stop
+from deapclust.io import output
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.joining import join_labels
-from deapclust.io.output import check_destination, check_ending, to_csv, write_whole
 from deapclust.io.reading import read_table
 from deapclust.io.roles import Roles
 from deapclust.io.table import Table
@@ -21,20 +21,40 @@ from deapclust.io.table import Table
 
 def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = None) -> Table:
     """Check where the results will go, and read the data. `also` must not be overwritten."""
-    taken = [*map(Path, arguments.data), getattr(arguments, "params", None), also]
-    endings = {"out": ".json" if arguments.command == "tune" else ".csv", "report": ".html"}
-    for option, path in _given(arguments, "out", "report", "plot").items():
-        check_destination(path, taken)
-        if option in endings:
-            check_ending(path, endings[option])
-        taken.append(path)
+    _check_outputs(arguments, also)
     kinds: list[Any] = [FileFormat, Roles]
     known, roles = (
         kind(**_given(arguments, *(each.name for each in fields(kind)))) for kind in kinds
     )
     if len(arguments.data) > 1:
-        return join_labels(arguments.data, known, roles)
-    return read_table(arguments.data[0], holds_labels, known, roles)
+        table = join_labels(arguments.data, known, roles)
+    else:
+        table = read_table(arguments.data[0], holds_labels, known, roles)
+    if _ending(arguments.out) == ".xlsx":
+        with naming(arguments.out):
+            output.check_fits_sheet(table.data.shape[0], () if table.ids is None else table.ids)
+    return table
+
+
+def _check_outputs(arguments: Namespace, also: Path | None) -> None:
+    taken = [*map(Path, arguments.data), getattr(arguments, "params", None), also]
+    endings = {"out": ".csv", "report": ".html"}
+    if arguments.command == "tune":
+        endings["out"] = ".json"
+    elif (ending := _ending(arguments.out)) in output.TYPED_FORMATS:
+        require(output.TYPED_FORMATS[ending], "files")
+        endings["out"] = ending
+    for option, path in _given(arguments, "out", "report", "plot").items():
+        output.check_destination(path, taken)
+        if option in endings:
+            output.check_ending(path, endings[option])
+        taken.append(path)
+    if arguments.out is None:
+        output.check_standard_output(taken)
+
+
+def _ending(path: Path | None) -> str:
+    return path.suffix.lower() if path else ""
 
 
 def search_settings(arguments: Namespace) -> dict[str, Any]:
@@ -59,18 +79,46 @@ def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
 
 
-def write_rows(arguments: Namespace, table: Table, **columns: Any) -> None:
-    """One CSV row for each input row, after its id if it has one."""
-    frame = pd.DataFrame(columns)
+def write_rows(arguments: Namespace, table: Table, **columns: Any) -> list[str]:
+    """One row for each input row, after its id if it has one. Returns notes for the summary."""
+    frame, ending = pd.DataFrame(columns), _ending(arguments.out)
     if table.ids is not None:
-        name = table.ids.name
-        frame.insert(0, name if name and name not in columns else "id", table.ids.to_numpy())
-    write_text(arguments.out, to_csv(frame, float_format="%.4f"))
+        name = table.ids.name if table.ids.name and table.ids.name not in columns else "id"
+        ids = table.ids.reset_index(drop=True)
+        # Only Parquet keeps a number as it is. Elsewhere it would be rounded or lose digits.
+        frame.insert(0, name, ids if ending in (".parquet", ".pq") else ids.astype(object))
+    if ending not in output.TYPED_FORMATS:
+        write_text(arguments.out, output.to_csv(frame, f"%.{output.DECIMALS}f"))
+        return _notes_on_escapes(frame)
+    frame = frame.round(dict.fromkeys(columns, output.DECIMALS))
+    encode = output.to_workbook if ending == ".xlsx" else output.to_parquet
+    try:
+        output.write_whole(arguments.out, encode(frame))
+    except OSError as error:  # a workbook goes through a temporary file
+        raise InputError(f"{arguments.out} cannot be written: {error.strerror}") from error
+    return []
+
+
+def _notes_on_escapes(frame: pd.DataFrame) -> list[str]:
+    texts = frame.select_dtypes(exclude="number")
+    places = [
+        f"{counted(number, 'cell')} of {name!r}"
+        for name, column in texts.items()
+        if (number := output.count_escaped(column))
+    ]
+    if output.count_escaped(frame.columns):
+        places.append("a column's name")
+    if not places:
+        return []
+    return [
+        f"Escaped {' and '.join(places)} with a leading apostrophe, since a spreadsheet would run "
+        "them as formulas. An --out of .xlsx or .parquet keeps them as they are."
+    ]
 
 
 def write_text(path: Path | None, text: str) -> None:
     if path:
-        write_whole(path, text)
+        output.write_whole(path, text)
         return
     try:
         sys.stdout.buffer.write(text.encode())  # the same bytes in every locale

@@ -11,6 +11,7 @@ from deapclust.cli.common import read_input, say, search_settings, write_rows
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import layout, list_sizes
 from deapclust.generation.views import make_view
+from deapclust.search.kmeans import dense_features
 
 _UNITS = {
     "minmax": "features scaled to [0, 1]",
@@ -26,10 +27,10 @@ def run(arguments: Namespace) -> None:
     )
     with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
         view = make_view(table, arguments.scale)
-        X = view.features
+        X = dense_features(view.features)
         labels = model.fit(X, callbacks=[progress.search]).labels_
         confidence = model.confidence(X) * (model.predict(X) == labels) * ~view.empty_rows
-    write_rows(arguments, table, cluster=labels, confidence=confidence)
+    notes = write_rows(arguments, table, cluster=labels, confidence=confidence)
 
     facts = {
         "Sizes": list_sizes(np.bincount(labels)),
@@ -40,4 +41,4 @@ def run(arguments: Namespace) -> None:
     headline = (
         f"{counted(arguments.k, 'cluster')} in {counted(len(X), 'row')}, by {model.algorithm}"
     )
-    say(arguments, layout(headline, facts, [*table.notes, *view.notes]))
+    say(arguments, layout(headline, facts, [*table.notes, *view.notes, *notes]))

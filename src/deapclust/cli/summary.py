@@ -12,7 +12,7 @@ from deapclust.assessment.result import ConsensusResult
 _SIZES_SHOWN = 30
 
 
-def summarise_consensus(result: ConsensusResult) -> str:
+def summarise_consensus(result: ConsensusResult, more_notes: Iterable[str] = ()) -> str:
     used = np.flatnonzero(result.member_weights > 0)
     agreement = result.member_agreement[used]
     least, most = (result.member_names[used[at]] for at in (agreement.argmin(), agreement.argmax()))
@@ -42,7 +42,7 @@ def summarise_consensus(result: ConsensusResult) -> str:
         f"{counted(len(result.sizes), 'cluster')} in {counted(len(result.labels), 'row')}, "
         f"from {counted(len(used), 'base partition')}"
     )
-    summary = layout(headline, facts, result.notes)
+    summary = layout(headline, facts, [*result.notes, *more_notes])
     if result.k_scan is None or result.k_scan.table.empty:
         return summary
     scan = result.k_scan.table.dropna(axis=1, how="all").reset_index()

@@ -1,20 +1,35 @@
 """Writing results: whole or not at all, and safe to open in a spreadsheet."""
 
+import io
 import os
 import re
 import stat
+import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from deapclust._base.errors import InputError
+from deapclust._base.errors import InputError, require
+from deapclust._base.interrupts import as_draft
+
+DECIMALS = 4
+SHEET_ROWS = 1_048_575  # below the header
+CELL_CHARACTERS = 32_767
+# The endings under which rows are not CSV, and the library that writes each.
+TYPED_FORMATS = {".xlsx": "openpyxl", ".parquet": "pyarrow", ".pq": "pyarrow"}
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?")
 _FORMAT_ENDING = re.compile(
     r"\.([ct]sv|json|html|xls[xm]?|ods|parquet|pq|arff|np[yz]|h5ad|gz|zip|pdf|png|svg|docx)"
 )
+# What XML cannot hold, and an underscore that would be read as the start of such an escape.
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d{1,9})")
+_MOST_LINKS = 40
 
 
 def as_text(cell: object) -> object:
@@ -24,13 +39,77 @@ def as_text(cell: object) -> object:
     return cell
 
 
+def count_escaped(cells: Iterable[object]) -> int:
+    """How many of `cells` get an apostrophe in CSV."""
+    return sum(as_text(cell) is not cell for cell in cells)
+
+
 def to_csv(frame: pd.DataFrame, float_format: str | None = None) -> str:
-    columns = [c if c.dtype.kind in "biuf" else c.map(as_text) for _, c in frame.items()]
+    columns = [c if _holds_numbers(c) else _escaped(c) for _, c in frame.items()]
     header = [as_text(name) for name in frame.columns]
     text: str = pd.concat(columns, axis=1).to_csv(
         header=header, index=False, float_format=float_format, lineterminator="\n"
     )
     return text
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    return column.dtype.kind in "biuf"
+
+
+def _escaped(column: pd.Series) -> pd.Series:
+    # Series.map would turn whole numbers beside a gap into floats.
+    return pd.Series([as_text(cell) for cell in column], column.index, object)
+
+
+def to_parquet(frame: pd.DataFrame) -> bytes:
+    """Columns keep their types. One of Python objects, which may be of any kind, becomes text."""
+    types = {name: "string" for name, column in frame.items() if column.dtype == object}
+    data: bytes = frame.astype(types).rename(columns=str).to_parquet(engine="pyarrow", index=False)
+    return data
+
+
+def to_workbook(frame: pd.DataFrame) -> bytes:
+    """One sheet. Whatever is not in a column of numbers is text, however it looks."""
+    openpyxl = require("openpyxl", "files")
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("clusters")
+
+    def text_cell(value: object) -> Any:
+        if pd.isna(value):
+            return None
+        cell = openpyxl.cell.WriteOnlyCell(sheet, _cell_text(value))
+        cell.data_type = "s"  # or =A1 would be a formula, and #N/A an error
+        cell.number_format = "@"  # so that it stays text when edited
+        return cell
+
+    columns = [c if _holds_numbers(c) else map(text_cell, c) for _, c in frame.items()]
+    sheet.append([text_cell(name) for name in frame.columns])
+    buffer = io.BytesIO()
+    with as_draft(Path(sheet._writer.out)):  # openpyxl gathers the rows in a temporary file
+        for row in zip(*columns, strict=True):
+            sheet.append(row)
+        book.save(buffer)
+    return buffer.getvalue()
+
+
+def _cell_text(value: object) -> str:
+    text = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
+    if len(text) > CELL_CHARACTERS:
+        raise InputError(
+            f"{text[:20]!r}... is over a cell's limit of {CELL_CHARACTERS:,} characters; "
+            "write .csv or .parquet"
+        )
+    return text
+
+
+def check_fits_sheet(n_rows: int, ids: Iterable[object]) -> None:
+    if n_rows > SHEET_ROWS:
+        raise InputError(
+            f"{n_rows:,} rows is over a sheet's limit of {SHEET_ROWS:,}; write .csv or .parquet"
+        )
+    for name in ids:
+        _cell_text(name)
 
 
 def check_ending(path: Path, written_as: str) -> None:
@@ -44,46 +123,110 @@ def check_ending(path: Path, written_as: str) -> None:
 
 
 def check_destination(path: Path, inputs: Iterable[Path | None]) -> None:
-    """Refuse, before any work is done, a path that cannot be written or that is an input."""
+    """Refuse, before any work is done, a path that cannot be written or that is an input.
+
+    An input named - is standard input.
+    """
+    try:
+        _check_destination(path, [other for other in inputs if other])
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}") from error
+
+
+def _check_destination(path: Path, inputs: list[Path]) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file")
+    if (number := _own_descriptor(path)) is not None:
+        os.write(number, b"")  # fails unless it is open for writing
     if _is_device(path):
         return
-    for other in filter(None, inputs):
-        if path.resolve() == other.resolve() or (
-            path.exists() and other.exists() and path.samefile(other)
-        ):
-            raise InputError(f"{path} is an input or another output; choose another name")
-    folder = path.resolve().parent
-    if not folder.is_dir():
-        raise InputError(f"{path} cannot be written: the folder {folder} does not exist")
-    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+    target = _real(path)
+    if target in map(_real, inputs) or _is_among(_identity(path), inputs):
+        raise InputError(f"{path} is an input or another output; choose another name")
+    if _descriptor(path):
+        return
+    if not target.parent.is_dir():
+        raise InputError(f"{path} cannot be written: the folder {target.parent} does not exist")
+    if not os.access(target.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
         raise InputError(f"{path} cannot be written: permission denied")
 
 
+def check_standard_output(inputs: Iterable[Path | None]) -> None:
+    """Refuse it if it is closed, or if the shell has sent it to one of `inputs`."""
+    if sys.stdout is None:
+        raise InputError("standard output is closed; name a file with --out")
+    if _is_among(_identity(sys.stdout), [other for other in inputs if other]):
+        raise InputError("standard output goes to an input or another output; send it elsewhere")
+
+
 def write_whole(path: Path, content: str | bytes) -> None:
-    """Replace `path` in one step, so that a failure leaves what was there."""
+    """Replace `path` in one step, so that a failure leaves what was there.
+
+    A stream, such as a pipe or /dev/stdout, is added to instead.
+    """
     data = content.encode() if isinstance(content, str) else content
-    target = path.resolve()
-    draft = target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
     try:
-        if _is_device(path):
-            path.write_bytes(data)
-            return
-        try:
-            with draft.open("wb") as file:
-                if target.exists():
-                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        if (number := _own_descriptor(path)) is not None:
+            with os.fdopen(os.dup(number), "wb") as file:  # it keeps the shell's place in the file
                 file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        elif _is_device(path) or _descriptor(path):
+            with path.open("ab") as file:
+                file.write(data)
+        else:
+            _replace(_real(path), data)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}") from error
+
+
+def _replace(target: Path, data: bytes) -> None:
+    draft = target.with_name(f".{target.name[:50]}.{os.getpid()}.part")
+    with as_draft(draft):
+        with draft.open("wb") as file:
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links
 
 
 def _is_device(path: Path) -> bool:
     """Whether it is a pipe or the like, which must be written to and not replaced."""
     return path.exists() and not path.is_file()
+
+
+def _descriptor(path: Path) -> re.Match[str] | None:
+    """The name such as /dev/fd/1 that `path` leads to, if it stands for a file already open."""
+    for _ in range(_MOST_LINKS):
+        path = _real(path.parent) / path.name
+        if (found := _DESCRIPTOR.fullmatch(str(path))) or not path.is_symlink():
+            return found
+        path = path.parent / path.readlink()
+    return None
+
+
+def _own_descriptor(path: Path) -> int | None:
+    found = _descriptor(path)
+    if found and found["process"] in (None, str(os.getpid())):
+        return int(found["number"])
+    return None
+
+
+def _identity(file: Any) -> tuple[int, int] | None:
+    """What tells a regular file from all others, given its path or a stream on it."""
+    with suppress(OSError, ValueError, AttributeError):  # it is missing, closed or in memory
+        status = file.stat() if isinstance(file, Path) else os.fstat(file.fileno())
+        if stat.S_ISREG(status.st_mode):
+            return status.st_dev, status.st_ino
+    return None
+
+
+def _is_among(identity: tuple[int, int] | None, paths: list[Path]) -> bool:
+    streams = [sys.stdin] if Path("-") in paths else []
+    return identity is not None and identity in map(_identity, [*paths, *streams])
