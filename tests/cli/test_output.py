@@ -90,6 +90,25 @@ def test_what_a_sheet_cannot_hold_is_refused_before_the_search(cli, monkeypatch,
     assert message in cli(*COMBINE, "--out", "out.xlsx").err
 
 
+@pytest.mark.parametrize("n_rows", [100, 5000])
+def test_a_workbook_on_a_full_disk_gives_one_message(n_rows):
+    resource = pytest.importorskip("resource")
+    pd.DataFrame(planted(n=n_rows, members=5)[0]).add_prefix("run").to_csv("v.csv", index=False)
+    program = (
+        "import resource, sys; from deapclust.cli.main import main\n"
+        "main(sys.argv[1:-2])  # so that the kernels' cache is written first\n"
+        f"resource.setrlimit({resource.RLIMIT_FSIZE}, (2000, 2000)); sys.exit(main())"
+    )
+    command = [
+        sys.executable,
+        "-c",
+        program,
+        *["combine", "v.csv", "-k", "3", "-q", "--out", "out.xlsx"],
+    ]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stderr == "deapclust: out.xlsx cannot be written: File too large\n"
+
+
 def test_a_missing_writer_is_named_before_the_data_is_read(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     assert ".[files]" in cli("combine", "nowhere.csv", "--out", "out.xlsx").err

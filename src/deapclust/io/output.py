@@ -6,7 +6,7 @@ import re
 import stat
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -86,7 +86,8 @@ def to_workbook(frame: pd.DataFrame) -> bytes:
     columns = [c if _holds_numbers(c) else map(text_cell, c) for _, c in frame.items()]
     sheet.append([text_cell(name) for name in frame.columns])
     buffer = io.BytesIO()
-    with as_draft(Path(sheet._writer.out)):  # openpyxl gathers the rows in a temporary file
+    # openpyxl gathers the rows in a temporary file. Left open on a full disk, it prints an error.
+    with as_draft(Path(sheet._writer.out)), closing(sheet._writer):
         for row in zip(*columns, strict=True):
             sheet.append(row)
         book.save(buffer)
