@@ -99,13 +99,8 @@ def test_a_workbook_on_a_full_disk_gives_one_message(n_rows):
         "main(sys.argv[1:-2])  # so that the kernels' cache is written first\n"
         f"resource.setrlimit({resource.RLIMIT_FSIZE}, (2000, 2000)); sys.exit(main())"
     )
-    command = [
-        sys.executable,
-        "-c",
-        program,
-        *["combine", "v.csv", "-k", "3", "-q", "--out", "out.xlsx"],
-    ]
-    done = subprocess.run(command, capture_output=True, text=True)
+    words = ["combine", "v.csv", "-k", "3", "-q", "--out", "out.xlsx"]
+    done = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, text=True)
     assert done.stderr == "deapclust: out.xlsx cannot be written: File too large\n"
 
 
