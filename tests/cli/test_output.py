@@ -10,10 +10,12 @@ import pytest
 from scipy.sparse import csr_array
 
 from deapclust import EnsembleClustering, EvolutionaryKMeans, InputError, Recipe, consensus
+from deapclust.experiments import run_study
 from deapclust.generation.base_partitions import check_base_partitions
 from deapclust.generation.recipes import RECIPES
 from deapclust.io.output import to_csv, to_workbook
 from deapclust.io.table import Table
+from deapclust.tuning import tune
 from tests.helpers import features_for, planted, same_partition
 
 LABELS, TRUTH = planted(n=60, members=5)
@@ -231,6 +233,33 @@ def test_too_many_clusters_are_refused_before_any_base_partition(cli, command):
 def test_each_recipe_has_its_own_limit(base, k, cause):
     with pytest.raises(InputError, match=cause):
         EnsembleClustering(k, base=base).fit(LONG)
+
+
+@pytest.mark.usefixtures("no_fitting")
+def test_the_largest_of_several_ks_is_checked_first():
+    pd.DataFrame(LONG, columns=["x", "y"]).to_csv("long.csv", index=False)
+    ks = [3, 5000]
+    for start in (
+        lambda: EnsembleClustering(ks).fit(LONG),
+        lambda: tune(LONG, ks),
+        lambda: run_study({"datasets": ["long.csv"], "algorithms": ["ga"], "k": ks}, "out"),
+        lambda: consensus(np.tile(np.arange(30_000)[:, None] // 3, 5), [3, 9000]),
+    ):
+        with pytest.raises(InputError, match="base clusters times"):
+            start()
+
+
+@pytest.mark.usefixtures("no_fitting")
+def test_tables_of_all_rows_are_refused_before_the_first_population(monkeypatch):
+    monkeypatch.delattr("deapclust.search.method.Method.run")
+    monkeypatch.setattr("deapclust._base.limits.MAX_TABLE_CELLS", 80_000)
+    for model in (
+        EvolutionaryKMeans(3, algorithm="mptaco"),
+        EnsembleClustering(3, algorithm="aco", operators="published"),
+        EnsembleClustering(3, objective="davies_bouldin"),
+    ):
+        with pytest.raises(InputError, match="30,000 rows times 3 clusters"):
+            model.fit(LONG)
 
 
 def test_the_k_that_is_advised_is_the_largest_allowed():

@@ -6,7 +6,7 @@ import numpy as np
 from deap.base import Toolbox
 
 from deapclust._base.arrays import Floats
-from deapclust.algorithms.parameters import Algorithm, Parameter, chance
+from deapclust.algorithms.parameters import Algorithm, Needs, Parameter, chance
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
 from deapclust.algorithms.variation import maybe_vary, relative_quality
 from deapclust.custom_operators.ants.pheromone import deposit, draw_choices, evaporate
@@ -91,6 +91,7 @@ def _scaled(table: Floats) -> Floats:
 
 ACO = Algorithm(
     aco,
+    Needs(row_tables=True),
     alpha=Parameter("weight of pheromone", 0, 10, tuning=(0.1, 2)),
     beta=Parameter("weight of votes", 0, 50, memetic=8.0, tuning=(0.5, 10)),
     evaporation=Parameter(

@@ -8,8 +8,8 @@ from deap.base import Toolbox
 
 from deapclust.algorithms.budget import Stop
 from deapclust.algorithms.parameters import (
-    AS_PUBLISHED,
     Algorithm,
+    Needs,
     Parameter,
     chance,
     iteration_limit,
@@ -248,6 +248,7 @@ def _gain(best: float, start: float) -> float:
     return (1 + relative) / max(1 - relative, 1e-6)
 
 
+_NEEDS = Needs(kmeans_operators="published", row_tables=True)
 _SHARED = {
     "population": population_size("ants", 30),
     "iterations": iteration_limit(ITERATIONS),
@@ -261,14 +262,14 @@ _GAMMA = Parameter("rate of the negative table's updates", 0, 1, tuning=(0.001, 
 _GREEDY = chance("an ant takes the best choice", tuning=(0.5, 0.9))
 
 MPTACO = Algorithm(
-    mptaco, AS_PUBLISHED, **_SHARED, gamma=_GAMMA, mutation=chance("an ant is mutated", memetic=1.0)
+    mptaco, _NEEDS, **_SHARED, gamma=_GAMMA, mutation=chance("an ant is mutated", memetic=1.0)
 )
 ACODPT = Algorithm(
     acodpt,
-    AS_PUBLISHED,
+    _NEEDS,
     **_SHARED,
     gamma=_GAMMA,
     greedy=_GREEDY,
     plain=replace(chance("it draws plainly"), rival="greedy"),
 )
-ACS = Algorithm(acs, AS_PUBLISHED, **_SHARED, greedy=_GREEDY)
+ACS = Algorithm(acs, _NEEDS, **_SHARED, greedy=_GREEDY)

@@ -110,11 +110,14 @@ class Needs:
         The operator set that it runs on in k-means.
     effort : float, optional
         With no `stop`, the rows x clusters x features that all its k-means evaluations may take.
+    row_tables : bool
+        Whether it holds tables of rows by clusters, which limits their product.
     """
 
     objectives: tuple[str, ...] = ("information",)
     kmeans_operators: str = "memetic"
     effort: float | None = None
+    row_tables: bool = False
 
 
 AS_PUBLISHED = Needs(kmeans_operators="published")

@@ -111,6 +111,8 @@ def _search(
     request.method.check_truth(task.truth)
     if task.truth is not None:  # a mistake shows before the search, not after
         encode_classes(task.truth, task.n_rows)
+    if wanted:
+        task.check_size(wanted[-1], request.method)
     start = rng.bit_generator.state
 
     @cache

@@ -77,4 +77,5 @@ def _prepare(
         distinct = task.count_distinct_rows(ks[-1])
         if ks[-1] > distinct:
             raise InputError(f"k = {ks[-1]} is more than its {distinct} distinct rows")
+        task.check_size(ks[-1])
         yield replace(dataset, ks=ks)

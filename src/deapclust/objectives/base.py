@@ -92,6 +92,8 @@ class Objective(ABC):
     needs_features: ClassVar[bool] = False
     ignores_junk: ClassVar[bool] = False
     merges_exactly: ClassVar[bool] = False
+    # Whether its local search holds a table of rows by clusters.
+    row_tables: ClassVar[bool] = False
     # Fruitless single moves after which a pass of `descend` ends.
     patience: int = 16
 

@@ -20,6 +20,7 @@ class DaviesBouldin(FeatureObjective):
     """
 
     name = "davies_bouldin"
+    row_tables = True
 
     def prepare(self) -> None:
         super().prepare()

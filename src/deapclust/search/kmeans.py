@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 
 from deapclust._base.errors import InputError
 from deapclust._base.interrupts import interruptible
-from deapclust._base.limits import check_population
+from deapclust._base.limits import check_population, check_row_table
 from deapclust.adapters.kmeans_toolbox import make_kmeans_toolbox
 from deapclust.algorithms import Algorithm
 from deapclust.algorithms.registry import KMEANS_ALGORITHMS
@@ -60,6 +60,8 @@ class KMeansProblem(Problem):
         toolbox = make_kmeans_toolbox(X, k, method.operators, self.sample_weight, rng)
         objective, budget = toolbox.objective, method.budget
         check_population(budget.population, len(objective.points))
+        if method.algorithm.needs.row_tables:
+            check_row_table(len(objective.points), k)
         if method.stop is None and (effort := method.algorithm.needs.effort):
             budget = budget.within(effort, objective.points.shape, k)
         (best, *_), logbook = method.run(toolbox, budget, callbacks)

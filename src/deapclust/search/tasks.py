@@ -10,16 +10,29 @@ import numpy as np
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Ints, Labels
-from deapclust.generation.base_partitions import BasePartitions, OnProgress, make_base_partitions
+from deapclust._base.limits import (
+    MAX_TABLE_CELLS,
+    check_cluster_pairs,
+    check_row_table,
+    check_table,
+)
+from deapclust.generation.base_partitions import (
+    BasePartitions,
+    OnProgress,
+    check_base_partitions,
+    make_base_partitions,
+)
 from deapclust.generation.feature_space import FeatureSpace, count_distinct_rows
 from deapclust.generation.recipes import Recipe, as_recipe
 from deapclust.generation.views import make_view
 from deapclust.io.table import feature_table, refuse_long_table
+from deapclust.objectives import kinds_of
 from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.row_order import in_order_of, index_of
 from deapclust.search.consensus import ConsensusProblem
 from deapclust.search.kmeans import KMeansProblem
+from deapclust.search.method import Method
 from deapclust.search.problem import Problem
 
 # Stored base partitions are kept under this. Raise it whenever a seed's may change.
@@ -67,6 +80,13 @@ class Task(ABC):
     def count_distinct_rows(self, enough: int) -> int:
         return count_distinct_rows(self.features, enough)
 
+    def check_size(self, k: int, method: Method | None = None) -> None:
+        """Refuse, before any slow work, a k that is known to be past a limit."""
+        k = min(k, self.count_distinct_rows(k))  # a scan leaves out the values beyond
+        check_cluster_pairs(k)
+        if method and self.kind is ConsensusProblem and _tables_every_row(method):
+            check_row_table(self.n_rows, k)
+
     def of_rows(self, rows: Ints) -> Self:
         return replace(self, features=self.features[rows], truth=np.asarray(self.truth)[rows])
 
@@ -100,6 +120,10 @@ class ClusterTask(Task):
         base = self.base_partitions(k, rng)
         X = base.space.transform(self.features) if issparse(self.features) else self.features
         return replace(self.problem_from(base.labels, k), X=X, base=base)
+
+    def check_size(self, k: int, method: Method | None = None) -> None:
+        check_base_partitions(self.features, k, self.recipe)
+        super().check_size(k, method)
 
     def base_partitions(self, k: int, rng: np.random.Generator) -> BasePartitions:
         space = self.space or FeatureSpace(self.features, rng)
@@ -141,6 +165,13 @@ class CombineTask(Task):
     def count_distinct_rows(self, enough: int) -> int:
         return len(self.ensemble)
 
+    def check_size(self, k: int, method: Method | None = None) -> None:
+        super().check_size(k, method)
+        k = min(k, len(self.ensemble))
+        if self.ensemble.n_base_clusters * k > MAX_TABLE_CELLS:  # the search may leave junk out
+            remedy = "ask for fewer, or drop the finest base partitions"
+            check_table(self.ensemble.without_junk().n_base_clusters, "base clusters", k, remedy)
+
     def _arrays(self) -> list[Any]:
         ensemble, names = self.ensemble, self.ensemble.shared_names
         return [
@@ -159,6 +190,15 @@ class KMeansTask(Task):
 
     def problem(self, k: int, rng: np.random.Generator) -> KMeansProblem:
         return KMeansProblem(self.features)
+
+
+def _tables_every_row(method: Method) -> bool:
+    """Whether it holds a table of all rows by clusters, and not one of a sample."""
+    kinds = kinds_of(method.objective)
+    if method.operators != "memetic":
+        return method.algorithm.needs.row_tables
+    has_table = method.algorithm.needs.row_tables or any(kind.row_tables for kind in kinds)
+    return has_table and not all(kind.votes_only for kind in kinds)
 
 
 TASKS: dict[str, type[Task]] = {task.name: task for task in (ClusterTask, CombineTask, KMeansTask)}

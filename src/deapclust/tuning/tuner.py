@@ -141,6 +141,8 @@ def tune_task(
 ) -> TuningResult:
     """`tune`, once its arguments are checked. `objective` is the user's choice, for the record."""
     space, goal, first = plan.space, plan.goal, plan.space.first
+    for method in space.methods.values():
+        task.check_size(max(ks), method)
     problems = {k: task.problem(k, np.random.default_rng([seed, k])) for k in ks}
     race = Race(problems, space, plan.seeds, seed, "race")
     settings = {
