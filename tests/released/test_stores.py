@@ -126,9 +126,16 @@ def test_the_same_tuning_runs_again_beside_the_old_trials(cli, store):
     assert [t.user_attrs["result"] for t in new] == [t.user_attrs["result"] for t in afresh]
 
 
-def test_an_old_tuning_store_for_other_data_is_refused(cli):
-    pd.read_csv("blobs.csv")[1:].to_csv("blobs.csv", index=False)
-    assert "the data differ" in cli("tune", *TUNINGS["tuning"], *TUNE, "--store", "tuning").err
+@pytest.mark.parametrize("options", [["tuning"], ["tuning-kmeans", "--task", "kmeans"]])
+def test_old_trials_are_never_used_for_data_that_now_read_differently(cli, options):
+    command = ["tune", *TUNINGS["tuning"], *TUNE, "--store", *options]
+    assert "seed was 0, and is now 1" in cli(*command, "--seed", 1).err
+    blobs, old = pd.read_csv("blobs.csv"), trials_by_study(options[0])["deapclust"]
+    blobs[1:].to_csv("blobs.csv", index=False)
+    assert "earlier version of the method made 3 stored trials" in cli(*command).err
+    assert trials_by_study(options[0])["deapclust"] == old
+    blobs[2:].to_csv("blobs.csv", index=False)
+    assert "the data differ" in cli(*command).err
 
 
 def test_tuning_of_a_method_that_did_not_change_goes_on(cli):

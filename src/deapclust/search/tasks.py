@@ -53,7 +53,6 @@ class Task(ABC):
     features: Any = None
     truth: Any = None
     recipe: Recipe | None = None
-    has_shared_names: bool = False
 
     @classmethod
     def prepare(
@@ -153,7 +152,7 @@ class CombineTask(Task):
         refuse_long_table(data)
         ensemble = data if isinstance(data, Ensemble) else Ensemble(data)
         truth = in_order_of(ensemble.index, truth, "truth")
-        return cls(ensemble=ensemble, truth=truth, has_shared_names=bool(ensemble.shared_names))
+        return cls(ensemble=ensemble, truth=truth)
 
     def problem(self, k: int, rng: np.random.Generator) -> ConsensusProblem:
         return ConsensusProblem(self.ensemble, self.features, self.truth)

@@ -54,10 +54,10 @@ def open_study(
     with _opening():
         storage = _storage(store)
     study, stored = _open(storage, STUDY_NAME, settings, version)
-    if study.user_attrs.get("version", 1) != version:
-        # Versions may record different things, so only what both record must agree.
-        shared = stored.keys() & settings.keys()
-        _check_settings(*({name: each[name] for name in shared} for each in (stored, settings)))
+    # The hash of the data is one of how they were read, which a release may mend.
+    is_reread = stored["format"] < FORMAT and stored["data"] != settings["data"]
+    if is_reread or study.user_attrs.get("version", 1) != version:
+        _check_settings(stored | {"data": settings["data"]}, settings)
         study, stored = _open(storage, f"{STUDY_NAME}-v{version}", settings, version)
     _check_settings(stored, settings)
     with writing():
@@ -121,7 +121,7 @@ def _open(
 
 
 def _check_settings(stored: dict[str, Any], wanted: dict[str, Any]) -> None:
-    if changes := dict.fromkeys(_differences(stored | {"format": FORMAT}, wanted)):
+    if changes := list(_differences(stored | {"format": FORMAT}, wanted)):
         raise InputError(
             f"the store was made with other settings: {'; '.join(changes)}. Use a new store"
         )
@@ -189,8 +189,7 @@ def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str
         if isinstance(old, dict) and isinstance(new, dict):
             yield from _differences(old, new)
         elif old != new:
-            is_data = name in ("data", "named data")
-            yield "the data differ" if is_data else f"{name} was {old}, and is now {new}"
+            yield "the data differ" if name == "data" else f"{name} was {old}, and is now {new}"
 
 
 def _fail_abandoned(study: optuna.Study) -> None:

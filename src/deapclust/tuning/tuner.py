@@ -146,8 +146,7 @@ def tune_task(
     problems = {k: task.problem(k, np.random.default_rng([seed, k])) for k in ks}
     race = Race(problems, space, plan.seeds, seed, "race")
     settings = {
-        # The hash covers shared names, so it cannot be compared with an older version's.
-        "named data" if task.has_shared_names else "data": task.digest(first.supervised),
+        "data": task.digest(first.supervised),
         "task": task.name,
         "k": ks,
         "algorithms": space.algorithms,
