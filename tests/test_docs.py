@@ -191,8 +191,6 @@ def record(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_page_runs_and_shows_its_real_output(page, tmp_path):
     text = page.read_text(encoding="utf-8")
-    if page.name == "benchmarks.md" and "```sh" in text and "<!-- not run:" not in text:
-        pytest.xfail("its install block has no marker yet")
     for printed in run_page(text, tmp_path):
         assert same_output(printed.shown, printed.real), (
             f"the page shows:\n{printed.shown}\nbut the block prints:\n{printed.real}"

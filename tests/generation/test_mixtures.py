@@ -4,7 +4,7 @@ from sklearn.datasets import load_iris, make_blobs
 from sklearn.mixture import GaussianMixture
 
 from deapclust.generation.clusterers import fit_mixture
-from deapclust.partitions import mixtures
+from deapclust.generation import mixtures
 from tests.helpers import same_partition
 
 X, SPECIES = load_iris(return_X_y=True)

@@ -26,7 +26,7 @@ from deapclust.generation.feature_space import FeatureSpace, count_distinct_rows
 from deapclust.generation.recipes import Recipe, as_recipe
 from deapclust.generation.views import make_view
 from deapclust.io.table import feature_table, refuse_long_table
-from deapclust.objectives import kinds_of
+from deapclust.objectives import Objective, kinds_of
 from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.row_order import in_order_of, index_of
@@ -193,7 +193,7 @@ class KMeansTask(Task):
 
 def _tables_every_row(method: Method) -> bool:
     """Whether it holds a table of all rows by clusters, and not one of a sample."""
-    kinds = kinds_of(method.objective)
+    kinds = [kind if isinstance(kind, type) else Objective for kind in kinds_of(method.objective)]
     if method.operators != "memetic":
         return method.algorithm.needs.row_tables
     has_table = method.algorithm.needs.row_tables or any(kind.row_tables for kind in kinds)
