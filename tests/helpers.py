@@ -70,7 +70,7 @@ def plain_information(labels, consensus, ensemble, k):
     reliability, n = ensemble.reliability, len(labels)
     strength, votes = reliability.strength, ensemble.votes[ensemble.row_of]
     weights = np.where(votes >= 0, reliability.cluster_weights[votes], 0)
-    order, total = 1 - 0.8 * strength, 0.0
+    order, total = 1 - 0.75 * strength, 0.0
 
     def togetherness(groups, row_weights):
         _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)

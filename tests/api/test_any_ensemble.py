@@ -75,7 +75,8 @@ def test_copies_among_partitions_of_many_sizes_gain_little_weight(rng):
     repeated = consensus(np.hstack([labels, np.tile(labels[:, :1], 3)]), 4).member_weights
     odds_once = once[0] / once[1:].sum()
     odds_repeated = repeated[[0, 8, 9, 10]].sum() / repeated[1:8].sum()
-    assert odds_repeated == pytest.approx(2 * odds_once, rel=0.05)
+    # Four copies count as two. The members' reliabilities shift a little too.
+    assert odds_repeated == pytest.approx(2 * odds_once, rel=0.1)
 
 
 def test_copies_decide_where_nothing_else_agrees(rng):

@@ -67,9 +67,9 @@ def test_cluster_weights_follow_their_definition(rng):
         of_cluster[row, member] = np.exp(
             -np.mean([*map(label_entropy, inside.T)]) / np.log(2) / 0.2
         )
-    of_member = np.minimum(of_cluster.mean(axis=0), np.sort(of_cluster.mean(axis=0))[-2])
+    of_member = np.minimum(of_cluster.mean(axis=0), np.sort(of_cluster.mean(axis=0))[-3])
     share_with_same_k = (3 / 4) ** 2 + (1 / 4) ** 2
-    expected = (of_cluster**0.6 * of_member ** (0.75 + 2.25 * share_with_same_k)) ** (600 / 850)
+    expected = (of_cluster**0.6 * of_member ** (0.5 + 4.5 * share_with_same_k)) ** (600 / 850)
 
     ensemble = Ensemble(labels)
     found = ensemble.reliability.cluster_weights[ensemble.votes[ensemble.row_of]]

@@ -14,7 +14,7 @@ from deapclust.partitions.voting import owners
 
 # The order and the balance for an ensemble that agrees well, and for one that hardly does.
 # The second pair is the adjusted Rand index, which noise affects least.
-STRONG_ORDER, WEAK_ORDER = 0.2, 1.0
+STRONG_ORDER, WEAK_ORDER = 0.25, 1.0
 STRONG_BALANCE, WEAK_BALANCE = 0.96, 0.5
 # An unsupported cluster costs this many times the share of the rows that would support it.
 # That is more than moving those rows can cost. The adjusted Rand index needs no penalty.

@@ -22,7 +22,9 @@ ENTROPY_SCALE = 0.2
 # The power of a base cluster's own reliability in its weight,
 CLUSTER_POWER = 0.6
 # and of its member's: if no two members have the same k, and if all have.
-MEMBER_POWERS = 0.75, 3.0
+MEMBER_POWERS = 0.5, 5.0
+# From this ARI, two members are nearly alike.
+ALIKE = 0.9
 # Reliability that rests on this many shared rows counts half.
 HALF_TRUST_ROWS = 250
 
@@ -87,7 +89,8 @@ def estimate_reliability(
     voter_weights = gate * np.sqrt(independence)
     of_cluster = _cluster_reliability(comparison.entropy, judge_weights)
     of_member = sum_by(member_of, of_cluster * sizes) / rows_observed
-    of_member = _member_factors(of_member, np.diff(offsets), voter_weights)
+    ceiling = _ceiling(of_member, gate > 0, comparison.ari, judges)
+    of_member = np.minimum(of_member / ceiling, 1) ** _member_power(np.diff(offsets), voter_weights)
     reliability = of_cluster**CLUSTER_POWER * of_member[member_of]
 
     # Differences in reliability are mostly noise where members hardly agree or share few rows.
@@ -131,14 +134,20 @@ def _cluster_reliability(entropy: Floats, judge_weights: Floats) -> Floats:
     return reliability
 
 
-def _member_factors(reliability: Floats, n_clusters: Ints, weights: Floats) -> Floats:
+def _member_power(n_clusters: Ints, weights: Floats) -> float:
     """Finer members are the more reliable anyway, so reliability tells most among equal k."""
     shares = sum_by(n_clusters, weights) / weights.sum()
-    power = np.interp((shares**2).sum(), [0, 1], MEMBER_POWERS)
-    # The best counts as the second best, so that no one member dictates the consensus.
-    second_best = np.sort(reliability[weights > 0])[-2:][0]
-    factors: Floats = np.minimum(reliability / second_best, 1) ** power
-    return factors
+    return float(np.interp((shares**2).sum(), [0, 1], MEMBER_POWERS))
+
+
+def _ceiling(reliability: Floats, has_weight: Mask, ari: Floats, judges: Ints) -> float:
+    """The most reliability that counts: the third best, as it takes three to outvote one.
+
+    If the best two are nearly alike, there is little to outvote, and it is the second best.
+    """
+    best = np.argsort(-reliability * has_weight, kind="stable")[: min(3, has_weight.sum())]
+    are_alike = len(best) > 1 and (ari[best[0], judges == best[1]] > ALIKE).any()
+    return float(reliability[best[1] if are_alike else best[-1]])
 
 
 def _strength(nesting: Floats, pairs: Floats, is_copy: Mask) -> float:
