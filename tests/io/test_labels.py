@@ -162,3 +162,47 @@ def test_an_index_that_does_not_match_is_refused():
 def test_index_sets_are_never_read_as_labels(index_sets):
     with pytest.raises(InputError, match=r"one row a sample|each sample a row"):
         consensus(index_sets, 2)
+
+
+@pytest.mark.parametrize("names", [["subject", "run"], ["x", "y"]])
+def test_a_design_beside_several_clusterings_is_no_long_table(cli, names):
+    design = dict(zip(names, np.divmod(np.arange(300), 15), strict=True))
+    FRAME.rename(columns={"run0": "cluster"}).assign(**design).to_csv("t.csv", index=False)
+    found = cli("combine", "t.csv", "-k", 3).table["cluster"]
+    assert found.tolist() == consensus(FRAME, 3).labels.tolist()
+
+
+def test_a_long_table_may_be_small_or_have_more_columns(cli, rng):
+    small = FRAME[:12].rename_axis("photo").reset_index().melt("photo", None, "who", "says")
+    small.to_csv("small.csv", index=False)
+    assert len(cli("combine", "small.csv", "-k", 3).table) == 12
+    export = long_form(rng, ["HITId", "WorkerId", "Answer"])
+    extras = {name: rng.integers(9, size=len(export)) for name in ("Seconds", "Batch", "Pay")}
+    export.assign(**extras).to_csv("export.csv", index=False)
+    assert cli("combine", "export.csv", "-k", 3).table["HITId"].tolist() == NAMES
+
+
+@pytest.mark.parametrize("name", ["cluster_x", "leiden_all_genes", "kmeans_counts", "subcluster"])
+def test_a_clustering_with_a_name_like_a_measurements_votes(name):
+    finer = (
+        TRUTH + np.arange(300) % 4 / 10 if name == "subcluster" else 4 * TRUTH + np.arange(300) % 4
+    )
+    assert consensus(FRAME.assign(**{name: finer}), 3).member_weights[-1] > 0
+
+
+def test_ids_that_the_user_names_are_never_shifted(cli):
+    for name, start in (("a", 0), ("b", 1)):
+        FRAME.set_axis(range(start, 300 + start)).rename_axis("id").to_csv(f"{name}.csv")
+    assert len(cli("combine", "a.csv", "b.csv", "-k", 3, "--id", "id").table) == 301
+
+
+def test_plain_row_numbers_select_nothing_from_a_longer_truth():
+    with pytest.raises(InputError, match="index of truth has 300 rows"):
+        consensus(pd.DataFrame(LABELS[100:]), 3, truth=pd.Series(TRUTH))
+
+
+@pytest.mark.parametrize(
+    "labels", [[[0, 1], [0, 1], [1, 2], [1, 2], [2, 0], [2, 0]], [[1, 3]] * 3 + [[2, 4]] * 3]
+)
+def test_nested_lists_of_labels_are_no_index_sets(labels):
+    assert Ensemble(labels).n_members == 2

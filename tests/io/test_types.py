@@ -180,6 +180,7 @@ MATRICES = {
     "distance": DISTANCES,
     "rounded": DISTANCES.round(2),
     "triangle": np.where(np.tri(45), DISTANCES, np.nan),
+    "open triangle": np.where(np.tri(45, k=-1), DISTANCES, np.nan),
     "kernel": np.exp(-(DISTANCES**2) / 20),
     "covariance": X @ X.T,
 }
@@ -217,3 +218,46 @@ def test_a_square_table_that_could_be_either_is_asked_about(cli):
 
 def test_a_square_table_of_features_stays_one(rng):
     assert feature_table(pd.DataFrame(rng.normal(size=(8, 8)))).matrix is None
+
+
+@pytest.mark.parametrize(
+    ("cells", "moments"),
+    [
+        (["Jan-24", "Mar-99"], ["2024-01-01", "1999-03-01"]),
+        (["2024Q1", "Q3 2023"], ["2024-01-01", "2023-07-01"]),
+        (["25/03/55", "26/03/05"], ["1955-03-25", "2005-03-26"]),
+        (["03.01.2024", "03.25.2024"], ["2024-03-01", "2024-03-25"]),
+        (["1650-03-01", "9999-12-31"], ["1650-03-01", "9999-12-31"]),
+        (["2024-03-05 10:00:00 EST", "Tue Mar 5 10:00:00 2024"], ["2024-03-05T10"] * 2),
+        (["20240305T100000", "05MAR2024:10:00:00"], ["2024-03-05T10"] * 2),
+        (["March 5, 2024 at 10:00 AM", "2024-03-05T12:00+02:00"], ["2024-03-05T10"] * 2),
+    ],
+)
+def test_rarer_spellings_of_dates(typed, cells, moments):
+    assert first(typed(cells * 3)) == np.array(moments * 3, "M8[s]").astype(float).tolist()
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        ["2009-10", "2010-11", "2012-13"],
+        ["1:10", "1:20", "1:100"],
+        ["1/500", "1/1000", "1/2000"],
+        ["Marketing 2020", "Junior 2020", "Decor 2021"],
+        ["SEPT2", "MARCH1", "DEC1"],
+        ["AABBCC", "AaBbCc", "aabbcc"],
+        ["AA"] * 20 + ["aa"],
+    ],
+)
+def test_codes_stay_the_words_that_they_are(typed, codes):
+    assert first(typed(codes * 2)) == codes * 2
+
+
+def test_a_declared_category_keeps_its_spelling(read):
+    assert first(read({"a": ["CAT", "Cat"] * 3, "b": 1}, categorical=["a"])) == ["CAT", "Cat"] * 3
+
+
+def test_flags_and_spans_are_typed_alike_at_every_door(typed):
+    assert first(typed([True, False] * 3)) == ["True", "False"] * 3
+    spans = pd.DataFrame({"a": pd.to_timedelta([1, 2, 1], "h"), "b": [*"xyx"]}).to_numpy(object)
+    assert first(feature_table(spans)) == [3600, 7200, 3600]

@@ -84,6 +84,9 @@ def combine_ensemble(
     notes: Sequence[str] = (),
 ) -> ConsensusResult:
     """Ensemble -> Problem -> solve -> assessment."""
+    for what, given in {"X": X, "truth": truth}.items():
+        if in_order_of(ensemble.index, given, what) is not given:
+            notes = [*notes, f"Matched the rows of {what} to the labels by their index."]
     truth = in_order_of(ensemble.index, truth, "truth")
     task = CombineTask(ensemble=ensemble, features=X, truth=truth)
     rng = make_rng(request.random_state)

@@ -10,7 +10,14 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import InputError
-from deapclust.io.dates import as_seconds, is_date, proven_orders, read_dates, settle_order
+from deapclust.io.dates import (
+    as_seconds,
+    is_date,
+    names_a_day,
+    proven_orders,
+    read_dates,
+    settle_order,
+)
 from deapclust.io.numbers import is_number, proven_decimal_marks, read_number, settle_decimal_mark
 from deapclust.io.sheets import describe_cell
 from deapclust.partitions.encoding import MISSING_MARKS, MISSING_NUMBERS, tidy_text
@@ -89,10 +96,14 @@ def type_column(
 ) -> tuple[ColumnType, Any]:
     """The column's type, and its values: floats with NaN for a gap, or a Categorical."""
     if holds_words or isinstance(column.dtype, pd.CategoricalDtype):
+        return _words(_Cells(column, conventions), is_exact=True)
+    if column.dtype == object and len(column) and not isinstance(column.iloc[0], str):
+        column = column.infer_objects()
+    if column.dtype.kind == "b":  # as True and False are in a file
         return _words(_Cells(column, conventions))
     if column.dtype.kind in "mM":
         return ColumnType("date", conventions), as_seconds(column)
-    if column.dtype.kind in "biuf":
+    if column.dtype.kind in "iuf":
         found, values = ColumnType("number", conventions), column.to_numpy(float, na_value=np.nan)
     elif (values := _plain_numbers(column, conventions)) is not None:
         found = ColumnType("number", replace(conventions, decimal="."))
@@ -186,7 +197,10 @@ def _dates(cells: _Cells) -> tuple[ColumnType, Any] | None:
     dates, seconds = cells.those(is_dated), np.full(len(is_dated), np.nan)
     order = settle_order(dates, cells.conventions.dates, cells.column.name)
     seconds[is_dated] = read_dates(dates, order)
-    cells.refuse(np.isnan(seconds) & ~is_missing, "dates")
+    is_stray = np.isnan(seconds) & ~is_missing
+    if is_stray.any() and not any(map(names_a_day, dates)):
+        return None  # codes, some of which look like dates
+    cells.refuse(is_stray, "dates")
     conventions = replace(cells.conventions, dates=order or cells.conventions.dates)
     found = ColumnType("date", conventions, missing=cells.tally(is_missing))
     return found, cells.spread(seconds, np.nan)
@@ -214,9 +228,9 @@ def _numbers(cells: _Cells) -> tuple[ColumnType, Any] | None:
     return found, cells.spread(values, np.nan)
 
 
-def _words(cells: _Cells) -> tuple[ColumnType, Any]:
+def _words(cells: _Cells, is_exact: bool = False) -> tuple[ColumnType, Any]:
     """Words are numbered by appearance, so that their spelling does not matter."""
-    spellings = find_spellings(cells.tally(~cells.is_missing))
+    spellings = Spellings() if is_exact else find_spellings(cells.tally(~cells.is_missing))
     usual = [spellings.usual.get(text, text) for text in cells.texts]
     codes, words = pd.factorize(np.where(cells.is_missing, np.nan, np.array(usual, object)))
     index = pd.Index(words, dtype=object)

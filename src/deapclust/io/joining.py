@@ -28,7 +28,7 @@ def join_labels(sources: Sequence[str], known: FileFormat, roles: Roles) -> Tabl
     if unknown:
         raise InputError(f"no file has a column named {unknown[-1]!r}")
     keys = {source: _keys(source, part) for source, part in parts.items()}
-    notes = _match_row_numbers(keys)
+    notes = [] if roles.id else _match_row_numbers(keys)
     every = pd.Index(pd.concat(map(pd.Series, keys.values())))
     for source, key in keys.items():
         if not key.isin(every[every.duplicated()]).any():

@@ -206,7 +206,13 @@ def _refuse_rows_that_are_not_data(frame: pd.DataFrame, header: bool) -> None:
             if [cell.strip() for cell in frame.loc[number]] == list(frame.columns):
                 raise InputError(f"row {number} repeats the header; remove it")
     for number, cell in leading.iloc[-3:].items():
-        if _TOTAL.fullmatch(cell.strip()) and (leading == cell).sum() == 1:
+        # Average may be a grade, among others that repeat.
+        is_grade = cell.strip().lower() == "average" and _repeats_words(leading)
+        if _TOTAL.fullmatch(cell.strip()) and (leading == cell).sum() == 1 and not is_grade:
             raise InputError(
                 f"row {number} ({cell.strip()!r}) is a summary, not a sample; remove it"
             )
+
+
+def _repeats_words(column: pd.Series) -> bool:
+    return 2 * column.nunique() <= len(column) and not is_number(column.iloc[0])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -12,20 +12,23 @@ from deapclust._base.errors import InputError, listing
 from deapclust.io.columns import as_words
 from deapclust.io.formats.base import check_cells
 from deapclust.io.sheets import describe_cell
+from deapclust.partitions.comparing import adjusted_rand
 
 # The usual names of the item, the rater and the answer.
 _ROLE_NAMES = [
     re.compile(rf"(.*[\W_])?({words})s?([\W_]?(id|name|no))?", re.IGNORECASE)
     for words in (
-        "item|task|sample|question|object|subject|cell|image|document|instance|example|id",
+        "item|task|sample|question|object|subject|cell|image|document|instance|example|hit|id",
         "rater|worker|annotator|judge|coder|reviewer|user|method|algorithm|run|model|variable",
         "answer|label|rating|response|vote|choice|cluster|class|category|value",
     )
 ]
-MOST_COLUMNS = 12
+MOST_COLUMNS = 20
 # Without telling names, fewer items could be two clusterings that cross by chance.
-LEAST_ITEMS = 20
-_ASK = "name its columns with --long ITEM,RATER,ANSWER"
+LEAST_ITEMS = 10
+MOST_REPEATED = 0.01
+AGREEING = 0.1
+_ASK = "name its columns with --long ITEM,RATER,ANSWER, or its clusterings with --columns"
 
 
 def find_long_columns(frame: pd.DataFrame, set_apart: Sequence[Any] = ()) -> Sequence[Any] | None:
@@ -34,24 +37,49 @@ def find_long_columns(frame: pd.DataFrame, set_apart: Sequence[Any] = ()) -> Seq
         return None
     is_plain = [isinstance(cell, Hashable) for cell in frame.iloc[0]] if len(frame) else False
     frame = frame.loc[:, ~frame.columns.isin(set_apart) & is_plain]
-    named = [[name for name in frame if role.fullmatch(str(name))] for role in _ROLE_NAMES]
-    if all(len(names) == 1 for names in named) and len({names[0] for names in named}) == 3:
-        item, rater, answer = (names[0] for names in named)
-        is_repeated = frame.duplicated([item, rater])
-        if frame[item].duplicated().any() and is_repeated.mean() < 0.5:
-            return item, rater, answer
-    if frame.shape[1] > 5:
-        return None
-    # Two clusterings put some rows together in both. An item and a rater meet only once.
     n_values = frame.nunique().sort_values(ascending=False, kind="stable")
-    repeating = n_values[(n_values > 1) & (2 * n_values <= len(frame))]
-    for item, rater in combinations(repeating.index, 2):
-        if repeating[item] >= LEAST_ITEMS and not frame.duplicated([item, rater]).any():
-            others = [name for name in repeating.index if name not in (item, rater)]
-            if len(others) != 1 or repeating[item] < 2 * repeating[rater]:
-                raise InputError(f"has a row for each pair of {item!r} and {rater!r}; {_ASK}")
-            return item, rater, others[0]
+    repeating = n_values[(n_values > 1) & (n_values < len(frame))]
+    named = [
+        [name for name in repeating.index if role.fullmatch(str(name))] for role in _ROLE_NAMES
+    ]
+    has_names = all(len(names) == 1 for names in named) and len({names[0] for names in named}) == 3
+    if has_names and frame.duplicated([named[0][0], named[1][0]]).mean() < 0.5:
+        item, rater, answer = (names[0] for names in named)
+    elif pair := _find_crossing(frame, repeating):
+        item, rater, answer = *pair, None
+    else:
+        return None
+    others = [name for name in repeating.index if name not in (item, rater)]
+    others = [name for name in others if name == answer or 2 * repeating[name] <= len(frame)]
+    n_agreeing = _count_agreeing(frame[others])
+    # Beside several clusterings, the two are a design or a grid. An answer may have its truth.
+    if n_agreeing > (2 if answer else 1) or not others:
+        return None
+    if answer and not n_agreeing:
+        return item, rater, answer
+    if len(others) == 1 and repeating[item] >= 2 * repeating[rater]:
+        return item, rater, others[0]
+    raise InputError(f"has a row for each pair of {item!r} and {rater!r}; {_ASK}")
+
+
+def _find_crossing(frame: pd.DataFrame, n_values: pd.Series) -> tuple[Any, Any] | None:
+    """Two clusterings put many rows together in both. An item and a rater meet only once."""
+    n_rows = len(frame)
+    for item, rater in combinations(n_values.index[2 * n_values <= n_rows], 2):
+        has_room = (
+            n_values[item] >= LEAST_ITEMS and n_values[item] * n_values[rater] >= 0.9 * n_rows
+        )
+        if has_room and frame.duplicated([item, rater]).mean() <= MOST_REPEATED:
+            return item, rater
     return None
+
+
+def _count_agreeing(frame: pd.DataFrame) -> int:
+    """How many columns agree with another, as clusterings do."""
+    codes = [pd.factorize(column)[0].astype(np.int32) for _, column in frame.items()]
+    pairs = combinations(range(len(codes)), 2)
+    agreeing = [pair for pair in pairs if adjusted_rand(codes[pair[0]], codes[pair[1]]) > AGREEING]
+    return len(set(chain(*agreeing)))
 
 
 def widen(frame: pd.DataFrame, columns: Sequence[Any], truth: str | None) -> pd.DataFrame:

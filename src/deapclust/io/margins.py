@@ -13,24 +13,27 @@ _LONGEST_FOOTER = 50
 _REMARK = re.compile(
     r"(data )?(sources?|(foot)?notes?|nb|n\.b\.|remarks?|comments?|legend|key|units?|author|date"
     r"|contact|licen[cs]e|quelle|fuente|fonte|n|count|(total |number of )?(rows|records|samples))"
-    r" ?[:=]"
+    r"( ?[:=]| [-\u2013] )"
     r"|(last )?(generated|exported|created|downloaded|extracted|printed|updated|copyright)[: ]"
     r"|(foot)?notes$|end of (file|data|table|report)"
     r"|[(\[]?\d[\d,.]* (rows?|row\(s\)|records?|samples|observations|entries)\b"
-    r"|[#*†‡©]+ ?[^\W\d]+ |[#©] ",
+    r"|[#*†‡©]+ ?[^\W\d]+ |[#*†‡©]+ ",
     re.IGNORECASE,
 )
 _COUNT = re.compile(r"(row |record )?count|(total |number of )?(rows|records)", re.IGNORECASE)
 _ONE_UNIT = (
     r"(?:[kMGdcmµμunp]?(?:m|g|[lL]|s|mol|M|Pa|Hz|V|A|W|Wh|J|N|B|cal|bar|IU|U|S|eV)"
     r"|(?:°|º|deg ?)[CF]?|[CFK%‰$€£¥]|h|hrs?|min|sec|d|yrs?|in|ft|mi|lbs?|oz|t|ha|ppm|ppb|psi|bpm"
-    r"|rpm|mph|mmHg|dB|USD|EUR|GBP|percent|(?:second|minute|hour|day|week|month|year|degree|count"
+    r"|rpm|mph|mmHg|dB|USD|EUR|GBP|percent|inch(?:es)?|feet"
+    r"|(?:pound|ounce|mile|dollar|euro|second|minute|hour|day|week|month|year|degree|count"
     r"|cell|(?:kilo|centi|milli)?(?:gram|metre|meter|litre|liter))s?)"
     r"(?:\^?-?[123]|[²³]|⁻[¹²³])?"
 )
 _UNIT = re.compile(rf"\(.+\)|\[.+\]|(?:1/)?{_ONE_UNIT}(?:(?:[/·*. ]| per ){_ONE_UNIT})*")
 # What a row of units holds under a column that has none.
-_NO_UNIT = re.compile(r"units?:?|text|name|id|date|[ymd]{2,4}([-/.][ymd]{2,4}){2}", re.IGNORECASE)
+_NO_UNIT = re.compile(
+    r"units?:?|text|name|id|date|\w+/\w+|[ymd]{2,4}([-/.][ymd]{2,4}){2}", re.IGNORECASE
+)
 
 
 def count_preamble(rows: list[list[str]]) -> int:
@@ -104,8 +107,11 @@ def _is_remark(row: list[str], above: list[list[str]], n_above: int) -> bool:
     text = " ".join(cells)
     extra_words = len(cells[0].split()) - max((len(cell.split()) for cell in column), default=1)
     is_under_numbers = bool(column) and all(map(is_number, column))
-    is_set_apart = not _filled(above[-1]) or text.endswith(".") or is_under_numbers
-    return bool(_REMARK.match(text)) or extra_words >= (2 if is_set_apart else 4)
+    if _REMARK.match(text) or (extra_words >= 1 and not _filled(above[-1])):
+        return True
+    if text.endswith(".") or is_under_numbers:
+        return extra_words >= 2
+    return extra_words >= 4 and not text.split()[-1].istitle()  # a name may be long too
 
 
 def is_units_row(row: Any, body: Any) -> bool:

@@ -37,6 +37,8 @@ def as_matrix(
     square = frame.iloc[:, columns.get_indexer(rows)] if has_same_names else frame
     values = square.to_numpy()
     values = np.where(np.isnan(values), values.T, values)  # one triangle may be left empty
+    if np.isnan(np.diag(values)).all():
+        np.fill_diagonal(values, 0)
     slack = TOLERANCE * np.nanmax(np.abs(values), initial=0)
     is_symmetric = np.allclose(values, values.T, 0, slack, equal_nan=True) and np.ptp(values) != 0
     if not (given or is_symmetric):

@@ -15,7 +15,7 @@ from deapclust.io.formats.base import FileFormat
 from deapclust.io.ids import find_ids
 from deapclust.io.labels import clean_labels
 from deapclust.io.long_tables import find_long_columns, widen
-from deapclust.io.roles import Roles, matching, patterns
+from deapclust.io.roles import Roles, matches, matching, patterns
 from deapclust.io.sheets import Sheet, empty_rows
 from deapclust.io.table import Table, feature_table, type_features
 from deapclust.partitions import Ensemble
@@ -104,7 +104,11 @@ def _widen_if_long(sheet: Sheet, roles: Roles) -> None:
     truth = sheet.find(roles.truth)
     dropped = {name for name in patterns(sheet.frame, roles.drop) if name in sheet.frame}
     columns: Any = [sheet.find(name) for name in roles.long.split(",")] if roles.long else None
-    columns = columns or find_long_columns(sheet.frame, [truth, sheet.row_names, *dropped])
+    # --columns that name columns of the file say that those are the clusterings.
+    if not columns and not any(
+        matches(sheet.frame, p) for p in patterns(sheet.frame, roles.columns)
+    ):
+        columns = find_long_columns(sheet.frame, [truth, sheet.row_names, *dropped])
     if columns:
         _skip_rows(sheet, empty_rows(sheet.frame))
         sheet.frame = widen(sheet.frame, columns, truth)

@@ -22,10 +22,11 @@ _ANNOTATION = re.compile(
     r"|(gene|probe|probeset|transcript|protein|feature|variable)s?"
     r"(ids?|names?|symbols?|title|type|biotype|length)?"
     r"|id|idref|name|symbol|description|annotation|accession|biotype|cytoband|length|units?"
-    r"|gweight|chr|chrom|chromosome|seqnames?|strand"
+    r"|mz|wavelength|wavenumber|gweight|chr|chrom|chromosome|seqnames?|strand"
 )
 # These could name samples too, so they count only beside a chromosome.
 _POSITION = re.compile(r"(chrom)?(start|end|stop|pos|position|width)")
+_FRACTION = re.compile(r"-?\d*[.,]\d+")
 _CHROMOSOME = {"chr", "chrom", "chromosome", "seqname", "seqnames"}
 
 
@@ -55,7 +56,9 @@ def turn_cells(
     if has_row_names is None:
         has_row_names = _are_row_names([cell.strip() for cell in cells[:, 0]])
     first = int(has_row_names)
-    names_samples = has_row_names and (annotations is not None or _are_sample_names(names))
+    names_samples = has_row_names and (
+        annotations is not None or _are_sample_names(names, cells[1:])
+    )
     if annotations is None:
         annotations = _find_annotations(names, cells[1:]) if names_samples else []
     row_names = [cell.strip() for cell in cells[1:, 0]] if has_row_names else []
@@ -153,18 +156,26 @@ def _are_row_names(column: list[str]) -> bool:
     return len(given) >= _FEWEST_CODES and bool(numbers.is_unique and is_ordered)
 
 
-def _are_sample_names(names: list[str]) -> bool:
+def _are_sample_names(names: list[str], body: Any) -> bool:
     """Whether the top row names the samples, and is not one more feature."""
     if not names[0] or _is_annotation_name(names[0]):
         return True
     given = list(filter(None, names[1:]))
     are_names = all(name.isdecimal() or not is_number(name) for name in given)
-    return are_names and len(set(given)) == len(given)
+    # Replicates may share a name. Above nothing but numbers, words are still names.
+    values = (cell for cell in body[:_ROWS_TO_JUDGE, -1] if cell.strip() not in MISSING_NUMBERS)
+    are_replicates = not any(map(is_number, given)) and all(map(_is_value, values))
+    return are_names and (len(set(given)) == len(given) or are_replicates)
 
 
 def _find_annotations(names: list[str], body: Any) -> list[int]:
     """Columns named as annotations are, or holding words or codes where samples hold values."""
     is_annotation = _are_named_as_annotations(names)
+    for place in np.flatnonzero(is_annotation):  # a sample may be called Gene, or Protein
+        has_fractions = any(
+            _FRACTION.fullmatch(cell.strip()) for cell in body[:_ROWS_TO_JUDGE, place]
+        )
+        is_annotation[place] = not has_fractions or is_annotation[1:place].all()
     is_annotation[0] = True
     others = np.flatnonzero(~is_annotation)
     sample = body[:: max(1, len(body) // _ROWS_TO_JUDGE)][:, others]
@@ -175,7 +186,10 @@ def _find_annotations(names: list[str], body: Any) -> list[int]:
     is_given, is_value = is_given[is_measured], is_value[is_measured]
     is_annotation[others] = 2 * is_value.sum(axis=0) < is_given.sum(axis=0)
     if is_measured.sum() >= _FEWEST_CODES:
-        is_annotation[others] |= _are_codes(sample[is_measured], is_annotation[others])
+        are_codes = _are_codes(sample[is_measured], is_annotation[others])
+        is_sample = ~are_codes & ~is_annotation[others]
+        is_at_an_end = (np.cumsum(is_sample) == 0) | (np.cumsum(is_sample[::-1])[::-1] == 0)
+        is_annotation[others] |= are_codes & is_at_an_end
     return [int(at) for at in np.flatnonzero(is_annotation)[1:]]
 
 

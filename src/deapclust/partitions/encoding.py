@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence, Set
 from decimal import Decimal, InvalidOperation
+from itertools import chain
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any
@@ -55,21 +56,28 @@ def as_table(data: Any, what: str) -> pd.DataFrame:
 
 
 def _refuse_index_sets(rows: Sequence[Any], what: str) -> None:
-    """Clusters given as lists of row numbers hold every number equally often, never twice."""
     if what != LABEL_TABLE or not rows or not all(isinstance(row, Collection) for row in rows):
         return
-    if not any(isinstance(row, Set) for row in rows):
-        if not all(isinstance(cell, Integral) for cell in rows[0]) or len(rows[0]) < 2:
-            return
-        if not all(isinstance(cell, Integral | None) for row in rows for cell in row):
-            return
-        counts = Counter(cell for row in rows for cell in row if cell is not None)
-        is_whole_range = min(counts) in (0, 1) and max(counts) - min(counts) + 1 == len(counts)
-        is_even = len(set(counts.values())) == 1 and len(counts) > len(rows[0])
-        has_no_repeats = sum(len(set(row) - {None}) for row in rows) == counts.total()
-        if not (is_whole_range and is_even and has_no_repeats):
-            return
-    raise InputError(f"{what} lists each cluster's row numbers; {ONE_ROW_A_SAMPLE}")
+    if any(isinstance(row, Set) for row in rows) or _lists_partitions(rows):
+        raise InputError(f"{what} lists each cluster's row numbers; {ONE_ROW_A_SAMPLE}")
+
+
+def _lists_partitions(rows: Sequence[Any]) -> bool:
+    """Whether the rows fall into runs that each hold all of 0..n-1, or 1..n, once."""
+    if not all(isinstance(cell, Integral | None) for row in rows for cell in row):
+        return False
+    clusters = [[cell for cell in row if cell is not None] for row in rows]
+    numbers = sorted(set(chain(*clusters)))
+    if not numbers or numbers[0] not in (0, 1) or numbers[-1] - numbers[0] >= len(numbers):
+        return False
+    run: list[int] = []
+    for cluster in clusters:
+        run += cluster
+        if len(run) >= len(numbers):
+            if sorted(run) != numbers or len(cluster) == len(run):
+                return False
+            run = []
+    return not run and max(map(len, clusters)) > 1
 
 
 def as_finite(X: Any) -> Floats:

@@ -17,9 +17,13 @@ from deapclust.partitions.shared_names import SharedNames
 BY_CHANCE = "agreement with the rest is only by chance, so no weight"
 MEASUREMENT = "measurements, not labels"
 _MEASUREMENT_NAME = re.compile(
-    r"(.*[\W_])?([xyz]|row|col|lat|lon|latitude|longitude|age|(umap|tsne|pc)[\W_]?\d|genes|counts?)",
+    r"((spatial|array|pixel|pxl|cent[a-z]+|pos|coord)[\W_]?)?([xyz]|row|col)"
+    r"([\W_]?(pos|coord|um|px|in).*)?"
+    r"|lat|lon|latitude|longitude|age|(umap|tsne|pc)[\W_]?\d"
+    r"|(n|total)[\W_]?(genes|count|feature).*",
     re.IGNORECASE,
 )
+_CLUSTERING_NAME = re.compile(r"clust|label|leiden|louvain|means|partition", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,14 +49,19 @@ def find_measurements(
     is_named = np.array([bool(_MEASUREMENT_NAME.fullmatch(str(name))) for name in names])
     others = n_values[~has_fractions & ~is_named]
     usual = np.quantile(others, 0.5, method="lower") if len(others) else np.inf
-    is_many = n_values >= max(5 * usual, 2 * np.sqrt(n_rows), 10)
-    found: Mask = has_fractions | (is_numeric & is_named & (n_values >= max(2 * usual, 10)))
-    for column in np.flatnonzero(is_many & is_numeric & ~found):
+    is_many = is_numeric & (n_values >= max(5 * usual, 2 * np.sqrt(n_rows), 10))
+    finest = n_values[~has_fractions & ~is_named & ~is_many].max(initial=0)
+    found: Mask = has_fractions | (is_numeric & is_named & (n_values >= max(2 * finest, 10)))
+    for column in np.flatnonzero(is_many & ~found):
         found[column] = max(labels[column]) - min(labels[column]) >= n_values[column]
-    if isinstance(weights, Mapping | pd.Series):  # a weight by name says that it is a clustering
-        found &= has_fractions | [name not in weights for name in names]
+    # Subclusters may be called 1.1 and 1.2. A name or a weight says that a column is a clustering.
+    weighted = weights if isinstance(weights, Mapping | pd.Series) else ()
+    is_said = np.array(
+        [name in weighted or bool(_CLUSTERING_NAME.search(str(name))) for name in names]
+    )
+    found &= ~is_said | (has_fractions & is_many)
     n_clusterings = np.count_nonzero(~found)
-    if has_fractions.any() and (n_clusterings < 2 or found.sum() > max(3, n_clusterings)):
+    if (found & has_fractions).any() and (n_clusterings < 2 or found.sum() > max(3, n_clusterings)):
         raise InputError(
             f"continuous values, not labels, are in {listing(compress(names, found))}. "
             "Name the clusterings with --columns; to cluster features, use `deapclust cluster` or "

@@ -17,11 +17,13 @@ def in_order_of(index: pd.Index | None, data: Any, what: str) -> Any:
     if index is None or own is None or own.equals(index):
         return data
     is_found = index.isin(own)
-    if is_found.all() and own.is_unique:
+    # Plain row numbers may be those of a selection, which says nothing about a longer table.
+    if is_found.all() and own.is_unique and (len(own) == len(index) or not _is_plain(index)):
         return data.reindex(index)
     # Plain row numbers name nothing, so beside other names they stand for places.
     if len(own) != len(index) or not (_is_plain(own) or _is_plain(index)):
-        cause = "repeats a name" if is_found.all() else f"lacks the row {index[~is_found][0]!r}"
+        cause = "repeats a name" if len(own) == len(index) else f"has {len(own):,} rows"
+        cause = cause if is_found.all() else f"lacks the row {index[~is_found][0]!r}"
         raise InputError(
             f"the index of {what} {cause}. Give it the data's index, or pass its .to_numpy() "
             "to match the rows by place"

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-# With this many letters, no two real words differ only by case.
-LONG_WORD = 5
-# With fewer than this many, case often matters, as in the genotypes AA, Aa and aa.
+# With fewer letters than this, case often matters, as in the chords I and i.
 SHORT_WORD = 3
+LONG_WORD = 5
 # A spelling with at most this share of its word's cells is a slip.
 SLIP_SHARE = 0.1
+_GENOTYPE = re.compile(r"(?:([a-z])\1)+")
 _NOT_SPELLING = re.compile(r"(?<!\d) | (?!\d)|\.$")
 
 
@@ -40,7 +40,7 @@ def find_spellings(counts: Mapping[str, int]) -> Spellings:
     for word, count in counts.items():
         groups[spelling_key(word)][word] = count
     twins = [group for key, group in groups.items() if len(group) > 1 and _count_letters(key)]
-    is_careless = any(_is_one_word(group, False) for group in twins)
+    is_careless = all(map(_is_plainly_cased, twins)) and any(_is_one_word(g, False) for g in twins)
     spellings = Spellings()
     for group in twins:
         word, *variants = sorted(group, key=lambda spelling: (-group[spelling], spelling))
@@ -53,13 +53,18 @@ def find_spellings(counts: Mapping[str, int]) -> Spellings:
 
 def _is_one_word(group: Counter[str], is_careless: bool) -> bool:
     """`is_careless` tells that the same cells spell another word in several ways."""
-    n_letters = _count_letters(next(iter(group)))
-    if n_letters >= LONG_WORD:
-        return True
-    if not all(word in (word.lower(), word.upper(), word.title()) for word in group):
-        return False  # such as the vowel sounds hid and hId
+    is_long = _count_letters(next(iter(group))) >= SHORT_WORD
     is_slip = len(group) == 2 and min(group.values()) <= SLIP_SHARE * group.total()
-    return n_letters >= SHORT_WORD or is_slip or is_careless
+    return _is_plainly_cased(group) and (is_long or is_slip or is_careless)
+
+
+def _is_plainly_cased(group: Counter[str]) -> bool:
+    """Unlike the vowel sounds hid and hId, or the genotypes AA and aa."""
+    if _GENOTYPE.fullmatch(spelling_key(next(iter(group)))):
+        return False
+    odd = [w for w in group if w not in (w.lower(), w.upper(), w.title(), w.capitalize())]
+    # One odd spelling of a long word is its proper one, such as McDonald.
+    return not odd or (len(odd) == 1 and len(odd[0]) >= LONG_WORD)
 
 
 def _count_letters(word: str) -> int:

@@ -193,7 +193,9 @@ class KMeansTask(Task):
 
 def _tables_every_row(method: Method) -> bool:
     """Whether it holds a table of all rows by clusters, and not one of a sample."""
-    kinds = [kind if isinstance(kind, type) else Objective for kind in kinds_of(method.objective)]
+    kinds: list[Any] = [
+        kind if isinstance(kind, type) else Objective for kind in kinds_of(method.objective)
+    ]
     if method.operators != "memetic":
         return method.algorithm.needs.row_tables
     has_table = method.algorithm.needs.row_tables or any(kind.row_tables for kind in kinds)
