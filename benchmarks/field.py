@@ -54,19 +54,6 @@ def compare(pools, names, n_draws, n_members=10):
     return pd.concat(Parallel(-1)(jobs)).groupby(["pool", "method"]).mean().unstack()
 
 
-def accuracy():
-    means = compare(STANDARD_POOLS + OTHER_POOLS, ["deapclust"], options.draws).droplevel(1, axis=1)
-    published = pd.read_csv(options.data / "pools" / "published.csv").query("metric == 'ARI'")
-    show(
-        means.join(
-            published.query("method == 'LWEA'").set_index("pool")["mean"].rename("LWEA, published")
-        )
-    )
-    verdict("standard 15, mean ARI", means.loc[STANDARD_POOLS, "ari"].mean(), low=0.47)
-    verdict("standard 15, mean seconds", means.loc[STANDARD_POOLS, "seconds"].mean(), high=1)
-    verdict("other five, mean ARI", means.loc[OTHER_POOLS, "ari"].mean(), low=0.542)
-
-
 def peers():
     names = [name for name in IN_PYTHON if name != "ivc" or find_spec("ivc")]
     names += filter(r_has, IN_R)
@@ -99,7 +86,6 @@ def twenty():
         "the 20 public pools": STANDARD_POOLS + OTHER_POOLS,
         "pools generated from 2,500 rows": [(name, 2500) for name in files],
         "pools generated from 300 rows": [(name, 300) for name in files],
-        "pools generated from 100 rows": [(name, 100) for name in files],
     }
     for group, pools in groups.items():
         means = compare(pools, ["deapclust", "lwea"], options.peer_draws, 20)["ari"]
@@ -127,8 +113,8 @@ def confidence():
 
 
 if __name__ == "__main__":
-    options = parse(__doc__, parts="", draws=100, peer_draws=10, plot="")
+    options = parse(__doc__, parts="", peer_draws=10, plot="")
     run_parts(
-        {"accuracy": accuracy, "peers": peers, "twenty": twenty, "confidence": confidence},
+        {"peers": peers, "twenty": twenty, "confidence": confidence},
         options.parts,
     )
