@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from deapclust.assessment.markers import Profile, profile
 from deapclust.assessment.result import ConsensusResult
@@ -22,6 +23,8 @@ def consensus_page(
     ids: Any = None,
     title: str = "Consensus",
     command: str | None = None,
+    annotations: pd.DataFrame | None = None,
+    names: Any = None,
 ) -> str:
     """Report on a consensus: its clusters, how far to trust them, and what sets them apart.
 
@@ -39,6 +42,10 @@ def consensus_page(
         The page's heading.
     command : str, optional
         How to reproduce the result.
+    annotations : DataFrame, optional
+        Columns that describe the rows but were not clustered, in the rows' order.
+    names : array-like of shape (n_columns,), optional
+        The columns' names, if `data` is a sparse matrix.
 
     Returns
     -------
@@ -53,6 +60,11 @@ def consensus_page(
     >>> "The 10 samples fall into 2 clusters" in consensus_page(result)
     True
     """
+    if issparse(data):
+        data = None
+    if annotations is not None:
+        known = [] if data is None else [pd.DataFrame(data).reset_index(drop=True)]
+        data = pd.concat([*known, annotations.reset_index(drop=True)], axis=1)
     clusters = result.clusters().drop(columns="label", errors="ignore").head(_ROWS_LISTED)
     clusters.insert(0, "cluster", plots.name_clusters(result, clusters.index))
     members = result.members().sort_values("weight", ascending=False, kind="stable")
