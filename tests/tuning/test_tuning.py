@@ -51,6 +51,13 @@ def test_the_goal():
     assert lost == [True, True, False, False]
 
 
+@pytest.mark.parametrize("goal", [Goal(0), Goal(0, 200)])
+def test_a_rounding_error_decides_no_race(goal):
+    records = [record(0, 100)]
+    assert not goal.has_lost(record(-1e-16, 9, runs=1), records)
+    assert goal.has_lost(record(1e-16, 150, runs=1), records)
+
+
 def test_noise_does_not_hide_a_better_standard():
     goal, costs = Goal(0.005), np.full(4, 9.0)
     noisy, unlucky = Record({}, np.array([0.04, -0.04] * 2), costs / 9), record(0.03, 9, runs=1)

@@ -16,6 +16,8 @@ FIRST_COST_MARGIN = 1.25
 EVIDENCE = 1.5
 # A smaller saving than this is no reason to leave the defaults.
 LEAST_SAVING = 0.05
+# Qualities closer than this are equal: a partition under other names may round otherwise.
+ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,7 @@ class Record:
         """On our instances: the mean lead in quality, its standard error, and the cost ratio."""
         n = len(self.quality)
         lead = self.quality - other.quality[:n]
+        lead[abs(lead) < ROUNDING] = 0
         # Our own few runs may look steadier than they are.
         deviation = max(lead.std(), other.quality.std()) if n < len(other.quality) else lead.std()
         return (
@@ -116,7 +119,7 @@ class Goal:
             return False
         lead, error, cost_ratio = runner.against(best)
         if self.equal_cost:
-            return len(runner.cost) > 1 and lead + EVIDENCE * error < -1e-12
+            return len(runner.cost) > 1 and lead + EVIDENCE * error < 0
         if self.budget is not None:
             too_dear = cost_ratio * best.cost.mean() > self.budget * margin
             return too_dear or lead + EVIDENCE * error < 0 or (lead <= 0 and cost_ratio > margin)
@@ -130,7 +133,7 @@ class Goal:
         if not self.seeks_cheapest or (best := self.best(records)) is None:
             return False
         lead, error, _ = runner.against(best)
-        return lead + EVIDENCE * error > self.tolerance + 1e-12
+        return lead + EVIDENCE * error > self.tolerance + ROUNDING
 
     def is_gain(self, tuned: Record, defaults: Record) -> bool:
         """Whether fresh runs bear out that `tuned` is better, or as good and cheaper."""
@@ -142,13 +145,13 @@ class Goal:
         allowed = self.tolerance if self.budget is None else 0
         # Defaults that trail by more than the tolerance in the race and again now are not kept.
         return lead > max(min(error, allowed or error), 1e-9) or (
-            lead >= -allowed - 1e-12 and cost_ratio < 1 - LEAST_SAVING
+            lead >= -allowed - ROUNDING and cost_ratio < 1 - LEAST_SAVING
         )
 
     def _shortfall(self, record: Record, best: Record) -> float:
         """How far it may lie outside the tolerance. The error guards against a lucky few seeds."""
         lead, error, _ = record.against(best)
-        return error - lead - self.tolerance - 1e-12
+        return error - lead - self.tolerance - ROUNDING
 
     def _loss(self, record: Record, best: Record | None) -> float:
         if not len(record.cost):
@@ -170,6 +173,6 @@ def cost_front(records: Sequence[Record]) -> list[Record]:
     front: list[Record] = []
     finished = (record for record in records if record.complete)
     for record in sorted(finished, key=lambda r: (r.cost.mean(), -r.quality.mean())):
-        if not front or record.quality.mean() > front[-1].quality.mean() + 1e-12:
+        if not front or record.quality.mean() > front[-1].quality.mean() + ROUNDING:
             front.append(record)
     return front
