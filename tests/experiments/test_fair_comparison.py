@@ -298,3 +298,10 @@ def test_a_study_can_tune_one_setting_across_its_datasets():
     )
     (params,) = set(result.runs["params"])
     assert (totals, list(json.loads(params))) == ({"Tuning": 1, "Runs": 2}, ["population"])
+
+
+def test_a_limit_that_equals_its_default_is_another_setting_under_a_stop(study):
+    keys = {"algorithms": "ga", "runs": 1, "stop": {"iterations": 210}}
+    free = study(COMBINE, **keys, params={"ga": {"population": 2}})
+    held = study(COMBINE, **keys, params={"ga": {"population": 2, "iterations": 200}})
+    assert [each.runs["iterations"].item() for each in (free, held)] == [210, 200]

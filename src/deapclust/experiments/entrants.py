@@ -71,7 +71,8 @@ class Entrant:
         if method is None:
             return digest(settings)
         params = method.algorithm.defaults(method.operators) | dict(method.params)
-        stop = method.stop and asdict(method.stop)
+        # A limit among the parameters holds beside the stop, even if it equals its default.
+        stop = method.stop and asdict(method.budget.stop)
         if stop and stop["work"] is None:  # stored keys from before there was that limit
             del stop["work"]
         return digest(settings, method.operators, params, stop)
