@@ -13,6 +13,7 @@ from deapclust._base.errors import InputError
 from deapclust.io.dates import (
     as_seconds,
     is_date,
+    is_span,
     names_a_day,
     proven_orders,
     read_dates,
@@ -72,6 +73,8 @@ class ColumnType:
     spellings: Spellings = field(default_factory=Spellings)
     # How many cells held each word that was taken as missing.
     missing: Counter[str] = field(default_factory=Counter)
+    # Whether the dates are lengths of time or times of day.
+    is_span: bool = False
 
     def read(self, column: pd.Series) -> Any:
         """New rows of the same column. An unknown word is missing."""
@@ -102,7 +105,7 @@ def type_column(
     if column.dtype.kind == "b":  # as True and False are in a file
         return _words(_Cells(column, conventions))
     if column.dtype.kind in "mM":
-        return ColumnType("date", conventions), as_seconds(column)
+        return ColumnType("date", conventions, is_span=column.dtype.kind == "m"), as_seconds(column)
     if column.dtype.kind in "iuf":
         found, values = ColumnType("number", conventions), column.to_numpy(float, na_value=np.nan)
     elif (values := _plain_numbers(column, conventions)) is not None:
@@ -202,7 +205,8 @@ def _dates(cells: _Cells) -> tuple[ColumnType, Any] | None:
         return None  # codes, some of which look like dates
     cells.refuse(is_stray, "dates")
     conventions = replace(cells.conventions, dates=order or cells.conventions.dates)
-    found = ColumnType("date", conventions, missing=cells.tally(is_missing))
+    missing = cells.tally(is_missing)
+    found = ColumnType("date", conventions, missing=missing, is_span=all(map(is_span, dates)))
     return found, cells.spread(seconds, np.nan)
 
 

@@ -120,6 +120,17 @@ def _read_date(text: str, order: str | None) -> float:
     return float((time - start).total_seconds())
 
 
+def is_span(text: str) -> bool:
+    """Whether it is a length of time or a time of day, such as 1:30."""
+    return bool(re.fullmatch(_TIME, text, re.IGNORECASE))
+
+
+def from_seconds(seconds: Any, is_span: bool = False) -> Any:
+    """Dates, or lengths of time, to the second."""
+    whole = np.round(seconds).astype("timedelta64[s]")
+    return pd.Index(whole if is_span else np.datetime64(0, "s") + whole)
+
+
 def as_seconds(times: pd.Series) -> Any:
     spans = times - pd.Timestamp(0, unit="s", tz=times.dt.tz) if times.dtype.kind == "M" else times
     return spans.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)

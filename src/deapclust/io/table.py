@@ -1,7 +1,7 @@
 """The Table: a user's data once each column's type and role is decided."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, issparse
 
 from deapclust._base.errors import InputError, listing
 from deapclust.io.columns import ColumnType, Conventions, type_column
+from deapclust.io.dates import from_seconds
 from deapclust.io.ids import find_ids
 from deapclust.io.long_tables import find_long_columns
 from deapclust.io.matrices import as_matrix
@@ -40,6 +41,10 @@ class Table:
         What the values are, if the columns stand for the rows.
     has_names : bool
         Whether the user named the rows and the columns.
+    names : Index or None
+        The names of a sparse matrix's columns.
+    annotations : DataFrame or None
+        Columns that describe the rows and are not clustered: floats, categoricals and dates.
     """
 
     data: Any
@@ -49,6 +54,57 @@ class Table:
     types: tuple[tuple[int, ColumnType], ...] = ()
     matrix: str | None = None
     has_names: bool = True
+    names: pd.Index | None = None
+    annotations: pd.DataFrame | None = None
+
+    @property
+    def feature_names(self) -> pd.Index:
+        if self.names is not None:
+            return self.names
+        return pd.RangeIndex(self.data.shape[1]) if issparse(self.data) else self.data.columns
+
+    @property
+    def kinds(self) -> list[str]:
+        """For each feature, "number", "word" or "date"."""
+        return [found.kind for _, found in self.types] or ["number"] * self.data.shape[1]
+
+    @property
+    def date_columns(self) -> dict[int, bool]:
+        """The places of the dates in `data`, each with whether they are lengths of time."""
+        return {at: one.is_span for at, (_, one) in enumerate(self.types) if one.kind == "date"}
+
+    def with_dates(self) -> Any:
+        """`data`, with dates in place of their seconds."""
+        shown = self.data.copy(deep=False) if self.date_columns else self.data
+        for place, is_span in self.date_columns.items():
+            shown.isetitem(place, from_seconds(self.data.iloc[:, place].to_numpy(), is_span))
+        return shown
+
+
+def typed_table(data: Any, names: Sequence[Hashable] | None = None) -> Table:
+    """The Table of data to describe clusters by. Floats and categoricals are never ids."""
+    if isinstance(data, Table):
+        table = data if data.types or issparse(data.data) else _labels_as_words(data.data)
+    elif issparse(data):
+        table = Table(csr_array(data), has_names=False)
+    else:
+        frame = as_table(data, "the data")
+        names = names if names is None else _checked_names(names, frame)
+        frame, names = frame if names is None else frame.set_axis(names, axis=1), None
+        may_be_id = [not (one.kind == "f" or one == "category") for one in frame.dtypes]
+        ids = find_ids(frame.loc[:, may_be_id]) if index_of(data) is not None else []
+        table = type_features(frame, ids, Conventions(), frame.index, matrix="features")
+    return table if names is None else replace(table, names=_checked_names(names, table.data))
+
+
+def _labels_as_words(labels: pd.DataFrame) -> Table:
+    return type_features(labels, (), Conventions(), labels.index, set(labels), "features")
+
+
+def _checked_names(names: Any, data: Any) -> pd.Index:
+    if len(names) != data.shape[1]:
+        raise InputError(f"there are {len(names):,} names for {data.shape[1]:,} columns")
+    return pd.Index(names, tupleize_cols=False)
 
 
 def feature_table(data: Any, truth: Any = None) -> Table:
