@@ -3,11 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
-from deapclust._base.errors import InputError
+from deapclust._base.errors import InputError, whole_number
 from deapclust.api.consensus import consensus
 from deapclust.api.estimators import EnsembleClustering
+from deapclust.assessment.annotations import check_annotations
 from deapclust.assessment.choosing_k import KChoice
-from deapclust.io.anndata import read_embedding, read_obs, write_consensus, write_names
+from deapclust.assessment.markers import find_markers
+from deapclust.io.anndata import (
+    read_embedding,
+    read_genes,
+    read_obs,
+    write_consensus,
+    write_names,
+    write_partitions,
+)
+from deapclust.io.annotations import as_annotations
 
 
 def consensus_anndata(
@@ -18,6 +28,9 @@ def consensus_anndata(
     n_clusters: KChoice = "auto",
     key_added: str = "consensus",
     copy: bool = False,
+    describe: Sequence[str] = (),
+    markers: int | None = None,
+    all_k: bool = False,
     **options: Any,
 ) -> Any:
     """Add `.obs[key_added]`, `.obs[key_added + "_confidence"]` and `.uns[key_added]`.
@@ -35,6 +48,12 @@ def consensus_anndata(
     key_added : str
     copy : bool
         Return a changed copy, and leave `adata` alone.
+    describe : sequence of str
+        Columns of `.obs` to test the clusters against, into `.uns[key_added]["annotations"]`.
+    markers : int, optional
+        Put this many markers for each cluster, from `.X`, in `.uns[key_added]["markers"]`.
+    all_k : bool
+        Put the labels for each k tried in `.obsm[key_added + "_partitions"]`, as "k2", "k3", ...
     **options
         Further arguments of `consensus` or of `EnsembleClustering`.
 
@@ -45,6 +64,10 @@ def consensus_anndata(
     """
     if (obs_keys is None) == (use_rep is None):
         raise InputError("give either obs_keys, to combine clusterings, or use_rep, to cluster")
+    annotations = as_annotations(read_obs(adata, describe, key_added), None)
+    if markers is not None:
+        whole_number("markers", markers, 1)
+        genes = read_genes(adata)
     if obs_keys is not None:
         labels = read_obs(adata, obs_keys, key_added)
         result, source = consensus(labels, n_clusters, **options), {"obs_keys": list(labels)}
@@ -57,7 +80,13 @@ def consensus_anndata(
         "members": result.members().rename_axis(None),
         "notes": " ".join(result.notes),
     }
+    if annotations.shape[1]:
+        details["annotations"] = check_annotations(result.labels, annotations)
+    if markers is not None:
+        details["markers"] = find_markers(result.labels, genes, markers, adata.var_names)
+    partitions = result.partitions_at(result.ks, options.get("on_progress")) if all_k else None
     adata = adata.copy() if copy else adata
+    write_partitions(adata, key_added, partitions)
     write_consensus(adata, key_added, result.labels, result.confidence, details)
     if result.cluster_names is not None:
         write_names(adata, key_added, result.named_labels)

@@ -16,6 +16,7 @@ from deapclust.assessment.choosing_k import (
     choose_from_labels,
 )
 from deapclust.assessment.dominance import dominance_notes
+from deapclust.assessment.every_k import OtherKs
 from deapclust.assessment.resampling import Refitter
 from deapclust.assessment.result import ConsensusResult, FromFeatures, assess
 from deapclust.assessment.structure import find_structure
@@ -79,15 +80,17 @@ def cluster_table(
         ensemble = Ensemble(task.base_partitions(1, rng).labels, use_names=False)
         return choose_from_labels(ensemble, wanted, structure.is_clear, rng, on_progress)
 
-    problem, found, scan = _search(task, request, wanted, choose, rng)
+    problem, found, scan, others = _search(task, request, wanted, choose, rng)
     assert problem.base is not None
+    if found.objective.votes_only:  # it never reads the features, so the result need not hold them
+        found.objective.X = None
     refitter = Refitter(rows, recipe, found.objective, found.labels, _branch(rng), n_jobs)
     notes = [*view.notes, *problem.base.notes, *table.notes]
     if view.columns and not table.matrix:
         notes[:0] = dominance_notes(table.data.iloc[:, view.columns], found.labels)
     index = table.data.index if table.has_names else None
     features = FromFeatures(structure, refitter, view.empty_rows)
-    result = assess(found, draw_seed(rng), scan, table.truth, notes, index, features)
+    result = assess(found, draw_seed(rng), scan, table.truth, notes, index, features, others)
     return Clustered(result, view, problem.base)
 
 
@@ -110,8 +113,8 @@ def combine_ensemble(
         is_clear = not ensemble.reliability.only_chance
         return choose_from_labels(ensemble, wanted, is_clear, rng, request.on_progress)
 
-    _, found, scan = _search(task, request, wanted, choose, rng)
-    return assess(found, draw_seed(rng), scan, truth, notes, ensemble.index)
+    _, found, scan, others = _search(task, request, wanted, choose, rng)
+    return assess(found, draw_seed(rng), scan, truth, notes, ensemble.index, other_ks=others)
 
 
 def _checked_ks(task: ClusterTask | CombineTask, request: Request) -> list[int] | None:
@@ -131,14 +134,16 @@ def _search(
     wanted: list[int] | None,
     choose: Callable[[np.random.Generator], KScan],
     rng: np.random.Generator,
-) -> tuple[ConsensusProblem, Result, KScan | None]:
+) -> tuple[ConsensusProblem, Result, KScan | None, OtherKs | None]:
     """Solve at the one k that was asked for, or else at the one that the evidence favours."""
     callbacks = as_callbacks(request.callbacks)
     scan_rng = _branch(rng)  # used or not, so that a chosen k gives what asking for it would
     scan = None if wanted and len(wanted) == 1 else choose(scan_rng)
     k = scan.k if scan else (wanted or [])[0]
+    tried = {*scan.table.index.tolist(), *{1}.intersection(wanted or ())} - {k} if scan else ()
+    others = OtherKs(task, request.method, tried, rng) if tried else None
     problem = task.problem(k, rng)
-    return problem, solve(problem, request.method, k, rng, callbacks), scan
+    return problem, solve(problem, request.method, k, rng, callbacks), scan, others
 
 
 def _branch(rng: np.random.Generator) -> np.random.Generator:

@@ -1,6 +1,7 @@
 """Repeating an analysis on resampled data."""
 
-from copy import deepcopy
+from copy import copy, deepcopy
+from typing import Any
 
 import numpy as np
 
@@ -68,6 +69,11 @@ class Refitter:
         self._rows, self._own = rows.subset(self._pool), labels[self._pool]
         self._base = base.thinned() if isinstance(base, Families) else deepcopy(base)
 
+    def __getstate__(self) -> dict[str, Any]:
+        if isinstance(self._base, Families) and self._kind.votes_only:
+            return vars(self) | {"_rows": without_features(self._rows)}
+        return vars(self)
+
     def repeats(self, rng: np.random.Generator) -> Repeats | None:
         """None if the user's own clusterers cannot run on a part of the rows."""
         streams = rng.spawn(_count_repeats(len(self._pool)))
@@ -91,6 +97,13 @@ class Refitter:
         labels = np.full(size, -1, np.int32)
         labels[seen] = solve(problem, method, min(k, problem.ensemble.n_distinct_rows), rng).labels
         return labels
+
+
+def without_features(rows: Rows) -> Rows:
+    """All that the named clusterers need. A wide table's points are far smaller than it is."""
+    part = copy(rows)
+    part.features = part.points
+    return part
 
 
 def _repeatable(scorer: Objective) -> type[Objective]:

@@ -1,6 +1,6 @@
 """What a consensus search returns."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,14 +10,17 @@ import pandas as pd
 from deap.tools import Logbook
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
+from deapclust._base.errors import InputError, listing
 from deapclust.assessment.choosing_k import KScan
 from deapclust.assessment.confidence import chance_of_staying, runner_up, vote_share
+from deapclust.assessment.every_k import OtherKs, numbered_from
 from deapclust.assessment.measures import novelty_of, robustness_of
 from deapclust.assessment.notes import NO_STRUCTURE, consensus_notes, transposing_notes
 from deapclust.assessment.repeats import Repeats
 from deapclust.assessment.resampling import Refitter, repeat_on_labels
 from deapclust.assessment.structure import Structure
 from deapclust.assessment.verdict import verdict_on
+from deapclust.generation.members import OnProgress
 from deapclust.objectives import Objective
 from deapclust.partitions import Ensemble
 from deapclust.partitions.alignment import number_by_size
@@ -70,6 +73,8 @@ class ConsensusResult:
         For features, how they compare with structureless ones.
     refitter : Refitter or None
         For features, what repeats the analysis.
+    other_ks : OtherKs or None
+        What solves the values of k that were tried and not chosen.
     seed : int
         For the repeats.
     genes, scorer
@@ -92,6 +97,7 @@ class ConsensusResult:
     index: pd.Index | None = field(default=None, repr=False)
     structure: Structure | None = field(default=None, repr=False)
     refitter: Refitter | None = field(default=None, repr=False)
+    other_ks: OtherKs | None = field(default=None, repr=False)
 
     @property
     def n_clusters(self) -> int:
@@ -207,6 +213,70 @@ class ConsensusResult:
         """The mean share of rows on which the consensus and a base partition differ."""
         return novelty_of(self.genes, self.ensemble)
 
+    @property
+    def ks(self) -> list[int]:
+        """The values of k that were tried, from the least up."""
+        return sorted([self.n_clusters, *(self.other_ks.ks if self.other_ks else ())])
+
+    @cached_property
+    def partitions(self) -> pd.DataFrame:
+        """The labels at each k that was tried, one column a k. Each other k costs a search.
+
+        A cluster keeps its number from one k to the next, and the chosen k's column is `labels`.
+        """
+        return self.partitions_at(self.ks)
+
+    def partitions_at(
+        self, ks: Iterable[int], on_progress: OnProgress | None = None
+    ) -> pd.DataFrame:
+        """Some columns of `partitions`, without a search at the other values of k.
+
+        Parameters
+        ----------
+        ks : iterable of int
+            Values that are in `ks`. Across one that is skipped and was never solved, the
+            clusters' numbers may differ from those in `partitions`.
+        on_progress : callable, optional
+            Called with a stage, and its steps done and to do.
+
+        Returns
+        -------
+        DataFrame
+            One column a k, from the least up. Its index names the rows.
+        """
+        wanted = set(ks)
+        if unknown := wanted.difference(self.ks):
+            raise InputError(
+                f"k = {listing(unknown)} was not tried; choose from {listing(self.ks, 12)}, or "
+                "give n_clusters a range that holds it"
+            )
+        found, ordered = {self.n_clusters: self.labels}, [k for k in self.ks if k in wanted]
+        if self.other_ks:
+            found |= self.other_ks.labels(ordered, on_progress)
+        numbered = numbered_from(self.n_clusters, found)
+        index = pd.RangeIndex(len(self.labels)) if self.index is None else self.index
+        return pd.DataFrame({k: numbered[k] for k in ordered}, index).rename_axis(columns="k")
+
+    def describe(self, annotations: Any) -> pd.DataFrame:
+        """Test the clusters against columns that they were not made from.
+
+        Parameters
+        ----------
+        annotations : DataFrame or Series
+            If the data had an index, they are matched by it, and may lack rows or have more.
+            Otherwise they are matched by place.
+
+        Returns
+        -------
+        DataFrame
+            A row an annotation: its `kind`, `test`, `effect` from 0 to 1, `p` and `p_adjusted`,
+            the `rows` tested, and whether it `explains` the clusters, as a batch would.
+        """
+        from deapclust.assessment.annotations import check_annotations  # slow to import
+
+        labels = self.labels if self.index is None else pd.Series(self.labels, self.index)
+        return check_annotations(labels, annotations)
+
     def membership(self, labels: Labels) -> Floats:
         """For new rows, each cluster's share of their votes; the clusters' sizes if there are none.
 
@@ -262,6 +332,7 @@ def assess(
     notes: Sequence[str],
     index: pd.Index | None,
     features: FromFeatures | None = None,
+    other_ks: OtherKs | None = None,
 ) -> ConsensusResult:
     """Work out what a user is first told about a search's winner.
 
@@ -302,6 +373,7 @@ def assess(
         index=index,
         structure=features.structure if features else None,
         refitter=features.refitter if features else None,
+        other_ks=other_ks,
     )
 
 

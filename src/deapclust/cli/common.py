@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Collection
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from deapclust._base.errors import InputError, counted, naming, require
 from deapclust.adapters.parameter_files import read_parameters
 from deapclust.algorithms import Stop
 from deapclust.io import output
+from deapclust.io.annotation_files import AnnotationFile
+from deapclust.io.files import STANDARD_INPUT
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.joining import join_labels
 from deapclust.io.reading import read_table
@@ -26,25 +29,34 @@ def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = Non
     known, roles = (
         kind(**_given(arguments, *(each.name for each in fields(kind)))) for kind in kinds
     )
+    describe, source = getattr(arguments, "describe", ()), getattr(arguments, "annotations", None)
+    if source == STANDARD_INPUT and source in arguments.data:
+        raise InputError("the data and --annotations cannot both come from standard input")
+    annotations = None if source is None else AnnotationFile.open(source, known, roles)
     if len(arguments.data) > 1:
-        table = join_labels(arguments.data, known, roles)
+        table = join_labels(arguments.data, known, roles, describe, annotations)
     else:
-        table = read_table(arguments.data[0], holds_labels, known, roles)
-    if _ending(arguments.out) == ".xlsx":
-        with naming(arguments.out):
-            output.check_fits_sheet(table.data.shape[0], () if table.ids is None else table.ids)
+        table = read_table(arguments.data[0], holds_labels, known, roles, describe, annotations)
+    if table.matrix and getattr(arguments, "markers", None):
+        raise InputError(f"a {table.matrix} matrix has no features for --markers to rank")
+    for path in _given(arguments, "out", "all_k").values():
+        if _ending(path) == ".xlsx":
+            with naming(path):
+                output.check_fits_sheet(table.data.shape[0], () if table.ids is None else table.ids)
     return table
 
 
 def _check_outputs(arguments: Namespace, also: Path | None) -> None:
-    taken = [*map(Path, arguments.data), getattr(arguments, "params", None), also]
-    endings = {"out": ".csv", "report": ".html"}
-    if arguments.command == "tune":
-        endings["out"] = ".json"
-    elif (ending := _ending(arguments.out)) in output.TYPED_FORMATS:
-        require(output.TYPED_FORMATS[ending], "files")
-        endings["out"] = ending
-    for option, path in _given(arguments, "out", "report", "plot").items():
+    read = _given(arguments, "params", "annotations", "constraints").values()
+    taken = [*map(Path, [*arguments.data, *read, *getattr(arguments, "plugin", ())]), also]
+    tables = ("markers", "all_k") if arguments.command == "tune" else ("out", "markers", "all_k")
+    endings = {"out": ".json", "report": ".html"}
+    for option, path in _given(arguments, *tables).items():
+        endings[option] = _ending(path) if _ending(path) in output.TYPED_FORMATS else ".csv"
+        if endings[option] in output.TYPED_FORMATS:
+            require(output.TYPED_FORMATS[endings[option]], "files")
+    written = _given(arguments, "out", "report", "plot", "markers", "all_k", "save")
+    for option, path in written.items():
         output.check_destination(path, taken)
         if option in endings:
             output.check_ending(path, endings[option])
@@ -85,21 +97,35 @@ def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
 
 def write_rows(arguments: Namespace, table: Table, **columns: Any) -> list[str]:
     """One row for each input row, after its id if it has one. Returns notes for the summary."""
-    frame, ending = pd.DataFrame(columns), _ending(arguments.out)
+    return write_columns(arguments.out, table, columns)
+
+
+def write_columns(path: Path | None, table: Table, columns: dict[str, Any]) -> list[str]:
+    """`write_rows`, to any place."""
+    frame, ending = pd.DataFrame(columns), _ending(path)
+    if ending in output.TYPED_FORMATS:
+        frame = frame.round(output.DECIMALS)
     if table.ids is not None:
         name = table.ids.name if table.ids.name and table.ids.name not in columns else "id"
         ids = table.ids.reset_index(drop=True)
         # Only Parquet keeps a number as it is. Elsewhere it would be rounded or lose digits.
         frame.insert(0, name, ids if ending in (".parquet", ".pq") else ids.astype(object))
-    if ending not in output.TYPED_FORMATS:
-        write_text(arguments.out, output.to_csv(frame, f"%.{output.DECIMALS}f"))
+    return write_frame(path, frame, f"%.{output.DECIMALS}f")
+
+
+def write_frame(
+    path: Path | None, frame: pd.DataFrame, float_format: str, mixed: Collection[str] = ()
+) -> list[str]:
+    """In the format that the ending names. The `mixed` columns hold numbers and dates."""
+    if path is None or _ending(path) not in output.TYPED_FORMATS:
+        write_text(path, output.to_csv(frame, float_format, mixed))
         return _notes_on_escapes(frame)
-    frame = frame.round(dict.fromkeys(columns, output.DECIMALS))
-    encode = output.to_workbook if ending == ".xlsx" else output.to_parquet
     try:
-        output.write_whole(arguments.out, encode(frame))
+        is_workbook = _ending(path) == ".xlsx"
+        data = output.to_workbook(frame, mixed) if is_workbook else output.to_parquet(frame)
+        output.write_whole(path, data)
     except OSError as error:  # a workbook goes through a temporary file
-        raise InputError(f"{arguments.out} cannot be written: {error.strerror}") from error
+        raise InputError(f"{path} cannot be written: {error.strerror}") from error
     return []
 
 

@@ -1,4 +1,4 @@
-"""What `cluster` and `combine` write: the rows, the report and the summary."""
+"""What `cluster` and `combine` write: the rows, the other files and the summary."""
 
 import shlex
 from argparse import Namespace
@@ -7,16 +7,23 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from scipy.sparse import issparse
 
 import deapclust
 from deapclust._base.errors import InputError
+from deapclust.assessment.markers import find_markers
 from deapclust.assessment.result import ConsensusResult
-from deapclust.cli.common import say, write_rows
-from deapclust.cli.progress import showing_progress
+from deapclust.cli.common import say, write_columns, write_frame, write_rows
+from deapclust.cli.explaining import explaining_facts
+from deapclust.cli.progress import Progress, showing_progress
 from deapclust.cli.summary import summarise_consensus
-from deapclust.io.output import write_whole
+from deapclust.io.columns import as_words
+from deapclust.io.output import SHEET_ROWS, write_whole
+from deapclust.io.roles import Roles
 from deapclust.io.table import Table
+from deapclust.partitions.encoding import read_labels, without_noise
 
 
 def deliver(
@@ -41,21 +48,61 @@ def deliver(
             columns["label"] = result.named_labels
     try:
         notes = write_rows(arguments, table, **columns)
-    except BrokenPipeError:  # `head` has seen enough, but the report is still wanted
+    except BrokenPipeError:  # `head` has seen enough, but the files are still wanted
+        _write_markers(arguments, table, result)
+        _write_all_k(arguments, table, result)
         report()
         raise
+    markers = _write_markers(arguments, table, result, notes)
     if not arguments.quiet:
         with _after_labels(arguments, "the summary"):
-            summary = summarise_consensus(result, notes)
+            facts = explaining_facts(result, table, markers, arguments.truth)
+            summary = summarise_consensus(result, notes, facts)
         say(arguments, summary)
+    _write_all_k(arguments, table, result)
     report()
 
 
+def _write_markers(
+    arguments: Namespace, table: Table, result: ConsensusResult, notes: list[str] | None = None
+) -> pd.DataFrame | None:
+    """Returns them too, if they were asked for, and adds to the summary's `notes`."""
+    if not (path := arguments.markers):
+        return None
+    with _after_labels(arguments, "the markers"):
+        data = table if arguments.command == "cluster" else _votes(arguments, table.data)
+        top = SHEET_ROWS // result.n_clusters if path.suffix.lower() == ".xlsx" else None
+        markers = find_markers(result.labels, data, top)
+        said = write_frame(path, markers, "%.6g", mixed=["inside", "outside"])
+    if notes is not None:
+        notes += [f"{path}: {note}" for note in said]
+    return markers
+
+
+def _write_all_k(arguments: Namespace, table: Table, result: ConsensusResult) -> None:
+    if arguments.all_k:
+        with _after_labels(arguments, "--all-k") as progress:
+            partitions = result.partitions_at(result.ks, progress.show)
+            columns = {f"k{k}": labels.to_numpy() for k, labels in partitions.items()}
+            write_columns(arguments.all_k, table, columns)
+
+
+def _votes(arguments: Namespace, labels: pd.DataFrame) -> pd.DataFrame:
+    """Labels are names, even if they are numbers. A cell that casts no vote is a gap."""
+    missing, votes = Roles(missing=arguments.missing).missing_words, {}
+    for place, (_, column) in enumerate(labels.items()):
+        codes, cells = pd.factorize(as_words(column, missing))
+        names = without_noise(read_labels(list(cells), missing), list(arguments.noise) or -1)
+        is_vote = np.array([name is not None for name in names] + [False])
+        votes[place] = pd.Categorical.from_codes(np.where(is_vote[codes], codes, -1), cells)
+    return pd.DataFrame(votes, pd.RangeIndex(len(labels))).set_axis(labels.columns, axis=1)
+
+
 @contextmanager
-def _after_labels(arguments: Namespace, step: str) -> Iterator[None]:
+def _after_labels(arguments: Namespace, step: str) -> Iterator[Progress]:
     try:
-        with showing_progress(arguments.quiet):
-            yield
+        with showing_progress(arguments.quiet) as progress:
+            yield progress
     except BrokenPipeError:
         raise
     except Exception as error:  # whatever it is, the user must learn that the labels are safe
@@ -73,8 +120,13 @@ def _page(
 
     title = f"Clusters in {', '.join(Path(source).name for source in arguments.data)}"
     command = f"# deapclust {deapclust.__version__}\ndeapclust {shlex.join(arguments.words)}"
-    data = None if issparse(table.data) else table.data.iloc[:, described]
-    if data is not None and points is None:  # labels are names, even if they are numbers
-        data = data.astype(object)
+    if arguments.command == "combine":
+        data = _votes(arguments, table.data.iloc[:, described])
+    elif issparse(table.data):
+        data = table.data
+    else:
+        data = None if table.matrix else table.with_dates().iloc[:, described]
     points = points() if callable(points) else points
-    return consensus_page(result, data, points, table.ids, title, command)
+    return consensus_page(
+        result, data, points, table.ids, title, command, table.annotations, table.names
+    )

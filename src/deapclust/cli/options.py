@@ -30,6 +30,13 @@ def add_report(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--report", metavar="FILE", type=Path, help="also write an HTML page about the result")
     add("--runner-up", action="store_true", help="add each row's second-best cluster to the CSV")
+    add = parser.add_argument_group("explaining the clusters").add_argument
+    add("--markers", metavar="FILE", type=Path, help="write what sets each cluster apart")
+    add("--all-k", metavar="FILE", type=Path, help="write the labels for each k that was tried")
+    about = "test the clusters against these columns, and do not cluster on them"
+    add("--describe", metavar="COLUMNS", **REPEATABLE, help=about)
+    about = "the same for the columns of this file, which is joined on the ids"
+    add("--annotations", metavar="FILE", help=about)
 
 
 def add_features(parser: ArgumentParser, scale: str | None, default: str) -> Any:

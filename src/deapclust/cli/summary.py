@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,11 @@ _SIZES_SHOWN = 30
 _KS_SHOWN = 6
 
 
-def summarise_consensus(result: ConsensusResult, more_notes: Iterable[str] = ()) -> str:
+def summarise_consensus(
+    result: ConsensusResult,
+    more_notes: Iterable[str] = (),
+    more_facts: Iterable[tuple[str, str]] = (),
+) -> str:
     used = np.flatnonzero(result.member_weights > 0)
     agreement = result.member_agreement[used]
     least, most = (result.member_names[used[at]] for at in (agreement.argmin(), agreement.argmax()))
@@ -44,7 +49,7 @@ def summarise_consensus(result: ConsensusResult, more_notes: Iterable[str] = ())
         f"{counted(len(result.sizes), 'cluster')} in {counted(len(result.labels), 'row')}, "
         f"from {counted(len(used), 'base partition')}"
     )
-    summary = layout(headline, facts, [*result.notes, *more_notes])
+    summary = layout(headline, [*facts.items(), *more_facts], [*result.notes, *more_notes])
     if result.k_scan is None or result.n_clusters == 1:
         return summary
     lines = (
@@ -62,8 +67,12 @@ def _list(texts: Iterable[str]) -> str:
     return ", ".join(texts[:_SIZES_SHOWN] + ["..."] * (len(texts) > _SIZES_SHOWN))
 
 
-def layout(headline: str, facts: dict[str, str], notes: Iterable[str], kind: str = "Note") -> str:
-    entries = [*facts.items(), *((kind, note) for note in notes)]
+def layout(headline: str, facts: Any, notes: Iterable[str], kind: str = "Note") -> str:
+    """`facts` are a dict, or pairs whose labels may repeat."""
+    entries = [
+        *(facts.items() if isinstance(facts, dict) else facts),
+        *((kind, note) for note in notes),
+    ]
     lines = [
         textwrap.fill(text, 100, initial_indent=f"  {label:<12}", subsequent_indent=" " * 14)
         for label, text in entries

@@ -4,8 +4,6 @@ import re
 from argparse import ArgumentTypeError
 from typing import Any
 
-MOST_KS = 200
-
 
 def value(text: str) -> Any:
     try:
@@ -42,6 +40,8 @@ def positive(text: str) -> int:
 
 def k_range(text: str) -> int | range:
     if ends := re.fullmatch(r"(\d+)-(\d+)", text):
+        from deapclust.assessment.choosing_k import MOST_KS  # slow to import
+
         low, high = map(positive, ends.groups())
         if not 0 <= high - low < MOST_KS:
             raise ArgumentTypeError(f"{text!r} must run upward, over at most {MOST_KS} values")

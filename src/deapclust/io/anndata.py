@@ -22,6 +22,19 @@ def read_embedding(adata: Any, key: str | None) -> Any:
     return choose("key of .obsm", key, {**adata.obsm, "X": adata.X})
 
 
+def read_genes(adata: Any) -> Any:
+    if adata.X is None or adata.isbacked:
+        raise InputError("markers need .X in memory; for a backed object, call .to_memory() first")
+    return adata.X
+
+
+def write_partitions(adata: Any, key: str, partitions: pd.DataFrame | None) -> None:
+    """Without any, those of an earlier result go, since they would not match its labels."""
+    adata.obsm.pop(f"{key}_partitions", None)
+    if partitions is not None:
+        adata.obsm[f"{key}_partitions"] = partitions.add_prefix("k").set_axis(adata.obs_names)
+
+
 def write_consensus(
     adata: Any, key: str, labels: Labels, confidence: Floats, details: dict[str, Any]
 ) -> None:

@@ -42,6 +42,7 @@ def load_sheet(
         notes=[*columns.notes, *turn.notes],
         dropped=turn.dropped,
         features=columns.features,
+        feature_names=columns.feature_names,
     )
 
 

@@ -22,6 +22,11 @@ def find_ids(frame: pd.DataFrame, among_labels: bool = False) -> list[Any]:
     return [name for name, column in frame.items() if _is_id(column, among_labels)]
 
 
+def repeats(column: pd.Series) -> bool:
+    """Whether it names groups of rows, as `StoreID` does, and not the rows."""
+    return str(column.name).lower() != "id" and bool(2 * column.nunique() < len(column))
+
+
 def _is_id(column: pd.Series, among_labels: bool) -> bool:
     """Among labels only a column of distinct values is one, since `cluster_id` is a clustering."""
     name = str(column.name)

@@ -6,29 +6,43 @@ from pathlib import Path
 
 import pandas as pd
 
-from deapclust._base.errors import InputError, counted, listing, naming
-from deapclust.io.columns import as_words
+from deapclust._base.errors import InputError, counted, naming
+from deapclust.io.annotation_files import AnnotationFile
+from deapclust.io.annotations import rows_at, type_annotations
+from deapclust.io.columns import Conventions, as_words
 from deapclust.io.formats.base import FileFormat
+from deapclust.io.id_matching import match_row_numbers
 from deapclust.io.reading import decide, finished, open_sheet
 from deapclust.io.roles import Roles, matches, patterns
 from deapclust.io.sheets import Sheet
 from deapclust.io.table import Table
 
 
-def join_labels(sources: Sequence[str], known: FileFormat, roles: Roles) -> Table:
+def join_labels(
+    sources: Sequence[str],
+    known: FileFormat,
+    roles: Roles,
+    describe: Sequence[str] = (),
+    annotations: AnnotationFile | None = None,
+) -> Table:
     """A row for every id, in order of appearance. A file casts no vote on the ids that it lacks."""
     if len(set(sources)) < len(sources):
         raise InputError("the same file is listed twice; give it more weight with --weight instead")
-    parts, unknown = {}, roles.names()
+    sheets, parts = {}, {}
     for source in sources:
         with naming(source):
-            sheet = open_sheet(source, True, known, roles)
-            unknown = [name for name in unknown if not _has(sheet, name)]
-            parts[source] = decide(sheet, True, known, _roles_in(sheet, roles))
-    if unknown:
+            sheets[source] = open_sheet(source, True, known, roles, describe)
+    if annotations:
+        roles, describe, annotations = annotations.share_out(roles, describe, [*sheets.values()])
+    named = replace(roles, drop=[*roles.drop, *describe]).names()
+    if unknown := [name for name in named if not any(_has(one, name) for one in sheets.values())]:
         raise InputError(f"no file has a column named {unknown[-1]!r}")
+    for source, sheet in sheets.items():
+        with naming(source):
+            own = _roles_in(sheet, roles)
+            parts[source] = decide(sheet, True, known, own, _present(sheet, describe))
     keys = {source: _keys(source, part) for source, part in parts.items()}
-    notes = [] if roles.id else _match_row_numbers(keys)
+    notes = [] if roles.id else match_row_numbers(keys)
     every = pd.Index(pd.concat(map(pd.Series, keys.values())))
     for source, key in keys.items():
         if not key.isin(every[every.duplicated()]).any():
@@ -58,7 +72,24 @@ def join_labels(sources: Sequence[str], known: FileFormat, roles: Roles) -> Tabl
     )
     id_name = next(part.ids.name for part in parts.values() if part.ids is not None)
     table = Table(data, pd.Series(ids, name=id_name), _one_truth(classes), tuple(notes))
-    return finished(table, True, roles)
+    table = replace(table, annotations=_joined_annotations(parts, keys, ids))
+    return finished(annotations.joined_to(table) if annotations else table, True, roles)
+
+
+def _joined_annotations(
+    parts: dict[str, Table], keys: dict[str, pd.Index], ids: pd.Index
+) -> pd.DataFrame | None:
+    """Of a column that several files have, each row takes the first value that it is given."""
+    columns: dict[str, pd.Series] = {}
+    for source, part in parts.items():
+        for name, column in () if part.annotations is None else part.annotations.items():
+            column = rows_at(column, keys[source].get_indexer(ids))
+            if name in columns:
+                column = (
+                    columns[name].astype(object).where(columns[name].notna(), column.astype(object))
+                )
+            columns[name] = column
+    return type_annotations(pd.DataFrame(columns), Conventions()) if columns else None
 
 
 def _has(sheet: Sheet, entry: str) -> bool:
@@ -70,15 +101,15 @@ def _has(sheet: Sheet, entry: str) -> bool:
 
 def _roles_in(sheet: Sheet, roles: Roles) -> Roles:
     """The roles of this file's columns. The other names may be another file's."""
-
-    def present(wanted: Sequence[str]) -> list[str]:
-        return [one for one in patterns(sheet.frame, wanted) if matches(sheet.frame, one)]
-
-    chosen, dropped = present(roles.columns), present(roles.drop)
+    chosen, dropped = _present(sheet, roles.columns), _present(sheet, roles.drop)
     if roles.columns and not chosen:  # the file may still give the truth
         dropped = ["*"]
     truth, id_column = sheet.find(roles.truth), sheet.find(roles.id)
     return replace(roles, truth=truth, id=id_column, columns=chosen, drop=dropped)
+
+
+def _present(sheet: Sheet, wanted: Sequence[str]) -> list[str]:
+    return [one for one in patterns(sheet.frame, wanted) if matches(sheet.frame, one)]
 
 
 def _keys(source: str, part: Table) -> pd.Index:
@@ -94,27 +125,6 @@ def _keys(source: str, part: Table) -> pd.Index:
         if not keys.is_unique:
             raise InputError(f"the id {keys[keys.duplicated()][0]!r} occurs more than once")
         return keys
-
-
-def _match_row_numbers(keys: dict[str, pd.Index]) -> list[str]:
-    """pandas numbers rows from 0 and R from 1. Give such files the first's numbers, in place."""
-    starts = {
-        source: start
-        for source, key in keys.items()
-        for start in (0, 1)
-        if key.isin([str(start + row) for row in range(len(key))]).all()
-    }
-    if len(set(starts.values())) < 2:
-        return []
-    if len({len(keys[source]) for source in starts}) > 1:
-        raise InputError(
-            f"{listing(starts)} number their rows from 0 and from 1, and differ in length; give "
-            "them a common id column, and name it with --id"
-        )
-    first = next(iter(starts.values()))
-    for source, start in starts.items():
-        keys[source] = pd.Index([str(int(key) - start + first) for key in keys[source]])
-    return ["Matched the files' row numbers, which start from 0 in some and from 1 in others."]
 
 
 def _one_truth(classes: list[pd.Series]) -> pd.Series | None:

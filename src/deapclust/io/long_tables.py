@@ -82,8 +82,8 @@ def _count_agreeing(frame: pd.DataFrame) -> int:
     return len(set(chain(*agreeing)))
 
 
-def widen(frame: pd.DataFrame, columns: Sequence[Any], truth: str | None) -> pd.DataFrame:
-    """The item column, the truth if it is named, and then one column for each rater."""
+def widen(frame: pd.DataFrame, columns: Sequence[Any], of_items: Sequence[Any]) -> pd.DataFrame:
+    """The item column, those in `of_items` such as the truth, and one column for each rater."""
     if len(columns) != 3 or not set(columns) <= set(frame):
         raise InputError(f"--long takes three of the columns {listing(frame, 12)}")
     item, rater, answer = columns
@@ -94,8 +94,8 @@ def widen(frame: pd.DataFrame, columns: Sequence[Any], truth: str | None) -> pd.
     cells = np.full(len(item_names) * len(rater_names), "", object)
     cells[answers.index] = answers
     wide = pd.DataFrame(cells.reshape(len(item_names), -1), columns=rater_names, dtype=object)
-    if truth in frame:
-        wide.insert(0, truth, _one_each(frame[truth], items, item), allow_duplicates=True)
+    for name in frame.columns[frame.columns.isin(of_items)][::-1]:
+        wide.insert(0, name, _one_each(frame[name], items, item), allow_duplicates=True)
     wide.insert(0, item, pd.Series(item_names, dtype=object), allow_duplicates=True)
     return wide.set_axis(frame.index[np.unique(items, return_index=True)[1]])
 

@@ -5,7 +5,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ CELL_CHARACTERS = 32_767
 TYPED_FORMATS = {".xlsx": "openpyxl", ".parquet": "pyarrow", ".pq": "pyarrow"}
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?")
+_SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?(e[-+]\d+)?")
 _FORMAT_ENDING = re.compile(
     r"\.([ct]sv|json|html|xls[xm]?|ods|parquet|pq|arff|np[yz]|h5ad|gz|zip|pdf|png|svg|docx)"
 )
@@ -44,13 +44,26 @@ def count_escaped(cells: Iterable[object]) -> int:
     return sum(as_text(cell) is not cell for cell in cells)
 
 
-def to_csv(frame: pd.DataFrame, float_format: str | None = None) -> str:
+def to_csv(
+    frame: pd.DataFrame, float_format: str | None = None, mixed: Collection[str] = ()
+) -> str:
+    """The `mixed` columns hold numbers and dates."""
+    texts = {name: [_spelt(cell, float_format or "%r") for cell in frame[name]] for name in mixed}
+    frame = frame.assign(**texts)
     columns = [c if _holds_numbers(c) else _escaped(c) for _, c in frame.items()]
     header = [as_text(name) for name in frame.columns]
     text: str = pd.concat(columns, axis=1).to_csv(
         header=header, index=False, float_format=float_format, lineterminator="\n"
     )
     return text
+
+
+def _spelt(cell: Any, float_format: str) -> str:
+    if pd.isna(cell):
+        return ""
+    if isinstance(cell, pd.Timestamp):
+        return str(cell).removesuffix(" 00:00:00")
+    return float_format % cell if isinstance(cell, float) else str(cell)
 
 
 def _holds_numbers(column: pd.Series) -> bool:
@@ -69,8 +82,8 @@ def to_parquet(frame: pd.DataFrame) -> bytes:
     return data
 
 
-def to_workbook(frame: pd.DataFrame) -> bytes:
-    """One sheet. Whatever is not in a column of numbers is text, however it looks."""
+def to_workbook(frame: pd.DataFrame, mixed: Collection[str] = ()) -> bytes:
+    """One sheet. Whatever is not in a column of numbers, or in a `mixed` one, is text."""
     openpyxl = require("openpyxl", "files")
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("clusters")
@@ -83,7 +96,12 @@ def to_workbook(frame: pd.DataFrame) -> bytes:
         cell.number_format = "@"  # so that it stays text when edited
         return cell
 
-    columns = [c if _holds_numbers(c) else map(text_cell, c) for _, c in frame.items()]
+    def cells(column: pd.Series) -> Any:
+        if _holds_numbers(column) or column.name in mixed:
+            return column.astype(object).where(column.notna(), None)
+        return map(text_cell, column)
+
+    columns = [cells(column) for _, column in frame.items()]
     sheet.append([text_cell(name) for name in frame.columns])
     buffer = io.BytesIO()
     # openpyxl gathers the rows in a temporary file. Left open on a full disk, it prints an error.

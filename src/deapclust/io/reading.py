@@ -1,6 +1,6 @@
 """From a file to a Table: which columns are the ids, the true classes, and the data."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,10 +9,12 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from deapclust._base.errors import InputError, counted, naming
+from deapclust.io.annotation_files import AnnotationFile
+from deapclust.io.annotations import type_annotations
 from deapclust.io.columns import Conventions, as_words
 from deapclust.io.datasets import CLASS_COLUMN, is_named_dataset, load_sheet
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.ids import find_ids
+from deapclust.io.ids import find_ids, repeats
 from deapclust.io.labels import clean_labels
 from deapclust.io.long_tables import find_long_columns, widen
 from deapclust.io.roles import Roles, matches, matching, patterns
@@ -22,17 +24,28 @@ from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
 
 
-def read_table(source: str, holds_labels: bool, known: FileFormat, roles: Roles) -> Table:
-    """Read a table of base partitions or of features."""
+def read_table(
+    source: str,
+    holds_labels: bool,
+    known: FileFormat,
+    roles: Roles,
+    describe: Sequence[str] = (),
+    annotations: AnnotationFile | None = None,
+) -> Table:
+    """Read a table of base partitions or of features. `describe` names annotations within it."""
     with naming(source):
-        sheet = open_sheet(source, holds_labels, known, roles)
+        sheet = open_sheet(source, holds_labels, known, roles, describe)
+        if annotations:
+            roles, describe, annotations = annotations.share_out(roles, describe, [sheet])
         if is_named_dataset(source) and CLASS_COLUMN in sheet.frame:
             roles = replace(roles, truth=sheet.find(roles.truth) or roles.truth or CLASS_COLUMN)
             if roles.truth != CLASS_COLUMN:
-                sheet.take(CLASS_COLUMN, "")
-        table = decide(sheet, holds_labels, known, roles)
+                roles = replace(roles, drop=[*roles.drop, CLASS_COLUMN])
+        table = decide(sheet, holds_labels, known, roles, describe)
         if not table.data.shape[1]:
             raise InputError("has no column left to cluster")
+    table = annotations.joined_to(table) if annotations else table
+    with naming(source):
         return finished(table, holds_labels, roles)
 
 
@@ -40,48 +53,69 @@ def as_ensemble(table: Table, roles: Roles, weights: Any = None) -> Ensemble:
     return Ensemble(table.data, weights, list(roles.noise) or -1, missing=roles.missing_words)
 
 
-def open_sheet(source: str, holds_labels: bool, known: FileFormat, roles: Roles) -> Sheet:
+def open_sheet(
+    source: str, holds_labels: bool, known: FileFormat, roles: Roles, describe: Sequence[str] = ()
+) -> Sheet:
     """The source with one row a sample."""
-    sheet = load_sheet(source, known, roles.names(), roles.drop, roles.truth)
+    expected = replace(roles, drop=[*roles.drop, *describe]).names()
+    sheet = load_sheet(source, known, expected, roles.drop, roles.truth)
     if holds_labels:
-        _widen_if_long(sheet, roles)
+        _widen_if_long(sheet, roles, describe)
     return sheet
 
 
-def decide(sheet: Sheet, holds_labels: bool, known: FileFormat, roles: Roles) -> Table:
+def decide(
+    sheet: Sheet, holds_labels: bool, known: FileFormat, roles: Roles, describe: Sequence[str] = ()
+) -> Table:
     """Give each of the sheet's columns its role and its type."""
     truth_column = sheet.find(roles.truth) or roles.truth
+    described = matching(sheet.frame, describe, "--describe")
+    # Files with semicolons come from places where 1.234 may be over a thousand.
+    usual = Conventions(known.decimal, sheet.separator == ";", known.dates, roles.missing_words)
     if sheet.features and not holds_labels:
-        return _with_features_apart(sheet, truth_column, roles)
+        categorical = matching(sheet.frame, roles.categorical if described else (), "--categorical")
+        annotations = _annotations(sheet, described - {sheet.row_names}, usual, categorical)
+        return replace(_with_features_apart(sheet, truth_column, roles), annotations=annotations)
     is_empty = empty_rows(sheet.frame)
     if is_empty.all():
         raise InputError("has a header but no rows")
     filled = sheet.frame[~is_empty] if is_empty.any() else sheet.frame
 
     categorical = matching(filled, roles.categorical, "--categorical")
-    dropped = matching(filled, roles.drop, "--drop", sheet.dropped)
+    dropped = matching(filled, roles.drop, "--drop", sheet.dropped) | described
     chosen = matching(filled, roles.columns, "--columns")
     # A pattern such as '*' does not say that an id is a feature; a name does.
     named = [name for name in patterns(filled, roles.columns) if name in filled]
     has_role = filled.columns.isin([truth_column, roles.id, *categorical, *dropped, *named])
     id_like = find_ids(filled.iloc[:1000].loc[:, ~has_role], holds_labels)
     row_names = None if sheet.row_names in [truth_column, *named] else sheet.row_names
-    id_column = next((name for name in [roles.id, row_names, *id_like] if name is not None), None)
+    distinct = [name for name in id_like if not repeats(filled[[name]].iloc[:, 0])]
+    id_column = next((name for name in [roles.id, row_names, *distinct] if name is not None), None)
 
     if id_column is None and truth_column is None:
         is_empty &= ~_are_samples(sheet.frame, filled, holds_labels)
     _skip_rows(sheet, is_empty)
+    annotations = _annotations(sheet, described - {id_column}, usual, categorical)
     truth, ids = _take_truth_and_ids(sheet, truth_column, id_column)
     frame = _select(sheet.frame, chosen, dropped)
     if holds_labels or not frame.shape[1]:
         table = Table(clean_labels(frame, roles.missing_words | set(roles.noise)))
     else:
-        # Files with semicolons come from places where 1.234 may be over a thousand.
-        usual = Conventions(known.decimal, sheet.separator == ";", known.dates, roles.missing_words)
         row_ids = frame.index if ids is None else ids
         table = type_features(frame, id_like, usual, row_ids, categorical, roles.matrix)
         table.data.columns = _numbered_repeats(table.data.columns)
-    return replace(table, ids=ids, truth=truth, notes=(*sheet.notes, *table.notes))
+    notes = (*sheet.notes, *table.notes)
+    return replace(table, ids=ids, truth=truth, notes=notes, annotations=annotations)
+
+
+def _annotations(
+    sheet: Sheet, names: set[str], usual: Conventions, categorical: set[str]
+) -> pd.DataFrame | None:
+    if not names:
+        return None
+    frame = sheet.frame.loc[:, sheet.frame.columns.isin(names)]
+    typed = type_annotations(frame, usual, categorical).reset_index(drop=True)
+    return typed.set_axis(_numbered_repeats(typed.columns), axis=1)
 
 
 def finished(table: Table, holds_labels: bool, roles: Roles) -> Table:
@@ -100,18 +134,19 @@ def finished(table: Table, holds_labels: bool, roles: Roles) -> Table:
     return replace(table, truth=truth, notes=tuple(notes))
 
 
-def _widen_if_long(sheet: Sheet, roles: Roles) -> None:
+def _widen_if_long(sheet: Sheet, roles: Roles, describe: Sequence[str]) -> None:
     truth = sheet.find(roles.truth)
+    described = [name for p in patterns(sheet.frame, describe) for name in matches(sheet.frame, p)]
     dropped = {name for name in patterns(sheet.frame, roles.drop) if name in sheet.frame}
     columns: Any = [sheet.find(name) for name in roles.long.split(",")] if roles.long else None
     # --columns that name columns of the file say that those are the clusterings.
     if not columns and not any(
         matches(sheet.frame, p) for p in patterns(sheet.frame, roles.columns)
     ):
-        columns = find_long_columns(sheet.frame, [truth, sheet.row_names, *dropped])
+        columns = find_long_columns(sheet.frame, [truth, sheet.row_names, *dropped, *described])
     if columns:
         _skip_rows(sheet, empty_rows(sheet.frame))
-        sheet.frame = widen(sheet.frame, columns, truth)
+        sheet.frame = widen(sheet.frame, columns, [truth, *described])
         sheet.row_names, sheet.dropped = columns[0], sheet.dropped | dropped
         note = "Read one row for each {!r} and {!r}, with the label in {!r}."
         sheet.notes.append(note.format(*columns))
@@ -125,7 +160,9 @@ def _with_features_apart(sheet: Sheet, truth_column: str | None, roles: Roles) -
     if issparse(features):
         if roles.columns or roles.drop:
             raise InputError("--columns and --drop cannot select from a sparse matrix")
-        table = feature_table(features)
+        assert sheet.feature_names is not None
+        names = pd.Index(sheet.feature_names(features.shape[1]))
+        table = replace(feature_table(features), names=names)
     else:
         chosen = matching(features, roles.columns, "--columns")
         frame = _select(features, chosen, matching(features, roles.drop, "--drop"))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import InputError, listing
+from deapclust.io.roles import matches
 
 ID_NAME = re.compile(
     r"|id|index|x|v1|\.\.\.1|unnamed: 0|row ?names?|name|sample|cell|barcode|subject|patient"
@@ -30,12 +31,18 @@ class Sheet:
     dropped: set[str] = field(default_factory=set)
     # Loads the features, where a file keeps them apart from `frame`: a DataFrame, or sparse.
     features: Callable[[], Any] | None = None
+    # Loads the names of that many sparse features.
+    feature_names: Callable[[int], list[str]] | None = None
 
     def find(self, name: str | None) -> str | None:
         """The column of that name, forgiving a slip in case."""
         if name is None or name in self.frame:
             return name
         return next((other for other in self.frame if other.lower() == name.lower()), None)
+
+    def has(self, pattern: str) -> bool:
+        """Whether a name or a pattern fits a column, or did before the file was turned."""
+        return pattern in self.dropped or bool(matches(self.frame, pattern))
 
     def take(self, name: str, option: str) -> pd.Series:
         """Remove a column and return it."""

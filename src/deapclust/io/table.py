@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, issparse
 from deapclust._base.errors import InputError, listing
 from deapclust.io.columns import ColumnType, Conventions, type_column
 from deapclust.io.dates import from_seconds
-from deapclust.io.ids import find_ids
+from deapclust.io.ids import find_ids, repeats
 from deapclust.io.long_tables import find_long_columns
 from deapclust.io.matrices import as_matrix
 from deapclust.partitions.encoding import MISSING_MARKS, as_table, missing_notes
@@ -152,7 +152,7 @@ def type_features(
     conventions = conventions.as_shown_by(features)
     found, data = _type_columns(features, conventions, categorical)
     types = dict(zip(np.flatnonzero(is_feature).tolist(), found, strict=True))
-    notes = [f"Did not use as features, since they name the rows: {unused}."] if unused else []
+    notes = _id_notes(frame.loc[:, ~is_feature])
     notes += _type_notes(data.columns, types.values())
     square, matrix = as_matrix(data, row_names, matrix)
     places = list(types)
@@ -161,6 +161,16 @@ def type_features(
     return Table(
         square, notes=tuple(notes), types=tuple((p, types[p]) for p in places), matrix=matrix
     )
+
+
+def _id_notes(ids: pd.DataFrame) -> list[str]:
+    are_groups = np.array([repeats(column) for _, column in ids.items()], np.bool_)
+    named = {"the rows": ids.columns[~are_groups], "groups of rows": ids.columns[are_groups]}
+    return [
+        f"Did not use as features, since they name {what}: {listing(names)}."
+        for what, names in named.items()
+        if len(names)
+    ]
 
 
 def _type_columns(

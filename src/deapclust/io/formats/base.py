@@ -60,6 +60,8 @@ class Columns:
     notes: tuple[str, ...] = ()
     # Loads the features, where the file keeps them apart from `frame`.
     features: Callable[[], Any] | None = None
+    # Loads the names of that many sparse features.
+    feature_names: Callable[[int], list[str]] | None = None
 
 
 def check_bytes(size: int) -> None:

@@ -32,7 +32,9 @@ def read_h5ad(source: Path | io.BytesIO, known: FileFormat) -> Columns:
                 f"--embedding: .obsm has no key {known.embedding!r}; {_embeddings(file)}"
             )
         obs = _read(file["obs"])
-    return Columns(obs, features=partial(_load_features, source, known.embedding or "X", len(obs)))
+    key = known.embedding or "X"
+    features = partial(_load_features, source, key, len(obs))
+    return Columns(obs, features=features, feature_names=partial(_load_names, source, key))
 
 
 def _load_features(source: Path | io.BytesIO, key: str, n_rows: int) -> Any:
@@ -54,11 +56,17 @@ def _load_features(source: Path | io.BytesIO, key: str, n_rows: int) -> Any:
             return csr_array(values)
         if isinstance(values, pd.DataFrame):
             return values.reset_index(drop=True)
-        if key == "X":
-            names = _read(file["var"]).index.tolist()
-        else:
-            names = [f"{key}_{place + 1}" for place in range(values.shape[1])]
-        return pd.DataFrame(values, columns=names, copy=False)
+    return pd.DataFrame(values, columns=_load_names(source, key, values.shape[1]), copy=False)
+
+
+def _load_names(source: Path | io.BytesIO, key: str, n_columns: int) -> list[str]:
+    if key != "X":
+        return [f"{key}_{place + 1}" for place in range(n_columns)]
+    with reading_as(H5AD), _open(source) as file:
+        names: list[str] = _read(file["var"]).index.tolist()
+        if len(names) != n_columns:
+            raise InputError(f".var names {len(names):,} features, and X has {n_columns:,}")
+        return names
 
 
 def _count_values(element: Any) -> int:

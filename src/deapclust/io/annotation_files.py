@@ -1,0 +1,172 @@
+"""A file of annotations, joined to a Table on its ids."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from deapclust._base.arrays import Ints
+from deapclust._base.errors import InputError, listing, naming
+from deapclust.io.annotations import rows_at, type_annotations
+from deapclust.io.columns import Conventions
+from deapclust.io.datasets import load_sheet
+from deapclust.io.formats.base import FileFormat
+from deapclust.io.id_matching import comparable, match_row_numbers, match_rows
+from deapclust.io.ids import find_ids, repeats
+from deapclust.io.numbers import is_number
+from deapclust.io.roles import Roles, matches, patterns
+from deapclust.io.sheets import Sheet, empty_rows
+from deapclust.io.table import Table
+
+# What pandas and R call a column of row numbers.
+_UNNAMED = re.compile(r"|index|x|\.\.\.1|unnamed: 0", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class AnnotationFile:
+    """It is opened before the data, whose options may name its columns."""
+
+    source: str
+    sheet: Sheet
+    conventions: Conventions
+    roles: Roles = field(default_factory=Roles)
+
+    @classmethod
+    def open(cls, source: str, known: FileFormat, roles: Roles) -> "AnnotationFile":
+        """Its layout is worked out on its own: `known` describes the data's file."""
+        with naming(source):
+            sheet = load_sheet(source, FileFormat(header=True), roles.names())
+        sheet.frame = sheet.frame[~empty_rows(sheet.frame)]
+        usual = Conventions(known.decimal, sheet.separator == ";", known.dates, roles.missing_words)
+        return cls(source, sheet, usual)
+
+    def share_out(
+        self, roles: Roles, describe: Sequence[str], sheets: Sequence[Sheet]
+    ) -> tuple[Roles, list[str], "AnnotationFile"]:
+        """The options for the data's `sheets`, and this file with those that only it can meet."""
+
+        def split(entries: Sequence[str]) -> tuple[list[str], list[str]]:
+            theirs: list[str] = []
+            ours: list[str] = []
+            for entry in entries:
+                is_whole = any(entry in sheet.frame for sheet in [self.sheet, *sheets])
+                for part in [entry] if is_whole else entry.split(","):
+                    is_ours = self.sheet.has(part) and not any(one.has(part) for one in sheets)
+                    (ours if is_ours else theirs).append(part)
+            return theirs, ours
+
+        drop, dropped = split(roles.drop)
+        described, chosen = split(describe)
+        categorical = split(roles.categorical)[0]
+        has_truth = not any(sheet.find(roles.truth) for sheet in sheets)
+        truth = self.sheet.find(roles.truth) if has_truth else None
+        own = Roles(truth, columns=chosen, drop=dropped, categorical=roles.categorical)
+        theirs = replace(roles, drop=drop, categorical=categorical)
+        return replace(theirs, truth=None) if truth else theirs, described, replace(self, roles=own)
+
+    def joined_to(self, table: Table) -> Table:
+        """The Table with these annotations after its own, and with the truth if it is here."""
+        with naming(self.source):
+            frame, places, notes = self._matched(table)
+            truth = table.truth
+            if self.roles.truth:
+                whole = replace(self.sheet, frame=self.sheet.frame.copy())
+                truth = rows_at(whole.take(self.roles.truth, "the truth").astype(object), places)
+            chosen = _named(frame, self.roles.columns) or set(frame)
+            frame = frame.loc[:, frame.columns.isin(chosen - _named(frame, self.roles.drop))]
+            names = _named(frame, self.roles.categorical)
+            used, among_used = np.unique(places, return_inverse=True)
+            # A row that the data lack has no say in a column's type.
+            typed = type_annotations(frame.iloc[used[used >= 0]], self.conventions, names)
+            added = rows_at(typed, among_used - int(used[0] < 0))
+        if table.annotations is not None:
+            own = table.annotations
+            added = added.rename(columns={name: f"{name} (2)" for name in own})
+            added = pd.concat([own, added], axis=1)
+        notes += [f"{self.source}: {note}" for note in self.sheet.notes]
+        return replace(table, annotations=added, truth=truth, notes=(*table.notes, *notes))
+
+    def _matched(self, table: Table) -> tuple[pd.DataFrame, Ints, list[str]]:
+        """The columns that describe, the place in them of each of the Table's rows, and notes."""
+        frame = self.sheet.frame
+        if table.ids is None:
+            self._check_by_place(table.data.shape[0])
+            note = "Matched the annotations to the rows by their order, as neither file has ids."
+            return frame, np.arange(len(frame)), [note]
+        key = self._key(table.ids)
+        own_ids, name = frame.iloc[:, key], frame.columns[key]
+        describes = (np.arange(frame.shape[1]) != key) & (frame.columns != self.sheet.row_names)
+        if not describes.any():
+            raise InputError("holds ids and no annotations")
+        own_ids = _renumbered(own_ids, table.ids)
+        places, notes = match_rows(table.ids, own_ids, frame.loc[:, describes])
+        column = f"column {name!r}" if name else "unnamed column"
+        notes.insert(0, f"Joined the annotations on their {column}.")
+        return frame.loc[:, describes], places, notes
+
+    def _check_by_place(self, n_rows: int) -> None:
+        if ids := self._id_like():
+            raise InputError(
+                f"the data have no ids to match its column {ids[0]!r} to. Name them with --id; or "
+                "remove that column, if both files have the same rows in the same order"
+            )
+        if len(self.sheet.frame) != n_rows:
+            raise InputError(
+                f"has {len(self.sheet.frame):,} rows and the data have {n_rows:,}, with no ids to "
+                "match them by; give both files an id column"
+            )
+
+    def _id_like(self) -> list[str]:
+        frame, row_names = self.sheet.frame, self.sheet.row_names
+        distinct = [name for name in find_ids(frame) if not repeats(frame[name])]
+        return [row_names, *distinct] if row_names is not None else distinct
+
+    def _key(self, ids: pd.Series) -> int:
+        """The column with the ids' name, or else the one that holds most of them."""
+        frame = self.sheet.frame
+        names = list(frame.columns)
+        same = None if _UNNAMED.fullmatch(str(ids.name)) else self.sheet.find(str(ids.name))
+        if same and _count_found(ids, frame.iloc[:, names.index(same)]):
+            return names.index(same)
+        places = list(range(len(names)))
+        if all(is_number(str(one)) for one in ids.iloc[:100]):  # an age may equal an id by chance
+            places = [at for at in places if names[at] in self._id_like()]
+            if not _UNNAMED.fullmatch(str(ids.name)):  # and so may a row's number
+                places = [at for at in places if not _UNNAMED.fullmatch(names[at])] or places
+        counts = {at: _count_found(ids, frame.iloc[:, at]) for at in places}
+        best = [at for at, count in counts.items() if count == max(counts.values()) and count]
+        if not best:
+            raise InputError(
+                f"no column holds the data's ids, such as {listing(ids.iloc[:2].astype(str))}; "
+                f"there are {listing(names)}. Give the id column the same name in both files"
+            )
+        if len(frame.iloc[:, best].astype(str).T.drop_duplicates()) > 1:
+            unnamed = [at for at in best if _UNNAMED.fullmatch(names[at])]
+            if _UNNAMED.fullmatch(str(ids.name)) and len(unnamed) == 1:
+                return unnamed[0]
+            raise InputError(
+                f"{listing(names[at] for at in best)} could each be the ids; give the id column "
+                "the same name in both files"
+            )
+        return best[0]
+
+
+def _named(frame: pd.DataFrame, entries: Sequence[str]) -> set[str]:
+    return {name for pattern in patterns(frame, entries) for name in matches(frame, pattern)}
+
+
+def _count_found(ids: pd.Series, column: pd.Series) -> int:
+    wanted, own, _ = comparable(ids.iloc[:: max(1, len(ids) // 5000)], column)
+    return int(wanted.dropna().isin(own).sum())
+
+
+def _renumbered(own_ids: pd.Series, ids: pd.Series) -> pd.Series:
+    """pandas numbers rows from 0 and R from 1."""
+    if not all(_UNNAMED.fullmatch(str(one.name)) for one in (own_ids, ids)):
+        return own_ids
+    wanted, own, _ = comparable(ids, own_ids)
+    keys = {"the data": wanted, "the annotations": own}
+    match_row_numbers(keys)
+    return keys["the annotations"].to_series()

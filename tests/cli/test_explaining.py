@@ -1,0 +1,171 @@
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from scipy.sparse import csr_matrix
+
+from deapclust.io.annotation_files import AnnotationFile
+from deapclust.io.formats.base import FileFormat
+from deapclust.io.joining import join_labels
+from deapclust.io.reading import read_table
+from deapclust.io.roles import Roles
+from tests.helpers import features_for, planted
+
+LABELS, TRUTH = planted(n=60, members=5)
+IDS = [f"s{row}" for row in range(60)]
+LABS = np.array(["north", "south", "west"])[TRUTH]
+CLUSTER = ["cluster", "data.csv", "-k", 3, "--base", "published"]
+
+
+@pytest.fixture(autouse=True)
+def files(cli):
+    data = pd.DataFrame(features_for(TRUTH, spread=0.3), columns=["x", "y", "=z"])
+    data["seen"] = pd.to_datetime(TRUTH * 400, unit="D", origin="2020-01-01")
+    data.assign(id=IDS, lab=LABS).to_csv("data.csv", index=False)
+    pd.DataFrame(LABELS, columns=list("abcde")).assign(id=IDS).to_csv("votes.csv", index=False)
+    known = pd.DataFrame({"sample": IDS, "site": LABS, "coin": ["h", "t"] * 30})
+    known.sample(frac=1, random_state=0).to_csv("known.csv", index=False)
+
+
+def joined(data, known, describe=(), **roles):
+    Path("d.csv").write_text(data)
+    Path("k.csv").write_text(known)
+    file = AnnotationFile.open("k.csv", FileFormat(), Roles(**roles))
+    return read_table("d.csv", False, FileFormat(), Roles(**roles), describe, file)
+
+
+def cells(column):
+    return column.astype(object).where(column.notna(), None).tolist()
+
+
+def test_annotations_never_reach_the_clustering(cli):
+    plain = cli(*CLUSTER, "--drop", "lab")
+    told = cli(*CLUSTER, "--describe", "l*", "--annotations", "known.csv", "--truth", "site")
+    assert told.out == plain.out
+    summary = " ".join(told.err.split())
+    assert "Truth ARI 1.000" in summary
+    assert "'lab' explains the clusters (effect 1.00, adjusted p < 0.001). If it" in summary
+    assert summary.count("batch effect") == 1
+    assert "No evidence that the clusters differ in 'coin'" in summary
+
+
+def test_markers_keep_their_types_in_each_format(cli):
+    for name in ("m.csv", "m.xlsx", "m.parquet"):
+        assert cli(*CLUSTER, "--markers", name, "-q").status == 0
+    text = pd.read_csv("m.csv").set_index("feature")
+    assert set(text.index) == {"x", "y", "'=z", "seen", "lab"}
+    assert set(text["inside"]["seen"]) == {"2020-01-01", "2021-02-04", "2022-03-11"}
+    assert not text["inside"].str.startswith("'").any()
+    rows = {row[1].value: row for row in openpyxl.load_workbook("m.xlsx").active}
+    assert [rows[name][5].data_type for name in ("=z", "seen")] == ["n", "d"]
+    assert rows["=z"][1].data_type == "s"
+    assert pd.read_parquet("m.parquet")["effect"].tolist() == pytest.approx(text["effect"], 1e-5)
+
+
+def test_combine_writes_every_k_and_the_labels_that_mark_each_cluster(cli):
+    files = ["--all-k", "k.csv", "--markers", "m.csv", "--annotations", "known.csv"]
+    run = cli("combine", "votes.csv", "-k", "2-4", "--noise", 0, *files)
+    every, markers = pd.read_csv("k.csv"), pd.read_csv("m.csv")
+    assert list(every) == ["id", "k2", "k3", "k4"]
+    assert every[f"k{run.table['cluster'].max() + 1}"].equals(run.table["cluster"])
+    assert set(markers["kind"]) == {"word"}
+    assert 0 not in markers["value"].tolist()
+    assert "'site' explains" in run.err
+
+
+def test_a_sparse_h5ad_file_names_its_genes_and_describes_by_obs(cli, rng):
+    anndata = pytest.importorskip("anndata")
+    counts = csr_matrix(np.eye(3)[TRUTH] * rng.integers(20, 30, (60, 1)))
+    obs, var = pd.DataFrame({"lab": LABS}, IDS), pd.DataFrame(index=["CD3", "CD19", "LYZ"])
+    anndata.AnnData(counts, obs, var).write_h5ad("cells.h5ad")
+    run = cli("cluster", "cells.h5ad", *CLUSTER[2:], "--describe", "lab", "--markers", "m.csv")
+    assert set(pd.read_csv("m.csv").groupby("cluster")["feature"].first()) == set(var.index)
+    assert "'lab' explains" in run.err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--markers", "data.csv"], "is an input"),
+        (["--annotations", "known.csv", "--all-k", "known.csv"], "is an input"),
+        (["--annotations", "known.csv", "--out", "known.csv"], "is an input"),
+        (["--markers", "a.csv", "--all-k", "a.csv"], "another output"),
+        (["--markers", "m.json"], "would hold CSV"),
+        (["--all-k", "no/k.csv"], "does not exist"),
+        (["--describe", "nope"], "--describe: no column is named 'nope'"),
+        (["--annotations", "nope.csv"], "nope.csv: cannot be read"),
+    ],
+)
+def test_mistakes_are_refused_before_the_work(cli, options, message):
+    run = cli(*CLUSTER, *options)
+    assert (run.status, run.out) == (2, "")
+    assert message in run.err
+
+
+@pytest.mark.parametrize(
+    ("ids", "known", "expected"),
+    [
+        ("id a b c", "id,g\nc,z\nq,w\na,x\na,x\n", ["x", None, "z"]),
+        ("id a b c", "Title\ng;patient\nz;c\ny; b\nx;a\n", ["x", "y", "z"]),
+        ("id a b c", "id,g\nA,x\nB,y\nC,z\nq,1\nq,2\n", ["x", "y", "z"]),
+        ("id 007 008 010", "id,g\n10.0,z\n7.0,x\n8.0,y\n", ["x", "y", "z"]),
+        ("id 01 1 2", "id,g\n1,y\n01,x\n", ["x", "y", None]),
+        ("id a a b", "id,g\nb,y\na,x\n", ["x", "x", "y"]),
+        ("id 1 2 3", ",sample,g\n1,3,z\n2,1,x\n3,2,y\n", ["x", "y", "z"]),
+        (" 0 1 2", ",g\n1,x\n2,y\n3,z\n", ["x", "y", "z"]),
+    ],
+)
+def test_a_file_is_joined_on_its_ids(ids, known, expected):
+    rows = zip(ids.split(" "), ["v", "0.5", "1.5", "2.5"], strict=True)
+    table = joined("".join(f"{name},{value}\n" for name, value in rows), known)
+    assert list(table.annotations) == ["g"]
+    assert cells(table.annotations["g"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("data", "known", "message"),
+    [
+        ("id,v\na,1.5\nb,2.5\n", "id,g\na,x\na,y\n", "'a' more than once"),
+        ("id,v\na,1.5\nb,2.5\n", "id,g\nc,x\nd,y\n", "no column holds the data's ids"),
+        ("id,v\na,1.5\nb,2.5\n", "id\na\nb\n", "no annotations"),
+        ("id,v\na,1.5\nb,2.5\n", "left,right\na,b\nb,a\n", "could each be the ids"),
+        ("u,v\n0.5,1.5\n1,2.5\n", "id,g\na,x\nb,x\n", "the data have no ids"),
+        ("u,v\n0.5,1.5\n1,2.5\n", "g\nx\nx\ny\n", "has 3 rows and the data have 2"),
+    ],
+)
+def test_a_join_in_doubt_is_refused(data, known, message):
+    with pytest.raises(ValueError, match=message):
+        joined(data, known)
+
+
+def test_files_without_ids_are_matched_by_order():
+    table = joined("u,v\n0.5,1.5\n1,2.5\n3,1\n4,1\n", "g\nx\n\nx\ny\n")
+    assert cells(table.annotations["g"]) == ["x", None, "x", "y"]
+
+
+def test_options_may_name_the_files_columns():
+    data, known = "id,v,g\na,1.5,p\nb,2.5,p\n", "id,g,plate,stage\nb,y,1,2\na,x,2,3b\n"
+    assert list(joined(data, known, ["g"]).annotations) == ["g", "g (2)", "plate", "stage"]
+    assert list(joined(data, known, drop=["stage"]).annotations) == ["g", "plate"]
+    table = joined(data, known, ["plate"], categorical=["plate"])
+    assert table.annotations.to_dict("list") == {"plate": ["2", "1"]}
+
+
+def test_long_and_joined_tables_of_labels_have_annotations_too():
+    Path("long.csv").write_text("item,rater,answer,g\na,p,1,x\na,q,1,x\nb,p,2,y\nb,q,2,y\n")
+    roles = Roles(long="item,rater,answer")
+    table = read_table("long.csv", True, FileFormat(), roles, ["g"])
+    assert (list(table.data), cells(table.annotations["g"])) == (["p", "q"], ["x", "y"])
+    Path("1.csv").write_text("id,p,g\na,1,x\nb,2,y\n")
+    Path("2.csv").write_text("id,q,g\nc,1,z\nb,2,y\n")
+    table = join_labels(["1.csv", "2.csv"], FileFormat(), Roles(), ["g"])
+    assert (list(table.data), cells(table.annotations["g"])) == (["p", "q"], ["x", "y", "z"])
+
+
+def test_a_repeating_code_is_not_the_id():
+    rows = "".join(f"{row % 3},n{row},{row / 7}\n" for row in range(12))
+    Path("sales.csv").write_text(f"StoreID,buyer,price\n{rows}")
+    table = read_table("sales.csv", False, FileFormat(), Roles())
+    assert (table.ids.name, list(table.data)) == ("buyer", ["price"])
