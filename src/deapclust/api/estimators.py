@@ -2,27 +2,31 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from copy import copy
 from datetime import date
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deapclust._base.arrays import Floats, Labels
+from deapclust._base.arrays import Floats
 from deapclust._base.randomness import Seed
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
+from deapclust.api.models.columns import Cells
+from deapclust.api.models.fitting import calibrated, fit_model
+from deapclust.api.models.model import Model
 from deapclust.api.road import Request, cluster_table
+from deapclust.api.saved import PlacesRows
 from deapclust.assessment.choosing_k import KChoice
 from deapclust.generation.members import OnProgress
 from deapclust.generation.views import Coding
-from deapclust.io.table import feature_table, with_types
+from deapclust.io.table import feature_table
 from deapclust.objectives import ObjectiveChoice
-from deapclust.partitions.encoding import NO_VOTE, as_table
+from deapclust.partitions.encoding import as_table
 from deapclust.search.consensus import ConsensusProblem
 
 
@@ -30,10 +34,11 @@ class BaseAlgorithmWarning(UserWarning):
     """A base algorithm failed, and the consensus was made without it."""
 
 
-class EnsembleClustering(ClusterMixin, BaseEstimator):
+class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
     """Cluster features many times, and merge the results into one consensus.
 
     Takes arrays, sparse matrices and DataFrames. It imputes gaps, and one-hot codes words.
+    Once fitted, it places new rows with `predict` and `assign`, and `save` writes it to a file.
 
     Parameters
     ----------
@@ -137,9 +142,8 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
             self.base_partitions_.index = result.index
         self.n_clusters_, self.labels_ = result.n_clusters, result.labels
         self.score_ = result.score
-        types = dict(table.types[column] for column in columns)
-        self.features_used_, self._types = list(types), None if issparse(table.data) else types
-        self._coder, self._base = found.view.coder, found.base
+        self.features_used_ = [table.types[column][0] for column in columns]
+        self._model, self._margins = fit_model(table, found, self.n_features_in_)
         return self
 
     @property
@@ -150,30 +154,16 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
         """Fit, and return `labels_`."""
         return self.fit(X, y, **fit_options).labels_
 
-    def predict(self, X: Any) -> Labels:
-        """Each row's likeliest cluster. Near a border it may differ from `labels_`."""
-        labels: Labels = self.predict_proba(X).argmax(axis=1).astype(np.int32)
-        return labels
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Each base algorithm votes on the new rows; a vote is split as its base cluster was."""
-        features, empty_rows = self._coded(X)
-        labels = self._base.predict(features)
-        labels[empty_rows] = NO_VOTE
-        return self.result_.membership(labels)
-
-    def embed(self, X: Any) -> Floats:
-        """The rows as the named base algorithms see them: coded, centred and perhaps reduced."""
-        features, _ = self._coded(X)
-        return self._base.space.transform(features)
-
-    def _coded(self, X: Any) -> Any:
+    def _calibrated(self) -> Model:
         check_is_fitted(self)
-        X = self._checked(X, reset=False)
-        if self._types is None:
-            return self._coder.code(csr_array(X))
-        frame = as_table(X.toarray() if issparse(X) else X, "X")
-        return self._coder.code(with_types(frame, self._types))
+        if self._model.calibration is None:
+            self._model = calibrated(self._model, self._margins, self.result_)
+        return self._model
+
+    def _cells(self, X: Any) -> Cells:
+        check_is_fitted(self)
+        # scikit-learn would refuse columns in another order, and further ones.
+        return super()._cells(X if isinstance(X, pd.DataFrame) else self._checked(X, reset=False))
 
     def _checked(self, X: Any, reset: bool) -> Any:
         if isinstance(X, list | np.ndarray) and _holds_words(X):
@@ -184,6 +174,15 @@ class EnsembleClustering(ClusterMixin, BaseEstimator):
         return validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the outcome of the repeats, and not the rows that they are made from."""
+        state = dict(super().__getstate__())
+        if "result_" in state:
+            _ = self.result_.is_refitted  # makes them
+            state["result_"] = copy(self.result_)
+            vars(state["result_"])["refitter"] = None
+        return state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -10,6 +10,8 @@ from deapclust.cli import options, values
 EXAMPLES = """examples:
   deapclust cluster sklearn:wine --report wine.html
   deapclust cluster samples.csv -k 4 --truth class --out labels.csv
+  deapclust cluster samples.csv --save samples.model --out labels.csv
+  deapclust assign samples.model new.csv --out new-labels.csv
   deapclust combine clusterings.csv -k 5 --out consensus.csv
   deapclust kmeans samples.csv -k 10
   deapclust tune samples.csv -k 4 --algorithm pso --out params.json
@@ -46,6 +48,8 @@ def build_parser() -> ArgumentParser:
     options.add_data(cluster)
     options.add_basics(cluster, **_ANY_K)
     options.add_report(cluster)
+    about = "also write a model, with which `deapclust assign` places new rows"
+    cluster.add_argument("--save", metavar="MODEL", type=Path, help=about)
     features = options.add_features(cluster, "auto", "auto")
     options.add_emphasis(features)
     options.add_recipe(features)
@@ -53,6 +57,8 @@ def build_parser() -> ArgumentParser:
     features.add_argument("--jobs", metavar="N", type=values.positive, help=about)
     options.add_objective(options.add_search(cluster, CONSENSUS_ALGORITHMS))
     options.add_file_format(cluster)
+
+    _add_assign(command("assign", "place new rows in the clusters of a saved model"))
 
     combine = command("combine", "merge a table of existing clusterings into one")
     combine.add_argument(
@@ -97,6 +103,17 @@ def build_parser() -> ArgumentParser:
     for each in (cluster, combine, kmeans, tune, study, algorithms):
         options.add_plugin(each)
     return parser
+
+
+def _add_assign(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", type=Path, help="a file from `deapclust cluster --save`")
+    options.add_data(parser)
+    add("--id", metavar="COLUMN", help="the rows' names (default: as when the model was made)")
+    add("--out", metavar="FILE", type=Path, help="write here (default: standard output)")
+    add("--quiet", "-q", action="store_true", help="print no summary, only warnings")
+    options.add_file_format(parser)
+    parser.set_defaults(plugin=[])
 
 
 def _add_study(parser: ArgumentParser) -> None:

@@ -1,23 +1,46 @@
 """`deapclust cluster`."""
 
 from argparse import Namespace
+from dataclasses import replace
 from functools import partial
 
-from deapclust._base.errors import naming
-from deapclust.api.road import Request, cluster_table
-from deapclust.cli.common import read_input, search_settings
+from deapclust._base.errors import InputError, naming
+from deapclust.api.models.file import NO_MATRIX, write_model
+from deapclust.api.models.fitting import calibrated, fit_model
+from deapclust.api.models.new_files import layout_option
+from deapclust.api.road import Clustered, Request, cluster_table
+from deapclust.cli.common import read_input, say, search_settings
 from deapclust.cli.consensus_output import deliver
 from deapclust.cli.progress import showing_progress
 from deapclust.generation.views import Coding
+from deapclust.io.table import Table
 from deapclust.search.consensus import ConsensusProblem
 
 
 def run(arguments: Namespace) -> None:
     method = ConsensusProblem.method(**search_settings(arguments))
     table = read_input(arguments, holds_labels=False)
+    if arguments.save and table.matrix:
+        raise InputError(f"--save: {NO_MATRIX}")
     coding = Coding(arguments.scale, dict(arguments.weight) or None, arguments.top_features)
     with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
         request = Request(arguments.k, method, arguments.seed, [progress.search], progress.show)
         found = cluster_table(table, request, coding, arguments.base, arguments.jobs)
     points = partial(found.base.space.transform, found.view.features)
-    deliver(arguments, table, found.result, found.view.columns, points)
+    try:
+        deliver(arguments, table, found.result, found.view.columns, points)
+    except BrokenPipeError:  # `head` has seen enough, but the model is still wanted
+        _save(arguments, table, found)
+        raise
+    _save(arguments, table, found)
+
+
+def _save(arguments: Namespace, table: Table, found: Clustered) -> None:
+    if not arguments.save:
+        return
+    with showing_progress(arguments.quiet):
+        model = calibrated(*fit_model(table, found), found.result)
+    id_column = None if table.ids is None else str(table.ids.name)
+    model = replace(model, id_column=id_column, read_with=layout_option(arguments))
+    write_model(model, arguments.save)
+    say(arguments, f"Saved the model to {arguments.save}, for `deapclust assign`.")

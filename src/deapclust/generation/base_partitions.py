@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError, check_distinct_rows, listing
 from deapclust._base.threads import reproducibly
 from deapclust.generation.families import cut_of, cut_to_beat, has_discrete_feature, winners
@@ -18,7 +17,6 @@ from deapclust.generation.members import (
     OnProgress,
     Plan,
     fit_members,
-    label_features,
     label_points,
     plan_members,
 )
@@ -32,14 +30,9 @@ FIRST_TRIED = 5
 
 @dataclass(frozen=True)
 class BasePartitions:
-    """The labels, one column a base partition with -1 for no vote; and what made them.
-
-    `known` holds each member's own labels, in the order that numbers them.
-    """
+    """The labels, one column a base partition with -1 for no vote."""
 
     labels: pd.DataFrame
-    members: list[Member]
-    known: list[pd.Index]
     space: FeatureSpace
     is_connected: bool
     failures: list[str]
@@ -48,20 +41,6 @@ class BasePartitions:
     def notes(self) -> list[str]:
         shapes = "Followed the neighbour graph, since compact clusters cut through dense regions."
         return [*self.failures, *self.space.notes, *[shapes] * self.is_connected]
-
-    def predict(self, X: Any) -> Labels:
-        """The base partitions' labels for new rows."""
-        named = [member for member in self.members if member.own_labels is None]
-        with reproducibly():
-            ours = iter(label_points(named, self.space.transform(X)))
-            columns = [
-                next(ours)
-                if member.own_labels is None
-                else label_features(member, X, np.arange(X.shape[0]))
-                for member in self.members
-            ]
-        numbered = [known.get_indexer(one) for known, one in zip(self.known, columns, strict=True)]
-        return np.column_stack(numbered).astype(np.int32)
 
 
 def make_base_partitions(
@@ -128,11 +107,11 @@ def _gather(
     named = [member for member in members.values() if member.own_labels is None]
     ours = label_points(named, rows.points, n_jobs)
     ours[:, np.delete(np.arange(len(rows)), rows.usable)] = NO_VOTE
-    of_named, columns, known = iter(ours), {}, []
+    of_named, columns = iter(ours), {}
     for name, member in members.items():
         labels = next(of_named) if member.own_labels is None else member.own_labels
-        known.append(pd.Index(pd.unique(labels[labels >= 0])))
-        columns[name] = known[-1].get_indexer(labels).astype(np.int32)
+        in_order_met = pd.Index(pd.unique(labels[labels >= 0]))
+        columns[name] = in_order_met.get_indexer(labels).astype(np.int32)
     failures = [f"Went on without a base algorithm: {reason}" for reason in reasons]
     frame = pd.DataFrame(columns, copy=False)
-    return BasePartitions(frame, list(members.values()), known, rows.space, connected, failures)
+    return BasePartitions(frame, rows.space, connected, failures)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import ward
-from sklearn.metrics import pairwise_distances_argmin
 
 from deapclust._base.arrays import Floats, Ints
 from deapclust.custom_operators.kmeans.lloyd import assign
@@ -40,14 +39,6 @@ class NearestAnchor:
     def predict(self, X: Floats) -> Ints:
         nearest, _, _ = assign(np.require(X, requirements=["C", "W"]), self.anchors.copy())
         labels: Ints = self.labels[nearest]
-        return labels
-
-
-class NearestRow(NearestAnchor):
-    """The same among rows that may be sparse."""
-
-    def predict(self, X: Any) -> Ints:
-        labels: Ints = self.labels[pairwise_distances_argmin(X, self.anchors)]
         return labels
 
 

@@ -1,101 +1,114 @@
-"""Coding typed columns as a finite matrix. A coder is fitted once, and treats new rows alike.
+"""Coding typed columns as a matrix. A coder is fitted once, and treats new rows alike."""
 
-Each `code` returns the matrix, and which rows had no value at all.
-"""
-
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
 from deapclust._base.arrays import Floats, Ints, Mask
-from deapclust.generation.discrete import Indicators, discrete_weights, hold_yes_or_no, word_columns
+from deapclust.generation.discrete import (
+    Indicators,
+    as_values,
+    discrete_weights,
+    hold_yes_or_no,
+    word_columns,
+)
 from deapclust.generation.feature_space import ranges, spread_of_rows
-from deapclust.generation.gaps import GapFiller, candidate_rows
-from deapclust.generation.scales import SCALES, Scaler
+from deapclust.generation.scales import KEEP_AS_NUMBERS, Scaler, fit_scaler
+from deapclust.generation.steps import Step
 
 
-class SparseCoder:
-    """A sparse matrix stays sparse. A gap in it counts as zero, as most of its cells do."""
+@dataclass(frozen=True, eq=False)
+class Coder:
+    """Scales numbers, one-hot codes words, and weighs both. It holds none of the rows.
 
-    def __init__(self, X: Any, columns: Ints, scale: str, weights: Floats) -> None:
-        self._columns, self._weights = columns, weights
-        self.scaler = SCALES[scale](self._chosen(X), columns.tolist())
-
-    def code(self, X: Any) -> tuple[Any, Mask]:
-        scaled = self.scaler(self._chosen(X))
-        return csr_array(scaled * self._weights), np.zeros(X.shape[0], np.bool_)
-
-    def _chosen(self, X: Any) -> Any:
-        chosen = X[:, self._columns]
-        chosen.data = np.where(np.isnan(chosen.data), 0, chosen.data)
-        return chosen
-
-
-class DenseCoder:
-    """Scales numbers, one-hot codes words, weighs both and fills gaps.
-
-    `weights` are the user's, or NaN. `kept` marks the columns that have any weight in the end;
-    `code` takes those alone.
+    Attributes
+    ----------
+    scaler : Scaler
+        For the columns that have no indicators. Their features come first.
+    weights : ndarray
+        One for each column.
+    indicators : dict
+        By the column's place.
     """
 
-    def __init__(self, data: pd.DataFrame, scale: str, weights: Floats, plain: bool) -> None:
-        is_discrete = word_columns(data)
-        if not plain and scale != "none":
-            is_discrete[~is_discrete] = hold_yes_or_no(_numbers(data, is_discrete))
-        numbers = _numbers(data, is_discrete)
-        self._means = np.nanmean(numbers, axis=0) if plain else None
-        self.scaler = Scaler([], "")
-        if numbers.size:
-            self.scaler = SCALES[scale](self._mean_filled(numbers), data.columns[~is_discrete])
-        indicators = {
-            place: Indicators.of(data.iloc[:, place], gap_is_mean=plain)
-            for place in np.flatnonzero(is_discrete).tolist()
-        }
+    scaler: Scaler
+    weights: Floats
+    indicators: dict[int, Indicators] = field(default_factory=dict)
 
-        factors = np.nan_to_num(weights, nan=1)
-        if indicators and not plain:
-            factors[is_discrete] = self._weigh(data, numbers, indicators, weights[is_discrete])
-        self.kept: Mask = factors > 0
-        self._is_discrete, self._factors = is_discrete[self.kept], factors[self.kept]
-        self._indicators = [one for place, one in indicators.items() if self.kept[place]]
-        self._filler = None
-        if not plain and self.kept.any():
-            rows = candidate_rows(data.isna().to_numpy())
-            self._filler = GapFiller(self._with_gaps(data.iloc[rows].loc[:, self.kept]))
+    def __call__(self, values: Any) -> Any:
+        """The features of `as_values`' matrix, or of a sparse one. Gaps stay gaps."""
+        if issparse(values):
+            return csr_array(self.scaler(without_gaps(values)) * self.weights)
+        if not values.shape[1]:
+            return np.zeros((len(values), 1))
+        if not self.indicators:
+            return np.multiply(self.scaler(values), self.weights, order="C")
+        numbers = self.scaler(values[:, self._numbers])
+        blocks = [np.multiply(numbers, self.weights[self._numbers], order="C")]
+        for place, one in self.indicators.items():
+            blocks.append(one.table[one.codes(values[:, place])] * self.weights[place])
+        return np.hstack(blocks)
 
-    def code(self, data: pd.DataFrame) -> tuple[Floats, Mask]:
-        if not self.kept.any():
-            return np.zeros((len(data), 1)), np.zeros(len(data), np.bool_)
-        X = self._with_gaps(data)
-        if self._filler:
-            self._filler.fill(X)
-        return X, data.isna().to_numpy().all(axis=1)
+    @property
+    def sources(self) -> Ints:
+        """For each feature, the column that it comes from."""
+        blocks = [np.full(one.table.shape[1], place) for place, one in self.indicators.items()]
+        return np.concatenate([self._numbers, *blocks])
 
-    def _with_gaps(self, data: pd.DataFrame) -> Floats:
-        numbers = self.scaler(self._mean_filled(_numbers(data, self._is_discrete)))
-        blocks = [np.multiply(numbers, self._factors[~self._is_discrete], order="C")]
-        for place, one in zip(np.flatnonzero(self._is_discrete), self._indicators, strict=True):
-            blocks.append(one.table[one.codes(data.iloc[:, place])] * self._factors[place])
-        return np.hstack(blocks) if self._indicators else blocks[0]
+    @property
+    def _numbers(self) -> Ints:
+        return np.delete(np.arange(len(self.weights)), list(self.indicators))
 
-    def _mean_filled(self, numbers: Floats) -> Floats:
-        return numbers if self._means is None else np.where(np.isnan(numbers), self._means, numbers)
 
-    def _weigh(
-        self, data: pd.DataFrame, numbers: Floats, indicators: dict[int, Indicators], given: Floats
-    ) -> Floats:
-        """At the weight 1, another word is as far as the range of a usual column of numbers."""
-        rows = spread_of_rows(np.arange(len(data)))
-        scaled = self.scaler(numbers[rows])
-        spans = ranges(scaled)
-        unit = np.median(spans[spans > 0]) if (spans > 0).any() else 1.0
-        codes = [one.codes(data.iloc[rows, place]) for place, one in indicators.items()]
-        found = discrete_weights(list(indicators.values()), codes, scaled / unit)
-        return unit * np.where(np.isnan(given), found, given)
+def without_gaps(X: Any) -> Any:
+    """A gap in a sparse matrix counts as zero, as most of its cells do."""
+    return csr_array((np.where(np.isnan(X.data), 0, X.data), X.indices, X.indptr), X.shape)
+
+
+def fit_coder(data: pd.DataFrame, scale: str, given: Floats, plain: bool) -> tuple[Coder, Mask]:
+    """A coder for the columns that have any weight in the end, and which those are.
+
+    `given` holds the user's weights, or NaN.
+    """
+    is_discrete = word_columns(data)
+    if not plain and scale not in KEEP_AS_NUMBERS:
+        is_discrete[~is_discrete] = hold_yes_or_no(_numbers(data, is_discrete))
+    numbers, scaler = _numbers(data, is_discrete), Scaler([], "")
+    if numbers.size and plain:
+        fill = Step("fill", np.nanmean(numbers, axis=0))
+        scaler = fit_scaler(scale, fill(numbers), data.columns[~is_discrete])
+        scaler = replace(scaler, steps=[fill, *scaler.steps])
+    elif numbers.size:
+        scaler = fit_scaler(scale, numbers, data.columns[~is_discrete])
+    indicators = {
+        place: Indicators.of(data.iloc[:, place], gap_is_mean=plain)
+        for place in np.flatnonzero(is_discrete).tolist()
+    }
+
+    weights = np.nan_to_num(given, nan=1)
+    if indicators and not plain:
+        sample = data.iloc[spread_of_rows(np.arange(len(data)))]
+        scaled = scaler(spread_of_rows(numbers))
+        weights[is_discrete] = _weigh(as_values(sample), scaled, indicators, given[is_discrete])
+    kept = weights > 0
+    new_place = (np.cumsum(kept) - 1).tolist()
+    indicators = {new_place[place]: one for place, one in indicators.items() if kept[place]}
+    return Coder(scaler, weights[kept], indicators), kept
+
+
+def _weigh(
+    values: Floats, scaled: Floats, indicators: dict[int, Indicators], given: Floats
+) -> Floats:
+    """At the weight 1, another word is as far as the range of a usual column of numbers."""
+    spans = ranges(scaled)
+    unit = np.median(spans[spans > 0]) if (spans > 0).any() else 1.0
+    codes = [one.codes(values[:, place]) for place, one in indicators.items()]
+    found = discrete_weights(list(indicators.values()), codes, scaled / unit)
+    return unit * np.where(np.isnan(given), found, given)
 
 
 def _numbers(data: pd.DataFrame, is_discrete: Mask) -> Floats:
-    columns = data.loc[:, ~is_discrete] if is_discrete.any() else data
-    return np.asarray(columns.to_numpy(np.float64))
+    return as_values(data.loc[:, ~is_discrete] if is_discrete.any() else data)

@@ -33,6 +33,19 @@ def word_columns(data: pd.DataFrame) -> Mask:
     return np.array([holds_words(dtype) for dtype in data.dtypes], np.bool_)
 
 
+def as_values(data: pd.DataFrame) -> Floats:
+    """Typed columns as one matrix: each word as its code, and NaN for a gap."""
+    is_word = word_columns(data)
+    if not is_word.any():
+        return np.asarray(data.to_numpy(np.float64))
+    values = np.empty(data.shape, order="F")
+    values[:, ~is_word] = data.loc[:, ~is_word].to_numpy(np.float64)
+    for place in np.flatnonzero(is_word):
+        codes = data.iloc[:, place].cat.codes
+        values[:, place] = np.where(codes < 0, np.nan, codes)
+    return values
+
+
 def hold_yes_or_no(numbers: Floats) -> Mask:
     """Which columns hold just two neighbouring whole numbers, unless they are rare counts."""
     is_binary: Mask = ranges(numbers) == 1
@@ -67,8 +80,8 @@ def unrelated_codes(data: pd.DataFrame) -> Mask:
 
 def _are_related(data: pd.DataFrame) -> Mask:
     codes = [
-        _codes(column, None) if holds_words(column.dtype) else as_bins(column.to_numpy())
-        for _, column in data.items()
+        _codes(values, None) if is_word else as_bins(values)
+        for values, is_word in zip(as_values(data).T, word_columns(data), strict=True)
     ]
     _, is_related = associations(codes)
     return is_related
@@ -87,7 +100,7 @@ class Indicators:
     @classmethod
     def of(cls, column: pd.Series, gap_is_mean: bool) -> "Indicators":
         least = None if holds_words(column.dtype) else float(column.min())
-        codes = _codes(column, least)
+        codes = _codes(as_values(column.to_frame())[:, 0], least)
         counts = np.bincount(codes[codes >= 0])
         frequent = np.sort(np.argsort(counts, kind="stable")[1 - MAX_CATEGORIES :])
         column_of = np.full(len(counts), len(frequent))
@@ -97,19 +110,17 @@ class Indicators:
         mean = np.average(table, axis=0, weights=counts)
         return cls(np.vstack([table, mean if gap_is_mean else mean * np.nan]), least)
 
-    def codes(self, column: pd.Series) -> Ints:
-        return _codes(column, self.least)
+    def codes(self, values: Floats) -> Ints:
+        return _codes(values, self.least)
 
     def variance(self, codes: Ints) -> float:
         known = self.table[codes[codes >= 0]]
         return float(known.var(axis=0).sum()) if len(known) else 0.0
 
 
-def _codes(column: pd.Series, least: float | None) -> Ints:
-    if least is None:
-        return np.asarray(column.cat.codes, np.int64)
-    values = column.to_numpy()
-    return np.where(np.isnan(values), -1, values > least + 0.5)
+def _codes(values: Floats, least: float | None) -> Ints:
+    codes = values if least is None else values > least + 0.5
+    return np.where(np.isnan(values), -1, codes).astype(np.int64)
 
 
 def discrete_weights(

@@ -1,37 +1,34 @@
 """Points for the rows of a distance or similarity matrix: classical multidimensional scaling."""
 
-from typing import Any
-
 import numpy as np
 from scipy.linalg import eigh
 from sklearn.preprocessing import KernelCenterer
 
-from deapclust._base.arrays import Floats, Mask
+from deapclust._base.arrays import Floats
 from deapclust._base.threads import reproducibly
+from deapclust.generation.coders import Coder
+from deapclust.generation.scales import Scaler
+from deapclust.generation.steps import Step
 
 MOST_DIMENSIONS = 50
 # A direction with under this share of the first one's variance is rounding, or not Euclidean.
 LEAST_VARIANCE = 1e-3
 
 
-class MatrixCoder:
-    """Places rows so that their distances are the matrix's, as nearly as can be."""
+def embed_matrix(matrix: str, values: Floats) -> tuple[Floats, Coder]:
+    """Points whose distances are the matrix's, as nearly as can be; and a coder for new rows.
 
-    def __init__(self, matrix: str, data: Any) -> None:
-        self._is_distance = matrix == "distance"
-        self._centre = KernelCenterer().set_output(transform="default")
-        with reproducibly():
-            self._axes = _leading_axes(self._centre.fit_transform(self._products(data)))
-
-    def code(self, data: Any) -> tuple[Floats, Mask]:
-        """New rows hold their distances, or similarities, to the fitted ones."""
-        with reproducibly():
-            points = self._centre.transform(self._products(data)) @ self._axes
-        return np.ascontiguousarray(points), np.zeros(len(points), np.bool_)
-
-    def _products(self, data: Any) -> Any:
-        values = data.to_numpy()
-        return -(values**2) / 2 if self._is_distance else values
+    New rows hold their distances, or similarities, to the fitted ones.
+    """
+    to_products = [Step("square", np.array([-0.5]))] if matrix == "distance" else []
+    products = Scaler(to_products, "")(values)
+    with reproducibly():
+        centred = KernelCenterer().set_output(transform="default").fit_transform(products)
+        axes = _leading_axes(centred)
+        points = np.ascontiguousarray(centred @ axes)
+    # Each axis sums to zero, so a row's own mean need not be taken away.
+    steps = [*to_products, Step("add", -products.mean(axis=0)), Step("project", axes)]
+    return points, Coder(Scaler(steps, ""), np.ones(1))
 
 
 def _leading_axes(products: Floats) -> Floats:

@@ -27,11 +27,11 @@ class FeatureSpace:
 
     def __init__(self, X: Any, rng: np.random.Generator) -> None:
         varies = ranges(X) > 0
-        self._columns = np.flatnonzero(varies) if varies.any() else np.arange(1)
-        self._mean = np.asarray(X.mean(axis=0)).ravel()[self._columns]
+        self.columns = np.flatnonzero(varies) if varies.any() else np.arange(1)
+        self.mean = np.asarray(X.mean(axis=0)).ravel()[self.columns]
         self.pca = None
-        if len(self._columns) > MOST_NARROW_COLUMNS:
-            self.pca = _fit_pca(X[:, self._columns], draw_seed(rng))
+        if len(self.columns) > MOST_NARROW_COLUMNS:
+            self.pca = _fit_pca(X[:, self.columns], draw_seed(rng))
 
     @property
     def is_wide(self) -> bool:
@@ -44,12 +44,12 @@ class FeatureSpace:
         return [f"Worked on the first {counted(self.pca.n_components_, 'principal component')}."]
 
     def transform(self, X: Any) -> Floats:
-        X = X[:, self._columns] if issparse(X) else X.take(self._columns, axis=1)
+        X = X[:, self.columns] if issparse(X) else X.take(self.columns, axis=1)
         if self.pca is not None:
             with reproducibly():
                 return np.ascontiguousarray(self.pca.transform(X))
         points: Floats = X.toarray() if issparse(X) else X
-        points -= self._mean
+        points -= self.mean
         return points
 
 

@@ -16,7 +16,7 @@ from deapclust._base.limits import check_table
 from deapclust._base.processes import in_workers
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import count_threads, in_threads, reproducibly
-from deapclust.generation.clusterers import CLUSTERERS, NearestAnchor, NearestRow
+from deapclust.generation.clusterers import CLUSTERERS, NearestAnchor
 from deapclust.generation.feature_space import MOST_NARROW_COLUMNS
 from deapclust.generation.graph_clusterers import GRAPH_CLUSTERERS
 from deapclust.generation.neighbours import Anchors, NeighbourVote
@@ -53,7 +53,7 @@ class Plan:
 class Member:
     """A fitted base algorithm, and the features that it reads.
 
-    A user's own clusterer reads the view and not the points, and has labelled the rows already.
+    A user's own clusterer reads the view and not the points, and only its labels are kept.
     """
 
     model: Any
@@ -120,12 +120,6 @@ def label_points(members: Sequence[Member], points: Floats, n_jobs: int | None =
     return labels
 
 
-def label_features(member: Member, X: Any, rows: Ints) -> Ints:
-    """The labels that a user's own clusterer gives."""
-    blocks = np.array_split(rows, -(-len(rows) // _ROWS_AT_ONCE))
-    return np.concatenate([member.model.predict(X[block][:, member.features]) for block in blocks])
-
-
 def _kind(clusterer: Any) -> str:
     return clusterer if isinstance(clusterer, str) else type(clusterer).__name__
 
@@ -159,12 +153,12 @@ def _fit_own(X: Any, usable: Ints, plan: Plan, recipe: Recipe) -> Member:
     model, seen = _seeded(plan.clusterer, plan.rng), X[chosen][:, features]
     labels = np.full(X.shape[0], NO_VOTE, np.int64)
     labels[chosen] = model.fit_predict(seen)
-    if not hasattr(model, "predict"):
-        return Member(NearestRow(seen, labels[chosen]), features, labels)  # only for new data
-    member = Member(model, features, labels)
-    if len(unseen := np.setdiff1d(usable, chosen)):
-        labels[unseen] = label_features(member, X, unseen)
-    return member
+    unseen = np.setdiff1d(usable, chosen)
+    if hasattr(model, "predict"):
+        for start in range(0, len(unseen), _ROWS_AT_ONCE):
+            block = unseen[start : start + _ROWS_AT_ONCE]
+            labels[block] = model.predict(X[block][:, features])
+    return Member(None, features, labels)
 
 
 def _draw_part(

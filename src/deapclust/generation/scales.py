@@ -2,30 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
-from sklearn.preprocessing import (
-    MaxAbsScaler,
-    MinMaxScaler,
-    QuantileTransformer,
-    StandardScaler,
-    normalize,
-)
+from scipy.sparse import issparse
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, QuantileTransformer, StandardScaler
 
 from deapclust._base.arrays import Floats, Mask
 from deapclust._base.errors import InputError, counted, listing
 from deapclust.generation.feature_space import MOST_NARROW_COLUMNS, ranges, spread_of_rows
-from deapclust.generation.logs import lift_if_skewed, lift_of, take_logs
-
-Step = Callable[[Any], Any]
+from deapclust.generation.logs import lift_if_skewed, lift_of
+from deapclust.generation.steps import Step
 
 # Columns share a unit if the widest range is under this many narrow ones, times the root of
 # their number. A column much wider than that would outweigh all the others together.
 SAME_UNIT = 2.5
 RANKS_KEPT = 1000
+# Stands for "auto" where the columns were picked from sparse counts, and may not look like them.
+COUNTS = "counts"
+# Under these scales, a column of a few whole numbers is not taken for codes.
+KEEP_AS_NUMBERS = ("none", COUNTS)
 
 
 @dataclass(frozen=True)
@@ -41,13 +37,15 @@ class Scaler:
         return X
 
 
+def fit_scaler(scale: str, X: Any, names: Sequence[Any]) -> Scaler:
+    return _fit_tf_idf(X) if scale == COUNTS else SCALES[scale](X, names)
+
+
 def fit_auto(X: Any, names: Sequence[Any]) -> Scaler:
     sample = spread_of_rows(X)
     is_wide = issparse(X) or X.shape[1] > MOST_NARROW_COLUMNS
     if are_sparse_counts(sample):
-        n_holding = np.asarray((X > 0).sum(axis=0)).ravel()
-        rarity = np.log((1 + X.shape[0]) / np.maximum(n_holding, 1))
-        return Scaler([partial(_tf_idf, rarity)], "Weighted the counts by tf-idf.")
+        return _fit_tf_idf(X)
 
     # Many columns are measurements of one kind, so they are judged together.
     lifts = np.array([lift_if_skewed(values, is_wide) for values in _groups(sample, is_wide)])
@@ -55,7 +53,7 @@ def fit_auto(X: Any, names: Sequence[Any]) -> Scaler:
     steps: list[Step] = []
     said = "The"
     if (is_logged := ~np.isnan(lifts)).any():
-        steps.append(partial(take_logs, lifts))
+        steps.append(Step("log", lifts))
         X = steps[0](X)
         which = "the skewed values" if is_wide else listing(np.array(names, object)[is_logged], 3)
         said = f"Took logs of {which}. The"
@@ -67,20 +65,28 @@ def fit_auto(X: Any, names: Sequence[Any]) -> Scaler:
 
 
 def fit_minmax(X: Any, names: Sequence[Any]) -> Scaler:
-    scaler = MaxAbsScaler() if issparse(X) else MinMaxScaler()
-    return Scaler([_fitted(scaler, X)], "Scaled the features to [0, 1].")
+    if issparse(X):
+        steps = [Step("multiply", 1 / MaxAbsScaler().fit(X).scale_)]
+    else:
+        found = MinMaxScaler().fit(X)
+        steps = [Step("multiply", found.scale_), Step("add", found.min_)]
+    return Scaler(steps, "Scaled the features to [0, 1].")
 
 
 def fit_standard(X: Any, names: Sequence[Any]) -> Scaler:
-    scaler = StandardScaler(with_mean=not issparse(X))
-    return Scaler([_fitted(scaler, X)], "Scaled the features to variance 1.")
+    found = StandardScaler(with_mean=not issparse(X)).fit(X)
+    if issparse(X):
+        steps = [Step("multiply", 1 / found.scale_)]
+    else:
+        steps = [Step("add", -found.mean_), Step("divide", found.scale_)]
+    return Scaler(steps, "Scaled the features to variance 1.")
 
 
 def fit_log(X: Any, names: Sequence[Any]) -> Scaler:
     _refuse_negatives(X, names, "the scale 'log'")
     is_wide = issparse(X) or X.shape[1] > MOST_NARROW_COLUMNS
     lifts = np.array([lift_of(values) for values in _groups(spread_of_rows(X), is_wide)])
-    return Scaler([partial(take_logs, lifts)], "Took logs of the features.")
+    return Scaler([Step("log", lifts)], "Took logs of the features.")
 
 
 def fit_rank(X: Any, names: Sequence[Any]) -> Scaler:
@@ -88,17 +94,18 @@ def fit_rank(X: Any, names: Sequence[Any]) -> Scaler:
         _refuse_negatives(X, names, "in a sparse matrix, the scale 'rank'")
     sample = spread_of_rows(X)
     ranks = QuantileTransformer(n_quantiles=min(RANKS_KEPT, sample.shape[0]), subsample=10**5)
-    return Scaler([_fitted(ranks, sample)], "Replaced each feature by its ranks, from 0 to 1.")
+    step = Step("rank", ranks.fit(sample).quantiles_)
+    return Scaler([step], "Replaced each feature by its ranks, from 0 to 1.")
 
 
 def fit_none(X: Any, names: Sequence[Any]) -> Scaler:
     return Scaler([], "Used the features unscaled.")
 
 
-def _fitted(scaler: Any, X: Any) -> Step:
-    # The caller's scikit-learn configuration must not turn the output into DataFrames.
-    step: Step = scaler.set_output(transform="default").fit(X).transform
-    return step
+def _fit_tf_idf(X: Any) -> Scaler:
+    n_holding = np.asarray((X > 0).sum(axis=0)).ravel()
+    rarity = np.log((1 + X.shape[0]) / np.maximum(n_holding, 1))
+    return Scaler([Step("tf_idf", rarity)], "Weighted the counts by tf-idf.")
 
 
 def are_sparse_counts(X: Any) -> bool:
@@ -111,12 +118,6 @@ def are_sparse_counts(X: Any) -> bool:
         return False
     distinct, counts = np.unique(values, return_counts=True)
     return bool(distinct[counts.argmax()] == 1)
-
-
-def _tf_idf(rarity: Floats, X: Any) -> Any:
-    counts = csr_array(X if issparse(X) else np.fmax(X, 0))  # a gap counts as none
-    weighted = csr_array(normalize(take_logs(np.ones(1), counts) * rarity))
-    return weighted if issparse(X) else weighted.toarray()
 
 
 def _groups(X: Any, pooled: bool) -> list[Floats]:

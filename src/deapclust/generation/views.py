@@ -8,13 +8,26 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Mask
+from deapclust._base.arrays import Floats, Ints, Mask
 from deapclust._base.errors import InputError, choose, counted, listing, whole_number
-from deapclust.generation.coders import DenseCoder, SparseCoder
-from deapclust.generation.discrete import are_unrelated_words, unrelated_codes, word_columns
-from deapclust.generation.embedding import MatrixCoder
+from deapclust.generation.coders import Coder, fit_coder, without_gaps
+from deapclust.generation.discrete import (
+    are_unrelated_words,
+    as_values,
+    unrelated_codes,
+    word_columns,
+)
+from deapclust.generation.embedding import embed_matrix
 from deapclust.generation.feature_space import ranges, spread_of_rows
-from deapclust.generation.scales import SCALES, fit_auto
+from deapclust.generation.gaps import fill_gaps
+from deapclust.generation.scales import (
+    COUNTS,
+    KEEP_AS_NUMBERS,
+    SCALES,
+    are_sparse_counts,
+    fit_auto,
+    fit_scaler,
+)
 from deapclust.io.table import Table
 
 
@@ -44,10 +57,10 @@ class View:
     Attributes
     ----------
     features : ndarray or sparse array
-    coder : DenseCoder, SparseCoder or MatrixCoder
+    coder : Coder
         Codes new rows in the same way.
-    columns : list of int
-        The Table's columns that the coder reads, if it is dense.
+    inputs : ndarray of int
+        The Table's columns that the coder reads.
     empty_rows : ndarray of bool
         The rows that had no value to go by.
     notes : tuple of str
@@ -56,11 +69,16 @@ class View:
     """
 
     features: Any
-    coder: DenseCoder | SparseCoder | MatrixCoder
-    columns: list[int]
+    coder: Coder
+    inputs: Ints
     empty_rows: Mask
     notes: tuple[str, ...]
     is_unrelated_words: bool = False
+
+    @property
+    def columns(self) -> list[int]:
+        """The inputs, if the Table is dense."""
+        return [] if issparse(self.features) else self.inputs.tolist()
 
 
 def make_view(table: Table, coding: Coding) -> View:
@@ -69,48 +87,66 @@ def make_view(table: Table, coding: Coding) -> View:
         return _view_of_matrix(table, coding)
     data, weights = table.data, _given_weights(table, coding.weights)
     if issparse(data):
-        kept, notes = _most_variable(data, np.flatnonzero(weights != 0), coding.top_features)
-        sparse = SparseCoder(data, kept, coding.scale, np.nan_to_num(weights[kept], nan=1))
-        features, no_rows = sparse.code(data)
-        return View(features, sparse, [], no_rows, (*notes, sparse.scaler.note))
+        return _view_of_sparse(data, weights, coding)
 
     is_word = word_columns(data)
     varies = np.ones(len(is_word), np.bool_)
     varies[is_word] = [len(dtype.categories) > 1 for dtype in data.dtypes[is_word]]
     varies[~is_word] = ranges(data.loc[:, ~is_word].to_numpy(np.float64)) > 0
     used = varies & (weights != 0)
-    numbers, notes = np.flatnonzero(used & ~is_word), []
+    numbers, scale = np.flatnonzero(used & ~is_word), coding.scale
+    notes: list[str] = []
     if coding.top_features is not None:
         values = data.iloc[:, numbers].to_numpy(np.float64)
         kept, notes = _most_variable(values, np.arange(len(numbers)), coding.top_features)
         used[np.delete(numbers, kept)] = False
+        scale = _scale_before_filter(values, coding) if notes else scale
     offered = used.copy()
-    if not coding.plain and coding.scale != "none":
+    if not coding.plain and scale not in KEEP_AS_NUMBERS:
         used[used] = ~(unrelated_codes(data.loc[:, used]) & np.isnan(weights[used]))
-    coder = DenseCoder(data.loc[:, used], coding.scale, weights[used], coding.plain)
-    used[used] = coder.kept
+    coder, has_weight = fit_coder(data.loc[:, used], scale, weights[used], coding.plain)
+    used[used] = has_weight
     unrelated = data.columns[offered & ~used]
-    features, empty_rows = coder.code(data.loc[:, used])
+    values = as_values(data.loc[:, used])
+    features, is_gap = coder(values), np.isnan(values)
+    fill_gaps(features, is_gap)
+    empty_rows = is_gap.all(axis=1) & used.any()
     said = [*_notes(table, coding, used, data.columns[~varies], unrelated, empty_rows)]
     said += filter(None, [coder.scaler.note])
     return View(
         features,
         coder,
-        np.flatnonzero(used).tolist(),
+        np.flatnonzero(used),
         empty_rows,
         (*notes, *said),
         are_unrelated_words(data.loc[:, used]),
     )
 
 
+def _view_of_sparse(data: Any, weights: Floats, coding: Coding) -> View:
+    """A sparse matrix stays sparse."""
+    offered = np.flatnonzero(weights != 0)
+    kept, notes = _most_variable(data, offered, coding.top_features)
+    scale = _scale_before_filter(data, coding) if notes else coding.scale
+    chosen = without_gaps(data[:, kept])
+    coder = Coder(fit_scaler(scale, chosen, kept.tolist()), np.nan_to_num(weights[kept], nan=1))
+    no_rows = np.zeros(data.shape[0], np.bool_)
+    return View(coder(chosen), coder, kept, no_rows, (*notes, coder.scaler.note))
+
+
+def _scale_before_filter(numbers: Any, coding: Coding) -> str:
+    """A few columns do not show that they are sparse counts; the whole table does."""
+    are_counts = coding.scale == "auto" and are_sparse_counts(spread_of_rows(numbers))
+    return COUNTS if are_counts else coding.scale
+
+
 def _view_of_matrix(table: Table, coding: Coding) -> View:
     if coding.weights is not None or coding.top_features is not None:
         raise InputError(f"a {table.matrix} matrix has no features to weigh or to filter")
-    coder, n_rows = MatrixCoder(str(table.matrix), table.data), len(table.data)
-    points, no_rows = coder.code(table.data)
+    points, coder = embed_matrix(str(table.matrix), table.data.to_numpy())
     dimensions = counted(points.shape[1], "dimension")
     note = f"Took the table as a {table.matrix} matrix, and placed its rows in {dimensions}."
-    return View(points, coder, list(range(n_rows)), no_rows, (note,))
+    return View(points, coder, np.arange(len(points)), np.zeros(len(points), np.bool_), (note,))
 
 
 def _given_weights(table: Table, given: Any) -> Floats:

@@ -1,0 +1,52 @@
+"""`deapclust assign`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import fields
+
+import numpy as np
+
+from deapclust._base.errors import counted, listing, naming
+from deapclust.api.models.columns import Cells, Columns
+from deapclust.api.models.file import read_model
+from deapclust.api.models.new_files import read_new_rows
+from deapclust.cli.common import _check_outputs, say, write_rows
+from deapclust.cli.summary import layout, list_sizes
+from deapclust.io.formats.base import FileFormat
+from deapclust.io.roles import Roles
+
+
+def run(arguments: Namespace) -> None:
+    _check_outputs(arguments, arguments.model)
+    model = read_model(arguments.model)
+    known = FileFormat(**{each.name: getattr(arguments, each.name) for each in fields(FileFormat)})
+    roles = Roles(id=arguments.id, missing=arguments.missing)
+    with naming(*arguments.data):
+        table, cells = read_new_rows(arguments.data[0], model, known, roles)
+    placed = model.place(cells)
+    confidence = model.confidence(placed)
+    notes = write_rows(arguments, table, cluster=placed.labels, confidence=confidence)
+
+    k = model.rule.n_clusters
+    headline = f"Placed {counted(len(confidence), 'row')} in the model's {counted(k, 'cluster')}"
+    facts = {
+        "Sizes": list_sizes(np.bincount(placed.labels, minlength=k)),
+        "Confidence": f"mean {confidence.mean():.2f}",
+    }
+    say(arguments, layout(headline, facts, [*table.notes, *_notes(model.columns, cells), *notes]))
+    if warning := model.warning(placed):  # even under --quiet
+        print(f"deapclust: warning: {warning}", file=sys.stderr)
+
+
+def _notes(columns: Columns, cells: Cells) -> Iterator[str]:
+    if columns.is_sparse:
+        return
+    names, is_gap = np.array(columns.names, object), np.isnan(cells.values)
+    if n_unknown := int(cells.is_unknown.sum()):
+        where = listing(names[columns.is_word][cells.is_unknown.any(axis=0)], 3)
+        yield f"Took {counted(n_unknown, 'unknown word')} as missing, in {where}."
+    is_gap[:, columns.is_word] &= ~cells.is_unknown
+    if n_gaps := int(is_gap.sum()):
+        where = listing(names[is_gap.any(axis=0)], 3)
+        yield f"Went by the other columns for {counted(n_gaps, 'missing value')}, in {where}."
