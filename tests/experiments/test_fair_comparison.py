@@ -1,5 +1,6 @@
 """Traces, outside entrants and measures, edits to a user's code, and tests against a control."""
 
+import importlib
 import json
 import sys
 from itertools import pairwise
@@ -282,6 +283,49 @@ def test_a_fingerprint_sees_enclosed_values_but_no_counters():
     (one, calls), (same, _), (other, _) = (make({"a": np.array([n])}) for n in (1, 1, 2))
     calls.append(1)
     assert Fingerprint(one).digest == Fingerprint(same).digest != Fingerprint(other).digest
+
+
+@pytest.fixture
+def edited(monkeypatch):
+    """Writes a module that the program itself imports, and reloads it as a notebook would."""
+    monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    names = set()
+
+    def edit(name, source):
+        Path(f"{name}.py").write_text(source)
+        importlib.invalidate_caches()
+        names.add(name)
+        return importlib.reload(importlib.import_module(name))
+
+    yield edit
+    for name in names:
+        del sys.modules[name]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "ALL = [min, max]\nUSED = ALL[{}]\ndef f(): return ALL, USED",
+        "RATES = dict(update={})\ndef f(): return RATES['update']",
+        "import trails\ndef f(): return trails.update()",
+        "class Trails:\n  def update(self): return {}\nT = Trails()\ndef f(): return T.update()",
+    ],
+)
+def test_a_fingerprint_sees_edits_that_look_like_state_or_like_what_it_has_seen(edited, source):
+    digests = []
+    for number in (0, 1, 0):
+        edited("trails", f"def update(): return {number}")
+        digests.append(Fingerprint(edited("own", source.format(number)).f).digest)
+    assert digests[0] == digests[2] != digests[1]
+
+
+@pytest.mark.usefixtures("study")
+def test_workers_do_not_keep_a_module_that_was_reloaded(edited):
+    for number in (1, 2):
+        measure = {"function": edited("own", f"def f(labels): return {number}").f}
+        keys = {"algorithms": "kmeans", "runs": 3, "measures": {"m": measure}}
+        assert set(run_study(KMEANS | keys, "out", n_jobs=2).runs["m"]) == {number}
 
 
 @pytest.mark.usefixtures("study")

@@ -44,7 +44,7 @@ class Fingerprint:
     def __init__(self, *roots: Any, installed: bool = False) -> None:
         """With `installed`, the roots' packages are the user's, even among the libraries."""
         self.sources: dict[str, Source] = {}
-        self._seen: dict[int, Any] = {}
+        self._seen: dict[int, tuple[int, Any]] = {}
         defined = (getattr(root, "func", root) for root in roots if installed)
         self._own = {_package(getattr(each, "__module__", "")) for each in defined}
         self._own -= {"deapclust", "deap"}
@@ -56,8 +56,8 @@ class Fingerprint:
         if isinstance(value, str | bytes | int | float | None):
             return repr(value)
         if id(value) in self._seen:
-            return "above"
-        self._seen[id(value)] = value  # kept, so that no other takes its id
+            return self._seen[id(value)][0]  # which of the earlier ones it is
+        self._seen[id(value)] = len(self._seen), value  # kept, so that no other takes its id
         if isinstance(value, Mapping):
             return self._of(list(value.items()))
         if isinstance(value, list | tuple):
@@ -103,7 +103,7 @@ class Fingerprint:
         used = {name: space[name] for name in names if name in space} | enclosed
         if space.get("__name__") in sys.modules:  # unlike a plugin, it lives on between studies
             state = {name for each in codes for name in _changed_by(each)}
-            used = {name: value for name, value in used.items() if name not in state}
+            used |= {name: _without_state(used[name]) for name in state & used.keys()}
         for each in codes:
             self.sources |= imported_sources(_imports(each), space.get("__package__"), self._own)
         defaults = function.__defaults__, function.__kwdefaults__
@@ -130,6 +130,13 @@ class Fingerprint:
 
     def _is_library(self, module: str | None, file: str) -> bool:
         return _package(module) not in self._own and is_library(file)
+
+
+def _without_state(value: Any) -> Any:
+    """What is left of a value that the code changes as it runs: its own code, if it has any."""
+    if isinstance(value, ModuleType | type):
+        return value
+    return type(value) if hasattr(value, "__dict__") and not isinstance(value, Mapping) else None
 
 
 def _package(module: str | None) -> str:
@@ -184,7 +191,8 @@ def _changed_by(code: CodeType) -> Iterator[str]:
     """The names of counters and caches: what the code itself assigns to, or fills."""
     steps = list(dis.get_instructions(code))
     for step, second, third in zip(steps, steps[1:], steps[2:], strict=False):
-        is_filled = third.opname in ("STORE_SUBSCR", "COPY") or str(second.argval) in _MUTATORS
+        is_mutated = second.opname in ("LOAD_METHOD", "LOAD_ATTR") and second.argval in _MUTATORS
+        is_filled = is_mutated or third.opname in ("STORE_SUBSCR", "COPY")
         if step.opname in ("STORE_GLOBAL", "STORE_DEREF") or (
             step.opname in ("LOAD_GLOBAL", "LOAD_DEREF") and is_filled
         ):

@@ -80,7 +80,8 @@ def run_study(
             datasets = plan_datasets(description, folder, Path(data) if data else None, needs_truth)
             inputs = [path, *(dataset.path for dataset in datasets)]
             inputs += _read_label_files(entrants, datasets, description.runs)
-        with workers(n_jobs, dask), open_store(out) as store:
+        runs_users_code = bool(measures) or any(entrant.code for entrant in entrants)
+        with workers(n_jobs, dask, runs_users_code), open_store(out) as store:
             check_outputs(out, store, inputs)
             execution = _Execution(description, store, loaded, on_progress)
             runs, n_new = execution.complete(datasets, entrants, measures)

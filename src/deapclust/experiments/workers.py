@@ -12,12 +12,15 @@ from deapclust._base.errors import InputError, require
 from deapclust._base.processes import in_workers
 from deapclust.adapters.sources import Source
 from deapclust.experiments.jobs import Job, attempt
+from deapclust.tuning.race import end_waiting_workers
 
 
 @contextmanager
-def workers(n_jobs: int, dask: str | None) -> Iterator[None]:
+def workers(n_jobs: int, dask: str | None, runs_users_code: bool) -> Iterator[None]:
     with ExitStack() as stack:
         if dask is None:
+            if runs_users_code:
+                end_waiting_workers(n_jobs)
             stack.enter_context(parallel_config("loky", n_jobs=n_jobs, max_nbytes=None))
         else:
             distributed = require("distributed", "dask")

@@ -6,6 +6,7 @@ from zlib import crc32
 
 import numpy as np
 from joblib import delayed, effective_n_jobs
+from joblib.externals.loky import get_reusable_executor
 
 from deapclust._base.arrays import Floats
 from deapclust._base.errors import InputError
@@ -106,6 +107,12 @@ class Race:
                 curves = in_workers(calls, self._n_jobs, max_nbytes=None)
                 self._curves.update(zip([(key, place) for place in places], curves, strict=True))
             yield self._curves[key, first]
+
+
+def end_waiting_workers(n_jobs: int) -> None:
+    """Those of an earlier call hold the user's modules as they were before any reload."""
+    if n_jobs != 1:
+        get_reusable_executor(reuse=True).shutdown()
 
 
 def _key(point: dict[str, Any]) -> str:

@@ -21,7 +21,7 @@ from deapclust.tuning import store as stores
 from deapclust.tuning.datasets import Dataset, prepare_datasets
 from deapclust.tuning.goal import Goal, Record, cost_front
 from deapclust.tuning.plan import Plan
-from deapclust.tuning.race import Race
+from deapclust.tuning.race import Race, end_waiting_workers
 from deapclust.tuning.result import TuningResult
 from deapclust.tuning.space import Space
 from deapclust.tuning.trials import check_code_is_unchanged, run_trial, stored_records
@@ -158,6 +158,9 @@ def tune_datasets(
             for method in space.methods.values():
                 task.check_size(max(ks), method)
             problems |= {(name, k): task.problem(k, np.random.default_rng([seed, k])) for k in ks}
+    runs_users_code = any(method.runs_users_code for method in space.methods.values())
+    if runs_users_code:
+        end_waiting_workers(plan.n_jobs)
     race = Race(problems, space, plan.seeds, seed, plan.n_jobs)
     settings = {
         "data": " ".join(each.task.digest(first.supervised) for each in datasets),
@@ -178,7 +181,7 @@ def tune_datasets(
     }
     with stores.quiet_optuna():
         study, n_outdated = stores.open_study(store, settings, task.version)
-        if any(method.runs_users_code for method in space.methods.values()):
+        if runs_users_code:
             check_code_is_unchanged(study, race)
         while (done := stores.count_claimed(study)) < plan.trials:
             if done and time.monotonic() > deadline:
