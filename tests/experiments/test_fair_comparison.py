@@ -349,3 +349,15 @@ def test_a_limit_that_equals_its_default_is_another_setting_under_a_stop(study):
     free = study(COMBINE, **keys, params={"ga": {"population": 2}})
     held = study(COMBINE, **keys, params={"ga": {"population": 2, "iterations": 200}})
     assert [each.runs["iterations"].item() for each in (free, held)] == [210, 200]
+
+
+def test_read_study_tells_the_current_runs_from_those_of_earlier_settings(study):
+    study(COMBINE, algorithms="ga")
+    keys = {"algorithms": ["ga", "twin"], "variants": {"twin": {"algorithm": "ga"}}}
+    study(COMBINE, **keys, stop={"work": 60})
+    runs = read_study("out").groupby(["current", "algorithm"])["work"].agg(list)
+    assert runs.to_dict() == {
+        (False, "ga"): [120, 120],
+        (True, "ga"): [60, 60],
+        (True, "twin"): [60, 60],
+    }

@@ -44,6 +44,7 @@ def test_an_old_study_is_read_whole_and_left_as_it_was():
     runs = read_study("results")
     assert_same_runs(runs, written_runs(RELEASED / "results"))
     assert runs["version"].tolist() == [1] * 12
+    assert runs["current"].all()
     assert runs["resampled"].tolist() == [False] * 8 + [True] * 4
     assert {path: path.read_bytes() for path in Path("results").iterdir()} == before
 
@@ -58,6 +59,7 @@ def test_the_same_study_reruns_what_changed_and_keeps_the_old_runs(cli):
     assert_same_runs(runs[runs["version"] == 1], written_runs(RELEASED / "results"))
     new = runs[runs["version"] == ClusterTask.version]
     assert_same_runs(new, written_runs(Path("results")))
+    assert new.equals(runs[runs["current"]])
     assert set(new["seconds"]).isdisjoint(runs.loc[runs["version"] == 1, "seconds"])
     again = cli(*STUDY).err
     assert "12 runs, 0 new" in again

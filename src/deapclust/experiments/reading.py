@@ -25,7 +25,8 @@ def read_study(folder: str | Path) -> pd.DataFrame:
     -------
     DataFrame
         A row a run, the oldest version first. It has the columns of runs.csv; `resampled`, true
-        for the runs behind stability; and `version`, that of the method.
+        for the runs behind stability; `version`, that of the method; and `current`, true for the
+        runs of the study as it was last run, and false for those of earlier settings or code.
     """
     path = Path(folder) / FILE_NAME
     if not path.is_file():

@@ -122,8 +122,9 @@ class _Execution:
                     elif not cell.resampled:  # there are no labels for a resample
                         given = entrant.in_cell(dataset, cell.k, cell.run)
                         runs.append(RunJob(cell, given, given.identity, measures))
-        self._store.describe_runs((job.key, job.description) for job in runs)
-        if TASKS[self._study.task].makes_base_partitions:
+        task = TASKS[self._study.task]
+        self._store.describe_runs(((job.key, job.description) for job in runs), task.version)
+        if task.makes_base_partitions:
             self._run_stage("Base partitions", self._missing(BaseJob(cell) for cell in cells))
         unmeasured = [job for job in runs if job.measures and self._lacks_measures(job)]
         n_new = self._run_stage("Runs", self._missing(runs))

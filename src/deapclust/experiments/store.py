@@ -88,18 +88,33 @@ class Store:
     def succeeded(self) -> set[tuple[str, int]]:
         return set(self._read("SELECT key, version FROM results WHERE error IS NULL"))
 
-    def describe_runs(self, descriptions: Iterable[tuple[str, dict[str, Any]]]) -> None:
-        """Keep what each key stands for, so that a run can be read without its study file."""
-        rows = ((key, json.dumps(description)) for key, description in descriptions)
+    def describe_runs(self, runs: Iterable[tuple[str, dict[str, Any]]], version: int) -> None:
+        """Keep what each key stands for, so that a run can be read without its study file.
+
+        These become the current runs. Twins, such as a variant at its defaults, share a key.
+        """
+        described: dict[str, dict[str, Any]] = {}
+        for key, description in runs:
+            if key in described:
+                described[key].setdefault("twins", []).append(description)
+            else:
+                described[key] = dict(description)
+        rows = ((key, json.dumps(description)) for key, description in described.items())
         self._write("INSERT OR REPLACE INTO runs VALUES (?, ?)", rows)
+        self.write_record("current", [[key, version] for key in described])
 
     def runs(self) -> Iterator[dict[str, Any]]:
-        """Every run's description, measures, error and version."""
-        query = """SELECT description, value, error, version FROM runs JOIN results USING (key)
+        """Every run's description, measures, error and version, and whether it is current."""
+        current = {(key, version) for key, version in self.read_record("current")}
+        query = """SELECT key, version, description, value, error FROM runs JOIN results USING (key)
             ORDER BY version, runs.rowid"""
-        for description, value, error, version in self._read(query):
-            measures = json.loads(value) or {}
-            yield json.loads(description) | measures | {"error": error, "version": version}
+        for key, version, text, value, error in self._read(query):
+            first = json.loads(text)
+            # An upgraded store has no such record, and describes only its last study's runs.
+            is_current = (key, version) in current if current else bool(first)
+            outcome = {"error": error, "version": version, "current": is_current}
+            for description in (first, *first.pop("twins", ())):
+                yield description | (json.loads(value) or {}) | outcome
 
     def count_runs_before(self, version: int) -> int:
         query = "SELECT count(*) FROM runs JOIN results USING (key) WHERE version < ?"

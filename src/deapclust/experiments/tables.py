@@ -20,7 +20,9 @@ from deapclust.search.tasks import TASKS
 _WHICH_RUN = ["dataset", "scale", "algorithm", "objective", "operators", "supervised", "k", "run"]
 _COUNTS = ["smallest_cluster", "iterations", "evaluations", "work"]
 # What the store holds of a run besides the columns of every runs.csv.
-_INNER = ["clusters", "labels", "trace", "measured", "measure_error", "maximise", "resampled"]
+_INNER = ["clusters", "labels", "trace", "measured", "measure_error", "maximise"]
+# The further columns of `read_study`.
+_STANDING = ["resampled", "version", "current"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,18 +106,18 @@ def _columns(more: Iterable[str] = ()) -> list[str]:
 
 
 def reserved_names() -> set[str]:
-    return {*_columns(), *_INNER, *MEASURES, "version", "convergence", "ecdf"}
+    return {*_columns(), *_INNER, *_STANDING, *MEASURES, "convergence", "ecdf"}
 
 
 def runs_table(runs: Iterable[dict[str, Any]], own: Iterable[str] | None = None) -> pd.DataFrame:
-    """With `resampled` and `version`, and the user's measures: `own`, or all that are stored."""
+    """With the further columns, and the user's measures: `own`, or all that are stored."""
     rows = [run | {"error": run["error"] or run.get("measure_error", "")} for run in runs]
     if own is None:
         own = {name: None for run in rows for name in run.get("measured", ())}
     # Only an entrant from outside can end with another number of clusters than k.
     differs = any(run.get("clusters", 0) not in (0, run.get("k")) for run in rows)
     more = [*own, *["clusters"] * differs]
-    table = pd.DataFrame(rows).reindex(columns=[*_columns(more), "resampled", "version"])
+    table = pd.DataFrame(rows).reindex(columns=[*_columns(more), *_STANDING])
     return table.astype(dict.fromkeys([*_COUNTS, *["clusters"] * differs], "Int64"))
 
 
@@ -129,7 +131,7 @@ def gather(
         if not job.lacks(rows[-1]):  # the measure that failed has left the study
             rows[-1].pop("measure_error", None)
     table = runs_table(rows, own)
-    shown = table.drop(columns=["resampled", "version"])
+    shown = table.drop(columns=_STANDING)
     every = table.assign(
         maximise=[job.entrant.objective.maximise for job in jobs],
         trace=pd.Series([row.get("trace") for row in rows], dtype=object),
