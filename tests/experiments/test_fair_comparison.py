@@ -207,6 +207,10 @@ def test_a_measure_that_fails_costs_no_run(study):
         ({"labels": {"a": {"file": "short.csv"}}}, "has 3 labels, but x has 45 rows"),
         ({"measures": {"ari": {"function": "math.sqrt"}}}, "runs.csv does not have"),
         ({"measures": {"m": {"function": lambda y: 0}}}, "a measure is given any of"),
+        ({"tuning": {"space": "crossover"}}, "unknown parameter 'crossover'"),
+        ({"tuning": {"space": {"algorithm": 3}}}, "take `algorithm` out"),
+        ({"tuning": {"space": "beta"}, "params": {"mptaco": {"beta": 2}}}, "both fixed"),
+        ({"tuning": {}, "stop": {"work": 9}, "params": {"mptaco": {"population": 2}}}, "left to"),
         ({"control": "gka"}, "unknown control 'gka'"),
         ({"alpha": 5}, "alpha must"),
     ],
@@ -361,3 +365,15 @@ def test_read_study_tells_the_current_runs_from_those_of_earlier_settings(study)
         (True, "ga"): [60, 60],
         (True, "twin"): [60, 60],
     }
+
+
+def test_each_algorithm_is_tuned_in_the_parameters_that_it_has(study):
+    def tuned(algorithms, **space):
+        keys = {"algorithms": algorithms, "runs": 1, "params": {"bco": {"population": 5}}}
+        result = study(COMBINE, **keys, tuning={"trials": 2, "seeds": 2, "space": space})
+        return result.n_new, [set(json.loads(each)) for each in result.runs["params"]]
+
+    space = {"population": {"low": 4, "high": 8}, "crossover": {"choices": [0.5, 1]}}
+    assert tuned(["ga", "bco"], **space) == (2, [{"population", "crossover"}, {"population"}])
+    n_new, (*_, of_ants) = tuned(["ga", "bco", "aco"], **space, beta={"low": 1, "high": 3})
+    assert (n_new, of_ants) == (1, {"population", "beta"})

@@ -153,6 +153,9 @@ def test_ranges_and_choices_can_be_spelt_out():
         ({"sampler": "tpe"}, "optuna.samplers"),
         ({"pruner": pruners.NopPruner}, "optuna.pruners"),
         ({"pruner": pruners.NopPruner(), "racing": False}, "cannot go with a pruner"),
+        ({"sampler": samplers.GridSampler({"population": [3]})}, "mutation, is not found"),
+        ({"space": {"algorithm": 3}}, "a list of names"),
+        ({"k": "true"}, "not 'true'"),
         ({"n_jobs": 0}, "n_jobs must"),
         ({"timeout": -1}, "timeout must"),
         ({"stop": 5}, "stop must"),
@@ -164,6 +167,12 @@ def test_ranges_and_choices_can_be_spelt_out():
 def test_a_bad_option_is_named(options, message):
     with pytest.raises(dc.InputError, match=message):
         quick(**options)
+
+
+@pytest.mark.parametrize("listed", ["aco", ["aco"], {"choices": ["aco"]}])
+def test_algorithms_are_listed_as_other_choices_are(listed):
+    trials = quick(space={"algorithm": listed}, trials=3, budget=np.int64(10**6)).trials
+    assert set(trials["algorithm"]) == {"ga", "aco"}
 
 
 def test_the_command_tunes_across_files_under_a_stop(cli):

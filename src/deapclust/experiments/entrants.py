@@ -17,14 +17,10 @@ from deapclust.experiments.description import Description
 from deapclust.experiments.fingerprint import Fingerprint
 from deapclust.experiments.outsiders import Estimator, LabelFiles
 from deapclust.experiments.store import digest
+from deapclust.experiments.tuning import check_tuning
 from deapclust.objectives import OBJECTIVES, Objective
 from deapclust.search.method import Method
 from deapclust.search.tasks import TASKS
-from deapclust.tuning.goal import Goal
-from deapclust.tuning.plan import Plan
-from deapclust.tuning.space import Space
-
-_TUNING_KEYS = dict.fromkeys(["trials", "seeds", "tolerance", "budget", "space", "across_datasets"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +100,8 @@ def plan_entrants(study: Description, plugins: Plugins, folder: Path) -> list[En
     labels = [(entrant.objective, entrant.label) for entrant in entrants]
     if len(set(labels)) < len(labels):
         raise InputError("two algorithms come out with the same name; look for a repeated value")
+    if study.tuning is not None:
+        check_tuning(study.tuning, [entrant.method for entrant in entrants if entrant.method])
     if study.control is not None:
         choose("control", study.control, {entrant.label: None for entrant in entrants})
     return entrants
@@ -143,8 +141,6 @@ def _variants(study: Description, name: str, objective: type[Objective]) -> Iter
     sets = dict.fromkeys(kind.method(algorithm, objective, each).operators for each in wanted_sets)
     for operators, swept in product(sets, _sweep(study, name)):
         method = kind.method(algorithm, objective, operators, fixed | swept, stop)
-        if study.tuning is not None:
-            plan_tuning(study.tuning, method)
         yield Entrant(_label(name, swept, *[operators] * (len(sets) > 1)), objective, method)
 
 
@@ -173,32 +169,3 @@ def _with_code(entrant: Entrant, plugins: Plugins) -> Entrant:
     for each in prints:
         plugins.note_imports(each.sources)
     return replace(entrant, code=digest([each.digest for each in prints])) if prints else entrant
-
-
-def plan_tuning(tuning: dict[str, Any], method: Method) -> Plan:
-    """The plan that a study's [tuning] gives for one method."""
-    for name in tuning:
-        choose("key under [tuning]", name, _TUNING_KEYS)
-    options = dict(tuning)
-    if not isinstance(options.pop("across_datasets", False), bool):
-        raise InputError("across_datasets must be true or false")
-    space = options.pop("space", "paper")
-    if isinstance(space, dict) and set(space.get("algorithm", [])) - {method.name}:
-        raise InputError(
-            "a study tunes each algorithm by itself; take `algorithm` out of the space"
-        )
-    for name, values in space.items() if isinstance(space, dict) else ():
-        _refuse_two_numbers(name, values)
-    goal = Goal.under(
-        method.stop, options.pop("tolerance", Goal.tolerance), options.pop("budget", None)
-    )
-    return Plan(Space(space, [method]), goal, **options)
-
-
-def _refuse_two_numbers(name: str, values: Any) -> None:
-    """TOML has no tuples, so these may be meant as a range or as two choices."""
-    if isinstance(values, list) and [type(value) in (int, float) for value in values] == [True] * 2:
-        raise InputError(
-            f"{name} = {values} may be a range or two choices; write "
-            f"{{low = {min(values)}, high = {max(values)}}} or {{choices = {values}}}"
-        )

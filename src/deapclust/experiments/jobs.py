@@ -18,11 +18,12 @@ from deapclust.adapters.sources import Source, supply_modules
 from deapclust.algorithms import Run
 from deapclust.experiments.anytime import Trace, thinned
 from deapclust.experiments.datasets import Dataset
-from deapclust.experiments.entrants import Entrant, plan_tuning
+from deapclust.experiments.entrants import Entrant
 from deapclust.experiments.measures import MEASURES, finish
 from deapclust.experiments.own_measures import OwnMeasure
 from deapclust.experiments.stability import resample_classes
 from deapclust.experiments.store import digest
+from deapclust.experiments.tuning import plan_tuning
 from deapclust.search.baselines import baseline
 from deapclust.search.method import Method
 from deapclust.search.problem import solve

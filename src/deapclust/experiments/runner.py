@@ -15,6 +15,7 @@ from deapclust.experiments.jobs import BaseJob, Cell, Job, RunJob, TuningJob
 from deapclust.experiments.own_measures import OwnMeasure, plan_measures
 from deapclust.experiments.store import Store, open_store
 from deapclust.experiments.tables import StudyResult, gather, reserved_names
+from deapclust.experiments.tuning import tuning_for
 from deapclust.experiments.workers import as_finished, workers
 from deapclust.experiments.writing import check_outputs, write_outputs
 from deapclust.search.tasks import TASKS
@@ -154,9 +155,11 @@ class _Execution:
         self, datasets: list[Dataset], entrants: list[Entrant]
     ) -> list[list[tuple[Entrant, str]]]:
         """For each dataset: the entrants, with parameters tuned for it, and their identities."""
-        options, jobs = self._study.tuning, {}
+        tuning, jobs = self._study.tuning, {}
         for dataset, entrant in product(datasets, entrants):
-            if options is not None and entrant.method:
+            if tuning is None or entrant.method is None:
+                continue
+            if (options := tuning_for(tuning, entrant.method)) is not None:
                 served = [dataset]
                 if options.get("across_datasets"):
                     served = [other for other in datasets if other.scale == dataset.scale]

@@ -28,7 +28,8 @@ def prepare_datasets(
     for name, table in tables.items():
         with naming(f"dataset {name}") if several else nullcontext():
             wanted = ks.get(name, n_clusters)
-            wanted = wanted if isinstance(wanted, Iterable) else [wanted]
+            is_list = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+            wanted = wanted if is_list else [wanted]
             if not (checked := sorted({whole_number("n_clusters", k, 1) for k in wanted})):
                 raise InputError("n_clusters is empty")
             task = kind.prepare(table, truths.get(name), scale, base)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -65,12 +66,12 @@ class Goal:
         return cls(tolerance, budget, equal_cost)
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.tolerance, int | float) and 0 <= self.tolerance < 1):
-            raise InputError(f"tolerance is a share, at least 0 and below 1, not {self.tolerance}")
-        if self.budget is not None and not (
-            isinstance(self.budget, int | float) and self.budget > 0
-        ):
-            raise InputError(f"budget must be above 0, not {self.budget}")
+        tolerance: object = self.tolerance
+        if not (isinstance(tolerance, Real) and 0 <= float(tolerance) < 1):
+            raise InputError(f"tolerance is a share, at least 0 and below 1, not {tolerance!r}")
+        budget: object = self.budget
+        if budget is not None and not (isinstance(budget, Real) and float(budget) > 0):
+            raise InputError(f"budget must be above 0, not {budget!r}")
 
     @property
     def seeks_cheapest(self) -> bool:

@@ -8,6 +8,7 @@ from optuna.distributions import CategoricalDistribution, IntDistribution
 from optuna.samplers import BaseSampler, TPESampler
 from optuna.trial import FrozenTrial
 
+from deapclust._base.errors import InputError
 from deapclust.tuning.goal import Goal, Record
 from deapclust.tuning.race import Race
 from deapclust.tuning.space import Space, holds
@@ -61,7 +62,11 @@ def sampled(
     # A sampler with a seed of its own starts again with the same settings in a resumed run.
     tried = [record.point for record in records]
     for _ in range(len(tried) + MORE_ASKS if sampler else 1):
-        if (point := _ask(scratch, space)) not in tried:
+        try:
+            point = _ask(scratch, space)
+        except ValueError as error:  # such as a grid that lacks a parameter
+            raise InputError(f"the sampler failed: {error}") from error
+        if point not in tried:
             break
     return point, scratch.trials[-1].system_attrs if sampler else {}
 

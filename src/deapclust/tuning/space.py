@@ -16,6 +16,8 @@ from deapclust.algorithms import Parameter
 from deapclust.search.method import Method
 
 PAPER_PARAMETERS = ("population", "iterations")
+# Names that stand for several parameters.
+GROUPS = ("paper", "all")
 # How many shorter runs of a setting are read from its curves, evenly on a log scale.
 SHORTER_RUNS = 24
 
@@ -27,25 +29,18 @@ class Space:
     """
 
     def __init__(self, wanted: Any, methods: Sequence[Method]) -> None:
-        wanted = [wanted] if isinstance(wanted, str) else wanted
-        if not isinstance(wanted, Collection) or not all(isinstance(name, str) for name in wanted):
-            raise InputError(f"space must be a name, a list of names or a dict, not {wanted!r}")
-        wanted = dict(wanted) if isinstance(wanted, Mapping) else dict.fromkeys(wanted)
+        wanted = as_table(wanted)
         wanted.pop("algorithm", None)
         self.methods, self.first = {method.name: method for method in methods}, methods[0]
         self.algorithms = list(self.methods)
         self.fixed = self.first.algorithm.checked(self.first.params, self.first.defaults)
-        declared = {method.name: method.algorithm.parameters for method in methods}
-        known = dict.fromkeys(
-            ["paper", "all", *(name for each in declared.values() for name in each)]
-        )
+        declared = (name for method in methods for name in method.algorithm.parameters)
+        known = dict.fromkeys([*GROUPS, *declared])
         for name in wanted:
             choose("parameter", name, known)
             if name in self.fixed:
                 raise InputError(f"{name} is both fixed and to be tuned; choose one")
-        self.ranges = {
-            a: self._ranges(a, declared[a], wanted or {"paper": None}) for a in self.algorithms
-        }
+        self.ranges = {each.name: _ranges(wanted or {"paper": None}, each) for each in methods}
         if len(self.algorithms) == 1 and not self.ranges[self.first.name]:
             raise InputError("there is no parameter left to tune")
 
@@ -109,24 +104,45 @@ class Space:
     def _key(self, algorithm: str, name: str) -> str:
         return f"{algorithm}.{name}" if len(self.algorithms) > 1 else name
 
-    def _ranges(
-        self, algorithm: str, declared: dict[str, Parameter], wanted: Any
-    ) -> dict[str, BaseDistribution]:
-        named = set(wanted)
-        if "paper" in wanted:
-            wanted = dict.fromkeys(PAPER_PARAMETERS) | wanted
-        if "all" in wanted:
-            # A switch makes one variant another; the algorithm's name chooses that.
-            tunable = (n for n, p in declared.items() if p.tuning or (p.choices and not p.is_whole))
-            wanted = dict.fromkeys(tunable) | wanted
-        if self.first.stop and "iterations" not in named:  # the stop says how long a run is
-            wanted = {name: values for name, values in wanted.items() if name != "iterations"}
-        defaults = self.methods[algorithm].defaults
-        return {
-            name: _distribution(name, declared[name], defaults[name], values)
-            for name, values in wanted.items()
-            if name in declared and name not in self.fixed
-        }
+
+def as_table(space: Any) -> dict[str, Any]:
+    """`tune`'s `space`, by name. None stands for a parameter's declared range."""
+    space = [space] if isinstance(space, str) else space
+    if not isinstance(space, Collection) or not all(isinstance(name, str) for name in space):
+        raise InputError(f"space must be a name, a list of names or a dict, not {space!r}")
+    table = dict(space) if isinstance(space, Mapping) else dict.fromkeys(space)
+    return table or {"paper": None}
+
+
+def listed_algorithms(space: Any) -> list[str]:
+    """Those that `tune`'s `space` chooses among."""
+    listed = as_table(space).get("algorithm") or []
+    listed = listed.get("choices") if isinstance(listed, Mapping) else listed
+    listed = [listed] if isinstance(listed, str) else listed
+    if not isinstance(listed, Collection):
+        raise InputError(f"give algorithm a list of names, not {space['algorithm']!r}")
+    return list(listed)
+
+
+def names_to_tune(space: Mapping[str, Any], method: Method) -> list[str]:
+    """The method's parameters that the space covers, without those that are held fixed."""
+    declared, names = method.algorithm.parameters, list(space)
+    if "paper" in space:
+        names[:0] = PAPER_PARAMETERS
+    if "all" in space:
+        # A switch makes one variant another; the algorithm's name chooses that.
+        names[:0] = (n for n, p in declared.items() if p.tuning or (p.choices and not p.is_whole))
+    if method.stop and "iterations" not in space:  # the stop says how long a run is
+        names = [name for name in names if name != "iterations"]
+    return [name for name in dict.fromkeys(names) if name in declared and name not in method.params]
+
+
+def _ranges(space: Mapping[str, Any], method: Method) -> dict[str, BaseDistribution]:
+    declared = method.algorithm.parameters
+    return {
+        name: _distribution(name, declared[name], method.defaults[name], space.get(name))
+        for name in names_to_tune(space, method)
+    }
 
 
 def holds(values: BaseDistribution, value: Any) -> bool:
@@ -166,10 +182,10 @@ def _distribution(name: str, parameter: Parameter, default: Any, values: Any) ->
         values = list(parameter.choices)
     elif values is None:
         if parameter.tuning is None:
-            raise InputError(f"{name} declares no tuning range; give one, as (low, high)")
+            raise InputError(f"{name} declares no tuning range; give it a low and a high")
         values = (min(parameter.tuning[0], default), max(parameter.tuning[1], default))
     if not isinstance(values, Sequence) or isinstance(values, str) or not values:
-        raise InputError(f"give {name} a (low, high) tuple or a list of values, not {values!r}")
+        raise InputError(f"give {name} a range or a list of values, not {values!r}")
     checked = [parameter.checked(name, value) for value in values]
     if not isinstance(values, tuple) or parameter.choices:
         return CategoricalDistribution(checked)

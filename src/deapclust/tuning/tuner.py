@@ -23,7 +23,7 @@ from deapclust.tuning.goal import Goal, Record, cost_front
 from deapclust.tuning.plan import Plan
 from deapclust.tuning.race import Race, end_waiting_workers
 from deapclust.tuning.result import TuningResult
-from deapclust.tuning.space import Space
+from deapclust.tuning.space import Space, listed_algorithms
 from deapclust.tuning.trials import check_code_is_unchanged, run_trial, stored_records
 
 
@@ -120,7 +120,7 @@ def tune(
     """
     task_type = choose("task", task, TASKS)
     make_method = task_type.kind.method
-    others = list(space.get("algorithm") or []) if isinstance(space, Mapping) else []
+    others = listed_algorithms(space)
     first = make_method(algorithm or next(iter(others), None), objective, operators, params, stop)
     first.check_truth(truth)
     methods = {first.name: first}

@@ -1,0 +1,75 @@
+"""A study's [tuning], and what it means for each algorithm."""
+
+from typing import Any
+
+from deapclust._base.errors import InputError, choose, naming
+from deapclust.search.method import Method
+from deapclust.tuning.goal import Goal
+from deapclust.tuning.plan import Plan
+from deapclust.tuning.space import GROUPS, Space, as_table, names_to_tune
+
+_KEYS = dict.fromkeys(["trials", "seeds", "tolerance", "budget", "space", "across_datasets"])
+
+
+def check_tuning(tuning: dict[str, Any], methods: list[Method]) -> None:
+    """Each name in the space must be tuned for some method."""
+    for name in tuning:
+        choose("key under [tuning]", name, _KEYS)
+    if not isinstance(tuning.get("across_datasets", False), bool):
+        raise InputError("across_datasets must be true or false")
+    if not methods:  # baselines and outside entrants are never tuned
+        return
+    space = as_table(tuning.get("space", "paper"))
+    if "algorithm" in space:
+        raise InputError(
+            "a study tunes each algorithm by itself; take `algorithm` out of the space"
+        )
+    declared = (name for method in methods for name in method.algorithm.parameters)
+    known = dict.fromkeys([*GROUPS, *declared])
+    for name, values in space.items():
+        choose("parameter", name, known)
+        _refuse_two_numbers(name, values)
+        if not any(_is_free(name, method) for method in methods):
+            raise InputError(f"{name} is both fixed and to be tuned; choose one")
+    parts = {method: tuning_for(tuning, method) for method in methods}
+    if all(own is None for own in parts.values()):
+        raise InputError("there is no parameter left to tune")
+    for method, own in parts.items():
+        if own is not None:
+            with naming(method.name):
+                plan_tuning(own, method)
+
+
+def tuning_for(tuning: dict[str, Any], method: Method) -> dict[str, Any] | None:
+    """With only the method's own part of the space; None if that leaves nothing to tune.
+
+    A parameter that is named for another algorithm then reruns none of this one's cells.
+    """
+    space = as_table(tuning.get("space", "paper"))
+    own = {name: values for name, values in space.items() if _is_free(name, method)}
+    if not names_to_tune(own, method):
+        return None
+    if len(own) == len(space):
+        return tuning
+    return tuning | {"space": own if isinstance(tuning["space"], dict) else list(own)}
+
+
+def plan_tuning(own: dict[str, Any], method: Method) -> Plan:
+    """From what `tuning_for` gives."""
+    options = {name: value for name, value in own.items() if name != "across_datasets"}
+    space = Space(options.pop("space", "paper"), [method])
+    tolerance, budget = options.pop("tolerance", Goal.tolerance), options.pop("budget", None)
+    return Plan(space, Goal.under(method.stop, tolerance, budget), **options)
+
+
+def _is_free(name: str, method: Method) -> bool:
+    return name in GROUPS or (name in method.algorithm.parameters and name not in method.params)
+
+
+def _refuse_two_numbers(name: str, values: Any) -> None:
+    """TOML has no tuples, so these may be meant as a range or as two choices."""
+    if isinstance(values, list) and [type(value) in (int, float) for value in values] == [True] * 2:
+        raise InputError(
+            f"{name} = {values} may be a range or two choices; write "
+            f"{{low = {min(values)}, high = {max(values)}}} or {{choices = {values}}}"
+        )
