@@ -3,6 +3,7 @@
 import importlib
 import json
 import sys
+import warnings
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,6 +13,8 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 from sklearn.cluster import DBSCAN, AgglomerativeClustering
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
 
 import deapclust as dc
 from deapclust.experiments import read_study, run_study
@@ -156,6 +159,38 @@ def test_given_labels_are_matched_by_id(study):
     assert study(KMEANS, labels={"r": {"file": "r.csv"}}).runs["ari"].min() == pytest.approx(1)
 
 
+@pytest.mark.parametrize("index", [True, False])
+def test_labels_that_pandas_wrote_under_the_name_0(study, index):
+    pd.Series(TRUTH).to_csv("r.csv", index=index)
+    with pytest.raises(dc.InputError, match="set header = true"):
+        study(KMEANS, labels={"r": {"file": "r.csv"}})
+    runs = study(KMEANS, labels={"r": {"file": Path("r.csv"), "header": True}}).runs
+    assert runs["ari"].min() == pytest.approx(1)
+
+
+def test_a_function_can_build_a_pipeline_and_its_warning_shows_once(study):
+    def reduced(n_clusters, n_components):
+        return make_pipeline(PCA(n_components), AgglomerativeClustering(n_clusters))
+
+    class Loud(AgglomerativeClustering):
+        def fit_predict(self, X):
+            warnings.warn("a default will change", FutureWarning, stacklevel=1)
+            return super().fit_predict(X)
+
+    estimators = {"pca": {"class": reduced, "n_components": 1}, "loud": {"class": Loud}}
+    with pytest.warns(FutureWarning) as caught:
+        runs = study(KMEANS, estimators=estimators).runs
+    assert len(caught) == 1
+    assert runs["performance"][0] == pytest.approx(plain_sse(X, reduced(3, 1).fit_predict(X)))
+
+
+def test_an_entrant_whose_work_is_not_counted_does_not_win_by_it(study):
+    tables = study(KMEANS, algorithms="kmeans", estimators={"ward": ESTIMATORS["ward"]}).tables
+    shown = {table.measure: list(table.means.dropna(axis=1)) for table in tables}
+    assert shown["work"] == shown["evaluations"] == ["kmeans"]
+    assert shown["seconds"] == ["kmeans", "ward"]
+
+
 def test_a_measure_is_added_and_edited_without_searching_again(study):
     keys = {"estimators": {"ward": ESTIMATORS["ward"]}, "algorithms": "kmeans", "runs": 1}
     study(KMEANS, **keys)
@@ -211,6 +246,10 @@ def test_a_measure_that_fails_costs_no_run(study):
         ({"tuning": {"space": {"algorithm": 3}}}, "take `algorithm` out"),
         ({"tuning": {"space": "beta"}, "params": {"mptaco": {"beta": 2}}}, "both fixed"),
         ({"tuning": {}, "stop": {"work": 9}, "params": {"mptaco": {"population": 2}}}, "left to"),
+        ({"measures": {"m": {"function": lambda *args: 0}}}, "argument named `labels`"),
+        ({"estimators": {"a": {"class": lambda: 0}}}, "0 has no `fit_predict`"),
+        ({"estimators": {"a": {"class": "os.path.join"}}}, "is no class"),
+        ({"labels": {"a": {"column": "x"}}}, "lacks the key `file`"),
         ({"control": "gka"}, "unknown control 'gka'"),
         ({"alpha": 5}, "alpha must"),
     ],

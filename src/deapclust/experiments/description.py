@@ -205,7 +205,7 @@ def build(schema: Any, content: Mapping[str, Any]) -> Any:
     Parameters
     ----------
     schema : type
-        `Description` or `Source`.
+        Such as `Description` or `Source`.
     content : mapping
         The table.
 

@@ -1,8 +1,10 @@
 """Entrants from outside the package: scikit-learn's clusterers, and labels in files."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from inspect import signature
+from functools import cache
+from inspect import isfunction, signature
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +12,12 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.arrays import Ints, Labels
-from deapclust._base.errors import InputError, choose, listing, naming
+from deapclust._base.errors import InputError, listing, naming
 from deapclust._base.randomness import seeded_in_turn
 from deapclust._base.threads import reproducibly
+from deapclust.adapters.sources import is_library
 from deapclust.experiments.datasets import Dataset
+from deapclust.experiments.description import build
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.reading import read_table
 from deapclust.io.roles import Roles
@@ -22,13 +26,17 @@ from deapclust.partitions.encoding import encode_classes
 
 @dataclass(frozen=True, eq=False)
 class Estimator:
-    """A class with `fit_predict`. Unless `params` set them, it gets the cell's k and a seed."""
+    """A class with `fit_predict`, or a function of the user's that builds such an object.
+
+    Unless `params` set them, it gets the cell's k and a seed.
+    """
 
     kind: Any
     params: dict[str, Any]
 
     def __post_init__(self) -> None:
-        if not isinstance(self.kind, type) or not hasattr(self.kind, "fit_predict"):
+        is_builder = isfunction(self.kind) and not is_library(self.kind.__code__.co_filename)
+        if not (is_builder or (isinstance(self.kind, type) and hasattr(self.kind, "fit_predict"))):
             raise InputError(f"{self.kind!r} is no class with a `fit_predict` method")
         try:
             model = self._build(2, 0)
@@ -36,12 +44,16 @@ class Estimator:
                 model._validate_params()
         except (TypeError, ValueError) as error:
             raise InputError(str(error)) from error
+        if not hasattr(model, "fit_predict"):
+            raise InputError(f"{model!r} has no `fit_predict` method")
 
     def fit_predict(self, X: Any, k: int, seed: int) -> Labels:
         """Numbered afresh, but grouped as they come: noise is one more cluster."""
         seed %= 2**32
-        with seeded_in_turn(seed), reproducibly():
+        with seeded_in_turn(seed), reproducibly(), warnings.catch_warnings(record=True) as caught:
             labels = np.asarray(self._build(k, seed).fit_predict(X.copy()))
+        for warning in caught:
+            _warn_once(str(warning.message), warning.category)
         if labels.shape != X.shape[:1]:
             raise InputError(f"fit_predict gave the shape {labels.shape} for {X.shape[0]} rows")
         return np.unique(labels, return_inverse=True)[1].astype(np.int32)
@@ -56,17 +68,27 @@ class Estimator:
         return self.kind(**taken | self.params)
 
 
+@cache
+def _warn_once(message: str, category: type[Warning]) -> None:
+    """scikit-learn resets Python's own memory of warnings, so every run would repeat them."""
+    warnings.warn(message, category, stacklevel=2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _LabelSource(FileFormat):
+    file: str
+    column: str = ""
+
+
 class LabelFiles:
     """Labels from elsewhere. `file` and `column` may hold `{dataset}`, `{k}` and `{run}`."""
 
     def __init__(self, settings: Mapping[str, Any], folder: Path) -> None:
-        for key, value in settings.items():
-            choose("key", key, {"file": None, "column": None})
-            if not isinstance(value, str | Path):
-                raise InputError(f"{key} must be a name, not {value!r}")
-        if "file" not in settings:
-            raise InputError("lacks the key `file`")
-        self._settings, self._folder = settings, folder
+        plain = {
+            key: str(each) if isinstance(each, Path) else each for key, each in settings.items()
+        }
+        self._source: _LabelSource = build(_LabelSource, plain)
+        self._folder = folder
         self._found: dict[tuple[Dataset, Path, str], Labels] = {}
 
     @property
@@ -74,25 +96,29 @@ class LabelFiles:
         return [path for _, path, _ in self._found]
 
     def labels(self, dataset: Dataset, k: int, run: int) -> Labels:
-        names = [str(self._settings.get(key, "")) for key in ("file", "column")]
+        names = [self._source.file, self._source.column]
         for mark, value in {"{dataset}": dataset.name, "{k}": k, "{run}": run}.items():
             names = [name.replace(mark, str(value)) for name in names]
         key = dataset, self._folder / names[0], names[1]
         if key not in self._found:
-            self._found[key] = _read_labels(*key)
+            self._found[key] = _read_labels(*key, self._source)
         return self._found[key]
 
 
-def _read_labels(dataset: Dataset, path: Path, column: str) -> Labels:
-    table = read_table(str(path), True, FileFormat(), Roles(columns=[column] if column else ()))
+def _read_labels(dataset: Dataset, path: Path, column: str, known: FileFormat) -> Labels:
+    table = read_table(str(path), True, known, Roles(columns=[column] if column else ()))
     with naming(path):
-        columns = table.data.filter(["cluster"]) if "cluster" in table.data else table.data
+        n_labels, n_rows = len(table.data), dataset.task.n_rows
+        if n_labels != n_rows:
+            # pandas names an unnamed column 0, which looks like a label.
+            hint = "; if the first row is a header, set header = true" * (n_labels == n_rows + 1)
+            raise InputError(
+                f"has {n_labels:,} labels, but {dataset.name} has {n_rows:,} rows{hint}"
+            )
+        named = [name for name in table.data if str(name).lower() == "cluster"]
+        columns = table.data[named] if named else table.data
         if columns.shape[1] != 1:
             raise InputError(f"name one of {listing(columns)} with `column`")
-        if len(columns) != dataset.task.n_rows:
-            raise InputError(
-                f"has {len(columns):,} labels, but {dataset.name} has {dataset.task.n_rows:,} rows"
-            )
         labels = encode_classes(columns, len(columns))
         if (labels < 0).any():
             raise InputError(f"row {int(labels.argmin()) + 1:,} has no label")

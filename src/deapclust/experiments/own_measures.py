@@ -78,6 +78,8 @@ def _plan(options: dict[str, Any], plugins: Plugins) -> OwnMeasure:
         takes.bind(**arguments, **options)
     except TypeError as error:
         raise InputError(f"{error}; a measure is given any of {listing(_ARGUMENTS)}") from error
+    if "labels" not in arguments.values():
+        raise InputError("the function needs an argument named `labels` or `labels_pred`")
     fingerprint = Fingerprint(function, options)
     plugins.note_imports(fingerprint.sources)
     return OwnMeasure(function, arguments, options, maximise, fingerprint.digest)

@@ -174,6 +174,8 @@ def _tables(
         is_stability = measure == "stability"
         runs = group[group["resampled"] == is_stability]
         values = runs["performance" if is_stability else measure].astype(float)
+        if measure in _COUNTS:  # only a search counts its work, and the others' is not nil
+            values = values.where(runs["operators"] != "")
         if values.isna().all():
             continue
         cells = values.groupby([runs["dataset"], runs["algorithm"]])
