@@ -17,7 +17,7 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 
 import deapclust as dc
-from deapclust.experiments import read_study, run_study
+from deapclust.experiments import compare_runs, read_study, run_study
 from deapclust.experiments.anytime import TARGETS, anytime
 from deapclust.experiments.fingerprint import Fingerprint
 from tests.helpers import features_for, mean_over_members, plain_sse, planted
@@ -100,6 +100,15 @@ def test_curves_of_a_worked_example():
     assert shares["a"].tolist() == [0, 1]
     assert shares["b"].tolist() == [0, 1 / 16, (TARGETS >= 0.05).mean()]
     assert found.by_dataset["d"]["median"].unique().tolist() == [20, 10, 15, 10.5]
+
+
+def test_an_infinite_penalty_spoils_neither_the_curves_nor_the_tests():
+    traces = [[(1, 1, np.inf), (2, 2, 20.0), (9, 100, 20.0)], [(1, 1, 15.0), (9, 100, 10.0)]]
+    runs = pd.DataFrame({"algorithm": ["a", "b"], "trace": traces, "work": 100, "maximise": False})
+    found = anytime(runs.assign(dataset="d", k=2), ["dataset"])
+    assert found.ecdf.groupby("algorithm")["share"].last().tolist() == [0, 1]
+    scores = np.array([[np.inf, np.inf], *[[row + 1, 0] for row in range(6)]])
+    assert compare_runs(scores, False).loc[1].tolist() == [2 / 2**6, 2 / 2**6, "better"]
 
 
 ESTIMATORS = {

@@ -66,7 +66,7 @@ def anytime(runs: pd.DataFrame, problem: Sequence[str]) -> Anytime | None:
     scores = np.array([_best_within(works, trace) for trace in traces])
 
     sign = 1 if runs["maximise"].any() else -1
-    signed = pd.DataFrame([sign * trace[[0, -1], 2] for trace in traces], columns=["first", "end"])
+    signed = pd.DataFrame([_first_and_end(sign * trace[:, 2]) for trace in traces])
     problems = signed.groupby([runs[column] for column in problem])
     best = problems["end"].transform("max").to_numpy()[:, None]
     span = best - problems["first"].transform("min").to_numpy()[:, None]
@@ -86,9 +86,18 @@ def anytime(runs: pd.DataFrame, problem: Sequence[str]) -> Anytime | None:
     )
 
 
+def _first_and_end(scores: Floats) -> dict[str, float]:
+    """An infinite penalty would put every other score at a gap of 0."""
+    finite = scores[np.isfinite(scores)]
+    return (
+        {"first": finite[0], "end": finite[-1]} if len(finite) else {"first": np.nan, "end": np.nan}
+    )
+
+
 def _best_within(works: Floats, trace: Floats) -> Any:
-    """NaN before the run's first score. After its end, that holds."""
-    return np.append(np.nan, trace[:, 2])[np.searchsorted(trace[:, 1], works, side="right")]
+    """NaN before the run's first finite score. After its end, that holds."""
+    scores = np.where(np.isfinite(trace[:, 2]), trace[:, 2], np.nan)
+    return np.append(np.nan, scores)[np.searchsorted(trace[:, 1], works, side="right")]
 
 
 def _quartiles(values: Floats, runs: pd.DataFrame, works: Floats) -> pd.DataFrame:

@@ -163,6 +163,7 @@ def compare_runs(
     {'p_value': 0.03125, 'p_holm': 0.03125, 'verdict': 'better'}
     """
     check_alpha(alpha)
+    runs = pd.DataFrame(runs)
     control = runs.columns[0] if control is None else control
     runs = runs.dropna(axis=1).map(_rounded)
     if control not in runs:
@@ -216,7 +217,8 @@ def _friedman(ranks: pd.DataFrame) -> tuple[float, float]:
 
 
 def _signed_ranks(first: Floats, second: Floats) -> Floats:
-    differences = np.array([float(f"{gap:.{DIGITS - 2}g}") for gap in first - second])
+    gaps = np.subtract(first, second, out=np.zeros(len(first)), where=first != second)  # inf ties
+    differences = np.array([float(f"{gap:.{DIGITS - 2}g}") for gap in gaps])
     ranks: Floats = np.sign(differences) * stats.rankdata(np.abs(differences))
     return ranks
 
