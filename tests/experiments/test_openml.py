@@ -27,8 +27,8 @@ IDS = {
     **{"iris": 61, "yeast": 181, "abalone": 183},
 }
 TARGETS = {
-    **dict.fromkeys([11, 37, 61, 187], "class"),
-    **dict.fromkeys([15, 307], "Class"),
+    **dict.fromkeys([11, 35, 37, 53, 61, 187], "class"),
+    **dict.fromkeys([15, 55, 56, 307], "Class"),
     **{41: "Type", 181: "class_protein_localization", 183: "Class_number_of_rings"},
 }
 VOWEL, GAPS = 307, 1
