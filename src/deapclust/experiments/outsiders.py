@@ -69,7 +69,7 @@ class Estimator:
 
 
 @cache
-def _warn_once(message: str, category: type[Warning]) -> None:
+def _warn_once(message: str, category: Any) -> None:
     """scikit-learn resets Python's own memory of warnings, so every run would repeat them."""
     warnings.warn(message, category, stacklevel=2)
 
@@ -130,6 +130,9 @@ def _read_labels(dataset: Dataset, path: Path, column: str, known: FileFormat) -
 def _places(ids: pd.Index, wanted: pd.Index) -> Ints:
     if ids.equals(wanted):
         return np.arange(len(ids))
-    if not ids.is_unique or not wanted.isin(ids).all() or not wanted.is_unique:
-        raise InputError("its ids are not the dataset's, each once; drop them to match by place")
-    return np.asarray(ids.get_indexer(wanted))
+    if ids.is_unique and wanted.is_unique and wanted.isin(ids).all():
+        return np.asarray(ids.get_indexer(wanted))
+    # pandas numbers the rows from 0, and R from 1.
+    if any(ids.equals(pd.RangeIndex(first, first + len(ids)).astype(str)) for first in (0, 1)):
+        return np.arange(len(ids))
+    raise InputError("its ids are not the dataset's, each once; drop them to match by place")
