@@ -53,7 +53,7 @@ class Estimator:
         with seeded_in_turn(seed), reproducibly(), warnings.catch_warnings(record=True) as caught:
             labels = np.asarray(self._build(k, seed).fit_predict(X.copy()))
         for warning in caught:
-            _warn_once(str(warning.message), warning.category)
+            _warn_once(str(warning.message), warning.category)  # type: ignore[arg-type]
         if labels.shape != X.shape[:1]:
             raise InputError(f"fit_predict gave the shape {labels.shape} for {X.shape[0]} rows")
         return np.unique(labels, return_inverse=True)[1].astype(np.int32)
@@ -69,7 +69,7 @@ class Estimator:
 
 
 @cache
-def _warn_once(message: str, category: Any) -> None:
+def _warn_once(message: str, category: type[Warning]) -> None:
     """scikit-learn resets Python's own memory of warnings, so every run would repeat them."""
     warnings.warn(message, category, stacklevel=2)
 
