@@ -1,64 +1,111 @@
-import shlex
-import shutil
+"""What the report holds. test_browser.py tests what it does."""
+
+import json
+import re
 import subprocess
 import sys
+import zlib
+from base64 import b64decode
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
-from sklearn.metrics import silhouette_score
+from scipy.sparse import csr_array
 
-from deapclust import consensus
-from deapclust.assessment.markers import profile
-from deapclust.reports import consensus as plots
+from deapclust import EnsembleClustering, InputError, consensus
 from deapclust.reports.consensus_page import consensus_page
-from deapclust.reports.figures import new_figure
 from tests.helpers import features_for, planted
 
 LABELS, TRUTH = planted(n=90)
-HOSTILE = "<img src=x onerror=alert(1)>$\\frac$"
-BROWSER = (
-    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-)
 
 
-@pytest.fixture
-def report(cli):
-    frame = pd.DataFrame(features_for(TRUTH, spread=0.3), columns=["a", HOSTILE, "c"])
-    frame.assign(id=[f"<b>{row}" for row in range(90)]).to_csv("my data.csv", index=False)
-    done = cli("cluster", "my data.csv", "-k", "2-4", "--report", "report.html")
-    assert done.status == 0, done.err
-    return done
+@pytest.fixture(scope="module")
+def result():
+    return consensus(np.column_stack([TRUTH] * 3), 3)
 
 
-@pytest.mark.skipif(BROWSER is None, reason="needs Chromium or Chrome on PATH")
-def test_in_a_browser(report, cli):
-    address, requests = Path("report.html").resolve().as_uri(), []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=BROWSER).new_page(
-            viewport={"width": 400, "height": 800}
-        )
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(address)
-        assert "fall into 3 clusters" in page.locator("p").first.inner_text()
-        assert (
-            page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 6
-        )
-        assert page.evaluate("document.documentElement.scrollWidth") <= 400
-        page.get_by_text("The least certain samples").click()
-        assert HOSTILE in page.inner_text("body")
-        assert "<b>" in page.inner_text("body")
-        command = page.inner_text("pre")
-    assert [url for url in requests if not url.startswith("data:")] == [address]
-    assert cli(*shlex.split(command, comments=True)[1:]).out == report.out
+def words_of(page):
+    body = re.sub(r"<(script|style)\b.*?</\1>", "", page, flags=re.DOTALL)
+    return " ".join(re.sub(r"<[^>]*>", "", body).split())
 
 
-def test_users_text_stays_text(report):
-    html = Path("report.html").read_text(encoding="utf-8")
-    assert "<img src=x" not in html
-    assert "&lt;img src=x" in html
+def samples_of(page):
+    return json.loads(zlib.decompress(b64decode(re.search(r'zlib">(.*?)<', page)[1])))
+
+
+def test_it_says_what_sets_a_cluster_apart_in_the_users_units(result):
+    first, second, third = (result.labels == cluster for cluster in range(3))
+    data = pd.DataFrame(
+        {
+            "born": np.where(first, 1971, 1990) + np.arange(90) % 3 // 2 * ~first,
+            "postcode": np.where(first, 90210.0, 10115.0),
+            "kind": np.where(second, "odd", "even"),
+            "joined": pd.to_datetime(np.where(third, "2024-03-05", "2019-01-01")),
+        }
+    )
+    text = words_of(consensus_page(result, data))
+    assert "Lower born typically 1971, against 1990 elsewhere" in text
+    assert "90210, against 10115 elsewhere" in text
+    assert "kind is odd in 100%, against 0% elsewhere" in text
+    assert re.search(r"Later joined [a-z ]+ 2024-03-05, against 2019-01-01 elsewhere", text)
+    assert "To reproduce" not in text
+
+
+def test_a_sparse_matrix_is_described_by_its_names(result):
+    counts = csr_array(7.0 * np.eye(3)[result.labels])
+    text = words_of(consensus_page(result, counts, counts, names=["CD3D", "LYZ", "PPBP"]))
+    assert re.search(r"Cluster 1 [^%]*% of all Higher LYZ [a-z ]+ 7, against 0 ", text)
+
+
+def test_a_batch_is_flagged_before_the_clusters_are_described(result, rng):
+    known = pd.DataFrame({"sex": rng.choice(["f", "m"], 90), "plate": result.labels.astype(str)})
+    known["name"] = [f"Person {row}" for row in range(90)]
+    page = consensus_page(result, annotations=known)
+    text = words_of(page)
+    assert text.index("The clusters largely match “plate”.") < text.index("Cluster 0")
+    assert "Person 1" not in page
+    assert "largely match" not in words_of(consensus_page(result, annotations=known[["sex"]]))
+
+
+def test_folders_and_dropped_columns_stay_out(cli, tmp_path):
+    folder = tmp_path / "Ann's private"
+    folder.mkdir()
+    table = pd.DataFrame(features_for(TRUTH, spread=0.3), columns=["km/h", "b", "c"])
+    table.assign(pin=[f"secret{row % 3}" for row in TRUTH]).to_csv(folder / "a.csv", index=False)
+    options = ["-k", 3, "--drop", "pin", "--weight", "km/h=2", f"--out={folder}/out.csv"]
+    assert cli("cluster", folder / "a.csv", *options, "--report", "r.html").status == 0
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "cluster a.csv -k 3 --drop pin --weight km/h=2 --out=out.csv" in page
+    assert [word for word in (tmp_path.name, "s private", "secret0") if word in page] == []
+
+
+def test_the_rows_take_the_room_that_is_left(monkeypatch, rng):
+    groups = np.minimum(np.arange(20_000) // 9_999, 2)
+    result = consensus(np.column_stack([groups] * 3), 3)
+    ids = [rng.bytes(30).hex() for _ in groups]
+    whole = consensus_page(result, ids=ids)
+    assert samples_of(whole)[:2] == [ids, result.labels.tolist()]
+    assert "Download all 20,000 rows" in whole
+
+    monkeypatch.setattr("deapclust.reports.consensus_page.MOST_BYTES", len(whole) - 300_000)
+    part = consensus_page(result, ids=ids)
+    names, clusters = samples_of(part)[:2]
+    assert len(part) <= len(whole) - 299_000
+    assert f"only a random {len(names):,} of the 20,000 samples" in words_of(part)
+    assert set(clusters) == {0, 1, 2}
+    assert set(zip(names, clusters, strict=True)) < set(zip(ids, result.labels, strict=True))
+
+
+def test_the_same_result_gives_the_same_page(result):
+    X = features_for(TRUTH)
+    assert consensus_page(result, X, X) == consensus_page(result, X, X)
+
+
+@pytest.mark.parametrize("name", ["data", "X", "ids"])
+def test_rows_that_do_not_fit_are_refused(result, name):
+    with pytest.raises(InputError, match=f"{name} has 5 rows, but the result has 90"):
+        consensus_page(result, **{name: np.arange(10.0).reshape(5, 2)})
 
 
 @pytest.mark.parametrize("k", [1, 3, "auto"])
@@ -70,79 +117,25 @@ def test_combine_reports_even_without_structure(cli, k, rng):
     assert "no more than chance" in Path("r.html").read_text(encoding="utf-8")
 
 
-def test_the_heatmap_is_the_co_association_and_plots_take_axes():
-    result = consensus(LABELS, range(2, 5), objective="ari")
-    rows = plots.shown_rows(result, 400)
-    ax = new_figure()[1][0]
-    assert plots.plot_heatmap(result, ax=ax) is ax
-    assert np.asarray(ax.images[0].get_array()) == pytest.approx(
-        (LABELS[rows, None] == LABELS[rows]).mean(axis=2)
-    )
-    assert "To reproduce" not in consensus_page(result)
+@pytest.mark.parametrize(
+    ("X", "k"),
+    [([[1.5, 2.5, 3.5]], 1), ([[1.5], [3.5]], 2), ([[0.5, 1], [0.6, 1], [9, np.nan], [9, 7]], 2)],
+)
+def test_tiny_tables_get_a_report(X, k):
+    model = EnsembleClustering(k, random_state=0).fit(X)
+    assert model.result_.verdict in consensus_page(model.result_, X, model.embed(X))
 
 
-def test_profiles_name_what_sets_a_cluster_apart(rng):
-    result = consensus(TRUTH, 3)
-    data = pd.DataFrame(
-        {
-            "noise": rng.normal(size=90),
-            "size": 5.0 * (result.labels == 0),
-            "kind": np.where(result.labels == 1, "odd", "even"),
-        }
-    )
-    found = profile(result, data)
-    assert [found.strongest(0, 1), found.strongest(1, 1)] == [["size"], ["kind = odd"]]
-    page = consensus_page(result, data)
-    assert "size: 5 against 0" in page
-    assert "kind = odd: 100% against 0%" in page
+def test_a_front_is_drawn():
+    result = consensus(LABELS, 3, algorithm="nsga2")
+    assert "The Pareto front" in consensus_page(result)
 
 
-def sparse_votes(n_raters, shared):
-    """300 rows of three classes, with six votes each."""
-    rng = np.random.default_rng(0)
-    votes = np.full((300, n_raters), None, object)
-    for row in range(300):
-        for rater in rng.choice(n_raters, 6, replace=False):
-            label = ["cat", "dog", HOSTILE][row % 3 if rng.random() < 0.85 else rng.integers(3)]
-            votes[row, rater] = label if shared else f"{label} {rater}"
-    return pd.DataFrame(votes)
-
-
-@pytest.mark.parametrize(("n_raters", "shared"), [(60, False), (60, True), (400, True)])
-def test_the_heatmap_and_the_map_show_the_clusters_in_sparse_votes(n_raters, shared):
-    result = consensus(sparse_votes(n_raters, shared), 3)
-    assert (result.cluster_names is not None) == shared
-    heatmap, scatter = new_figure(2)[1]
-    shares = plots.plot_heatmap(result, heatmap).images[0].get_array()
-    labels = result.labels[plots.shown_rows(result, 400)]
-    inside = labels[:, None] == labels
-    assert shares.count() > 0.95 * shares.size
-    assert shares[inside].mean() > 0.7
-    assert shares[~inside].mean() < 0.2
-    points = plots.plot_map(result, ax=scatter).collections[0]
-    colours = np.unique(points.get_facecolors()[:, :3], axis=0, return_inverse=True)[1]
-    assert silhouette_score(points.get_offsets(), colours) > 0.5
-
-
-def test_shared_labels_stand_beside_the_clusters_numbers():
-    votes = sparse_votes(60, shared=True)
-    result = consensus(votes, 3)
-    cat = f"{result.cluster_names.index('cat')} (cat)"
-    page = consensus_page(result, votes)
-    assert "<img src=x" not in page
-    assert [cat in table for table in page.split("<table>")[1:4]] == [True] * 3
-    heatmap, scatter, profiles = new_figure(3)[1]
-    for texts in (
-        plots.plot_heatmap(result, heatmap).get_yticklabels(),
-        plots.plot_map(result, ax=scatter).texts,
-        plots.plot_profiles(result, votes, profiles).get_xticklabels(),
-    ):
-        assert cat in [text.get_text() for text in texts]
-
-
-def test_a_report_does_not_import_the_studies_statistics(tmp_path):
+def test_heavy_libraries_are_imported_only_when_needed(tmp_path):
     script = (
         "import sys; from deapclust.cli.main import main\n"
+        "import deapclust.reports.consensus_page\n"
+        "assert 'bokeh' not in sys.modules\n"
         "assert main(['cluster', 'sklearn:iris', '-k', '3', '--report', 'r.html']) == 0\n"
         "assert not {'scikit_posthocs', 'seaborn'} & set(sys.modules)"
     )

@@ -7,23 +7,19 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
-from sklearn.preprocessing import normalize
 
-from deapclust._base.arrays import Floats, Ints
 from deapclust._base.errors import InputError
 from deapclust._base.threads import reproducibly
-from deapclust.assessment.markers import indicators, profile
 from deapclust.assessment.result import ConsensusResult
+from deapclust.io.table import typed_table
 from deapclust.reports.figures import ACCENT, LEGEND_BESIDE, MUTED, WARM, axes, colours, plain
+from deapclust.reports.marker_values import in_turns, marker_values, placed_markers
+from deapclust.reports.sampling import shown_rows
+from deapclust.reports.votes import consensus_matrix, vote_features
 
-HEATMAP_ROWS = 400
 MAP_ROWS = 4000
-MAX_VOTES_PER_ROW = 100
-MAX_MAP_MEMBERS = 1000
 MAX_CLUSTERS_NAMED = 30
-# If a smaller share of pairs has a base partition in common, the heatmap pools its cells.
-MIN_COVERAGE = 0.9
-PAIRS_PER_POOLED_CELL = 8
+MARKERS_PLOTTED = 20
 
 
 def name_clusters(result: ConsensusResult, clusters: Iterable[int]) -> list[int | str]:
@@ -43,35 +39,6 @@ def name_clusters(result: ConsensusResult, clusters: Iterable[int]) -> list[int 
     """
     labels = dict(enumerate(result.cluster_names or ()))
     return [f"{number} ({labels[number]})" if number in labels else number for number in clusters]
-
-
-def shown_rows(result: ConsensusResult, n_rows: int, among: Ints | None = None) -> Ints:
-    """Pick an even spread of each cluster's rows, from its surest to its least sure.
-
-    Parameters
-    ----------
-    result : ConsensusResult
-        The consensus.
-    n_rows : int
-        About how many rows to pick. A small cluster still gets three, if it has them.
-    among : ndarray of int, optional
-        The rows to pick from, with some of each cluster. By default, all.
-
-    Returns
-    -------
-    ndarray of int
-        Row positions, cluster by cluster.
-    """
-    order = np.lexsort((-result.confidence, result.labels))
-    clustered = order[result.labels[order] >= 0]
-    if among is not None:
-        clustered = clustered[np.isin(clustered, among)]
-    share = min(1, n_rows / len(clustered))
-    picked = []
-    for rows in np.split(clustered, np.cumsum(np.bincount(result.labels[clustered]))[:-1]):
-        size = max(min(len(rows), 3), round(share * len(rows)))
-        picked.append(rows[np.linspace(0, len(rows) - 1, size).round().astype(int)])
-    return np.concatenate(picked)
 
 
 def plot_heatmap(result: ConsensusResult, ax: Any = None) -> Any:
@@ -102,13 +69,8 @@ def plot_heatmap(result: ConsensusResult, ax: Any = None) -> Any:
     'cluster'
     """
     ax = axes(ax)
-    if result.is_refitted:
-        rows, voters = shown_rows(result, HEATMAP_ROWS, result.repeats.rows), "repeats"
-        votes = result.repeats.labels[np.searchsorted(result.repeats.rows, rows)].T
-        shares = _co_association(votes, np.ones(len(votes)), result.labels[rows])
-    else:
-        rows, voters = shown_rows(result, HEATMAP_ROWS), "base partitions"
-        shares = _co_association(*_heaviest_votes(result, rows), result.labels[rows])
+    rows, shares = consensus_matrix(result)
+    voters = "repeats" if result.is_refitted else "base partitions"
     blues = mpl.colormaps["Blues"].with_extremes(bad="#d0d0d0")
     image = ax.imshow(shares, cmap=blues, vmin=0, vmax=1, interpolation="nearest")
     sizes = np.bincount(result.labels[rows])
@@ -152,7 +114,7 @@ def plot_map(result: ConsensusResult, X: Any = None, ax: Any = None) -> Any:
     ax = axes(ax)
     rows = shown_rows(result, MAP_ROWS)
     if X is None:
-        features = _vote_features(result, rows)
+        features = vote_features(result, rows)
     else:
         features = X.iloc[rows].to_numpy() if isinstance(X, pd.DataFrame) else X[rows]
     points = np.zeros((len(rows), 2))
@@ -235,14 +197,17 @@ def plot_cdf(result: ConsensusResult, ax: Any = None) -> Any:
     """
     ax = axes(ax)
     shares = result.repeats.pair_shares(np.random.default_rng(result.seed))
-    ax.ecdf(shares, compress=True, color=ACCENT, linewidth=2)
+    values, counts = np.unique(shares, return_counts=True)
+    ax.ecdf(values, counts, color=ACCENT, linewidth=2)  # its own `compress` misplaces ties
     ax.set_xlabel("share of repeats in which a pair is together")
     ax.set(ylabel="share of pairs, cumulative", xlim=(-0.02, 1.02), ylim=(0, 1.02))
     return ax
 
 
 def plot_profiles(result: ConsensusResult, data: Any, ax: Any = None) -> Any:
-    """Plot how far each cluster's mean lies from the overall one, in the 20 most telling columns.
+    """Plot how far each cluster's mean lies from the overall one, in up to 20 markers.
+
+    The clusters take turns to give their next strongest, so a tiny one cannot crowd the rest out.
 
     Parameters
     ----------
@@ -259,12 +224,16 @@ def plot_profiles(result: ConsensusResult, data: Any, ax: Any = None) -> Any:
         The axes drawn on.
     """
     ax = axes(ax)
-    shifts = profile(result, data).shifts.iloc[:MAX_CLUSTERS_NAMED]
-    best_of_each_cluster = shifts.abs().idxmax(axis=1)
-    best_overall = shifts.abs().max().sort_values(ascending=False).index
-    columns = list(dict.fromkeys([*best_of_each_cluster, *best_overall]))[:20]
-    image = ax.imshow(shifts[columns].T, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto")
-    ax.set_yticks(range(len(columns)), [plain(name, 36) for name in columns], fontsize=8)
+    table = typed_table(data)
+    markers = in_turns(placed_markers(result.labels, table, MARKERS_PLOTTED), MARKERS_PLOTTED)
+    if markers.empty:
+        raise InputError("no column sets clusters apart: there is one cluster, or none varies")
+    rows = np.flatnonzero(result.labels >= 0)
+    values = marker_values(markers, table, rows)
+    scores = (values - values.mean()) / values.std()
+    shifts = scores.groupby(result.labels[rows]).mean().iloc[:MAX_CLUSTERS_NAMED]
+    image = ax.imshow(shifts.T, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto")
+    ax.set_yticks(range(len(markers)), [plain(name, 36) for name in values], fontsize=8)
     _mark_clusters(ax, result, range(len(shifts)), range(len(shifts)))
     ax.figure.colorbar(image, ax=ax, extend="both", label="standard deviations from the mean")
     return ax
@@ -289,7 +258,8 @@ def plot_convergence(result: ConsensusResult, ax: Any = None) -> Any:
     log = pd.DataFrame(list(result.logbook))
     for column, colour in (("best", ACCENT), ("mean", MUTED)):
         if column in log:
-            ax.plot(log[column], color=colour, marker=".", label=column)
+            scores = log[column].map("{:.10g}".format).astype(float)  # without rounding noise
+            ax.plot(scores, color=colour, marker=".", label=column)
     ax.xaxis.get_major_locator().set_params(integer=True)
     ax.ticklabel_format(axis="y", useOffset=False)
     ax.set(xlabel="iteration", ylabel=plain(result.objective))
@@ -312,43 +282,3 @@ def _mark_clusters(ax: Any, result: ConsensusResult, clusters: Any, positions: A
     slant = {"rotation": 45, "ha": "right"} if result.cluster_names else {}
     ax.set_xticks(positions, [plain(name) for name in name_clusters(result, clusters)], **slant)
     ax.set_xlabel("cluster")
-
-
-def _co_association(votes_by_voter: Any, weights: Floats, labels: Any) -> Floats:
-    together, observed = np.zeros((2, len(labels), len(labels)))
-    for votes, weight in zip(votes_by_voter, weights, strict=True):
-        voted = np.flatnonzero(votes >= 0)
-        pairs = np.ix_(voted, voted)
-        together[pairs] += weight * (votes[voted, None] == votes[voted])
-        observed[pairs] += weight
-    coverage = max(float(np.mean(observed > 0)), 1 / len(labels))
-    if coverage < MIN_COVERAGE:
-        pool_size = np.ceil(np.sqrt(PAIRS_PER_POOLED_CELL / coverage))
-        pools = (np.arange(len(labels)) - np.searchsorted(labels, labels)) // pool_size
-        same_pool = (labels[:, None] == labels) & (pools[:, None] == pools)
-        together = same_pool @ together @ same_pool
-        observed = same_pool @ observed @ same_pool
-    return np.divide(together, observed, out=np.full_like(observed, np.nan), where=observed > 0)
-
-
-def _vote_features(result: ConsensusResult, rows: Ints) -> Any:
-    """Numbers that say how each row was voted on, and not who voted on it."""
-    votes, weights = _heaviest_votes(result, rows)
-    shared = result.ensemble.shared_names
-    if shared is None:
-        table = pd.DataFrame(votes[:MAX_MAP_MEMBERS].T)
-        one_hot = indicators(table.where(table >= 0).astype("category"))
-        return (one_hot - one_hot.mean()).fillna(0).to_numpy()
-    members, voted = np.nonzero(votes >= 0)
-    support = np.zeros((len(rows), len(shared.names) + 1))  # the last is for unshared labels
-    np.add.at(support, (voted, shared.of_cluster[votes[members, voted]]), weights[members])
-    return normalize(support, norm="l1")
-
-
-def _heaviest_votes(result: ConsensusResult, rows: Ints) -> tuple[Any, Floats]:
-    """The votes (members by rows) and weights of the members that weigh most."""
-    ensemble = result.ensemble
-    weights = result.member_weights[ensemble.columns]
-    n_members = min(round(MAX_VOTES_PER_ROW / ensemble.density), np.count_nonzero(weights))
-    members = np.argsort(-weights, kind="stable")[:n_members]
-    return ensemble.votes[np.ix_(ensemble.row_of[rows], members)].T, weights[members]

@@ -1,19 +1,34 @@
 """The report on one consensus, for a reader who does not know the method."""
 
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
 
-from deapclust.assessment.markers import Profile, profile
+from deapclust._base.errors import InputError
 from deapclust.assessment.result import ConsensusResult
 from deapclust.assessment.verdict import STABLE, SURE
+from deapclust.io.annotations import as_annotations
+from deapclust.io.table import Table, typed_table
 from deapclust.reports import consensus as plots
+from deapclust.reports import sheets
+from deapclust.reports.colours import cluster_colour
+from deapclust.reports.front import plot_pareto_front
+from deapclust.reports.heatmap import make_heatmap
+from deapclust.reports.levels import describe_levels
+from deapclust.reports.maps import make_map
 from deapclust.reports.page import render_page
-from deapclust.reports.tables import cell_text
+from deapclust.reports.paths import without_folders
+from deapclust.reports.samples import pack_samples
+from deapclust.reports.wording import percent, shortened
 
-_ROWS_LISTED = 100
+# The table of samples comes last, and takes the room that the rest of the page leaves.
+MOST_BYTES, _LEAST_ROOM = 4_900_000, 200_000
+# Its place. No user's text can be the same, since that is escaped.
+_SAMPLES = "<!-- samples -->"
 
 
 def consensus_page(
@@ -23,34 +38,36 @@ def consensus_page(
     ids: Any = None,
     title: str = "Consensus",
     command: str | None = None,
-    annotations: pd.DataFrame | None = None,
+    annotations: Any = None,
     names: Any = None,
 ) -> str:
     """Report on a consensus: its clusters, how far to trust them, and what sets them apart.
+
+    If k was chosen, the page also offers a few other values of k. Each costs a search.
 
     Parameters
     ----------
     result : ConsensusResult
         The consensus.
-    data : DataFrame or array-like of shape (n_samples, n_columns), optional
+    data : DataFrame, array or sparse matrix of shape (n_samples, n_columns), optional
         The table in the user's own terms, to say what distinguishes each cluster.
     X : array-like of shape (n_samples, n_features), optional
         Numeric features to draw the map from. Without them it is drawn from the votes.
     ids : array-like of shape (n_samples,), optional
-        The rows' names. Without them, rows are numbered from 1.
+        The rows' names. By default those of the result's index, or else numbers from 1.
     title : str, default="Consensus"
         The page's heading.
     command : str, optional
-        How to reproduce the result.
+        How to reproduce the result. Its files are shown without their folders.
     annotations : DataFrame, optional
-        Columns that describe the rows but were not clustered, in the rows' order.
+        Columns that describe the rows but were not clustered, as for `result.describe`.
     names : array-like of shape (n_columns,), optional
-        The columns' names, if `data` is a sparse matrix.
+        The columns' names, if `data` is an array or a sparse matrix.
 
     Returns
     -------
     str
-        One self-contained HTML page.
+        One self-contained HTML page. Save it as UTF-8.
 
     Examples
     --------
@@ -60,52 +77,72 @@ def consensus_page(
     >>> "The 10 samples fall into 2 clusters" in consensus_page(result)
     True
     """
-    if issparse(data):
-        data = None
-    if annotations is not None:
-        known = [] if data is None else [pd.DataFrame(data).reset_index(drop=True)]
-        data = pd.concat([*known, annotations.reset_index(drop=True)], axis=1)
-    clusters = result.clusters().drop(columns="label", errors="ignore").head(_ROWS_LISTED)
-    clusters.insert(0, "cluster", plots.name_clusters(result, clusters.index))
-    members = result.members().sort_values("weight", ascending=False, kind="stable")
-    described = profile(result, data) if data is not None and result.n_clusters > 1 else None
-    return render_page(
+    from deapclust.reports import charts  # Bokeh is slow to import
+
+    features = _features(data, names)
+    annotations = None if annotations is None else as_annotations(annotations, result.index)
+    id_name, ids = _row_names(result, ids)
+    given = {"data": features and features.data, "X": X, "ids": ids, "annotations": annotations}
+    _check_lengths(len(result.labels), given)
+    command, notes = without_folders(command or "", result.notes)
+
+    levels = describe_levels(result, features, annotations)
+    labels = ids if id_name != "row" else np.char.add("row ", ids.astype(str))
+    scripts = [charts.library_script(), _asset("consensus.js")]
+    page = render_page(
         "consensus.html",
         title=title,
         command=command,
+        notes=notes,
         result=result,
-        data=data,
-        X=X,
+        levels=levels,
+        annotations=annotations,
+        has_features=features is not None,
+        heatmaps={one.k: make_heatmap(one, features, annotations, labels) for one in levels},
+        map=make_map(result, [level.labels for level in levels], features, X),
+        mapped="votes" if X is None else "features",
+        ids=labels,
+        SAMPLES=_SAMPLES,
+        scripts=scripts,
+        script_hashes=[b64encode(sha256(one.encode()).digest()).decode() for one in scripts],
+        style=_asset("consensus.css"),
+        charts=charts,
         plots=plots,
+        sheets=sheets,
+        plot_front=plot_pareto_front,
+        colour=cluster_colour,
+        percent=percent,
+        shortened=shortened,
         STABLE=STABLE,
         SURE=SURE,
-        clusters=clusters,
-        members=members.head(_ROWS_LISTED).reset_index(),
-        least_certain=_least_certain(result, ids),
-        profile=described,
-        markers=_markers(clusters["cluster"], described) if described else None,
     )
+    room = max(MOST_BYTES - len(page.encode(errors="replace")), _LEAST_ROOM)
+    samples = pack_samples(result, levels, ids, id_name, room)
+    table = render_page("samples.html", samples=samples, n_rows=len(ids), n_ks=len(levels))
+    return page.replace(_SAMPLES, table)
 
 
-def _markers(names: pd.Series, described: Profile) -> pd.DataFrame:
-    def contrast(cluster: int, column: str) -> str:
-        digits = ".0%" if column in described.shares else ".3g"
-        inside = cell_text(described.inside.loc[cluster, column], digits)
-        outside = cell_text(described.outside.loc[cluster, column], digits)
-        return f"{column}: {inside} against {outside}"
-
-    rows = []
-    for cluster, name in enumerate(names):
-        contrasts = [contrast(cluster, column) for column in described.strongest(cluster)]
-        rows.append((name, "; ".join(contrasts)))
-    return pd.DataFrame(rows, columns=["cluster", "its mean or share, against the other clusters'"])
+def _features(data: Any, names: Any) -> Table | None:
+    if data is None or (isinstance(data, pd.DataFrame) and data.columns.empty):
+        return None
+    return typed_table(data, names)
 
 
-def _least_certain(result: ConsensusResult, ids: Any) -> pd.DataFrame:
-    rows = np.argsort(result.confidence, kind="stable")[:25]
-    names = {"row": rows + 1} if ids is None else {"sample": np.asarray(ids)[rows].astype(str)}
-    table = pd.DataFrame(names)
-    table["cluster"] = plots.name_clusters(result, result.labels[rows])
-    table["confidence"] = result.confidence[rows]
-    table["runner-up"] = plots.name_clusters(result, result.runner_up[rows])
-    return table
+def _row_names(result: ConsensusResult, ids: Any) -> tuple[str, Any]:
+    """A heading, and each row's name as text; or each row's number."""
+    if ids is None and result.index is not None:
+        only_counts = result.index.dtype.kind == "i" and result.index.name is None
+        ids = None if only_counts else result.index
+    if ids is None:
+        return "row", np.arange(1, len(result.labels) + 1)
+    return "sample", np.array([str(name) for name in ids], object)
+
+
+def _check_lengths(n_rows: int, given: dict[str, Any]) -> None:
+    for name, values in given.items():
+        if values is not None and (length := np.shape(values)[0]) != n_rows:
+            raise InputError(f"{name} has {length:,} rows, but the result has {n_rows:,}")
+
+
+def _asset(name: str) -> str:
+    return files("deapclust.reports").joinpath("templates", name).read_text(encoding="utf-8")

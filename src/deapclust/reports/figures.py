@@ -101,6 +101,12 @@ def draw(
     return render(figure, kind)
 
 
+def draw_svg(plot: Callable[..., Any], data: Sequence[Any], size: tuple[float, float]) -> bytes:
+    """As `draw`, for a page: the text stays text, and the browser picks its font."""
+    with mpl.rc_context({"svg.fonttype": "none"}):
+        return draw(plot, data, size, "svg")
+
+
 def plain(text: object, max_length: int = 28) -> str:
     """Make a user's text fit for a label: short, and not read as mathematics.
 

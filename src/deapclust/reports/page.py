@@ -1,4 +1,4 @@
-"""Self-contained HTML pages. Templates escape all text; nothing is fetched or run."""
+"""Self-contained HTML pages. Templates escape all text; nothing is fetched."""
 
 from base64 import b64encode
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from deapclust._base.errors import counted
-from deapclust.reports.figures import draw
+from deapclust.reports.figures import draw, draw_svg
 from deapclust.reports.tables import best_cells, cell_text
 
 _TEMPLATES = Environment(
@@ -17,7 +17,10 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.globals.update(best_cells=best_cells, counted=counted, draw=draw, format=format)
+_TEMPLATES.globals.update(
+    best_cells=best_cells, counted=counted, draw=draw, draw_svg=draw_svg, format=format
+)
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _TEMPLATES.filters.update(cell_text=cell_text, base64=lambda data: b64encode(data).decode())
 
 

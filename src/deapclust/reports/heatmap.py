@@ -1,0 +1,121 @@
+"""The cells of the heatmap: some samples, under their clusters, annotations and markers."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.colors import LinearSegmentedColormap, to_hex, to_rgba_array
+
+from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust.io.table import Table
+from deapclust.reports.colours import MISSING, cluster_colour, word_colours
+from deapclust.reports.levels import LEAST_EFFECT, Level
+from deapclust.reports.marker_values import in_turns, marker_values
+from deapclust.reports.sampling import even_rows
+from deapclust.reports.wording import contrast, shortened, value_text
+
+_COLUMNS, _MOST_MARKERS = 300, 40
+# The colours end this many standard deviations from the mean.
+_REACH = 2.0
+_VALUES = mpl.colormaps["RdBu_r"].with_extremes(bad=MISSING)
+_AMOUNTS = LinearSegmentedColormap.from_list("", ["#f4f9e9", "#14532d"]).with_extremes(bad=MISSING)
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """One line of cells. `key` pairs texts with their colours; `is_scale` if they are two ends."""
+
+    name: str
+    colours: Floats
+    key: list[tuple[str, str]] = field(default_factory=list)
+    is_scale: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Heatmap:
+    """A column for each of `rows`, with its cluster and the text to show under the pointer."""
+
+    rows: Ints
+    clusters: Labels
+    tips: list[str]
+    lines: list[Line]
+    has_markers: bool
+
+
+def make_heatmap(
+    level: Level, features: Table | None, annotations: pd.DataFrame | None, ids: Any
+) -> Heatmap | None:
+    """None if there are neither markers nor annotations to show."""
+    markers = in_turns(level.markers[level.markers["effect"].abs() >= LEAST_EFFECT], _MOST_MARKERS)
+    tracks = level.leading(annotations)
+    if len(level.clusters) < 2 or (markers.empty and tracks.empty):
+        return None
+    labels = np.where(np.isin(level.labels, level.clusters.index), level.labels, -1)
+    least = int(np.clip(_COLUMNS // (2 * len(level.clusters)), 2, 12))
+    rows = even_rows(labels, _order_in_clusters(tracks, len(labels)), _COLUMNS, least)
+    clusters = labels[rows]
+
+    lines = [Line("cluster", to_rgba_array([cluster_colour(cluster) for cluster in clusters]))]
+    names = level.clusters["name"][clusters]
+    tips = [
+        [shortened(ids[row]), f"cluster {shortened(name)}"]
+        for row, name in zip(rows, names, strict=True)
+    ]
+    for place, (name, column) in enumerate(tracks.items()):
+        lines.append(_track(str(name), column, rows, 3 * place))
+        for tip, value in zip(tips, column.iloc[rows], strict=True):
+            tip.append(f"{shortened(name, 30)}: {shortened(value_text(value, 6), 30)}")
+    if features is not None and len(markers):
+        lines.append(Line("", np.ones((len(rows), 4))))
+        lines += _marker_lines(markers, features, rows, clusters)
+    return Heatmap(rows, clusters, ["\n".join(tip) for tip in tips], lines, not markers.empty)
+
+
+def _order_in_clusters(tracks: pd.DataFrame, n_rows: int) -> Ints:
+    """By the leading annotation, whose make-up in each cluster then shows at a glance."""
+    order: Ints = np.random.default_rng(0).permutation(n_rows)
+    if tracks.empty:
+        return order
+    codes = pd.factorize(tracks.iloc[:, 0], sort=True)[0]
+    return order[np.argsort(codes[order], kind="stable")]
+
+
+def _track(name: str, column: pd.Series, rows: Ints, first_colour: int) -> Line:
+    gaps = [("unknown", MISSING)] if column.isna().any() else []
+    if column.dtype.kind in "iufmM" and column.nunique() > 2:
+        low, high = column.quantile([0.02, 0.98], interpolation="nearest")
+        low, high = (low, high) if low < high else (column.min(), column.max())
+        shares = ((column.iloc[rows] - low) / (high - low)).to_numpy(float, na_value=np.nan)
+        ends = zip(contrast(low, high), (to_hex(_AMOUNTS(end)) for end in (0.0, 1.0)), strict=True)
+        return Line(name, _AMOUNTS(shares), list(ends), is_scale=True)
+    counts, palette = column.value_counts(), word_colours(first_colour)
+    words = sorted(counts[counts > 0].index[: len(palette)], key=str)
+    colours = dict(zip(words, palette, strict=False))
+    key = [(value_text(word, 6), colour) for word, colour in colours.items()]
+    if column.nunique() > len(words):
+        gaps = [("other or unknown" if gaps else "other", MISSING)]
+    cells = [colours.get(word, MISSING) for word in column.iloc[rows]]
+    return Line(name, to_rgba_array(cells), key + gaps)
+
+
+def _marker_lines(
+    markers: pd.DataFrame, features: Table, rows: Ints, clusters: Labels
+) -> list[Line]:
+    """They are ordered by the cluster in which each is highest, so that blocks form a diagonal."""
+    values = marker_values(markers, features, rows)
+    scores = [
+        0.75 * _REACH * column.to_numpy() if kind == "word" else _standard_scores(column)
+        for kind, (_, column) in zip(markers["kind"], values.items(), strict=True)
+    ]
+    means = pd.DataFrame(np.transpose(scores)).groupby(clusters).mean().fillna(-np.inf).to_numpy()
+    order = np.lexsort((-means.max(axis=0), means.argmax(axis=0)))
+    return [Line(values.columns[at], _VALUES(0.5 + 0.45 * scores[at] / _REACH)) for at in order]
+
+
+def _standard_scores(values: pd.Series) -> Floats:
+    if values.min() >= 0 and values.skew() > 1:  # or a few large counts would take all the colour
+        values = np.log1p(values / values[values > 0].quantile(0.1))
+    scores = (values - values.mean()) / (values.std() or 1)
+    return np.asarray(scores.clip(-_REACH, _REACH))

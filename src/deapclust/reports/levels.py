@@ -1,0 +1,144 @@
+"""The values of k that a report offers, and what it says of the clusters at each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deapclust._base.arrays import Labels
+from deapclust.assessment.annotations import SIGNIFICANT, check_annotations
+from deapclust.assessment.result import ConsensusResult
+from deapclust.io.table import Table, typed_table
+from deapclust.reports.marker_values import placed_markers
+from deapclust.reports.wording import contrast, percent
+
+# A marker with a smaller effect is not said to set its cluster apart.
+LEAST_EFFECT = 0.2
+MOST_CLUSTERS = 200
+_ANNOTATIONS_SHOWN = 8
+_SHORT_RANGE = 10
+# Each k costs about one fit, and a fit's time grows with the rows times k.
+_SMALL_FIT, _KS_IF_SMALL, _KS_IF_LARGE = 50_000, 6, 3
+_MARKERS_LISTED, _MARKERS_A_CLUSTER = 300, 15
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """The clusters at one k.
+
+    Attributes
+    ----------
+    role : {"chosen", "best split", "also real", ""}
+    clusters : DataFrame
+        Indexed by the cluster: its `name` and `rows`, and at the chosen k how far to trust it.
+    markers : DataFrame
+        As `find_markers` gives them, with each feature's `place` and the words to print.
+    tests : DataFrame or None
+        As `check_annotations` gives them, from the largest effect down, and whether it `differs`.
+        The index is each annotation's place.
+    traits : DataFrame
+        As `markers`, for the annotations that differ between the clusters.
+    """
+
+    k: int
+    labels: Labels
+    role: str
+    clusters: pd.DataFrame
+    markers: pd.DataFrame
+    tests: pd.DataFrame | None
+    traits: pd.DataFrame
+
+    def leading(self, annotations: pd.DataFrame | None) -> pd.DataFrame:
+        """The annotations that go most with the clusters. Any that only names rows is left out."""
+        if annotations is None or self.tests is None:
+            return pd.DataFrame()
+        return annotations.iloc[:, self.tests.index[self.tests["p"].notna()][:_ANNOTATIONS_SHOWN]]
+
+    def strongest(self, cluster: int, most: int, of_annotations: bool = False) -> list[Any]:
+        """The markers that set a cluster apart. Half are what it has more of, if any are."""
+        found = self.traits if of_annotations else self.markers
+        found = found[(found["cluster"] == cluster) & (found["effect"].abs() >= LEAST_EFFECT)]
+        raised = found.index[found["effect"] > 0][: most // 2]
+        kept = raised.append(found.index.drop(raised))[:most]
+        return list(found[found.index.isin(kept)].itertuples())
+
+
+def offered_ks(result: ConsensusResult) -> list[int]:
+    """All of a short range; otherwise the real levels, and the nearest values to the best."""
+    scan = result.k_scan
+    if scan is None:
+        return [result.n_clusters]
+    tried, needed = result.ks, {scan.k, scan.best_k, *scan.other_ks}
+    if len(tried) <= _SHORT_RANGE:
+        return tried
+    is_small = len(result.labels) * scan.best_k <= _SMALL_FIT
+    nearest = sorted(set(tried) - needed - {1}, key=lambda k: (abs(k - scan.best_k), k))
+    room = (_KS_IF_SMALL if is_small else _KS_IF_LARGE) - len(needed)
+    return sorted({*needed, *nearest[: max(room, 0)]})
+
+
+def describe_levels(
+    result: ConsensusResult, features: Table | None, annotations: pd.DataFrame | None
+) -> list[Level]:
+    partitions = result.partitions_at(offered_ks(result))
+    return [
+        _level(result, k, labels.to_numpy(), features, annotations)
+        for k, labels in partitions.items()
+    ]
+
+
+def _level(
+    result: ConsensusResult,
+    k: int,
+    labels: Labels,
+    features: Table | None,
+    annotations: pd.DataFrame | None,
+) -> Level:
+    if k == result.n_clusters:
+        clusters = result.clusters()
+    else:
+        sizes = pd.Series(labels[labels >= 0], name="cluster").value_counts()
+        clusters = sizes.sort_index().to_frame("rows")
+    clusters["share"] = clusters["rows"] / len(labels)
+    clusters["name"] = clusters.index.astype(str)
+    if "label" in clusters:
+        clusters["name"] += [f" ({label})" for label in clusters.pop("label")]
+    clusters = clusters.head(MOST_CLUSTERS)
+
+    tests = differing = None
+    if annotations is not None and k > 1:
+        tests = check_annotations(labels, annotations)
+        tests = tests.sort_values("effect", ascending=False, kind="stable")
+        tests["differs"] = tests["p_adjusted"] < SIGNIFICANT
+        if tests["differs"].any():
+            differing = typed_table(annotations.iloc[:, tests.index[tests["differs"]]])
+    markers, traits = (_markers(labels, table, clusters) for table in (features, differing))
+    return Level(k, labels, _role(result, k), clusters, markers, tests, traits)
+
+
+def _role(result: ConsensusResult, k: int) -> str:
+    scan = result.k_scan
+    if scan is None or k == scan.k:
+        return "chosen"
+    if k == scan.best_k:
+        return "best split"
+    return "also real" if k in scan.other_ks else ""
+
+
+def _markers(labels: Labels, table: Table | None, clusters: pd.DataFrame) -> pd.DataFrame:
+    if table is None:
+        return pd.DataFrame(columns=["cluster", "effect", "place", "value"])
+    top = int(np.clip(_MARKERS_LISTED // len(clusters), 3, _MARKERS_A_CLUSTER))
+    found = placed_markers(labels, table, top)
+    found = found[found["cluster"].isin(clusters.index)]
+    texts = [_in_words(marker) for marker in found.itertuples()]
+    return found.join(pd.DataFrame(texts, found.index, ["direction", "here", "elsewhere"]))
+
+
+def _in_words(marker: Any) -> tuple[str, str, str]:
+    if marker.kind == "word":
+        return "", percent(marker.inside), percent(marker.outside)
+    is_date = isinstance(marker.inside, pd.Timestamp)
+    less, more = ("Earlier", "Later") if is_date else ("Lower", "Higher")
+    return more if marker.effect > 0 else less, *contrast(marker.inside, marker.outside)

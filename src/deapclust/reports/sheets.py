@@ -1,0 +1,124 @@
+"""The report's tables, as cells that show one thing and sort or download as another."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from deapclust.assessment.result import ConsensusResult
+from deapclust.reports.levels import Level
+from deapclust.reports.wording import percent, value_text
+
+MOST_MEMBERS = 200
+_MOST_WORDS = 12
+
+
+class Cell(NamedTuple):
+    text: str
+    number: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    heads: list[str]
+    rows: Sequence[tuple[Cell, ...]]
+
+    def holds_numbers(self, column: int) -> bool:
+        return any(row[column].number is not None for row in self.rows)
+
+
+def cluster_sheet(level: Level) -> Sheet:
+    table = level.clusters.reset_index().rename(columns={"rows": "samples"})
+    if not table["name"].str.isdigit().all():
+        table["cluster"] = table["name"]
+    shown = table.filter(["cluster", "samples", "share", "stability", "confidence"])
+    formats = {"samples": "{:,}".format, "share": percent}
+    return _sheet(shown, formats | {"stability": _two_places, "confidence": _two_places})
+
+
+def marker_sheet(level: Level) -> Sheet:
+    rows = [
+        (
+            _cell(marker.cluster),
+            Cell(marker.feature),
+            _cell(marker.effect, "{:+z.2f}".format),
+            Cell(f"share of {marker.value}" if marker.kind == "word" else marker.statistic),
+            _cell(marker.inside)._replace(text=marker.here),
+            _cell(marker.outside)._replace(text=marker.elsewhere),
+        )
+        for marker in level.markers.itertuples()
+    ]
+    return Sheet(["cluster", "feature", "effect", "figure", "in the cluster", "elsewhere"], rows)
+
+
+def association_sheet(tests: pd.DataFrame) -> Sheet:
+    findings = np.select(
+        [tests["explains"], tests["differs"], tests["p"].notna()],
+        ["largely matches the clusters", "differs between clusters", "no clear difference"],
+        "not tested",
+    )
+    columns = {
+        "annotation": tests["annotation"].astype(str),
+        "finding": findings,
+        "strength": tests["effect"],
+        "adjusted p": tests["p_adjusted"],
+        "test": tests["test"],
+        "samples": tests["rows"],
+    }
+    formats = {"strength": _two_places, "adjusted p": _p_value, "samples": "{:,}".format}
+    return _sheet(pd.DataFrame(columns), formats)
+
+
+def breakdown_sheet(level: Level, column: pd.Series) -> Sheet:
+    """One annotation in each cluster: how many have each word, or the quartiles."""
+    known, clusters = column.notna().to_numpy(), level.clusters.index
+    labels, values = level.labels[known], column[known]
+    if column.dtype.kind in "iufmM" and column.nunique() > _MOST_WORDS:
+        shares = {"lower quartile": 0.25, "median": 0.5, "upper quartile": 0.75}
+        groups = values.groupby(labels)
+        table = pd.DataFrame({name: groups.quantile(share) for name, share in shares.items()})
+        table = table.reindex(clusters)
+    else:
+        codes, words = pd.factorize(values, sort=True)
+        commonest = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:_MOST_WORDS])
+        codes = np.where(np.isin(codes, commonest), codes, len(words))
+        table = pd.crosstab(labels, codes).reindex(clusters, fill_value=0)
+        table.columns = [value_text(words[at], 6) if at < len(words) else "other" for at in table]
+    return _sheet(table.reset_index(allow_duplicates=True), {})
+
+
+def scan_sheet(result: ConsensusResult) -> Sheet:
+    assert result.k_scan is not None
+    table = result.k_scan.table
+    return _sheet(table.reset_index(), dict.fromkeys(table.select_dtypes(float), "{:.3f}".format))
+
+
+def member_sheet(result: ConsensusResult) -> Sheet:
+    members = result.members().sort_values("weight", ascending=False, kind="stable")
+    table = members.head(MOST_MEMBERS).rename(index=str).reset_index()
+    return _sheet(table, dict.fromkeys(members, "{:.3f}".format))
+
+
+def _sheet(table: pd.DataFrame, formats: Mapping[str, Callable[[Any], str]]) -> Sheet:
+    columns = [
+        [_cell(value, formats.get(name, value_text)) for value in column.tolist()]
+        for name, column in table.items()
+    ]
+    return Sheet(list(table.columns), list(zip(*columns, strict=True)))
+
+
+def _cell(value: Any, write: Callable[[Any], str] = value_text) -> Cell:
+    if pd.isna(value):
+        return Cell("")
+    is_number = isinstance(value, int | float | np.number) and not isinstance(value, bool)
+    return Cell(write(value), float(f"{value:.12g}") if is_number and np.isfinite(value) else None)
+
+
+def _two_places(value: float) -> str:
+    return f"{value:z.2f}"
+
+
+def _p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
