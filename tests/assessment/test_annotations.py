@@ -103,3 +103,9 @@ def test_anndata_gets_tests_markers_and_every_k(tmp_path):
     assert loaded.obsm["consensus_partitions"].nunique().to_dict() == {"k3": 3, "k4": 4}
     dc.consensus_anndata(adata, list("abcde"), n_clusters=2)
     assert "consensus_partitions" not in adata.obsm
+
+
+def test_describe_gives_no_p_value_to_a_feature(rng):
+    frame = pd.DataFrame(rng.normal(size=(40, 3)), columns=["a", "b", "age"])
+    result = dc.EnsembleClustering(2, base="published").fit(frame[["a", "b"]]).result_
+    assert result.describe(frame)["p"].isna().tolist() == [True, True, False]

@@ -148,7 +148,7 @@ def test_files_without_ids_are_matched_by_order():
 def test_options_may_name_the_files_columns():
     data, known = "id,v,g\na,1.5,p\nb,2.5,p\n", "id,g,plate,stage\nb,y,1,2\na,x,2,3b\n"
     assert list(joined(data, known, ["g"]).annotations) == ["g", "g (2)", "plate", "stage"]
-    assert list(joined(data, known, drop=["stage"]).annotations) == ["g", "plate"]
+    assert list(joined(data, known, drop=["g,stage"]).annotations) == ["g", "plate"]
     table = joined(data, known, ["plate"], categorical=["plate"])
     assert table.annotations.to_dict("list") == {"plate": ["2", "1"]}
 
@@ -169,3 +169,16 @@ def test_a_repeating_code_is_not_the_id():
     Path("sales.csv").write_text(f"StoreID,buyer,price\n{rows}")
     table = read_table("sales.csv", False, FileFormat(), Roles())
     assert (table.ids.name, list(table.data)) == ("buyer", ["price"])
+
+
+def test_a_column_that_was_clustered_on_gets_no_p_value(cli):
+    run = cli(*CLUSTER, "--describe", "lab", "--annotations", "data.csv")
+    summary = " ".join(run.err.split())
+    assert summary.count("adjusted p") == 1
+    assert "Did not test 'x', 'y', '=z', 'seen'" in summary
+
+
+def test_one_cluster_gives_files_with_nothing_to_tell(cli):
+    run = cli("cluster", "data.csv", "-k", 1, "--describe", "lab", "--markers", "m.csv")
+    assert "Not tested, as there is one cluster" in run.err
+    assert Path("m.csv").read_text().count("\n") == 1

@@ -81,7 +81,7 @@ def consensus_anndata(
         "notes": " ".join(result.notes),
     }
     if annotations.shape[1]:
-        details["annotations"] = check_annotations(result.labels, annotations)
+        details["annotations"] = check_annotations(result.labels, annotations, result.clustered_on)
     if markers is not None:
         details["markers"] = find_markers(result.labels, genes, markers, adata.var_names)
     partitions = result.partitions_at(result.ks, options.get("on_progress")) if all_k else None

@@ -1,5 +1,6 @@
 """Testing the clusters against columns that they were not made from."""
 
+from collections.abc import Collection, Hashable
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,10 @@ ROWS_PER_BATCH = 4
 MOST_CODES = 50
 
 
-def check_annotations(labels: Any, annotations: Any, random_state: Seed = 0) -> pd.DataFrame:
+def check_annotations(
+    labels: Any, annotations: Any, clustered_on: Collection[Hashable] = (), random_state: Seed = 0
+) -> pd.DataFrame:
     """Test whether each annotation differs between the clusters.
-
-    The p-values hold only for columns that were not clustered on.
 
     Parameters
     ----------
@@ -34,6 +35,8 @@ def check_annotations(labels: Any, annotations: Any, random_state: Seed = 0) -> 
         Each row's cluster. Rows with -1 are ignored, as are an annotation's gaps.
     annotations : DataFrame, Series or dict of columns
         Numbers, words and dates. They are matched to a Series of labels by their index.
+    clustered_on : collection of names
+        These are not tested: clusters differ in the columns that made them, even in noise.
     random_state : int or Generator
         For the tests that shuffle, where counts are small.
 
@@ -62,7 +65,10 @@ def check_annotations(labels: Any, annotations: Any, random_state: Seed = 0) -> 
     frame = as_annotations(annotations, index_of(labels))
     rows, _, clusters = clustered_rows(labels, len(frame))
     seed = draw_seed(make_rng(random_state))  # one for all, so that no test depends on another
-    found = [_check(column.iloc[rows], clusters, seed) for _, column in frame.items()]
+    found = [
+        _check(column.iloc[rows], clusters, name in clustered_on, seed)
+        for name, column in frame.items()
+    ]
     table = pd.DataFrame(found, columns=COLUMNS)
     table = table.astype({"effect": float, "p": float, "p_adjusted": float, "explains": bool})
     if (is_tested := table["p"].notna()).any():
@@ -71,7 +77,7 @@ def check_annotations(labels: Any, annotations: Any, random_state: Seed = 0) -> 
     return table
 
 
-def _check(column: pd.Series, clusters: Labels, seed: int) -> dict[str, Any]:
+def _check(column: pd.Series, clusters: Labels, is_feature: bool, seed: int) -> dict[str, Any]:
     """`explains` says, so far, whether it could be a batch at all."""
     clusters = np.unique(clusters[column.notna()], return_inverse=True)[1].astype(np.int32)
     column = column.dropna()
@@ -80,7 +86,9 @@ def _check(column: pd.Series, clusters: Labels, seed: int) -> dict[str, Any]:
     n, k = len(column), int(clusters.max(initial=-1)) + 1
     has_batches = len(levels) <= max(k, n / ROWS_PER_BATCH)
     rng = np.random.default_rng(seed)
-    if len(levels) < 2 or k < 2:
+    if is_feature:
+        found = _untested("clustered on")
+    elif len(levels) < 2 or k < 2:
         found = _untested("one value" if len(levels) == 1 else "one cluster" if n else "no values")
     elif _names_rows(column, kind, len(levels)):
         found = _untested("names the rows")

@@ -75,6 +75,8 @@ class ConsensusResult:
         For features, what repeats the analysis.
     other_ks : OtherKs or None
         What solves the values of k that were tried and not chosen.
+    clustered_on : frozenset of str
+        The names of the columns that the clusters were made from.
     seed : int
         For the repeats.
     genes, scorer
@@ -98,6 +100,7 @@ class ConsensusResult:
     structure: Structure | None = field(default=None, repr=False)
     refitter: Refitter | None = field(default=None, repr=False)
     other_ks: OtherKs | None = field(default=None, repr=False)
+    clustered_on: frozenset[str] = field(default=frozenset(), repr=False)
 
     @property
     def n_clusters(self) -> int:
@@ -275,7 +278,7 @@ class ConsensusResult:
         from deapclust.assessment.annotations import check_annotations  # slow to import
 
         labels = self.labels if self.index is None else pd.Series(self.labels, self.index)
-        return check_annotations(labels, annotations)
+        return check_annotations(labels, annotations, self.clustered_on)
 
     def membership(self, labels: Labels) -> Floats:
         """For new rows, each cluster's share of their votes; the clusters' sizes if there are none.
@@ -322,6 +325,7 @@ class FromFeatures:
     structure: Structure
     refitter: Refitter
     empty_rows: Mask
+    names: Sequence[Hashable]
 
 
 def assess(
@@ -354,6 +358,7 @@ def assess(
         labels = np.where(features.empty_rows, 0, labels)  # the largest cluster is the likeliest
         if k > 1 and not features.structure.is_clear:
             notes = [NO_STRUCTURE, *notes]
+    names = features.names if features else ensemble.names
     reason = [scan.reason] if scan else []
     front = (FrontPoint(number_by_size(one.labels, k), one.fitness.values) for one in found.front)
     return ConsensusResult(
@@ -374,6 +379,7 @@ def assess(
         structure=features.structure if features else None,
         refitter=features.refitter if features else None,
         other_ks=other_ks,
+        clustered_on=frozenset(name for name in names if isinstance(name, str)),
     )
 
 

@@ -20,6 +20,7 @@ from deapclust.cli.explaining import explaining_facts
 from deapclust.cli.progress import Progress, showing_progress
 from deapclust.cli.summary import summarise_consensus
 from deapclust.io.columns import as_words
+from deapclust.io.datasets import CLASS_COLUMN, is_named_dataset
 from deapclust.io.output import SHEET_ROWS, write_whole
 from deapclust.io.roles import Roles
 from deapclust.io.table import Table
@@ -56,11 +57,15 @@ def deliver(
     markers = _write_markers(arguments, table, result, notes)
     if not arguments.quiet:
         with _after_labels(arguments, "the summary"):
-            facts = explaining_facts(result, table, markers, arguments.truth)
+            facts = explaining_facts(result, table, markers, _truth_name(arguments))
             summary = summarise_consensus(result, notes, facts)
         say(arguments, summary)
     _write_all_k(arguments, table, result)
     report()
+
+
+def _truth_name(arguments: Namespace) -> str | None:
+    return arguments.truth or (CLASS_COLUMN if is_named_dataset(arguments.data[0]) else None)
 
 
 def _write_markers(

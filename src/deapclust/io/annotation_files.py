@@ -17,7 +17,7 @@ from deapclust.io.id_matching import comparable, match_row_numbers, match_rows
 from deapclust.io.ids import find_ids, repeats
 from deapclust.io.numbers import is_number
 from deapclust.io.roles import Roles, matches, patterns
-from deapclust.io.sheets import Sheet, empty_rows
+from deapclust.io.sheets import Sheet, empty_rows, numbered_repeats
 from deapclust.io.table import Table
 
 # What pandas and R call a column of row numbers.
@@ -76,16 +76,23 @@ class AnnotationFile:
                 truth = rows_at(whole.take(self.roles.truth, "the truth").astype(object), places)
             chosen = _named(frame, self.roles.columns) or set(frame)
             frame = frame.loc[:, frame.columns.isin(chosen - _named(frame, self.roles.drop))]
+            if (is_feature := frame.columns.isin(table.feature_names)).any():
+                notes.append(
+                    f"Did not test {listing(frame.columns[is_feature])} of the annotations, which "
+                    "the data have too. Name one in --describe to test it and not cluster on it."
+                )
+                frame = frame.loc[:, ~is_feature]
             names = _named(frame, self.roles.categorical)
             used, among_used = np.unique(places, return_inverse=True)
             # A row that the data lack has no say in a column's type.
             typed = type_annotations(frame.iloc[used[used >= 0]], self.conventions, names)
             added = rows_at(typed, among_used - int(used[0] < 0))
-        if table.annotations is not None:
-            own = table.annotations
-            added = added.rename(columns={name: f"{name} (2)" for name in own})
-            added = pd.concat([own, added], axis=1)
+        if (own := table.annotations) is not None:
+            copies = [name for name in own if name in added and _are_same(own[name], added[name])]
+            added = pd.concat([own, added.drop(columns=copies)], axis=1)
+        added.columns = numbered_repeats(added.columns)
         notes += [f"{self.source}: {note}" for note in self.sheet.notes]
+        added = added if added.shape[1] else None
         return replace(table, annotations=added, truth=truth, notes=(*table.notes, *notes))
 
     def _matched(self, table: Table) -> tuple[pd.DataFrame, Ints, list[str]]:
@@ -151,6 +158,10 @@ class AnnotationFile:
                 "the same name in both files"
             )
         return best[0]
+
+
+def _are_same(one: pd.Series, other: pd.Series) -> bool:
+    return bool(one.astype(object).equals(other.astype(object)))
 
 
 def _named(frame: pd.DataFrame, entries: Sequence[str]) -> set[str]:

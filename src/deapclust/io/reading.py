@@ -18,7 +18,7 @@ from deapclust.io.ids import find_ids, repeats
 from deapclust.io.labels import clean_labels
 from deapclust.io.long_tables import find_long_columns, widen
 from deapclust.io.roles import Roles, matches, matching, patterns
-from deapclust.io.sheets import Sheet, empty_rows
+from deapclust.io.sheets import Sheet, empty_rows, numbered_repeats
 from deapclust.io.table import Table, feature_table, type_features
 from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
@@ -103,7 +103,7 @@ def decide(
     else:
         row_ids = frame.index if ids is None else ids
         table = type_features(frame, id_like, usual, row_ids, categorical, roles.matrix)
-        table.data.columns = _numbered_repeats(table.data.columns)
+        table.data.columns = numbered_repeats(table.data.columns)
     notes = (*sheet.notes, *table.notes)
     return replace(table, ids=ids, truth=truth, notes=notes, annotations=annotations)
 
@@ -115,7 +115,7 @@ def _annotations(
         return None
     frame = sheet.frame.loc[:, sheet.frame.columns.isin(names)]
     typed = type_annotations(frame, usual, categorical).reset_index(drop=True)
-    return typed.set_axis(_numbered_repeats(typed.columns), axis=1)
+    return typed.set_axis(numbered_repeats(typed.columns), axis=1)
 
 
 def finished(table: Table, holds_labels: bool, roles: Roles) -> Table:
@@ -199,9 +199,3 @@ def _select(frame: pd.DataFrame, chosen: set[str], dropped: set[str]) -> pd.Data
         if not isinstance(cell, Hashable):
             raise InputError(f"column {name!r} holds lists or records; leave it out with --drop")
     return frame if kept.all() else frame.loc[:, kept]
-
-
-def _numbered_repeats(names: pd.Index) -> list[str]:
-    """Tell apart columns with one name, such as a gene's two probes."""
-    repeats = names.to_series().groupby(level=0).cumcount()
-    return [f"{name} ({before + 1})" if before else name for name, before in repeats.items()]

@@ -93,3 +93,9 @@ def empty_rows(frame: pd.DataFrame) -> Any:
 
 def describe_cell(name: Hashable, row: Hashable) -> str:
     return f"row {row}, column {name!r}"
+
+
+def numbered_repeats(names: pd.Index) -> list[str]:
+    """Tell apart columns with one name, such as a gene's two probes."""
+    repeats = names.to_series().groupby(level=0).cumcount()
+    return [f"{name} ({before + 1})" if before else name for name, before in repeats.items()]
