@@ -182,3 +182,8 @@ def test_one_cluster_gives_files_with_nothing_to_tell(cli):
     run = cli("cluster", "data.csv", "-k", 1, "--describe", "lab", "--markers", "m.csv")
     assert "Not tested, as there is one cluster" in run.err
     assert Path("m.csv").read_text().count("\n") == 1
+
+
+def test_a_match_on_few_rows_is_neither_a_batch_nor_passed_over(cli):
+    Path("few.csv").write_text("a,b,lab\n" + "0,0,x\n" * 3 + "1,1,y\n" * 3)
+    assert "seem to follow 'lab'" in cli("combine", "few.csv", "-k", 2, "--describe", "lab").err

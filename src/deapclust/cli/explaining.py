@@ -71,7 +71,13 @@ def _findings(
             )
     if len(more := linked["annotation"].iloc[_ANNOTATIONS_SHOWN:]):
         yield f"The clusters also differ in {listing(more)}."
-    if len(unlinked := found["annotation"][found["p_adjusted"] >= tests.SIGNIFICANT]):
-        yield f"No evidence that the clusters differ in {listing(unlinked)}."
+    unproven = found[found["p_adjusted"] >= tests.SIGNIFICANT]
+    is_large = unproven["effect"] >= tests.LARGE_EFFECT
+    if is_large.any():
+        names = listing(unproven["annotation"][is_large])
+        yield f"The clusters seem to follow {names}, but the rows are too few to rule out chance."
+    if not is_large.all():
+        names = listing(unproven["annotation"][~is_large])
+        yield f"No evidence that the clusters differ in {names}."
     for test, untested in found[found["p"].isna()].groupby("test"):
         yield f"Did not test {listing(untested['annotation'])} ({test.removeprefix('none: ')})."
