@@ -131,6 +131,7 @@ def test_a_file_is_joined_on_its_ids(ids, known, expected):
         ("id,v\na,1.5\nb,2.5\n", "id,g\nc,x\nd,y\n", "no column holds the data's ids"),
         ("id,v\na,1.5\nb,2.5\n", "id\na\nb\n", "no annotations"),
         ("id,v\na,1.5\nb,2.5\n", "left,right\na,b\nb,a\n", "could each be the ids"),
+        ("id,v\n1,1.5\n2,2.5\n", ",g\n0,x\n1,y\n", "no column holds the data's ids"),
         ("u,v\n0.5,1.5\n1,2.5\n", "id,g\na,x\nb,x\n", "the data have no ids"),
         ("u,v\n0.5,1.5\n1,2.5\n", "g\nx\nx\ny\n", "has 3 rows and the data have 2"),
     ],

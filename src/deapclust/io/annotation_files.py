@@ -141,7 +141,8 @@ class AnnotationFile:
         if all(is_number(str(one)) for one in ids.iloc[:100]):  # an age may equal an id by chance
             places = [at for at in places if names[at] in self._id_like()]
             if not _UNNAMED.fullmatch(str(ids.name)):  # and so may a row's number
-                places = [at for at in places if not _UNNAMED.fullmatch(names[at])] or places
+                named = [at for at in places if not _UNNAMED.fullmatch(names[at])]
+                places = named or [at for at in places if _may_name(frame.iloc[:, at], ids)]
         counts = {at: _count_found(ids, frame.iloc[:, at]) for at in places}
         best = [at for at, count in counts.items() if count == max(counts.values()) and count]
         if not best:
@@ -171,6 +172,13 @@ def _named(frame: pd.DataFrame, entries: Sequence[str]) -> set[str]:
 def _count_found(ids: pd.Series, column: pd.Series) -> int:
     wanted, own, _ = comparable(ids.iloc[:: max(1, len(ids) // 5000)], column)
     return int(wanted.dropna().isin(own).sum())
+
+
+def _may_name(column: pd.Series, ids: pd.Series) -> bool:
+    """A column that only counts its rows stands for the ids if it holds them all."""
+    wanted, own, _ = comparable(ids, column)
+    counts = (pd.RangeIndex(start, start + len(own)).astype(str) for start in (0, 1))
+    return bool(wanted.isin(own).all() or not any(map(own.equals, counts)))
 
 
 def _renumbered(own_ids: pd.Series, ids: pd.Series) -> pd.Series:
