@@ -7,6 +7,8 @@ import numpy as np
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.compiling import inner_kernel, kernel
 
+BLOCK = 128  # rows that are assigned at once
+
 
 class Clusters(NamedTuple):
     labels: Labels
@@ -51,15 +53,46 @@ def _two_nearest(squares: Floats) -> tuple[int, float, float]:
     return nearest, first, second
 
 
+@inner_kernel
+def _assign_block(
+    points: Floats,
+    centroids: Floats,
+    labels: Labels,
+    first: Floats,
+    second: Floats,
+    columns: Floats,
+    squares: Floats,
+) -> None:
+    """The inner loops run along the rows, and are vectorised however few the clusters."""
+    for row in range(len(points)):
+        labels[row], first[row], second[row], squares[row] = 0, np.inf, np.inf, 0.0
+        for feature in range(len(columns)):
+            columns[feature, row] = points[row, feature]
+    for cluster in range(len(centroids)):
+        for feature in range(len(columns)):
+            centre = centroids[cluster, feature]
+            for row in range(len(points)):
+                gap = columns[feature, row] - centre
+                squares[row] += gap * gap
+        for row in range(len(points)):
+            square, least, label = squares[row], first[row], labels[row]
+            labels[row] = cluster if square < least else label
+            second[row] = min(second[row], max(square, least))
+            first[row], squares[row] = min(least, square), 0.0
+
+
 @kernel
 def assign(points: Floats, centroids: Floats) -> tuple[Labels, Floats, Floats]:
     """Each row's nearest centroid, and its squared distances to the nearest two."""
-    centres, squares = centroids.T.copy(), np.empty(len(centroids))
-    labels = np.empty(len(points), np.int32)
-    first, second = np.empty(len(points)), np.empty(len(points))
-    for row in range(len(points)):
-        _squares(points, row, centres, squares)
-        labels[row], first[row], second[row] = _two_nearest(squares)
+    n_rows, n_features = points.shape
+    labels, first, second = np.empty(n_rows, np.int32), np.empty(n_rows), np.empty(n_rows)
+    # Padded, since features a power of two apart would compete for the same cache lines.
+    columns, squares = np.empty((n_features, BLOCK + 8)), np.empty(BLOCK)
+    for start in range(0, n_rows, BLOCK):
+        block = slice(start, start + BLOCK)
+        _assign_block(
+            points[block], centroids, labels[block], first[block], second[block], columns, squares
+        )
     return labels, first, second
 
 
@@ -145,7 +178,9 @@ def _hartigan_pass(
     points: Floats, weights: Floats, state: Clusters, bounds: Bounds
 ) -> tuple[int, int]:
     """Move rows where that lowers the sum of squares once both centres have followed."""
-    squares, lightest = np.empty(len(state.masses)), state.masses.min()
+    squares, lightest = np.empty(len(state.masses)), np.inf
+    for mass in state.masses:  # `.min()` takes half a second to compile
+        lightest = min(lightest, mass)
     n_moved = n_scanned = 0
     for row in range(len(points)):
         own, weight = state.labels[row], weights[row]
@@ -212,7 +247,7 @@ def converge(
     return labels, n_scanned
 
 
-@kernel
+@inner_kernel
 def _fill_empty(points: Floats, weights: Floats, state: Clusters, bounds: Bounds) -> None:
     """Give each empty cluster the row that is farthest from its centre."""
     for cluster in range(len(state.sizes)):
