@@ -25,8 +25,8 @@ def make_kmeans_toolbox(
     """Build a toolbox whose individuals are partitions of X, scored by their sum of squares.
 
     It registers `population`, `individual`, `clone`, `evaluate`, `mate`, `mutate`, `select`,
-    `survive`, `improve`, `refine`, `repair`, `perturb`, `breathe`, `lloyd` and `march`. The genes
-    are the distinct rows in the input's order; `labels` has an entry for every row.
+    `survive`, `improve`, `refine`, `repair`, `perturb`, `breathe`, `swap`, `lloyd` and `march`. The
+    genes are the distinct rows in the input's order; `labels` has an entry for every row.
 
     Parameters
     ----------
@@ -77,6 +77,7 @@ def toolbox_for(problem: KMeansObjective, operators: str, random_state: Seed) ->
         "mate": ops.matching_crossover,
         "mutate": ops.relocation_mutation,
         "breathe": ops.breathing_mutation,
+        "swap": ops.swap_search,
     }.items():
         toolbox.register(name, operator, problem=problem, rng=rng)
     toolbox.register("improve", ops.lloyd_hartigan_search, problem=problem)

@@ -1,4 +1,4 @@
-"""The memetic k-means: the ideas of breathing k-means, then those of HG-means."""
+"""The memetic k-means: a swap search, then the ideas of HG-means and of breathing k-means."""
 
 from typing import Unpack
 
@@ -20,11 +20,12 @@ def memetic(
     patience: int = 3,
     **options: Unpack[RunOptions],
 ) -> Outcome:
-    """Let each founder breathe until that stops helping; then cross, relocate and improve.
+    """Let each founder swap until that stops helping; then cross, relocate, breathe and improve.
 
     Founders mature one an iteration, so a short budget goes into one good solution.
 
-    To breathe is to add centroids where the error is large, and then drop the least useful.
+    To swap is to move a centroid to where the error is large, if that helps. To breathe is to add
+    centroids there, and then drop the least useful.
 
     Parameters
     ----------
@@ -39,7 +40,7 @@ def memetic(
     breathing : float, default=0.3
         The chance that a child breathes.
     patience : int, default=3
-        The fruitless breaths in a row that end a founder's maturing.
+        The fruitless rounds of swaps in a row that end a founder's maturing.
     **options
         `stop`, `halloffame`, `stats`, `callbacks`, `rng` and `checkpoint`, as for `Run`.
 
@@ -83,11 +84,11 @@ def next_founder(founders: Population, matured: Population, run: Run) -> Populat
 
 
 def mature(founder: Individual, patience: int, run: Run) -> Individual:
-    """Breathe until `patience` breaths in a row have gained next to nothing."""
+    """Swap until `patience` rounds in a row have gained next to nothing."""
     failures = 0
     while failures < patience:
         failures += 1
-        for child in run.develop([vary(run.toolbox.breathe, run.toolbox.clone(founder))]):
+        for child in run.develop([vary(run.toolbox.swap, run.toolbox.clone(founder))]):
             if child.fitness > founder.fitness:
                 if child.fitness.values[0] < founder.fitness.values[0] * (1 - 1e-4):
                     failures = 0
@@ -97,10 +98,12 @@ def mature(founder: Individual, patience: int, run: Run) -> Individual:
 
 MEMETIC = Algorithm(
     memetic,
-    Needs(effort=5e9, slots=("mate", "mutate", "breathe", "survive")),
+    Needs(effort=5e9, slots=("mate", "mutate", "breathe", "swap", "survive")),
     stagnation=stagnation_limit(20, memetic=40),
     crossover=chance("a couple is crossed", tuning=(0.5, 1)),
     mutation=chance("a child has a centroid relocated", tuning=(0.1, 1)),
     breathing=chance("a child breathes", tuning=(0, 1)),
-    patience=Parameter("fruitless breaths that end a founder's maturing", 0, 1000, tuning=(0, 8)),
+    patience=Parameter(
+        "fruitless rounds of swaps that end a founder's maturing", 0, 1000, tuning=(0, 8)
+    ),
 )

@@ -21,6 +21,7 @@ from deapclust.custom_operators.kmeans.centroids import (
     relocation_mutation,
     spread_population,
 )
+from deapclust.custom_operators.kmeans.swaps import swap_search
 from deapclust.custom_operators.local_search import full_local_search, one_pass_local_search
 from deapclust.custom_operators.mutation import (
     merge_split_mutation,
@@ -76,6 +77,7 @@ __all__ = [
     "select_tournament",
     "shake_mutation",
     "spread_population",
+    "swap_search",
     "two_point_crossover",
     "update_trails",
 ]

@@ -69,6 +69,14 @@ class KMeansObjective(Metered):
         twin.row_of = spread(np.argsort(order).astype(np.int32), self.row_of)
         return twin
 
+    def sample(self, rows: Ints, weights: Floats) -> Self:
+        """The problem of only these points, with these weights and a meter of its own."""
+        twin = copy(self)
+        twin.points, twin.meter = self.points[rows], Meter()
+        twin.weights = twin._row_weights = weights
+        twin.row_of = np.arange(len(rows), dtype=np.int32)
+        return twin
+
     def uncollapsed(self) -> "KMeansObjective":
         """The same problem with a point for each row that has weight, and the same meter."""
         return self._uncollapsed
@@ -99,6 +107,10 @@ class KMeansObjective(Metered):
         centroids: Floats = self.means(genes[None])[0][0]
         return centroids
 
+    def errors(self, genes: Labels, centroids: Floats) -> Floats:
+        """Each point's weighted squared distance from its centroid."""
+        return _errors(self.points, self.weights, genes, centroids)
+
     def means(self, colony: Labels) -> tuple[Floats, Floats]:
         """For each row of `colony`, which holds genes: the centroids, and the clusters' weights."""
         return kernels.means(self.points, self.weights, colony, self.n_clusters)
@@ -108,6 +120,17 @@ class KMeansObjective(Metered):
         centroids, masses = self.means(colony)
         totals = kernels.sums_of_squares(self.points, self.weights, colony, centroids)
         return totals * self.unit**2, masses.min(axis=1)
+
+
+@kernel
+def _errors(points: Floats, weights: Floats, genes: Labels, centroids: Floats) -> Floats:
+    errors = np.empty(len(points))
+    for row in range(len(points)):
+        gene, square = np.uint32(genes[row]), 0.0
+        for feature in range(points.shape[1]):
+            square += (points[row, feature] - centroids[gene, feature]) ** 2
+        errors[row] = weights[row] * square
+    return errors
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from deapclust._base.arrays import Floats, Labels, sum_by
+from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust.custom_operators.kmeans.lloyd import assign, converge, spread_out
 from deapclust.custom_operators.repair import fill_small_clusters
 from deapclust.objectives.kmeans import KMeansObjective
@@ -59,7 +59,7 @@ def forgy_population(
         New, unevaluated individuals with exactly k clusters.
     """
     draws = (rng.choice(len(problem.points), problem.n_clusters, replace=False) for _ in range(n))
-    return [_around(problem.points[rows], problem) for rows in draws]
+    return [individual_around(problem.points[rows], problem) for rows in draws]
 
 
 def spread_population(
@@ -86,7 +86,7 @@ def spread_population(
     squares = np.full(len(problem.points), far)
     uniform = rng.random((n, problem.n_clusters))
     draws = (spread_out(columns, problem.weights, squares.copy(), own) for own in uniform)
-    return [_around(problem.points[rows], problem) for rows in draws]
+    return [individual_around(problem.points[rows], problem) for rows in draws]
 
 
 @for_any_class("first", "second")
@@ -244,13 +244,18 @@ def _far_rows(
     problem: KMeansObjective,
     rng: np.random.Generator,
 ) -> Floats:
-    offsets = problem.points - centroids.take(individual.genes, axis=0)
-    errors = np.cumsum(problem.weights * np.einsum("rf,rf->r", offsets, offsets))
-    rows: Floats = problem.points[np.searchsorted(errors, rng.random(n) * errors[-1])]
-    return rows
+    return problem.points[draw_by(problem.errors(individual.genes, centroids), n, rng)]
 
 
-def _around(centroids: Floats, problem: KMeansObjective) -> Individual:
+def draw_by(odds: Floats, n: int, rng: np.random.Generator) -> Ints:
+    """Places in `odds`, drawn in proportion to them. If all are 0, the first."""
+    ends = np.cumsum(odds)
+    places: Ints = np.searchsorted(ends, rng.random(n) * ends[-1])
+    return places
+
+
+def individual_around(centroids: Floats, problem: KMeansObjective) -> Individual:
+    """Each row goes to the nearest of `centroids`, which become the means."""
     return problem.individual(_converge(centroids, problem, 0, hartigan=False))
 
 
