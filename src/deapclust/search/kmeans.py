@@ -11,9 +11,11 @@ from deapclust._base.interrupts import interruptible
 from deapclust._base.limits import check_population, check_row_table
 from deapclust.adapters.kmeans_toolbox import make_kmeans_objective, toolbox_for
 from deapclust.algorithms import Algorithm
+from deapclust.algorithms.memetic import memetic
 from deapclust.algorithms.registry import KMEANS_ALGORITHMS
 from deapclust.algorithms.run import Callback
 from deapclust.partitions.alignment import number_by_size
+from deapclust.search.kmeans_pilot import founders_agree, gains_are_slight, is_long, pilot
 from deapclust.search.method import Method
 from deapclust.search.problem import Problem, Result
 
@@ -66,6 +68,13 @@ class KMeansProblem(Problem):
             check_row_table(len(objective.points), k)
         if method.stop is None and (effort := method.algorithm.needs.effort):
             budget = budget.within(effort, objective.points.shape, k)
+        if method.algorithm.function is memetic and method.budget.is_default:
+            callbacks = [*callbacks, founders_agree]
+            if is_long(problem):
+                founders, budget = pilot(problem, method, budget, toolbox.rng)
+                toolbox.register("population", lambda _: founders)
+                method = method.with_params({"patience": 0})  # they have matured
+                callbacks.append(gains_are_slight)
         (best, *_), logbook = method.run(toolbox, budget, callbacks)
         genes = number_by_size(best.genes, k, objective.weights)
         return Result(objective.individual(genes), best.fitness.values[0], objective, logbook)
