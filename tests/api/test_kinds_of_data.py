@@ -78,7 +78,7 @@ def test_the_default_finds_the_classes_and_predicts_them(make, rng):
     X, truth = make(rng)
     model = EnsembleClustering(len(set(truth))).fit(X)
     assert adjusted_rand_score(truth, model.labels_[: len(truth)]) > 0.95
-    assert np.mean(model.predict(X) == model.labels_) > 0.98
+    assert np.array_equal(model.predict(X), model.labels_)
 
 
 @pytest.mark.parametrize("n_features", [4, 300])

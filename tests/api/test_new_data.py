@@ -11,7 +11,7 @@ from sklearn.datasets import make_blobs
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from deapclust import EnsembleClustering, InputError, consensus_anndata
+from deapclust import EnsembleClustering, InputError, StrangeRowsWarning, consensus_anndata
 from tests.helpers import planted, same_partition
 
 X, TRUTH = make_blobs(180, 4, centers=3, cluster_std=0.5, random_state=1)
@@ -30,7 +30,8 @@ def test_predicts_in_a_pickled_pipeline(base):
 def test_new_rows_may_have_gaps_and_unseen_words():
     frame = pd.DataFrame(X).rename(columns=str).assign(tag=np.array(["x", "y", "z"])[TRUTH])
     model = EnsembleClustering(3).fit(frame)
-    assert np.array_equal(model.predict(frame.assign(tag="new")), model.labels_)
+    with pytest.warns(StrangeRowsWarning, match="unknown words in 'tag'"):
+        assert np.array_equal(model.predict(frame.assign(tag="new")), model.labels_)
     assert model.predict(frame[:1].assign(tag=None))[0] == model.labels_[0]
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 from scipy.stats import chi2_contingency, rankdata
-from sklearn.preprocessing import minmax_scale
+from sklearn.preprocessing import QuantileTransformer, minmax_scale, normalize
 
 from deapclust import InputError
 from deapclust.generation.association import associations
@@ -104,3 +104,21 @@ def test_a_gap_is_filled_from_similar_rows(rng):
     features = view_of(frame).features
     assert features[98, 1] > 10
     assert features[99, 2] == pytest.approx(features[90, 2])
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_a_few_top_features_of_counts_keep_tf_idf(form, rng):
+    counts = rng.poisson(0.2, (60, 80))
+    view = view_of(form(counts), top_features=20)
+    kept = counts[:, view.inputs]
+    expected = normalize(np.log1p(kept) * np.log(61 / (kept > 0).sum(axis=0)))
+    assert csr_array(view.features).toarray() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_ranks_of_new_rows_are_scikit_learns_and_may_be_negative(form, rng):
+    X, new = rng.poisson(1.0, (2, 50, 3)) * np.array([1.0, 1.5])[:, None, None]
+    coder = view_of(form(X), "rank").coder
+    expected = QuantileTransformer(n_quantiles=50).fit(X).transform(new)
+    assert csr_array(coder(form(new))).toarray() == pytest.approx(expected)
+    assert coder(form(-new)).sum() == 0

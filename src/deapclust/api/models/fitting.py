@@ -34,6 +34,8 @@ SAFE_MARGIN = 1e-3
 # A row is remote beyond the training rows' 99th percentile, plus this multiple of the way there
 # from their median; and never within this many radii.
 REMOTE_MARGIN, LEAST_REMOTE = 1.0, 1.25
+# Few rows show little of the tails, so the multiple grows by this over their number.
+SHORT_TABLE = 50
 # New words are to be expected in a column if over this share of its cells hold a word met once.
 USUAL_NEW_WORDS = 0.01
 # Ranks are kept as one quantile for this many rows, within bounds.
@@ -56,7 +58,8 @@ def fit_model(table: Table, found: Clustered, width: int | None = None) -> tuple
         rule = fit_rule(points, labels[rows], k, prototypes, space.axes is not None)
     ranges = fit_ranges(*_judged_sample(cells.values[rows], labels[rows], columns))
     usual, high = np.quantile(remoteness, [0.5, 0.99], method="lower")
-    most_remoteness = max(float(high + REMOTE_MARGIN * (high - usual)), LEAST_REMOTE)
+    margin = REMOTE_MARGIN + SHORT_TABLE / len(rows)
+    most_remoteness = max(float(high + margin * (high - usual)), LEAST_REMOTE)
 
     # The salt differs between models, and the same data and seed still give the same file.
     salt = blake2b(prototypes.points.tobytes(), digest_size=16).digest()

@@ -17,13 +17,15 @@ from deapclust.api.models.ranges import Ranges, has_own_ranges, judged
 from deapclust.api.models.rule import Rule
 from deapclust.api.models.space import Space
 from deapclust.generation.coders import Coder
+from deapclust.generation.feature_space import spread_of_rows
 
 # Why a row is unlike the training rows. Of several reasons, the highest is told.
 ORDINARY, REMOTE, NEW_WORDS, OUT_OF_RANGE, EMPTY = range(5)
 NO_COLUMN = -1
 # The weight that a strange row's shares keep beside even ones: enough to name a cluster.
 STRANGE_TRUST = 0.01
-_CELLS_AT_ONCE, _MOST_ROWS_AT_ONCE = 4_000_000, 2000
+_ROWS_TO_JUDGE = 500
+_CELLS_AT_ONCE, _MOST_ROWS_AT_ONCE = 4_000_000, 500
 
 
 @dataclass(eq=False)
@@ -198,13 +200,14 @@ class Model:
 
     def _spread_shift(self, values: Any, placed: Placed, is_new: Mask) -> None:
         """If a column is off as a whole, so are its values that fall in range."""
-        is_off = np.isin(placed.reasons, [OUT_OF_RANGE, REMOTE]) & (placed.culprits != NO_COLUMN)
-        if is_off.any() and has_own_ranges(values):
-            values = judged(values)
-            column = self.ranges.shifted_column(values, placed.culprits[is_off])
-            if column is not None:
-                rows = is_new & (np.abs(values[:, column]) > 0)
-                placed.reasons[rows], placed.culprits[rows] = OUT_OF_RANGE, column
+        if not (is_new.any() and has_own_ranges(values)):
+            return
+        sample = spread_of_rows(np.flatnonzero(is_new), _ROWS_TO_JUDGE)
+        blamed = np.where(placed.reasons == REMOTE, placed.culprits, NO_COLUMN)[sample]
+        column = self.ranges.shifted_column(judged(values[sample]), blamed)
+        if column is not None:
+            rows = is_new & (np.abs(judged(values[:, [column]])[:, 0]) > 0)
+            placed.reasons[rows], placed.culprits[rows] = OUT_OF_RANGE, column
 
 
 def row_blocks(values: Any) -> Iterator[slice]:

@@ -34,7 +34,8 @@ class Prototypes:
 
     def remoteness(self, squares: Floats, residuals: Floats) -> Floats:
         """How many radii each row lies from the prototype for which that is least."""
-        ratios = (squares + residuals[:, None]) / self.squared_radii
+        ratios = squares + residuals[:, None]
+        ratios /= self.squared_radii
         remoteness: Floats = np.sqrt(ratios.min(axis=1))
         return remoteness
 

@@ -14,9 +14,13 @@ TRIMMED = 0.002
 # A value is off if its excess is above this, and above this multiple of the training rows' 99th
 # percentile. So a table with long tails, or with many columns, is allowed more.
 LEAST_EXCESS, MARGIN = 0.6, 2.0
+# Few rows show little of the tails, so the limit grows by this share over their number.
+SHORT_TABLE = 30
 # A whole column is off if this many values are, and this share; and if this share of all are on
 # one side of the median. The other values are then in range only by chance.
 SHIFT_ROWS, SHIFT_SHARE, SHIFT_SIDE = 5, 0.25, 0.9
+# For that count, this excess is enough however many columns there are.
+SHIFT_EXCESS = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +49,17 @@ class Ranges:
             )
         return excess
 
-    def shifted_column(self, values: Floats, off_columns: Ints) -> int | None:
-        """The column in which these rows as a whole are off, as in another unit, if any."""
-        columns, counts = np.unique(off_columns, return_counts=True)
+    def shifted_column(self, values: Floats, blamed: Ints) -> int | None:
+        """The column in which these rows as a whole are off, as in another unit, if any.
+
+        `blamed` has, for each row, a column that is off for another reason, or -1.
+        """
+        is_off = self.excess(values) > min(self.limit, SHIFT_EXCESS)
+        is_off[blamed >= 0, blamed[blamed >= 0]] = True
+        counts = is_off.sum(axis=0)
         if counts.max(initial=0) < SHIFT_ROWS:
             return None
-        column = int(columns[counts.argmax()])
+        column = int(counts.argmax())
         found = values[:, column]
         found = found[np.abs(found) > 0]  # zero is the same in any unit
         above = (found > self.median[column]).sum()
@@ -83,7 +92,9 @@ def fit_ranges(values: Floats, labels: Labels, is_word: Mask) -> Ranges:
         each[is_word] = np.nan
     worst = Ranges(low, median, high, 0).excess(values).max(axis=1, initial=0)
     usual = float(np.quantile(worst, 0.99, method="lower"))
-    return Ranges(low, median, high, max(LEAST_EXCESS, MARGIN * usual))
+    return Ranges(
+        low, median, high, max(LEAST_EXCESS, MARGIN * usual) * (1 + SHORT_TABLE / len(values))
+    )
 
 
 def _quantiles(values: Floats, levels: list[float]) -> Floats:

@@ -7,7 +7,6 @@ dimensions, and a Gaussian for each cluster tells a tight cluster from a loose o
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from deapclust._base.arrays import Floats, Labels
@@ -39,7 +38,9 @@ class Rule:
         return shares
 
     def terms(self, points: Floats, squares: Floats) -> Floats:
-        distances = np.sqrt(squares + self._width) / self.unit
+        distances = squares + self._width
+        np.sqrt(distances, out=distances)
+        distances /= self.unit
         terms = [distances, points / self.unit, np.ones((len(points), 1)), self._vote(squares)]
         if self.gaussians:
             densities = self.gaussians.log_densities(np.ascontiguousarray(points.T))
@@ -48,12 +49,11 @@ class Rule:
 
     def _vote(self, squares: Floats) -> Floats:
         """It serves clusters that are close beside others that are very far."""
-        clusters = self.prototypes.clusters
-        cells = np.ones(len(clusters)), (np.arange(len(clusters)), clusters)
-        of_cluster = csr_array(cells, (len(clusters), self.n_clusters))
-        nearness = (squares.min(axis=1, keepdims=True) - squares) / self._width
-        # The floor spares `exp` its slow path for results near zero.
-        votes: Floats = np.exp(np.maximum(nearness, -50)) @ of_cluster
+        nearness = squares - squares.min(axis=1, keepdims=True)
+        nearness /= -self._width
+        np.maximum(nearness, -50, out=nearness)  # `exp` is slow where it underflows
+        of_cluster = self.prototypes.clusters[:, None] == np.arange(self.n_clusters)
+        votes: Floats = np.exp(nearness, out=nearness) @ of_cluster.astype(np.float64)
         votes /= votes.sum(axis=1, keepdims=True)
         return votes
 
