@@ -126,6 +126,17 @@ def test_tiny_tables_get_a_report(X, k):
     assert model.result_.verdict in consensus_page(model.result_, X, model.embed(X))
 
 
+def test_a_k_that_cannot_be_solved_is_left_out(monkeypatch):
+    def refuse(self, k):
+        raise InputError("no such partition")
+
+    result = consensus(LABELS, [3, 4])
+    monkeypatch.setattr("deapclust.assessment.every_k.OtherKs._solve", refuse)
+    page = consensus_page(result)
+    assert "leaves out k = 4: no such partition" in page
+    assert "<nav" not in page
+
+
 def test_a_front_is_drawn():
     result = consensus(LABELS, 3, algorithm="nsga2")
     assert "The Pareto front" in consensus_page(result)

@@ -41,12 +41,17 @@ def test_profiles_show_each_clusters_distance_from_the_mean(rng):
     assert np.asarray(ax.images[0].get_array())[0] == pytest.approx(expected)
 
 
+def test_one_cluster_has_no_profile(rng):
+    ax = plots.plot_profiles(consensus(LABELS, 1), rng.normal(size=(90, 2)), new_figure()[1][0])
+    assert ax.get_title() == "no column sets a cluster apart"
+
+
 def test_a_tiny_cluster_does_not_crowd_the_others_out_of_the_profiles(rng):
     groups = np.repeat([0, 1, 2], [40, 30, 1])
     genes = rng.normal(size=(71, 300)) + np.diag([2, 2, 30])[groups].repeat(100, axis=1)
     result = consensus(np.column_stack([groups] * 3), 3)
     ax = plots.plot_profiles(result, genes, new_figure()[1][0])
-    owners = [int(text.get_text()) // 100 for text in ax.get_yticklabels()]
+    owners = [int(text.get_text().removeprefix("column ")) // 100 for text in ax.get_yticklabels()]
     assert len(owners) == 20
     assert owners.count(2) <= 7
 

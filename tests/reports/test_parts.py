@@ -66,7 +66,7 @@ def test_the_heatmaps_cells_belong_to_their_samples(result, rng):
     genes = rng.normal(size=(8002, 3)) + 9 * np.eye(3)[GROUPS]
     features = typed_table(genes, ["a", "b", "c"])
     known = as_annotations({"site": np.where(GROUPS == 1, "x", "y")}, None)
-    (level,) = describe_levels(result, features, known)
+    (level,) = describe_levels(result, result.partitions, features, known)
     found = make_heatmap(level, features, known, np.arange(8002))
     groups, lines = GROUPS[found.rows], {line.name: line for line in found.lines}
     assert list(lines) == ["cluster", "site", "", "a", "b", "c"]

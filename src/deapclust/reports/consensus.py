@@ -227,7 +227,8 @@ def plot_profiles(result: ConsensusResult, data: Any, ax: Any = None) -> Any:
     table = typed_table(data)
     markers = in_turns(placed_markers(result.labels, table, MARKERS_PLOTTED), MARKERS_PLOTTED)
     if markers.empty:
-        raise InputError("no column sets clusters apart: there is one cluster, or none varies")
+        ax.set(title="no column sets a cluster apart", xticks=[], yticks=[])
+        return ax
     rows = np.flatnonzero(result.labels >= 0)
     values = marker_values(markers, table, rows)
     scores = (values - values.mean()) / values.std()

@@ -18,7 +18,7 @@ from deapclust.reports import sheets
 from deapclust.reports.colours import cluster_colour
 from deapclust.reports.front import plot_pareto_front
 from deapclust.reports.heatmap import make_heatmap
-from deapclust.reports.levels import describe_levels
+from deapclust.reports.levels import describe_levels, solve_offered
 from deapclust.reports.maps import make_map
 from deapclust.reports.page import render_page
 from deapclust.reports.paths import without_folders
@@ -84,10 +84,11 @@ def consensus_page(
     id_name, ids = _row_names(result, ids)
     given = {"data": features and features.data, "X": X, "ids": ids, "annotations": annotations}
     _check_lengths(len(result.labels), given)
-    command, notes = without_folders(command or "", result.notes)
 
-    levels = describe_levels(result, features, annotations)
-    labels = ids if id_name != "row" else np.char.add("row ", ids.astype(str))
+    partitions, unsolved = solve_offered(result)
+    levels = describe_levels(result, partitions, features, annotations)
+    command, notes = without_folders(command or "", [*result.notes, *unsolved])
+    row_names = ids if id_name != "row" else np.char.add("row ", ids.astype(str))
     scripts = [charts.library_script(), _asset("consensus.js")]
     page = render_page(
         "consensus.html",
@@ -98,10 +99,10 @@ def consensus_page(
         levels=levels,
         annotations=annotations,
         has_features=features is not None,
-        heatmaps={one.k: make_heatmap(one, features, annotations, labels) for one in levels},
+        heatmaps={one.k: make_heatmap(one, features, annotations, row_names) for one in levels},
         map=make_map(result, [level.labels for level in levels], features, X),
         mapped="votes" if X is None else "features",
-        ids=labels,
+        ids=row_names,
         SAMPLES=_SAMPLES,
         scripts=scripts,
         script_hashes=[b64encode(sha256(one.encode()).digest()).decode() for one in scripts],

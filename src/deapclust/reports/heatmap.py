@@ -54,7 +54,7 @@ def make_heatmap(
         return None
     labels = np.where(np.isin(level.labels, level.clusters.index), level.labels, -1)
     least = int(np.clip(_COLUMNS // (2 * len(level.clusters)), 2, 12))
-    rows = even_rows(labels, _order_in_clusters(tracks, len(labels)), _COLUMNS, least)
+    rows = even_rows(labels, _order_in_clusters(level, tracks), _COLUMNS, least)
     clusters = labels[rows]
 
     lines = [Line("cluster", to_rgba_array([cluster_colour(cluster) for cluster in clusters]))]
@@ -73,10 +73,10 @@ def make_heatmap(
     return Heatmap(rows, clusters, ["\n".join(tip) for tip in tips], lines, not markers.empty)
 
 
-def _order_in_clusters(tracks: pd.DataFrame, n_rows: int) -> Ints:
-    """By the leading annotation, whose make-up in each cluster then shows at a glance."""
-    order: Ints = np.random.default_rng(0).permutation(n_rows)
-    if tracks.empty:
+def _order_in_clusters(level: Level, tracks: pd.DataFrame) -> Ints:
+    """By the leading annotation, if it differs: its make-up in each cluster then shows."""
+    order: Ints = np.random.default_rng(0).permutation(len(level.labels))
+    if level.tests is None or not level.tests["differs"].iloc[0]:
         return order
     codes = pd.factorize(tracks.iloc[:, 0], sort=True)[0]
     return order[np.argsort(codes[order], kind="stable")]

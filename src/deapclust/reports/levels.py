@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.arrays import Labels
+from deapclust._base.errors import InputError
 from deapclust.assessment.annotations import SIGNIFICANT, check_annotations
 from deapclust.assessment.result import ConsensusResult
 from deapclust.io.table import Table, typed_table
@@ -78,10 +79,24 @@ def offered_ks(result: ConsensusResult) -> list[int]:
     return sorted({*needed, *nearest[: max(room, 0)]})
 
 
+def solve_offered(result: ConsensusResult) -> tuple[pd.DataFrame, list[str]]:
+    """The labels at each k on offer, and a note for any k that cannot be solved."""
+    solved, notes = [], []
+    for k in offered_ks(result):
+        try:
+            result.partitions_at([k])
+            solved.append(k)
+        except InputError as error:
+            notes.append(f"The report leaves out k = {k}: {error}.")
+    return result.partitions_at(solved), notes
+
+
 def describe_levels(
-    result: ConsensusResult, features: Table | None, annotations: pd.DataFrame | None
+    result: ConsensusResult,
+    partitions: pd.DataFrame,
+    features: Table | None,
+    annotations: pd.DataFrame | None,
 ) -> list[Level]:
-    partitions = result.partitions_at(offered_ks(result))
     return [
         _level(result, k, labels.to_numpy(), features, annotations)
         for k, labels in partitions.items()
@@ -108,7 +123,7 @@ def _level(
 
     tests = differing = None
     if annotations is not None and k > 1:
-        tests = check_annotations(labels, annotations)
+        tests = check_annotations(labels, annotations, result.clustered_on)
         tests = tests.sort_values("effect", ascending=False, kind="stable")
         tests["differs"] = tests["p_adjusted"] < SIGNIFICANT
         if tests["differs"].any():

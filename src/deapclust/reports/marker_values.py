@@ -15,7 +15,9 @@ def placed_markers(labels: Labels, table: Table, top: int) -> pd.DataFrame:
     """As `find_markers`, with each feature's `place` among the columns, since names may repeat."""
     found = find_markers(labels, table, top, names=range(table.data.shape[1]))
     places = found["feature"].astype(int)
-    return found.assign(place=places, feature=[str(name) for name in table.feature_names[places]])
+    names = table.feature_names[places].tolist()
+    texts = [f"column {name}" if isinstance(name, int) else str(name) for name in names]
+    return found.assign(place=places, feature=texts)
 
 
 def in_turns(markers: pd.DataFrame, most: int) -> pd.DataFrame:

@@ -26,6 +26,7 @@ def without_folders(command: str, notes: Iterable[str]) -> tuple[str, list[str]]
 
 def _is_in_folder(word: str) -> bool:
     """A column's name may hold a slash too, as km/h does."""
-    folder = Path(word).parent
+    path = Path(word)
+    has_folder = path.parent not in (path, Path(), Path("/dev"))
     # Unlike Path.is_dir, this takes a word that is too long for a name.
-    return folder not in (Path(), Path("/dev")) and os.path.isdir(folder)  # noqa: PTH112
+    return has_folder and os.path.isdir(path.parent)  # noqa: PTH112

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from deapclust.assessment.annotations import LARGE_EFFECT
 from deapclust.assessment.result import ConsensusResult
 from deapclust.reports.levels import Level
 from deapclust.reports.wording import percent, value_text
@@ -54,14 +55,15 @@ def marker_sheet(level: Level) -> Sheet:
 
 
 def association_sheet(tests: pd.DataFrame) -> Sheet:
-    findings = np.select(
-        [tests["explains"], tests["differs"], tests["p"].notna()],
-        ["largely matches the clusters", "differs between clusters", "no clear difference"],
-        "not tested",
-    )
+    cases = {
+        "largely matches the clusters": tests["explains"],
+        "differs between clusters": tests["differs"],
+        "seems to match, on too few samples": tests["effect"] >= LARGE_EFFECT,
+        "no clear difference": tests["p"].notna(),
+    }
     columns = {
         "annotation": tests["annotation"].astype(str),
-        "finding": findings,
+        "finding": np.select(list(cases.values()), list(cases), "not tested"),
         "strength": tests["effect"],
         "adjusted p": tests["p_adjusted"],
         "test": tests["test"],
