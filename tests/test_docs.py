@@ -22,12 +22,14 @@ from unittest.mock import patch
 
 import matplotlib.pyplot as plt
 import pytest
+from PIL import Image
 
 import deapclust
 from deapclust.algorithms.registry import ALGORITHMS, KMEANS_ALGORITHMS
 from deapclust.cli.arguments import build_parser
 from deapclust.cli.main import main
 from deapclust.objectives import OBJECTIVES
+from tests.browser import new_page, wait_for_charts
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(deapclust.__file__).parent
@@ -177,6 +179,22 @@ def pictures(page):
     return [page.parent / link for link in links]
 
 
+def source_of(picture, folder):
+    """`NAME-report.png` is a screenshot of the report `NAME.html`. Any other is drawn as it is."""
+    return Path(folder, picture.name.replace("-report.png", ".html"))
+
+
+def screenshot(report, picture):
+    """From the top of the report to the end of its heatmap."""
+    with new_page(1024) as page:
+        page.goto(report.as_uri())
+        wait_for_charts(page)
+        box = page.locator("figure:visible").first.bounding_box()
+        clip = {"x": 0, "y": 0, "width": 1024, "height": box["y"] + box["height"] + 16}
+        image = Image.open(io.BytesIO(page.screenshot(full_page=True, clip=clip)))
+    image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(picture, optimize=True)
+
+
 def record(page):
     text = page.read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory() as folder:
@@ -184,7 +202,8 @@ def record(page):
             if not same_output(printed.shown, printed.real):
                 text = text[: printed.span[0]] + printed.real + text[printed.span[1] :]
         for picture in pictures(page):
-            shutil.copyfile(Path(folder, picture.name), picture)
+            source = source_of(picture, folder)
+            (screenshot if source.suffix == ".html" else shutil.copyfile)(source, picture)
     page.write_text(text, encoding="utf-8")
 
 
@@ -196,7 +215,7 @@ def test_page_runs_and_shows_its_real_output(page, tmp_path):
             f"the page shows:\n{printed.shown}\nbut the block prints:\n{printed.real}"
         )
     for picture in pictures(page):
-        assert (tmp_path / picture.name).exists(), f"no block draws {picture.name}"
+        assert source_of(picture, tmp_path).exists(), f"no block draws {picture.name}"
 
 
 @pytest.mark.parametrize("page", FRONT_PAGES, ids=lambda page: page.name)
