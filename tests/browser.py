@@ -14,7 +14,7 @@ BROWSER = (
 def new_page(width):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=BROWSER)
-        yield browser.new_page(viewport={"width": width, "height": 900})
+        yield browser.new_page(viewport={"width": width, "height": 900}, has_touch=True)
 
 
 def wait_for_charts(page):

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 from deapclust.cli.main import main
 from tests.browser import BROWSER, new_page, wait_for_charts
@@ -83,12 +84,10 @@ def shown_dots(page):
     return pd.DataFrame(dots).set_index("name")
 
 
-def tip_at(page, chart, x, y):
+def tip_at(page, chart, x, y, point=None):
     chart.scroll_into_view_if_needed()
-    page.mouse.move(*page.evaluate(ON_SCREEN, [chart.element_handle(), x, y]))
-    tips = page.locator(".bk-tooltip-content:visible")
-    tips.first.wait_for()
-    return tips.first.inner_text()
+    (point or page.mouse.move)(*page.evaluate(ON_SCREEN, [chart.element_handle(), x, y]))
+    return expect(page.locator(".bk-tooltip-content:visible").first)
 
 
 def downloaded(page, box):
@@ -106,9 +105,10 @@ def test_it_leads_with_the_answer_and_users_text_stays_text(page, report):
     assert shlex.split(page.inner_text("pre"), comments=True)[1:] == report.words
     dots = shown_dots(page)
     for name in report.labels.index[:4]:
-        assert name in tip_at(page, page.locator(".map"), *dots.loc[name, ["x", "y"]].tolist())
+        x, y = dots.loc[name, ["x", "y"]].tolist()
+        tip_at(page, page.locator(".map"), x, y).to_contain_text(name)
     tip = tip_at(page, page.locator(".heatmap:visible .chart"), 20.5, 1)
-    assert f"cluster 1\n@x <b>: {HOSTILE[1]}" in tip
+    tip.to_contain_text(f"cluster 1 @x <b>: {HOSTILE[1]}")
 
 
 def test_the_switch_changes_all_that_depends_on_k(page, report):
@@ -143,8 +143,11 @@ def test_tables_sort_search_and_download(page, report):
 
 
 def test_it_fits_a_phone(page):
+    page.mouse.move(0, 0)
     page.set_viewport_size({"width": 340, "height": 700})
     page.evaluate("document.querySelectorAll('details').forEach((one) => (one.open = true))")
     page.locator(".matrix.drawn").wait_for()
     page.wait_for_function("() => document.documentElement.scrollWidth <= 340", timeout=5000)
     assert page.evaluate("[...document.images].map((one) => one.naturalWidth > 0)") == [True] * 3
+    heatmap = page.locator(".heatmap:visible .chart")
+    tip_at(page, heatmap, 32.5, 1, page.touchscreen.tap).to_contain_text("cluster 2")

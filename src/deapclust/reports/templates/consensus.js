@@ -17,12 +17,20 @@ function showParts(plot) {
   for (const part of plot.renderers) if (part.tags.length) part.visible = part.tags[0] === k;
 }
 
+// A finger cannot hover, so a tap stands for it.
+function pointAt(event) {
+  const { clientX, clientY } = event;
+  const move = new PointerEvent("pointermove", { clientX, clientY, view: window, isPrimary: true });
+  event.composedPath()[0].dispatchEvent(move);
+}
+
 // A chart is drawn when it first shows.
 function drawCharts() {
   for (const script of all(".chart > script")) {
     const box = script.parentElement;
     if (box.closest("[hidden], details:not([open])")) continue;
     script.remove();
+    box.onclick = pointAt;
     Bokeh.embed.embed_item(JSON.parse(script.textContent), box).then((views) => {
       const [view] = views;
       plots.push(view.model);
