@@ -14,6 +14,7 @@ from deapclust.api.models.new_files import read_new_rows
 from deapclust.cli.common import _check_outputs, say, write_rows
 from deapclust.cli.summary import layout, list_sizes
 from deapclust.io.formats.base import FileFormat
+from deapclust.io.output import check_fits_sheet
 from deapclust.io.roles import Roles
 
 
@@ -24,6 +25,9 @@ def run(arguments: Namespace) -> None:
     roles = Roles(id=arguments.id, missing=arguments.missing)
     with naming(*arguments.data):
         table, cells = read_new_rows(arguments.data[0], model, known, roles)
+    if arguments.out and arguments.out.suffix.lower() == ".xlsx":
+        with naming(arguments.out):
+            check_fits_sheet(table.data.shape[0], () if table.ids is None else table.ids)
     placed = model.place(cells)
     confidence = model.confidence(placed)
     notes = write_rows(arguments, table, cluster=placed.labels, confidence=confidence)

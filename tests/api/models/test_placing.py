@@ -118,6 +118,7 @@ def test_close_clusters_are_told_apart_beside_a_very_far_one():
 def test_columns_are_matched_by_name(model):
     shuffled = NEW.iloc[:, ::-1].drop(columns="customer_id").assign(note="x")
     assert model.assign(shuffled).equals(model.assign(NEW))
+    assert model.assign(NEW.rename(columns=str.upper)).equals(model.assign(NEW))
     assert model.assign(NEW.astype(str).astype("category")).equals(model.assign(NEW))
 
 

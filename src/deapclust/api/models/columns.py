@@ -83,6 +83,8 @@ class Columns:
             return np.array([column.place for column in self.used], np.int64)
         given = pd.Index([str(name) for name in names])
         places: Ints = distinct_names(given).get_indexer(self.names)
+        if (places < 0).any():
+            places = np.where(places < 0, _places_of_alike(given, self.names), places)
         if absent := [name for name, place in zip(self.names, places, strict=True) if place < 0]:
             raise InputError(
                 f"the model needs {counted(len(absent), 'column')} that the data lack: "
@@ -157,6 +159,18 @@ def distinct_names(names: Iterable[object]) -> pd.Index:
     before = texts.groupby(texts).cumcount()
     distinct = pd.Index(texts.where(before == 0, texts + " (" + (before + 1).astype(str) + ")"))
     return distinct if distinct.is_unique else distinct_names(distinct)
+
+
+def _places_of_alike(given: pd.Index, wanted: list[str]) -> Ints:
+    """Forgives case, and spaces for underscores, where that leaves no doubt."""
+
+    def keys(names: Iterable[str]) -> pd.Index:
+        return pd.Index([" ".join(name.casefold().replace("_", " ").split()) for name in names])
+
+    offered, sought = keys(given), keys(wanted)
+    place_of = pd.Series(range(len(given)), offered)[~offered.duplicated(keep=False)]
+    places = place_of.reindex(sought, fill_value=-1).to_numpy()
+    return np.where(sought.duplicated(keep=False), -1, places)
 
 
 def _read_numbers(cells: pd.Series, column: Column, shown: Conventions) -> Floats:

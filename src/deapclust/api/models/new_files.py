@@ -52,7 +52,7 @@ def layout_option(known: Any) -> str | None:
 def _take_ids(sheet: Sheet, model: Model, roles: Roles) -> pd.Series | None:
     frame, used = sheet.frame, model.columns.names if model.columns.has_names else []
     others = frame.loc[:, ~frame.columns.isin(used) & ~frame.columns.duplicated(keep=False)]
-    marked = [name for name in (model.id_column, sheet.row_names) if name in others]
+    marked = [name for name in (sheet.find(model.id_column), sheet.row_names) if name in others]
     candidates = [roles.id] if roles.id else marked or find_ids(others.iloc[:1000])
     if not candidates:
         return None
