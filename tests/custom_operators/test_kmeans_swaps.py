@@ -28,7 +28,7 @@ def test_any_swaps_keep_true_means_and_never_raise_the_sse(seed):
     X, weights = rng.normal(size=(n, d)), rng.lognormal(size=n)
     labels = rng.permutation(np.arange(n, dtype=np.int32) % k).astype(np.int32)
     kept, trial = (clusters_of(X, weights, labels, k) for _ in range(2))
-    region = empty_region(n, d, k)
+    region = empty_region(X, weights, k)
     for _ in range(15):
         before, nearby = sse_of(X, weights, labels, k), rng.integers(k, size=(1, 4))
         swap = Swaps(nearby[:, 0].copy(), rng.normal(size=(1, d)), nearby)

@@ -9,6 +9,9 @@ from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
 from deapclust.algorithms.variation import breed, maybe_vary, random_parents, vary
 from deapclust.partitions.individual import Individual
 
+# After so many generations without a gain, the children swap too.
+STALL = 8
+
 
 def memetic(
     population: Population,
@@ -22,7 +25,8 @@ def memetic(
 ) -> Outcome:
     """Let each founder swap until that stops helping; then cross, relocate, breathe and improve.
 
-    Founders mature one an iteration, so a short budget goes into one good solution.
+    Founders mature one an iteration, so a short budget goes into one good solution. While the
+    search stalls, the children swap too.
 
     To swap is to move a centroid to where the error is large, if that helps. To breathe is to add
     centroids there, and then drop the least useful.
@@ -72,6 +76,8 @@ def memetic(
         parents = random_parents(population, run.size, run.rng)
         children = breed(parents, toolbox, crossover, mutation, run.rng)
         children = maybe_vary(toolbox.breathe, children, breathing, run.rng)
+        if run.stagnation >= STALL:
+            children = [vary(toolbox.swap, child) for child in children]
         population = toolbox.survive(population + run.develop(children), run.size)
         run.record(population)
     return run.outcome(population + newborn)
@@ -85,14 +91,20 @@ def next_founder(founders: Population, matured: Population, run: Run) -> Populat
 
 def mature(founder: Individual, patience: int, run: Run) -> Individual:
     """Swap until `patience` rounds in a row have gained next to nothing."""
+
+    def swap_and_refine(individual: Individual) -> None:
+        run.toolbox.swap(individual)
+        run.toolbox.refine(individual)
+
     failures = 0
     while failures < patience:
         failures += 1
-        for child in run.develop([vary(run.toolbox.swap, run.toolbox.clone(founder))]):
-            if child.fitness > founder.fitness:
-                if child.fitness.values[0] < founder.fitness.values[0] * (1 - 1e-4):
-                    failures = 0
-                founder = child
+        child = run.toolbox.clone(founder)
+        del child.fitness.values
+        if run.develop([child], swap_and_refine) and child.fitness > founder.fitness:
+            if child.fitness.values[0] < founder.fitness.values[0] * (1 - 1e-4):
+                failures = 0
+            founder = child
     return founder
 
 

@@ -15,8 +15,10 @@ from deapclust._base.compiling import inner_kernel, kernel
 # The rows and the features that are measured at once.
 TILE, STRIDE = 128, 4
 MAX_PASSES = 50
+# Proposals look ahead by this share of each centroid's last step, which saves many passes.
+MOMENTUM = 0.7
 # A swap is given up when so many more passes, each as good as the last, would not pay for it.
-HORIZON = 20
+HORIZON = 10
 
 
 class Clusters(NamedTuple):
@@ -34,6 +36,7 @@ class Swaps(NamedTuple):
 class Region(NamedTuple):
     """Room for any region of a table."""
 
+    weight: float  # the least of any row
     inside: Mask  # for each cluster
     members: Labels  # those that are inside
     rows: Labels
@@ -42,14 +45,17 @@ class Region(NamedTuple):
     counts: Ints  # of the members and of the rows; the arrays are filled from their start
     origin: Floats  # a place in the region, so that single precision is enough
     tiles: NDArray[np.float32]  # (tiles, features, TILE): the rows, less `origin`
-    centres: NDArray[np.float32]  # the members' centroids, less `origin`
+    centres: NDArray[np.float32]  # where the members' centroids are heading, less `origin`
+    previous: NDArray[np.float32]  # where they were at the last pass, likewise
     squares: NDArray[np.float32]  # a tile's distances to one centre
     least: NDArray[np.float32]  # its least costs so far
 
 
-def empty_region(n_rows: int, n_features: int, n_clusters: int) -> Region:
+def empty_region(points: Floats, weights: Floats, n_clusters: int) -> Region:
+    n_rows, n_features = points.shape
     n_tiles, width = -(-n_rows // TILE), -(-n_features // STRIDE) * STRIDE
     return Region(
+        weight=float(weights.min()),
         inside=np.zeros(n_clusters, np.bool_),
         members=np.zeros(n_clusters, np.int32),
         rows=np.zeros(n_rows, np.int32),
@@ -59,6 +65,7 @@ def empty_region(n_rows: int, n_features: int, n_clusters: int) -> Region:
         origin=np.zeros(n_features),
         tiles=np.zeros((n_tiles, width, TILE), np.float32),
         centres=np.zeros((n_clusters, width), np.float32),
+        previous=np.zeros((n_clusters, width), np.float32),
         squares=np.zeros(TILE, np.float32),
         least=np.zeros(TILE, np.float32),
     )
@@ -130,7 +137,7 @@ def _relocate(
     """Put a centroid at the region's origin, and let the rows follow. Returns the cost."""
     for feature in range(len(region.origin)):
         trial.centroids[mover, feature] = region.origin[feature]
-    _propose(region, trial)
+    _propose(region, trial, 0.0)
     _copy_members(region, kept, trial)  # a move's cost is measured from the true means
     cost = 0.0
     for _ in range(2):  # the mover's last row can leave only once others have joined
@@ -145,24 +152,30 @@ def _settle(
     """Move rows while that is worth it. Returns what is left of `cost`, and the passes."""
     n_passes, gain = 0, np.inf
     while n_passes < MAX_PASSES and gain > max(tolerance, cost / HORIZON):
-        _propose(region, trial)
-        gain = -_move_rows(points, weights, region, trial, 0.0)
+        # A move made by looking ahead pays only together with the others, so none is refused.
+        momentum, max_cost = (MOMENTUM, np.inf) if n_passes else (0.0, 0.0)
+        _propose(region, trial, momentum)
+        gain = -_move_rows(points, weights, region, trial, max_cost)
         cost -= gain
         n_passes += 1
     return cost, n_passes
 
 
 @inner_kernel
-def _propose(region: Region, clusters: Clusters) -> None:
-    """Give each row its best target by Hartigan's rule, as if it had the mean weight."""
+def _propose(region: Region, clusters: Clusters, momentum: float) -> None:
+    """Give each row its best target by Hartigan's rule, as if it had the least weight.
+
+    A larger weight would draw light rows into small clusters that are far from them.
+    """
     n_members, n_rows = region.counts[0], region.counts[1]
-    squares, least, weight = region.squares, region.least, 0.0
+    squares, least, weight = region.squares, region.least, region.weight
     for member in range(n_members):
         cluster = region.members[member]
-        weight += clusters.masses[cluster] / n_rows
         for feature in range(len(region.origin)):
             offset = clusters.centroids[cluster, feature] - region.origin[feature]
-            region.centres[member, feature] = offset
+            step = offset - region.previous[member, feature]
+            region.centres[member, feature] = offset + momentum * step
+            region.previous[member, feature] = offset
     for tile in range((n_rows + TILE - 1) // TILE):
         labels, targets = region.labels[tile * TILE :], region.targets[tile * TILE :]
         for slot in range(TILE):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Floats, Labels, sum_by
 from deapclust.custom_operators.kmeans.centroids import draw_by
 from deapclust.custom_operators.kmeans.regions import Clusters, Swaps, empty_region, try_swaps
 from deapclust.custom_operators.repair import fill_small_clusters
@@ -14,13 +14,16 @@ from deapclust.partitions.sequences import for_any_class
 # A round tries a swap for each cluster, and this many more.
 EXTRA_SWAPS = 10
 # The clusters at each end of a swap that may adapt to it.
-N_NEARBY = 8
+N_NEARBY = 12
 # This share of swaps takes the centroid from among the few next to its new place.
-LOCAL_SHARE, N_NEIGHBOURS = 0.5, 5
+LOCAL_SHARE, N_NEIGHBOURS = 0.35, 5
 # A new place is at least this far along the way from a centroid to one of its rows.
 LEAST_REACH = 0.2
 # A region has settled when a pass gains less than this share of a cluster's mean error.
 TOLERANCE = 1e-3
+# Clusters lie far apart if the cheapest merge costs this many times the largest cluster's error.
+# Evenly spread rows give at most 6.
+FAR_APART = 8
 
 
 @for_any_class("individual")
@@ -57,50 +60,67 @@ def swap_search(
     >>> round(toolbox.evaluate(improved)[0], 9)
     1.5
     """
-    k, genes = problem.n_clusters, individual.genes
-    if k == 1:
-        return (individual,)
     fill_small_clusters(individual, rng)
-    (centroids,), (masses,) = problem.means(genes[None])
-    errors = problem.errors(genes, centroids)
-    kept = Clusters(centroids, masses, np.bincount(genes, minlength=k))
+    survey = Survey(individual.genes, problem)
+    if survey.lie_far_apart:
+        return (individual,)
+    before, kept = individual.genes.copy(), survey.clusters
     n_distances = try_swaps(
         problem.points,
         problem.weights,
-        genes,
+        individual.genes,
         kept,
-        Clusters(centroids.copy(), masses.copy(), kept.sizes.copy()),
-        empty_region(len(problem), centroids.shape[1], k),
-        _draw_swaps(problem.points, genes, errors, kept, rng),
-        TOLERANCE * errors.sum() / k,
+        Clusters(kept.centroids.copy(), kept.masses.copy(), kept.sizes.copy()),
+        empty_region(problem.points, problem.weights, problem.n_clusters),
+        _draw_swaps(problem.points, individual.genes, survey, rng),
+        TOLERANCE * survey.errors.sum() / problem.n_clusters,
         float(problem.meter.max_work - problem.work) * len(problem),
     )
     problem.work += round(n_distances / len(problem))
-    individual.invalidate()
+    if (individual.genes != before).any():
+        individual.invalidate()
     return (individual,)
 
 
-def _draw_swaps(
-    points: Floats, genes: Labels, errors: Floats, clusters: Clusters, rng: np.random.Generator
-) -> Swaps:
-    centroids, k = clusters.centroids, len(clusters.centroids)
-    n_swaps = k + EXTRA_SWAPS
-    gaps, nearest = KDTree(centroids).query(centroids, min(k, N_NEARBY))
+class Survey:
+    """Where a partition with no empty cluster could use a centroid, and where spare one.
 
-    rows = draw_by(errors, n_swaps, rng)
+    Attributes
+    ----------
+    clusters : Clusters
+    errors : ndarray
+        Each point's part of the sum of squares.
+    nearest : ndarray
+        For each cluster, itself and the next few.
+    merging_costs : ndarray
+        For each cluster, the least that merging it with one of those would add. Never 0.
+    lie_far_apart : bool
+        Whether any merge costs far more than any split could gain, so that no swap can help.
+    """
+
+    def __init__(self, genes: Labels, problem: KMeansObjective) -> None:
+        (centroids,), (masses,) = problem.means(genes[None])
+        self.clusters = Clusters(centroids, masses, np.bincount(genes))
+        self.errors = problem.errors(genes, centroids)
+        ranks = np.arange(1, min(len(masses), N_NEARBY) + 1)
+        gaps, self.nearest = KDTree(centroids).query(centroids, ranks)
+        costs = gaps**2 / (1 / masses[:, None] + 1 / masses[self.nearest])
+        self.merging_costs = costs[:, 1:].min(axis=1, initial=np.inf) + np.finfo(float).tiny
+        largest_error = sum_by(genes, self.errors).max()
+        self.lie_far_apart = bool(self.merging_costs.min() > FAR_APART * largest_error)
+
+
+def _draw_swaps(points: Floats, genes: Labels, survey: Survey, rng: np.random.Generator) -> Swaps:
+    centroids, nearest, costs = survey.clusters.centroids, survey.nearest, survey.merging_costs
+    k = len(centroids)
+    n_swaps = k + EXTRA_SWAPS
+
+    rows = draw_by(survey.errors, n_swaps, rng)
     hosts = genes[rows]
     reach = rng.uniform(LEAST_REACH, 1, (n_swaps, 1))
     places = centroids[hosts] + reach * (points[rows] - centroids[hosts])
 
-    costs = _merging_costs(clusters.masses, gaps, nearest)
     least_missed = draw_by((costs.min() / costs) ** 2, n_swaps, rng)
     neighbours = nearest[hosts, 1 + rng.integers(min(k - 1, N_NEIGHBOURS), size=n_swaps)]
     movers = np.where(rng.random(n_swaps) < LOCAL_SHARE, neighbours, least_missed)
     return Swaps(movers, places, np.column_stack([movers, nearest[movers], nearest[hosts]]))
-
-
-def _merging_costs(masses: Floats, gaps: Floats, nearest: Ints) -> Floats:
-    """For each cluster, the least that merging it with one of the `nearest` would add. Never 0."""
-    own, others = masses[:, None], masses[nearest[:, 1:]]
-    costs: Floats = (gaps[:, 1:] ** 2 * own * (others / (own + others))).min(axis=1)
-    return costs + np.finfo(float).tiny
