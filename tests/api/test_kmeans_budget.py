@@ -20,7 +20,9 @@ def test_an_easy_long_table_costs_few_passes():
 
 
 def test_a_short_table_ends_when_its_founders_agree(rng):
-    assert EvolutionaryKMeans(4).fit(LONG[:300]).n_iter_ == 5
+    far_apart, _ = make_blobs(300, 10, centers=4, random_state=0)
+    assert EvolutionaryKMeans(4).fit(far_apart).n_iter_ == 5
+    assert EvolutionaryKMeans(2).fit(rng.normal(size=(50, 1))).n_iter_ == 15  # not far apart
     assert EvolutionaryKMeans(15).fit(rng.normal(size=(100, 8))).n_iter_ > 40
 
 
@@ -35,6 +37,15 @@ def test_tiny_far_clusters_survive_the_summary(seed):
     far = np.repeat([[150.0] * 5, [-150.0] * 5], [1, 2], axis=0) + LONG[:3]
     model = EvolutionaryKMeans(6, random_state=seed).fit(np.vstack([LONG, far]))
     assert same_partition(model.labels_, np.append(TRUTH, [4, 5, 5]))
+
+
+def test_light_rows_beside_heavy_ones_do_not_mislead_the_swaps():
+    rng = np.random.default_rng(1)
+    far = 150 * rng.normal(size=(3, 10)).repeat(5, axis=0) + rng.normal(size=(15, 10))
+    X = np.vstack([make_blobs(100_000, 10, centers=4, random_state=1)[0], far])
+    model = EvolutionaryKMeans(7, random_state=1).fit(X)
+    assert np.bincount(model.labels_).tolist() == [25_000] * 4 + [5] * 3
+    assert len(model.logbook_) == 1  # the starts agreed
 
 
 def test_a_close_choice_is_not_left_to_a_sample(rng):

@@ -14,11 +14,14 @@ from deapclust.algorithms.budget import Budget
 from deapclust.algorithms.run import Population, Run
 from deapclust.custom_operators.kmeans.centroids import individual_around, lloyd_hartigan_search
 from deapclust.custom_operators.kmeans.lloyd import assign
+from deapclust.custom_operators.kmeans.swaps import Survey
 from deapclust.objectives.kmeans import KMeansObjective
 from deapclust.search.method import Method
 
-# So many starts must end alike.
+# So many starts must end alike, on summaries or on clusters that lie far apart.
 N_AGREEING = 5
+# On other clusters all founders must, and so many generations must then find nothing better.
+N_CONFIRMING = 5
 # The relative difference within which sums of squares are alike: on all rows, and on a summary.
 TOLERANCE, SUMMARY_TOLERANCE = 1e-6, 1e-4
 # The rows of a summary.
@@ -32,14 +35,18 @@ POLISH_ONLY = Budget(1, Stop(iterations=0), is_default=False)
 
 
 def founders_agree(run: Run) -> bool:
-    """A callback that ends a search whose first founders all ended alike."""
-    scores = [founder.fitness.values[0] for founder in run.population]
-    return run.iteration == N_AGREEING == len(scores) and _are_alike(scores, TOLERANCE)
+    """A callback that ends a search whose founders all ended alike."""
+    if run.iteration not in (N_AGREEING, run.size + N_CONFIRMING):
+        return False
+    founders = run.logbook[min(run.iteration, run.size)]  # they come one an iteration
+    if not _are_alike([founders["mean"], run.best.fitness.values[0]], TOLERANCE):
+        return False
+    return run.iteration > run.size or Survey(run.best.genes, run.toolbox.objective).lie_far_apart
 
 
 def gains_are_slight(run: Run) -> bool:
     """A callback for a long table, where each generation costs much and may move a few rows."""
-    best = run.logbook.select("best")[run.size :]  # the founders come one an iteration
+    best = run.logbook.select("best")[run.size :]
     return len(best) > N_GENERATIONS and _are_alike(best[-1 - N_GENERATIONS :], LEAST_GAIN)
 
 
