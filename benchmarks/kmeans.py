@@ -1,9 +1,12 @@
 """The k-means searches on minimum-sum-of-squares instances, beside their peers."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from common import parse, run_parts, scaled, show, timed, verdict
 from sklearn.cluster import KMeans
+from sklearn.datasets import make_blobs
 
 import deapclust as dc
 
@@ -16,7 +19,8 @@ PROTOTYPE = {
     ("gr666", 10): (0.19, 1.53),
 }
 
-options = parse(__doc__, parts="")
+options = parse(__doc__, parts="", seeds=5)
+SEEDS = range(options.seeds)
 known = pd.read_csv(options.data / "mssc" / "best_known.csv").set_index(["instance", "k"])
 
 
@@ -30,22 +34,58 @@ def excess(sse, name, k):
 
 def optima():
     runs = []
-    for name, k in known.index[known["proven_optimal"]]:
-        model, seconds = timed(dc.EvolutionaryKMeans(k).fit, load(name))
-        runs.append(
-            {"instance": name, "k": k, "excess %": excess(model.inertia_, name, k), "s": seconds}
-        )
-    runs = pd.DataFrame(runs)
-    show(runs[runs["excess %"] > 2e-3], 4)
-    verdict(f"optima reached of {len(runs)}", (runs["excess %"] <= 2e-3).sum(), low=45)
-    verdict("seconds for all", runs["s"].sum(), high=40)
+    for (name, k), seed in product(known.index[known["proven_optimal"]], SEEDS):
+        model, seconds = timed(dc.EvolutionaryKMeans(k, random_state=seed).fit, load(name))
+        runs.append((name, k, seed, excess(model.inertia_, name, k), seconds))
+    runs = pd.DataFrame(runs, columns=["instance", "k", "seed", "excess %", "s"])
+    reached = runs["excess %"] <= 2e-3
+    show(runs[~reached], 4)
+    verdict(
+        "optima reached of 47, on the worst seed", reached.groupby(runs["seed"]).sum().min(), 47
+    )
+    verdict("seconds for all, a seed", runs["s"].sum() / len(SEEDS), high=40)
 
 
-def fit_within(X, k, seconds):
+def easy_tables(seed):
+    """Each kind's name, rows, k and weights."""
+    rng = np.random.default_rng(seed)
+
+    def blobs(n_rows=100_000, n_features=10, k=4, spread=1.0):
+        return make_blobs(n_rows, n_features, centers=k, cluster_std=spread, random_state=seed)[0]
+
+    far = 150 * rng.normal(size=(3, 10)).repeat(5, axis=0) + rng.normal(size=(15, 10))
+    yield "100,000 x 10, 4 blobs", blobs(), 4, None
+    yield "1,000,000 rows", blobs(1_000_000), 4, None
+    yield "20 blobs", blobs(k=20), 20, None
+    yield "30,000 x 100, 8 blobs", blobs(30_000, 100, 8), 8, None
+    yield "2 features, 3 blobs", blobs(n_features=2, k=3), 3, None
+    yield "8 overlapping blobs", blobs(k=8, spread=5), 8, None
+    yield "3 far clusters of 5 rows", np.vstack([blobs(), far]), 7, None
+    yield "skewed weights", blobs(), 4, rng.lognormal(0, 2, 100_000)
+    yield "repeated rows", blobs(10_000).repeat(10, axis=0), 4, None
+
+
+def easy():
+    runs = []
+    for seed in SEEDS:
+        for name, X, k, weights in easy_tables(seed):
+            peer = KMeans(k, n_init=10, random_state=seed)
+            model = dc.EvolutionaryKMeans(k, random_state=seed)
+            theirs, ours = (timed(one.fit, X, sample_weight=weights)[1] for one in (peer, model))
+            runs.append((name, theirs, ours, ours / theirs, model.inertia_ / peer.inertia_))
+    runs = pd.DataFrame(runs, columns=["table", "KMeans s", "our s", "time ratio", "SSE ratio"])
+    summary = {"KMeans s": "median", "our s": "median", "time ratio": "max", "SSE ratio": "max"}
+    show(runs.groupby("table", sort=False).agg(summary), 6)
+    verdict("largest ratio of our time to KMeans'", runs["time ratio"].max(), high=2)
+    verdict("largest ratio of our SSE to KMeans'", runs["SSE ratio"].max(), high=1 + 1e-6)
+
+
+def fit_within(X, k, seconds, seed):
     """Stop early enough that the whole fit, set-up included, takes no longer than `seconds`."""
     share = 0.8
     while True:
-        model, took = timed(dc.EvolutionaryKMeans(k, stop=dc.Stop(seconds=share * seconds)).fit, X)
+        model = dc.EvolutionaryKMeans(k, stop=dc.Stop(seconds=share * seconds), random_state=seed)
+        took = timed(model.fit, X)[1]
         if took <= seconds or share < 0.1:
             return model.inertia_ if took <= seconds else np.inf
         share *= 0.7
@@ -55,33 +95,24 @@ def equal_time():
     from bkmeans import BKMeans
 
     peers = {
-        "KMeans": lambda k: KMeans(k, n_init=10, random_state=0),
-        "bkmeans": lambda k: BKMeans(n_clusters=k, random_state=0),
+        "KMeans": lambda k, seed: KMeans(k, n_init=10, random_state=seed),
+        "bkmeans": lambda k, seed: BKMeans(n_clusters=k, random_state=seed),
     }
     runs = []
     for name in LARGE:
         X = load(name)
-        for k in (10, 20, 30, 50, 100):
-            for peer, make in peers.items():
-                theirs, seconds = timed(make(k).fit, X)
-                ours = fit_within(X, k, seconds)
-                runs.append(
-                    (
-                        peer,
-                        name,
-                        k,
-                        seconds,
-                        excess(theirs.inertia_, name, k),
-                        excess(ours, name, k),
-                    )
-                )
+        for k, peer, seed in product((10, 20, 30, 50, 100), peers, SEEDS):
+            theirs, seconds = timed(peers[peer](k, seed).fit, X)
+            sses = theirs.inertia_, fit_within(X, k, seconds, seed)
+            runs.append((peer, name, k, seed, seconds, *(excess(sse, name, k) for sse in sses)))
     runs = pd.DataFrame(
-        runs, columns=["peer", "instance", "k", "s", "their excess %", "our excess %"]
+        runs, columns=["peer", "instance", "k", "seed", "s", "their excess %", "our excess %"]
     )
-    show(runs.sort_values("peer", kind="stable"))
+    runs["no higher"] = runs["our excess %"] <= runs["their excess %"] + 1e-7
+    show(runs.drop(columns="seed").groupby(["peer", "instance", "k"]).mean())
+    show(runs.pivot_table("no higher", "peer", "seed", "sum"))
     for peer, cases in runs.groupby("peer"):
-        no_higher = cases["our excess %"] <= cases["their excess %"] + 1e-7
-        verdict(f"share of cases with SSE no higher than {peer}", no_higher.mean(), low=0.9)
+        verdict(f"cases of 20 with SSE no higher than {peer}", 20 * cases["no higher"].mean(), 19)
 
 
 def hgmeans_time_to_reach(X, k, goal):
@@ -148,6 +179,12 @@ def mptaco():
 for algorithm in ("memetic", "mptaco"):
     dc.EvolutionaryKMeans(3, algorithm=algorithm).fit(load("iris"))  # compiles
 run_parts(
-    {"optima": optima, "equal-time": equal_time, "hgmeans": hgmeans, "mptaco": mptaco},
+    {
+        "optima": optima,
+        "easy": easy,
+        "equal-time": equal_time,
+        "hgmeans": hgmeans,
+        "mptaco": mptaco,
+    },
     options.parts,
 )
