@@ -1,6 +1,6 @@
 """The studies behind docs/papers.md. Each resumes from its folder under --out.
 
-Each is a shipped study, cut down by the changes that are listed here.
+Each is a shipped study, with the changes that are listed here.
 """
 
 from pathlib import Path
@@ -11,61 +11,38 @@ from common import parse, run_parts, show
 from deapclust.experiments import compare, compare_runs, run_study
 
 
-def datasets(*names):
-    return {"datasets": [f"openml:{name}" for name in names]}  # read from the UCI folder
-
-
-UNDER_250_ROWS = datasets(
-    "automobile", "bridges-v1", "flags", "glass", "hepatitis", "labor", "wine"
-)
-WITHOUT_ABALONE = datasets("iris", "wine", "glass", "ecoli", "yeast")
 AT_TRUE_K = {"k": "true", "stability": 0, "base": "published"}
-TUNING = {"space": "paper", "tolerance": 0.0, "trials": 5, "seeds": 2}
+TUNING = {"space": "paper", "tolerance": 0.0, "trials": 10, "seeds": 2}
 EQUAL_WORK = AT_TRUE_K | {"tuning": None, "stop": {"work": 2000}}
 BOTH_SETS = {"objectives": "ari", "operators": ["published", "memetic"]}
-ANTS = ["acs", "acodpt", "mptaco"]
 CONTROLS = ["ga", "ga (memetic)", "mptaco", "mptaco (beta=11)"]
 
-# A part is one table's studies, which differ in their algorithms.
 PARTS = {
-    "tuned": [("ensembles", AT_TRUE_K | UNDER_250_ROWS | {"runs": 3, "tuning": TUNING})],
-    "work": [("ensembles", EQUAL_WORK | {"runs": 3, "stability": 5})],
-    "operators": [("ensembles", EQUAL_WORK | BOTH_SETS | {"runs": 1})],
-    "mptaco": [
-        ("mptaco", WITHOUT_ABALONE | {"algorithms": ["kmeans", *ANTS]}),
-        ("mptaco", WITHOUT_ABALONE | {"algorithms": ["gka"], "runs": 5}),
-    ],
-    "mptaco-work": [("mptaco", WITHOUT_ABALONE | {"scale": "minmax", "stop": {"work": 30_000}})],
-    "beta": [("mptaco-beta", datasets("yeast") | {"runs": 5})],
+    "tuned": ("ensembles", AT_TRUE_K | {"tuning": TUNING}),
+    "work": ("ensembles", EQUAL_WORK | {"stability": 5}),
+    "operators": ("ensembles", EQUAL_WORK | BOTH_SETS | {"runs": 1}),
+    "mptaco": ("mptaco", {}),
+    "mptaco-work": ("mptaco", {"scale": "minmax", "stop": {"work": 30_000}}),
+    "beta": ("mptaco-beta", {"runs": 5}),
 }
 
 
 def report(part):
-    results = [
-        run_study(
-            study,
-            Path(options.out) / f"{part}-{place}",
-            n_jobs=options.jobs,
-            data=options.data / "uci",
-            changes=changes,
-        )
-        for place, (study, changes) in enumerate(PARTS[part])
-    ]
-    is_kmeans = PARTS[part][0][0] != "ensembles"
-    for tables in zip(*(result.tables for result in results), strict=True):
-        if (
-            tables[0].measure in ("performance", "novelty", "stability")
-            and len(tables[0].means) > 1
-        ):
-            show_ranks(tables[0], pd.concat([table.means for table in tables], axis=1))
-    runs = pd.concat([result.runs for result in results])
-    if is_kmeans:
+    study, changes = PARTS[part]
+    folder, data = Path(options.out) / part, options.data / "uci"
+    result = run_study(study, folder, n_jobs=options.jobs, data=data, changes=changes)
+    for table in result.tables:
+        if table.measure in ("performance", "novelty", "stability") and len(table.means) > 1:
+            show_ranks(table)
+    runs = result.runs
+    if study != "ensembles":
         show_each_dataset(runs)
     runs["one-row cluster"] = runs["smallest_cluster"] == 1
     show(runs.groupby(["objective", "algorithm"])[["work", "one-row cluster"]].mean(), 2)
 
 
-def show_ranks(table, means):
+def show_ranks(table):
+    means = table.means
     comparison = compare(means, table.maximise, control=control_among(means))
     print(
         f"{table.measure}, optimising {table.group}: p = {comparison.p_value:.2g}, "

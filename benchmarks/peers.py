@@ -62,6 +62,39 @@ def dawid_skene(labels, steps=100):
     return classes.argmax(axis=1)
 
 
+def cop_kmeans(labels, k, must_link, cannot_link, rng, steps=10):
+    """Wagstaff et al.'s method on the one-hot labels, from a converged k-means.
+
+    Must-linked rows are placed together. Where the original gives up, a row takes its nearest
+    centre, so a few pairs may be broken.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+    from sklearn.cluster import KMeans
+    from sklearn.preprocessing import OneHotEncoder
+
+    X, n = OneHotEncoder().fit_transform(labels), len(labels)
+    joined = csr_array((np.ones(len(must_link)), tuple(must_link.T)), shape=(n, n))
+    n_groups, group_of = connected_components(joined)
+    sums, sizes = csr_array((np.ones(n), (group_of, np.arange(n)))) @ X, np.bincount(group_of)
+    rivals = {}
+    for one, other in group_of[cannot_link].tolist():
+        rivals.setdefault(one, []).append(other)
+        rivals.setdefault(other, []).append(one)
+    centres = KMeans(k, n_init=3, random_state=0).fit(X).cluster_centers_
+    for _ in range(steps):
+        costs = np.outer(sizes, (centres**2).sum(axis=1)) - 2 * sums @ centres.T
+        ranked = costs.argsort(axis=1)
+        clusters, placed = ranked[:, 0].copy(), {}
+        for group in rng.permutation(list(rivals)).tolist():
+            taken = {placed.get(rival) for rival in rivals[group]}
+            free = (cluster for cluster in ranked[group].tolist() if cluster not in taken)
+            clusters[group] = placed[group] = next(free, clusters[group])
+        members = csr_array((np.ones(n_groups), (clusters, np.arange(n_groups))), (k, n_groups))
+        centres = (members @ sums).toarray() / np.maximum(members @ sizes, 1)[:, None]
+    return clusters[group_of]
+
+
 def salso(labels, most_clusters=0, loss="binder"):
     loss = {"binder": "binder()", "vi": "VI()"}[loss]
     return _in_r("salso", f"salso(draws, {loss}, maxNClusters = k)", labels, most_clusters)

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from deapclust import custom_operators as ops
-from deapclust._base.errors import InputError, choose
+from deapclust._base.errors import InputError, choose, whole_number
 from deapclust._base.randomness import Seed
 from deapclust.adapters.seeded_toolbox import Link, SeededToolbox, delegate
 from deapclust.algorithms.run import PAPER_STOP
 from deapclust.custom_operators.construction import AlignedVotes, grow_from_seeds, soft_votes
+from deapclust.custom_operators.guidance import constrain
 from deapclust.objectives import Objective, ObjectiveChoice, can_merge_exactly, make_objective
 from deapclust.partitions import Ensemble, Individual
+from deapclust.partitions.constraints import read_constraints
 
 
 def make_toolbox(
@@ -23,6 +25,10 @@ def make_toolbox(
     X: Any = None,
     truth: Any = None,
     random_state: Seed = 0,
+    *,
+    must_link: Any = None,
+    cannot_link: Any = None,
+    min_size: int | None = None,
 ) -> SeededToolbox:
     """Build a DEAP toolbox whose individuals are partitions of the ensemble's rows.
 
@@ -47,6 +53,9 @@ def make_toolbox(
         The true classes. Only a supervised objective receives them.
     random_state : int, numpy.random.Generator or None, default=0
         Seeds `toolbox.rng`, from which every operator draws.
+    must_link, cannot_link, min_size
+        As in `consensus`. Each row then has its own gene. Every slot returns individuals that
+        meet them; after an operator of your own, call `repair`.
 
     Returns
     -------
@@ -65,12 +74,15 @@ def make_toolbox(
     register_operators = choose("operator set", operators, OPERATOR_SETS)
     if not isinstance(ensemble, Ensemble):
         raise InputError("make_toolbox takes an Ensemble; wrap the labels in Ensemble(labels)")
+    toolbox = SeededToolbox(random_state)
+    rng, n_rows = toolbox.rng, ensemble.n_samples
+    if constraints := read_constraints(must_link, cannot_link, min_size, n_rows, ensemble.index):
+        ensemble = constrain(ensemble, constraints, whole_number("n_clusters", n_clusters, 1), rng)
     if operators == "published":
         ensemble = ensemble.uncollapsed()
     scorer = make_objective(objective, ensemble, n_clusters, X, truth)
 
-    toolbox = SeededToolbox(random_state)
-    toolbox.ensemble, toolbox.objective, rng = scorer.ensemble, scorer, toolbox.rng
+    toolbox.ensemble, toolbox.objective = scorer.ensemble, scorer
     toolbox.register("individual", scorer.individual)
     toolbox.register("evaluate", scorer.evaluate)
     toolbox.register("select", ops.select_tournament, rng=rng)
@@ -85,7 +97,7 @@ def make_toolbox(
     toolbox.register("swarm", _swarm, rng=rng)
     register_operators(toolbox, scorer, rng)
     toolbox.register("march", ops.march_by_votes, votes=Link(toolbox.votes), rng=rng)
-    for name in ("mate", "mutate"):
+    for name in ("mate", "mutate", *(("relink", "perturb") if ensemble.rules else ())):
         operator = getattr(toolbox, name)
         toolbox.register(name, _then_repair, operator=operator, repair=Link(toolbox.repair))
     return toolbox

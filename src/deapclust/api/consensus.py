@@ -32,6 +32,10 @@ def consensus(
     random_state: Seed = 0,
     callbacks: Iterable[Callback] = (),
     on_progress: OnProgress | None = None,
+    *,
+    must_link: Any = None,
+    cannot_link: Any = None,
+    min_size: int | None = None,
 ) -> ConsensusResult:
     """Merge many clusterings of the same rows into one with exactly `n_clusters` clusters.
 
@@ -67,6 +71,11 @@ def consensus(
         Each is called with the Run after each iteration; True from one ends the search.
     on_progress : callable, optional
         Called with a stage, and its steps done and to do, while k is chosen.
+    must_link, cannot_link : sequence of pairs, optional
+        Rows that share a cluster, and rows that do not, by position from 0 or by a name that is
+        text. They always hold, and pull similar rows along.
+    min_size : int, optional
+        The fewest rows that a cluster may hold.
 
     Returns
     -------

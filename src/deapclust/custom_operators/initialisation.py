@@ -120,6 +120,8 @@ def _starts(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) -> It
         place_by_votes(ensemble, genes, n_clusters)
         return genes
 
+    if ensemble.rules and ensemble.rules.guide is not None:
+        yield keep_largest(ensemble.rules.guide, n_clusters, ensemble)
     if ensemble.likeliest_names is not None:
         yield keep_largest(ensemble.likeliest_names, n_clusters, ensemble)
     if 2 * n_clusters <= START_ROWS:

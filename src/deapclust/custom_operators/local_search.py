@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from deapclust.custom_operators.constrained import descend_within
 from deapclust.custom_operators.repair import repair
 from deapclust.objectives import Objective
 from deapclust.partitions import Individual
@@ -71,6 +72,13 @@ def _descend(
     individual: Individual, objective: Objective, rng: np.random.Generator, passes: int
 ) -> tuple[Individual]:
     repair(individual, objective.ensemble, rng, objective.min_size)
-    if objective.descend(individual.genes, rng, passes):
+    if (rules := objective.ensemble.rules) is None:
+        if objective.descend(individual.genes, rng, passes):
+            individual.invalidate()
+        return (individual,)
+    before = individual.genes.copy()
+    descend_within(individual.genes, objective, rules, rng, passes)
+    if (individual.genes != before).any():
         individual.invalidate()
-    return (individual,)
+    # A user's own `descend` need not know the constraints.
+    return repair(individual, objective.ensemble, rng, objective.min_size)

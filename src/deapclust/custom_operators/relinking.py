@@ -109,7 +109,9 @@ def _walk_to_best(
 ) -> tuple[Individual]:
     if len(rows):
         genes, allowed = individual.genes, np.zeros(len(rows), np.bool_)
-        feasible = _feasible_steps(genes, rows, targets, individual.n_clusters, objective.min_size)
+        # In a sample a gene is many rows, and the repair that follows sees to their number.
+        least = 1 if objective.ensemble.rules else objective.min_size
+        feasible = _feasible_steps(genes, rows, targets, individual.n_clusters, least)
         allowed[stretch] = feasible[stretch]
         if allowed.any():
             n_steps = objective.best_step(genes, rows, targets, allowed) + 1

@@ -5,6 +5,7 @@ import numpy as np
 from deapclust._base.arrays import Labels
 from deapclust._base.compiling import kernel
 from deapclust._base.errors import InputError
+from deapclust.custom_operators.constrained import obey
 from deapclust.partitions import Ensemble, Individual
 from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.individual import spare_rows
@@ -20,6 +21,7 @@ def repair(
 
     If there are too many, the k largest stay and the other rows go where the base partitions
     point. A cluster that is empty or too small takes random rows that others can spare.
+    If the toolbox was given constraints, they all hold afterwards.
 
     Parameters
     ----------
@@ -48,12 +50,17 @@ def repair(
     [0, 1]
     """
     genes, k = individual.genes, individual.n_clusters
-    if (smallest := _smallest_cluster(genes, k)) >= min_size:
-        return (individual,)
-    if smallest < 0:
+    if (smallest := _smallest_cluster(genes, k)) < 0:
         genes[:] = keep_largest(genes, k, ensemble)
         individual.invalidate()
-    return fill_small_clusters(individual, rng, min_size)
+    if (rules := ensemble.rules) is None:
+        return (individual,) if smallest >= min_size else fill_small_clusters(individual, rng, min_size)
+    min_size = max(min_size, rules.constraints.min_size)
+    if not rules.are_met(genes, k, min_size):
+        fill_small_clusters(individual, rng)
+        obey(genes, k, ensemble, rules, min_size, rng)
+        individual.invalidate()
+    return (individual,)
 
 
 @for_any_class("individual")

@@ -64,7 +64,7 @@ class Objective(Metered, ABC):
     merges_exactly : bool, default=False
         Whether it has `merge_deltas`, the exact change from merging two clusters.
     min_size : int, default=1
-        The fewest genes that a cluster may hold.
+        The fewest rows that a cluster may hold.
     work : int
         The evaluations so far, or their worth: a pass of a local search counts k, and a compiled
         path 2. Each call of your own `score` counts 1, whatever makes it.
@@ -103,6 +103,7 @@ class Objective(Metered, ABC):
     # Fruitless single moves after which a pass of `descend` ends.
     patience: int = 16
     _uncollapsed: Self | None = None
+    _movable: Ints | None = None
 
     def __init__(self, ensemble: Ensemble, n_clusters: int, X: Any = None, truth: Any = None):
         self.n_clusters = whole_number("n_clusters", n_clusters, 1)
@@ -119,6 +120,8 @@ class Objective(Metered, ABC):
         self.truth = truth if self.supervised else None
         self.meter = Meter()
         self.prepare()
+        if self.ensemble.rules:
+            self.min_size = max(self.min_size, self.ensemble.rules.constraints.min_size)
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -192,6 +195,12 @@ class Objective(Metered, ABC):
             self._uncollapsed = type(self)(ensemble, self.n_clusters, self.X, self.truth)
         self._uncollapsed.min_size, self._uncollapsed.meter = self.min_size, self.meter
         return self._uncollapsed
+
+    def holding(self, is_held: Mask) -> Self:
+        """The same objective, whose `descend` need not visit these rows."""
+        twin = copy(self)
+        twin._movable = np.flatnonzero(~is_held)
+        return twin
 
     def unpenalised(self) -> Self:
         """The same objective without any penalty that is only there to steer the search."""
@@ -303,7 +312,7 @@ class Objective(Metered, ABC):
         """
         shares = weighted_shares(self.ensemble, genes, self.n_clusters, self.cluster_weights)
         support = sum_over_votes(self.ensemble.votes, shares)
-        support /= support.sum(axis=1, keepdims=True)
+        support /= np.maximum(support.sum(axis=1, keepdims=True), 1e-300)
         return support + rng.exponential(0.15, support.shape)
 
     def descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:

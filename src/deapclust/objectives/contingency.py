@@ -13,6 +13,7 @@ from scipy.special import xlogy
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import CFunction
+from deapclust._base.limits import check_row_table
 from deapclust.objectives import contingency_kernels as kernels
 from deapclust.objectives.base import Objective
 from deapclust.partitions.ensemble import Ensemble
@@ -148,7 +149,8 @@ class ContingencyObjective(Objective):
     def _descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
         # A long table is read in order, to spare the cache; there the order hardly matters.
         in_order = passes > 1 and len(genes) > _ROWS_IN_CACHE
-        order = np.arange(len(genes)) if in_order else rng.permutation(len(genes))
+        rows = np.arange(len(genes)) if self._movable is None else self._movable
+        order = rows if in_order else rng.permutation(rows)
         n_moved, n_visited = kernels.descend(
             self._model,
             self._term.address,
@@ -161,6 +163,12 @@ class ContingencyObjective(Objective):
         )
         self.work += round(self.n_clusters * n_visited / len(genes))
         return n_moved
+
+    def promise(self, genes: Labels, rng: np.random.Generator) -> Floats:
+        check_row_table(len(genes), self.n_clusters)
+        return kernels.move_gains(
+            self._model, self._term.address, genes, self.n_clusters, self.sign
+        )
 
     def path_deltas(self, genes: Labels, rows: Ints, targets: Labels) -> Floats:
         return kernels.walk(self._model, self._term.address, genes, self.n_clusters, rows, targets)

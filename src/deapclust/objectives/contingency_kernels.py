@@ -326,7 +326,7 @@ def _sweep(
             continue
         doubtful[n_doubtful] = row
         n_doubtful += 1
-        if leaving + joining <= 0 or sizes[source] <= min_size:
+        if leaving + joining <= 0 or sizes[source] - model.counts[row] < min_size:
             continue
         for target in range(len(sizes)):
             gains[target] = leaving + _penalty_fall(model, table, target, row, 1)
@@ -340,8 +340,8 @@ def _sweep(
         if best != source:
             _shift(model, address, table, row, source, best, True)
             genes[row] = best
-            sizes[source] -= 1
-            sizes[best] += 1
+            sizes[source] -= model.counts[row]
+            sizes[best] += model.counts[row]
             weight_moved += model.counts[row]
             n_moved += 1
     return n_moved, weight_moved, doubtful[:n_doubtful]
@@ -364,8 +364,8 @@ def descend(
     """
     table = _tabulate(model, address, genes, n_clusters)
     sizes = np.zeros(n_clusters, np.int64)
-    for gene in genes:
-        sizes[gene] += 1
+    for row in range(len(genes)):
+        sizes[genes[row]] += model.counts[row]
     rows, n_moved, n_visited, unchecked = order, 0, 0, 0
     for _ in range(passes):
         n_visited += len(rows)
@@ -379,6 +379,25 @@ def descend(
         else:
             break
     return n_moved, n_visited
+
+
+@kernel
+def move_gains(model: Model, address: int, genes: Labels, n_clusters: int, sign: float) -> Floats:
+    """The gain from moving each row alone to each cluster: exact if any, else to first order."""
+    table, gains = _tabulate(model, address, genes, n_clusters), np.zeros((len(genes), n_clusters))
+    slopes, peaks = np.zeros((3, len(table.terms))), np.zeros((len(table.cells), 2), np.int64)
+    best_margins = np.zeros(len(table.terms), np.int64)
+    _take_slopes(model, address, table, sign, slopes)
+    for row, source in enumerate(genes):
+        leaving, _ = _bound(model, table, slopes, peaks, best_margins, row, source)
+        for target in range(n_clusters):
+            gains[row, target] = leaving + _penalty_fall(model, table, target, row, 1)
+        _screen(model, table, slopes, row, gains[row])
+        gains[row, source] = 0
+        for target in range(n_clusters):
+            if gains[row, target] > 0:
+                gains[row, target] = sign * _shift(model, address, table, row, source, target, False)
+    return gains
 
 
 @kernel

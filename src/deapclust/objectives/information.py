@@ -19,6 +19,9 @@ STRONG_BALANCE, WEAK_BALANCE = 0.96, 0.5
 # An unsupported cluster costs this many times the share of the rows that would support it.
 # That is more than moving those rows can cost. The adjusted Rand index needs no penalty.
 PENALTY = 30.0
+# The likeliest shared names are one more member, and so is the partition that constraints point
+# to. Each weighs this many times as much as all the rest.
+NAMES_WEIGHT, GUIDE_WEIGHT = 1.0, 3.0
 
 
 class Information(ContingencyObjective):
@@ -64,15 +67,17 @@ class Information(ContingencyObjective):
         ensemble = self.ensemble
         votes, offsets, sizes = ensemble.votes, ensemble.offsets, ensemble.cluster_sizes
         weights = self.cluster_weights
-        if (named := ensemble.likeliest_names) is not None:
-            # The likeliest names are one more member, with the weight of all the rest.
-            named = np.unique(named, return_inverse=True)[1].astype(np.int32)
-            named_sizes = sum_by(named, ensemble.counts).astype(np.int64)
-            weight = (weights * sizes).sum() / named_sizes.sum()
-            votes = np.column_stack([votes, named + np.int32(offsets[-1])])
-            offsets = np.append(offsets, offsets[-1] + len(named_sizes))
-            sizes = np.append(sizes, named_sizes)
-            weights = np.append(weights, np.full(len(named_sizes), weight))
+        guide = ensemble.rules.guide if ensemble.rules else None
+        for labels, factor in ((ensemble.likeliest_names, NAMES_WEIGHT), (guide, GUIDE_WEIGHT)):
+            if labels is None:
+                continue
+            added = np.unique(labels, return_inverse=True)[1].astype(np.int32)
+            added_sizes = sum_by(added, ensemble.counts).astype(np.int64)
+            weight = factor * (weights * sizes).sum() / added_sizes.sum()
+            votes = np.column_stack([votes, added + np.int32(offsets[-1])])
+            offsets = np.append(offsets, offsets[-1] + len(added_sizes))
+            sizes = np.append(sizes, added_sizes)
+            weights = np.append(weights, np.full(len(added_sizes), weight))
         model = self._describe(votes, offsets, sizes, *_split_weights(weights, offsets, sizes))
         needed = _rows_needed(ensemble, self.n_clusters)
         support = np.ceil(FULL_SUPPORT * np.minimum(ensemble.counts / needed, 1))

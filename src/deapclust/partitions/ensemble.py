@@ -25,6 +25,7 @@ from deapclust.partitions.members import (
 )
 from deapclust.partitions.reliability import Reliability, estimate_reliability
 from deapclust.partitions.row_order import index_of
+from deapclust.partitions.rules import Rules
 from deapclust.partitions.shared_names import SharedNames, find_shared_names
 from deapclust.partitions.voting import owners, take_members, tally
 
@@ -70,6 +71,8 @@ class Ensemble:
         The other input columns, each with its reason.
     shared_names : SharedNames or None
         The labels that the columns have in common.
+    rules : Rules or None
+        The constraints, in the ensemble of a toolbox that was given some.
 
     Examples
     --------
@@ -80,6 +83,8 @@ class Ensemble:
     >>> ensemble.counts.tolist()
     [2, 1, 1]
     """
+
+    rules: Rules | None = None
 
     def __init__(
         self,
@@ -231,12 +236,12 @@ class Ensemble:
     def uncollapsed(self) -> "Ensemble":
         """The same ensemble with one row for each input row that has a vote, in input order."""
         voted = self.row_of >= 0
-        if len(self) == np.count_nonzero(voted):
-            return self
-        expanded = self._copy()
-        expanded.votes = self.votes[self.row_of[voted]]
-        expanded.counts = np.ones(len(expanded.votes), np.int64)
-        expanded.row_of = np.where(voted, np.cumsum(voted) - 1, -1).astype(np.int32)
+        return self if len(self) == np.count_nonzero(voted) else self._expanded(voted)
+
+    def with_a_gene_for(self, is_linked: Mask) -> "Ensemble":
+        """An uncollapsed copy in which these input rows count as distinct, even with no vote."""
+        expanded = self._expanded((self.row_of >= 0) | is_linked)
+        expanded.n_distinct_rows = min(len(expanded), self.n_distinct_rows + int(is_linked.sum()))
         return expanded
 
     def subset(self, rows: Ints, counts: Ints) -> "Ensemble":
@@ -253,6 +258,7 @@ class Ensemble:
         part.counts = counts
         part.row_of = np.arange(len(rows), dtype=np.int32)
         part.n_distinct_rows = len(rows)
+        part.rules = self.rules and self.rules.of_sample(rows, counts)
         return part
 
     def without_junk(self) -> "Ensemble":
@@ -286,6 +292,15 @@ class Ensemble:
         reliability = replace(part.reliability, gate=part.reliability.gate[members])
         part.reliability = reliability.reweighted(factors, part.member_of)
         return part
+
+    def _expanded(self, has_gene: Mask) -> "Ensemble":
+        expanded, rows = self._copy(), self.row_of[has_gene]
+        expanded.votes = self.votes[rows]
+        expanded.votes[rows < 0] = NO_VOTE
+        expanded.counts = np.ones(len(rows), np.int64)
+        expanded.row_of = np.where(has_gene, np.cumsum(has_gene) - 1, -1).astype(np.int32)
+        expanded.reliability, expanded.rules = self.reliability, None
+        return expanded
 
     def _copy(self) -> "Ensemble":
         twin = copy(self)

@@ -14,10 +14,12 @@ from deapclust.algorithms.budget import with_blind_mutation
 from deapclust.algorithms.registry import ALGORITHMS
 from deapclust.algorithms.run import Callback
 from deapclust.custom_operators import pareto_front
+from deapclust.custom_operators.guidance import constrain
 from deapclust.generation.base_partitions import BasePartitions
 from deapclust.objectives import can_merge_exactly, kinds_of
 from deapclust.partitions import Ensemble
 from deapclust.partitions.alignment import number_by_size
+from deapclust.partitions.constraints import Constraints
 from deapclust.search.baselines import BASELINES
 from deapclust.search.large_tables import SEARCH_ROWS, is_large, search_on_sample
 from deapclust.search.method import Method
@@ -32,6 +34,7 @@ class ConsensusProblem(Problem):
     X: Any = None
     truth: Any = None
     base: BasePartitions | None = None
+    constraints: Constraints | None = None
 
     algorithms = ALGORITHMS
     baselines = BASELINES
@@ -57,6 +60,8 @@ class ConsensusProblem(Problem):
         self, method: Method, k: int, rng: np.random.Generator, callbacks: list[Callback]
     ) -> Result:
         ensemble = self._ensemble_for(method, k)
+        if self.constraints:
+            ensemble = constrain(ensemble, self.constraints, k, rng)
         toolbox = make_toolbox(
             ensemble, k, method.objective, method.operators, self.X, self.truth, rng
         )

@@ -1,0 +1,83 @@
+"""Putting an ensemble under constraints, and learning the partition that its pairs point to."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from deapclust._base.arrays import Labels
+from deapclust._base.limits import check_row_table
+from deapclust._base.threads import reproducibly
+from deapclust.custom_operators.initialisation import memetic_population
+from deapclust.custom_operators.local_search import full_local_search
+from deapclust.custom_operators.regrouping import regroup_mutation
+from deapclust.custom_operators.selection import select_best, select_distinct_best
+from deapclust.objectives.information import Information
+from deapclust.partitions import Ensemble, Individual
+from deapclust.partitions.constraints import Constraints
+from deapclust.partitions.feasibility import meet_constraints
+from deapclust.partitions.propagation import PairModel
+from deapclust.partitions.rules import Rules
+from deapclust.partitions.sampling import enough_rows, sample_rows
+from deapclust.partitions.support import place_by_votes
+
+# The pairs pull on this many consensuses,
+CANDIDATES = 3
+# which a search finds on about this many rows, with this many starts and mutations.
+START_ROWS, STARTS, MUTATIONS = 5000, 4, 50
+# More pairs than this teach little more.
+MOST_PAIRS = 20_000
+# The score's worth in nats of evidence. One pair gives up to 5, so it can settle a close choice
+# between two partitions, but cannot join two clusters that the ensemble keeps well apart.
+SCORE_WORTH = 40.0
+
+
+def constrain(
+    ensemble: Ensemble, constraints: Constraints, n_clusters: int, rng: np.random.Generator
+) -> Ensemble:
+    """The ensemble with a gene for each row, and with `rules` that the operators obey."""
+    ensemble = ensemble.with_a_gene_for(constraints.is_linked)
+    constraints = constraints.of_rows(np.flatnonzero(ensemble.row_of >= 0))
+    constraints.check_counts(n_clusters)
+    check_row_table(len(ensemble), n_clusters)
+    has_guide = constraints.has_pairs and n_clusters > 1
+    guide = learn_guide(ensemble, constraints, n_clusters, rng) if has_guide else None
+    fallback = meet_constraints(constraints, n_clusters, guide, rng)[constraints.group_of]
+    ensemble.rules = Rules(constraints, ensemble.counts, guide, fallback)
+    return ensemble
+
+
+def learn_guide(
+    ensemble: Ensemble, constraints: Constraints, n_clusters: int, rng: np.random.Generator
+) -> Labels:
+    """Of a few consensuses, as they are and as the pairs pull them, the likeliest."""
+    pairs = np.concatenate([constraints.must_link, constraints.cannot_link])
+    used = rng.permutation(len(pairs))[:MOST_PAIRS]
+    model = PairModel(ensemble, pairs[used], used < len(constraints.must_link))
+    candidates = []
+    with reproducibly():
+        for genes in _free_consensuses(ensemble, n_clusters, rng):
+            candidates += [(genes, model.surprise(genes, n_clusters)), model.fit(genes, n_clusters)]
+    objective = Information(ensemble, n_clusters).unpenalised()
+    costs = [loss - SCORE_WORTH * objective.score(genes) for genes, loss in candidates]
+    return candidates[int(np.argmin(costs))][0]
+
+
+def _free_consensuses(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Iterator[Labels]:
+    """The best few that an iterated local search finds without the constraints."""
+    rows, sample = sample_rows(ensemble, max(START_ROWS, 50 * k, enough_rows(ensemble)), rng)
+    objective = Information(sample, k)
+
+    def improved(individual: Individual) -> Individual:
+        full_local_search(individual, objective, rng)
+        individual.fitness.values = objective.evaluate(individual)
+        return individual
+
+    found = list(map(improved, memetic_population(STARTS, objective, rng)))
+    (best,) = select_best(found, 1)
+    for _ in range(MUTATIONS):
+        (best,) = select_best([best, improved(*regroup_mutation(best.clone(), objective, rng))], 1)
+    for individual in select_distinct_best([best, *found], CANDIDATES):
+        genes = np.full(len(ensemble), -1, np.int32)
+        genes[rows] = individual.genes
+        place_by_votes(ensemble, genes, k)
+        yield genes

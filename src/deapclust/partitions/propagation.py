@@ -1,0 +1,70 @@
+"""Spreading what pairs of rows say to the rows that are like them.
+
+A row's cluster is modelled as a softmax of a sum over its base clusters. The prior is centred on
+a given partition, and the pairs are the evidence.
+"""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from scipy.special import softmax
+
+from deapclust._base.arrays import Floats, Ints, Labels, Mask
+from deapclust.partitions.ensemble import Ensemble
+from deapclust.partitions.support import weighted_shares
+from deapclust.partitions.voting import sum_over_votes
+
+# Before any pair is seen, the log odds of a row whose base clusters all agree, and their variance.
+PRIOR_ODDS, PRIOR_VARIANCE = 6.0, 8.0
+# The share of pairs that the base partitions cannot account for.
+NOISE = 0.01
+STEPS = 30
+
+
+class PairModel:
+    """`pairs` holds rows of the ensemble, and `is_same` whether each two belong together."""
+
+    def __init__(self, ensemble: Ensemble, pairs: Ints, is_same: Mask) -> None:
+        self._ensemble, self._is_same = ensemble, is_same
+        # Every trusted member counts alike: the pairs show which are of use.
+        gate = ensemble.reliability.gate[ensemble.member_of]
+        self._weights = gate * ensemble.counts.sum() / (gate * ensemble.cluster_sizes).sum()
+        votes = ensemble.votes[pairs.T.ravel()]
+        rows, members = np.nonzero(votes >= 0)
+        shape = len(votes), ensemble.n_base_clusters
+        self._incidence = csr_array((np.ones(len(rows)), (rows, votes[rows, members])), shape)
+
+    def surprise(self, genes: Labels, n_clusters: int) -> float:
+        """The negative log-likelihood of the pairs under a partition as it is."""
+        return self._loss(self._prior(genes, n_clusters))[0]
+
+    def fit(self, genes: Labels, n_clusters: int) -> tuple[Labels, float]:
+        """The partition that the pairs pull `genes` to, and its negative log posterior."""
+        prior = self._prior(genes, n_clusters)
+        deviations = np.sqrt(PRIOR_VARIANCE * self._weights)[:, None]
+
+        def posterior(shifts: Floats) -> tuple[float, Floats]:
+            loss, slopes = self._loss(prior + deviations * shifts.reshape(prior.shape))
+            return loss + shifts @ shifts / 2, (deviations * slopes).ravel() + shifts
+
+        options = {"maxiter": STEPS, "maxcor": 5}
+        best = minimize(posterior, np.zeros(prior.size), (), "L-BFGS-B", True, options=options)
+        before, after = (
+            sum_over_votes(self._ensemble.votes, odds).argmax(axis=1)
+            for odds in (prior, prior + deviations * best.x.reshape(prior.shape))
+        )
+        return np.where(after == before, genes, after).astype(np.int32), float(best.fun)
+
+    def _prior(self, genes: Labels, n_clusters: int) -> Floats:
+        return PRIOR_ODDS * weighted_shares(self._ensemble, genes, n_clusters, self._weights)
+
+    def _loss(self, odds: Floats) -> tuple[float, Floats]:
+        """The pairs' negative log-likelihood, and its gradient."""
+        n_clusters = odds.shape[1]
+        chances = softmax(self._incidence @ odds, axis=1).reshape(2, -1, n_clusters)
+        match = np.einsum("pc,pc->p", *chances)
+        together = (1 - NOISE) * match + NOISE / n_clusters
+        likelihood = np.where(self._is_same, together, 1 - together)
+        by_match = np.where(self._is_same, NOISE - 1, 1 - NOISE) / likelihood
+        slopes = by_match[:, None] * chances * (chances[::-1] - match[:, None])
+        return -float(np.log(likelihood).sum()), self._incidence.T @ slopes.reshape(-1, n_clusters)

@@ -1,0 +1,221 @@
+import numpy as np
+import pandas as pd
+import pytest
+from deap import algorithms as deap_algorithms
+from deap import tools
+from hypothesis import given, settings
+from sklearn.metrics import adjusted_rand_score
+
+import deapclust as dc
+from deapclust.algorithms.registry import ALGORITHMS
+from tests.helpers import (
+    ALL_OBJECTIVES,
+    PAIRWISE,
+    all_partitions,
+    features_for,
+    mean_over_members,
+    planted,
+    same_partition,
+    seeds,
+)
+
+SHORT = {"population": 6, "iterations": 2}
+
+
+def holds(labels, k, must_link=(), cannot_link=(), min_size=1):
+    sizes = np.bincount(labels[labels >= 0])
+    return (
+        len(sizes) == k
+        and sizes.min() >= min_size
+        and all(labels[a] == labels[b] >= 0 for a, b in must_link)
+        and all(0 <= labels[a] != labels[b] >= 0 for a, b in cannot_link)
+    )
+
+
+def pairs_of(hidden, n_pairs, seed=0):
+    pairs = np.random.default_rng(seed).integers(len(hidden), size=(n_pairs, 2))
+    is_same = hidden[pairs[:, 0]] == hidden[pairs[:, 1]]
+    return {"must_link": pairs[is_same], "cannot_link": pairs[~is_same]}
+
+
+@pytest.fixture(scope="module")
+def contrary():
+    """Constraints that the base partitions know nothing of."""
+    labels, truth = planted(60, 3, 6)
+    labels[:25] = labels[0]
+    return labels, truth, pairs_of(np.arange(60) % 3, 50) | {"min_size": 17}
+
+
+@pytest.mark.parametrize("operators", ["memetic", "published"])
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_they_hold_under_every_algorithm(contrary, algorithm, operators):
+    labels, _, known = contrary
+    result = dc.consensus(labels, 3, algorithm, None, operators, SHORT, **known)
+    assert holds(result.labels, 3, **known)
+    assert all(holds(point.labels, 3, **known) for point in result.front)
+
+
+@pytest.mark.parametrize("objective", [*ALL_OBJECTIVES, "connectivity", lambda x: -float(x.var())])
+def test_they_hold_under_every_objective(contrary, objective):
+    labels, truth, known = contrary
+    given = {"X": features_for(truth), "truth": truth, "params": SHORT}
+    assert holds(dc.consensus(labels, 3, objective=objective, **given, **known).labels, 3, **known)
+
+
+def test_a_users_objective_gets_no_more_calls_than_its_budget(contrary):
+    labels, _, known = contrary
+    calls = []
+    stop = dc.Stop(evaluations=40)
+    dc.consensus(labels, 3, objective=lambda x: calls.append(1) or x.var(), stop=stop, **known)
+    assert len(calls) == 40
+
+
+@pytest.mark.parametrize("operators", ["memetic", "published"])
+def test_every_slot_of_the_toolbox_keeps_them(contrary, operators):
+    labels, _, known = contrary
+    toolbox = dc.make_toolbox(dc.Ensemble(labels), 3, operators=operators, **known)
+    first, second, third = toolbox.population(3)
+    made = [first, second, third, toolbox.scout(), toolbox.construct(0.5)]
+    made += toolbox.mate(first.clone(), third.clone())
+    made += [*toolbox.mutate(first.clone()), *toolbox.perturb(first.clone(), 0.5)]
+    made += [*toolbox.relink(first.clone(), third), *toolbox.improve(third.clone())]
+    made += toolbox.repair(toolbox.individual([0] * 60))
+    made += deap_algorithms.varAnd([first, second, third], toolbox, 1, 1)
+    made += toolbox.repair(tools.mutUniformInt(first.clone(), 0, 2, 0.5)[0])
+    assert all(holds(individual.labels, 3, **known) for individual in made)
+
+
+@settings(max_examples=60)
+@given(seeds)
+def test_brute_force_agrees_on_what_is_possible_and_on_the_optimum(seed):
+    rng = np.random.default_rng(seed)
+    n, k = 7, int(rng.integers(2, 4))
+    labels = np.column_stack([rng.permutation(np.arange(n) % 3) for _ in range(3)])
+    known = {
+        "must_link": [rng.choice(n, 2, replace=False) for _ in range(rng.integers(4))],
+        "cannot_link": [rng.choice(n, 2, replace=False) for _ in range(rng.integers(6))],
+        "min_size": int(rng.integers(1, 4)),
+    }
+    allowed = [each for each in all_partitions(n, k) if holds(each, k, **known)]
+    if not allowed:
+        with pytest.raises(dc.InputError, match=r"link|min_size"):
+            dc.consensus(labels, k, objective="binder", **known)
+        return
+    result = dc.consensus(labels, k, objective="binder", **known)
+    assert holds(result.labels, k, **known)
+    best = min(mean_over_members(PAIRWISE["binder"], labels, each) for each in allowed)
+    assert result.score == pytest.approx(best)
+
+
+def cycle(rows):
+    return list(zip(rows, [*rows[1:], rows[0]], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("k", "known", "message"),
+    [
+        (3, {"must_link": [(0, 4), (4, 9)], "cannot_link": [(9, 0)]}, r"\(0, 4\), \(4, 9\)"),
+        (3, {"cannot_link": [(5, 5)]}, "row 5 is cannot-linked to itself"),
+        (2, {"cannot_link": [*cycle([1, 2, 3]), (3, 8)]}, "among rows 1, 2, 3 need more than 2"),
+        (2, {"cannot_link": cycle([1, 2, 3, 4, 5]) + cycle([5, 6, 7, 8])}, "1, 2, 3, 4, 5 need"),
+        (
+            3,
+            {"cannot_link": [*cycle([1, 2, 3, 4, 5]), *((0, n) for n in range(1, 9))]},
+            "rows 0, 1, 2, 3, 4, 5 need more than 3",
+        ),
+        (1, {"cannot_link": [(1, 2)]}, "rows 1, 2 need more than 1 cluster"),
+        (3, {"min_size": 11}, "would take 33 rows, and there are 30"),
+        (3, {"must_link": [(0, n) for n in range(29)]}, "2 groups, too few for 3"),
+        (2, {"must_link": [(0, n) for n in range(20)], "min_size": 11}, "must-links join 20 rows"),
+        (2, {"must_link": [(0, 30)]}, "from 0 to 29"),
+        (2, {"must_link": [(0, -1)]}, "from 0 to 29"),
+        (2, {"must_link": [(0, 1.5)]}, "from 0 to 29"),
+        (2, {"must_link": [(0, "ann")]}, "'ann', which is not the name"),
+        (2, {"cannot_link": (0, 1)}, "must list pairs"),
+        (2, {"cannot_link": [(0, 1, 2)]}, "must list pairs"),
+        (2, {"min_size": 0}, "min_size must be a whole number"),
+    ],
+)
+def test_an_impossible_set_is_named(k, known, message):
+    with pytest.raises(dc.InputError, match=message):
+        dc.consensus(planted(30)[0], k, **known)
+
+
+def test_rows_are_named_by_their_index():
+    labels = pd.DataFrame(planted(30)[0]).rename(index="s{}".format)
+    assert holds(dc.consensus(labels, 3, must_link=[("s0", "s1")]).labels, 3, [(0, 1)])
+    with pytest.raises(dc.InputError, match="'s0' and 's1' are cannot-linked"):
+        dc.consensus(labels, 3, must_link=[(0, 1)], cannot_link=[("s1", "s0")])
+
+
+def test_sizes_count_rows_and_identical_rows_can_part():
+    labels = np.repeat([[0, 0], [1, 1]], [90, 10], axis=0)
+    assert dc.consensus(labels, 2, min_size=10).sizes.tolist() == [90, 10]
+    assert dc.consensus(labels, 2, min_size=30).sizes.tolist() == [70, 30]
+    parted = dc.consensus(labels, 2, cannot_link=[(0, 1)]).labels
+    assert sorted(np.bincount(parted)) == [11, 89]
+
+
+def test_a_row_with_no_vote_follows_its_pairs():
+    labels, truth = planted(60, 2, noise=0)
+    labels[:3] = -1
+    result = dc.consensus(labels, 2, must_link=[(0, 10)], cannot_link=[(1, 10)])
+    assert holds(result.labels, 2, [(0, 10)], [(1, 10)])
+    assert result.labels[2] == -1
+    assert same_partition(result.labels[3:], truth[3:])
+    assert np.isfinite(result.confidence).all()
+
+
+@pytest.mark.parametrize("joined", [(0, 1), (0, 2), (1, 2)])
+def test_one_pair_settles_which_clusters_merge(joined):
+    labels, truth = planted(150, 3, noise=0.05)
+    rows = [np.flatnonzero(truth == cluster)[0] for cluster in joined]
+    found = dc.consensus(labels, 2, must_link=[rows]).labels
+    assert adjusted_rand_score(np.isin(truth, joined), found) > 0.95
+
+
+def test_one_contrary_pair_moves_only_its_row():
+    labels, truth = planted(150, 3, noise=0.05)
+    rows = [np.flatnonzero(truth == cluster)[0] for cluster in (0, 1)]
+    found = dc.consensus(labels, 3, must_link=[rows]).labels
+    assert same_partition(np.delete(found, rows), np.delete(truth, rows))
+
+
+def test_pairs_pull_rows_that_are_in_none():
+    """Most members see the rows' shape, and two see their colour, which the pairs are about."""
+    shapes, _ = planted(400, 3, 6, 0.1, seed=1)
+    colours, colour = planted(400, 3, 3, 0.1, seed=2)
+    labels, known = np.hstack([shapes, colours]), pairs_of(colour[:200], 300)
+    assert adjusted_rand_score(colour, dc.consensus(labels, 3).labels) < 0.1
+    assert adjusted_rand_score(colour[200:], dc.consensus(labels, 3, **known).labels[200:]) > 0.85
+
+
+def test_the_order_of_the_pairs_changes_nothing(contrary):
+    labels, _, known = contrary
+    turned = {name: known[name][::-1, ::-1].tolist() for name in ("must_link", "cannot_link")}
+    first, second = (dc.consensus(labels, 3, **each).labels for each in (known, known | turned))
+    assert first.tolist() == second.tolist()
+
+
+@pytest.mark.parametrize("k", [2, 3, 6])
+def test_dense_pairs_that_the_members_know_nothing_of(k):
+    known = pairs_of(np.arange(150) % k, 900)
+    assert holds(dc.consensus(planted(150, k)[0], k, params=SHORT, **known).labels, k, **known)
+
+
+def test_they_hold_on_a_table_that_is_searched_on_a_sample():
+    labels, truth = planted(14_000, 4, 12, 0.3)
+    truth[:60] = 4
+    labels[:60] = 4
+    known = pairs_of(truth, 300) | {"min_size": 50}
+    result = dc.consensus(labels, 5, **known)
+    assert holds(result.labels, 5, **known)
+    assert adjusted_rand_score(truth, result.labels) > 0.97
+    assert result.sizes[-1] == 60
+
+
+def test_a_tiny_cluster_gives_way_to_a_real_split():
+    labels, truth = planted(200, 3, 8, 0.02)
+    labels[:, :3] = np.where(truth == 0, 0, 1)[:, None]
+    labels[:3] = 9
+    assert same_partition(dc.consensus(labels, 3, min_size=20).labels[3:], truth[3:])
