@@ -15,6 +15,7 @@ from deapclust.objectives.information import Information
 from deapclust.partitions import Ensemble, Individual
 from deapclust.partitions.constraints import Constraints
 from deapclust.partitions.feasibility import meet_constraints
+from deapclust.partitions.individual import spread
 from deapclust.partitions.propagation import PairModel
 from deapclust.partitions.rules import Rules
 from deapclust.partitions.sampling import enough_rows, sample_rows
@@ -23,7 +24,7 @@ from deapclust.partitions.support import place_by_votes
 # The pairs pull on this many consensuses,
 CANDIDATES = 3
 # which a search finds on about this many rows, with this many starts and mutations.
-START_ROWS, STARTS, MUTATIONS = 5000, 4, 50
+START_ROWS, STARTS, MUTATIONS = 10_000, 4, 80
 # More pairs than this teach little more.
 MOST_PAIRS = 20_000
 # The score's worth in nats of evidence. One pair gives up to 5, so it can settle a close choice
@@ -35,23 +36,25 @@ def constrain(
     ensemble: Ensemble, constraints: Constraints, n_clusters: int, rng: np.random.Generator
 ) -> Ensemble:
     """The ensemble with a gene for each row, and with `rules` that the operators obey."""
-    ensemble = ensemble.with_a_gene_for(constraints.is_linked)
-    constraints = constraints.of_rows(np.flatnonzero(ensemble.row_of >= 0))
-    constraints.check_counts(n_clusters)
-    check_row_table(len(ensemble), n_clusters)
-    has_guide = constraints.has_pairs and n_clusters > 1
-    guide = learn_guide(ensemble, constraints, n_clusters, rng) if has_guide else None
-    fallback = meet_constraints(constraints, n_clusters, guide, rng)[constraints.group_of]
-    ensemble.rules = Rules(constraints, ensemble.counts, guide, fallback)
-    return ensemble
+    bound = ensemble.with_a_gene_for(constraints.is_linked)
+    rows, guide = np.flatnonzero(bound.row_of >= 0), None
+    of_genes = constraints.of_rows(rows)
+    of_genes.check_counts(n_clusters)
+    check_row_table(len(bound), n_clusters)
+    if constraints.has_pairs and 1 < n_clusters <= ensemble.n_distinct_rows:
+        genes = learn_guide(ensemble, constraints, n_clusters, rng)
+        guide = spread(genes, ensemble.row_of[rows]).clip(0)
+    fallback = meet_constraints(of_genes, n_clusters, guide, rng)[of_genes.group_of]
+    bound.rules = Rules(of_genes, bound.counts, guide, fallback)
+    return bound
 
 
 def learn_guide(
     ensemble: Ensemble, constraints: Constraints, n_clusters: int, rng: np.random.Generator
 ) -> Labels:
     """Of a few consensuses, as they are and as the pairs pull them, the likeliest."""
-    pairs = np.concatenate([constraints.must_link, constraints.cannot_link])
-    used = rng.permutation(len(pairs))[:MOST_PAIRS]
+    pairs = ensemble.row_of[np.concatenate([constraints.must_link, constraints.cannot_link])]
+    used = rng.permutation(np.flatnonzero((pairs >= 0).all(axis=1)))[:MOST_PAIRS]
     model = PairModel(ensemble, pairs[used], used < len(constraints.must_link))
     candidates = []
     with reproducibly():

@@ -61,7 +61,7 @@ class PairModel:
     def _loss(self, odds: Floats) -> tuple[float, Floats]:
         """The pairs' negative log-likelihood, and its gradient."""
         n_clusters = odds.shape[1]
-        chances = softmax(self._incidence @ odds, axis=1).reshape(2, -1, n_clusters)
+        chances = softmax(self._incidence @ odds, axis=1).reshape(2, len(self._is_same), n_clusters)
         match = np.einsum("pc,pc->p", *chances)
         together = (1 - NOISE) * match + NOISE / n_clusters
         likelihood = np.where(self._is_same, together, 1 - together)
