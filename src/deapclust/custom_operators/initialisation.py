@@ -5,7 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from deapclust._base.arrays import Labels
+from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.compiling import kernel
 from deapclust.custom_operators.linkage import average_linkage
 from deapclust.custom_operators.repair import keep_largest, repair
 from deapclust.custom_operators.spectral import spectral_cut
@@ -16,6 +17,10 @@ from deapclust.partitions.support import place_by_votes
 
 # Linkage holds a square matrix of this many rows.
 START_ROWS = 1500
+# A spectral cut costs the cube of k, so it is made up to this many clusters.
+MOST_SPECTRAL = 300
+# More random seeds than this leave many clusters without one. A member is then the better start.
+MOST_SEEDS = 100
 
 
 def published_population(
@@ -97,18 +102,39 @@ def random_start(
     ensemble: Ensemble, n_clusters: int, rng: np.random.Generator, sharpness: float = 2.0
 ) -> Labels:
     """Grow k clusters from k random rows, each likely to be unlike the earlier ones."""
-    weights = np.append(ensemble.reliability.cluster_weights, 0)
-    genes = np.full(len(ensemble), -1, np.int32)
-    vote_weights = weights[ensemble.votes]
-    has_no_seed = np.ones(len(weights))
-    for cluster in range(n_clusters):
-        distance = np.einsum("rm,rm->r", vote_weights, has_no_seed[ensemble.votes])
-        distance /= max(distance.max(), 1e-300)
-        odds = (genes < 0) * ensemble.counts * (distance + 1e-3) ** sharpness
-        seed = rng.choice(len(genes), p=odds / odds.sum())
-        genes[seed] = cluster
-        has_no_seed[ensemble.votes[seed]] = 0
+    weights, uniform = ensemble.reliability.cluster_weights.copy(), rng.random(n_clusters)
+    genes = _draw_seeds(ensemble.votes, ensemble.counts, weights, uniform, float(sharpness))
     place_by_votes(ensemble, genes, n_clusters)
+    return genes
+
+
+@kernel
+def _draw_seeds(
+    votes: Labels, counts: Ints, weights: Floats, uniform: Floats, sharpness: float
+) -> Labels:
+    """A row's distance is the weight of its base clusters that hold no seed. `weights` is spent."""
+    genes, distances = np.full(len(votes), -1, np.int32), np.zeros(len(votes))
+    ends = np.empty(len(votes))
+    for cluster, draw in enumerate(uniform):
+        farthest, total = 1e-300, 0.0
+        for row in range(len(votes)):
+            distance = 0.0
+            for member in range(votes.shape[1]):
+                if votes[row, member] >= 0:
+                    distance += weights[np.uint64(votes[row, member])]
+            distances[row], farthest = distance, max(farthest, distance)
+        for row in range(len(votes)):
+            base = distances[row] / farthest + 1e-3
+            odds = base * base if sharpness == 2 else base**sharpness  # a power is slow
+            total += (genes[row] < 0) * counts[row] * odds
+            ends[row] = total
+        seed = 0
+        while ends[seed] <= draw * total and seed < len(ends) - 1:
+            seed += 1
+        genes[seed] = cluster
+        for vote in votes[seed]:
+            if vote >= 0:
+                weights[vote] = 0
     return genes
 
 
@@ -127,10 +153,15 @@ def _starts(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) -> It
     if 2 * n_clusters <= START_ROWS:
         yield on_sample(lambda s: average_linkage(s, n_clusters, s.reliability.cluster_trust))
         yield on_sample(lambda s: average_linkage(s, n_clusters, s.reliability.cluster_weights))
+    if n_clusters <= MOST_SPECTRAL:
         size = max(START_ROWS, enough_rows(ensemble))
         yield on_sample(lambda s: spectral_cut(s, n_clusters, rng), size)
     while True:
-        yield random_start(ensemble, n_clusters, rng)
+        if n_clusters <= MOST_SEEDS:
+            yield random_start(ensemble, n_clusters, rng)
+        else:
+            member = ensemble.member_labels(ensemble.draw_member(rng))
+            yield keep_largest(member, n_clusters, ensemble)
 
 
 def feasible_individual(

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from deapclust._base.arrays import Floats, Labels
+from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.compiling import kernel
 from deapclust.objectives.contingency import ContingencyObjective
-from deapclust.partitions import Ensemble, Individual
+from deapclust.partitions import Individual
 from deapclust.partitions.alignment import number_by_appearance
 from deapclust.partitions.sequences import for_any_class
 
@@ -41,7 +42,8 @@ def regroup_mutation(
     ensemble.check_genes(genes)
     if k > 1:
         n_opened = int(rng.integers(min(2 * k, MOST_OPENED))) + 1
-        _split(genes, range(k, k + n_opened), ensemble, rng)
+        uniform = rng.random((2, n_opened))
+        _split(genes, k, ensemble.votes, ensemble.member_of, ensemble.cluster_odds, uniform)
         wider = objective.resized(k + n_opened)
         wider.meter = objective.meter
         wider.descend(genes, rng, PASSES)
@@ -50,32 +52,48 @@ def regroup_mutation(
     return (individual,)
 
 
-def _split(genes: Labels, spares: range, ensemble: Ensemble, rng: np.random.Generator) -> None:
+@kernel
+def _split(
+    genes: Labels, first_spare: int, votes: Labels, member_of: Ints, odds: Floats, uniform: Floats
+) -> None:
     """Give each spare the rows that a random base cluster shares with one cluster."""
-    member_of, odds = ensemble.member_of, ensemble.cluster_odds
-    drawn = rng.choice(len(odds), len(spares), p=odds / odds.sum())
-    for spare, base_cluster, place in zip(spares, drawn, rng.random(len(spares)), strict=True):
-        (rows,) = (ensemble.votes[:, member_of[base_cluster]] == base_cluster).nonzero()
-        clusters = genes[rows]
-        is_split_off = clusters == clusters[int(place * len(rows))]
-        genes[rows[is_split_off]] = spare
+    ends, rows = np.cumsum(odds), np.empty(len(genes), np.int64)
+    for spare in range(uniform.shape[1]):
+        base_cluster, n_rows = 0, 0
+        while ends[base_cluster] <= uniform[0, spare] * ends[-1]:
+            base_cluster += 1
+        for row in range(len(genes)):
+            rows[n_rows] = row
+            n_rows += votes[row, member_of[base_cluster]] == base_cluster
+        cluster = genes[rows[int(uniform[1, spare] * n_rows)]]
+        for row in rows[:n_rows]:
+            if genes[row] == cluster:
+                genes[row] = first_spare + spare
 
 
 def merge_down(genes: Labels, n_clusters: int, objective: ContingencyObjective) -> None:
     """Merge clusters in place until at most `n_clusters` are left, the cheapest pairs first."""
     genes[:] = number_by_appearance(genes)
-    while (excess := int(genes.max()) + 1 - n_clusters) > 0:
-        gains = objective.sign * objective.merge_deltas(genes)
-        genes[:] = number_by_appearance(_best_pairs(gains, (excess + 1) // 2)[genes])
+    excess = int(genes.max()) + 1 - n_clusters
+    while excess > 0:
+        n_pairs = (excess + 1) // 2
+        names = _best_pairs(objective.merge_deltas(genes), objective.sign, n_pairs)
+        genes[:] = number_by_appearance(names[genes])
+        excess -= n_pairs
 
 
-def _best_pairs(gains: Floats, n_pairs: int) -> Labels:
+@kernel
+def _best_pairs(deltas: Floats, sign: float, n_pairs: int) -> Labels:
     """New names that merge the best pairs. No cluster is in two, as its gains would be stale."""
-    names = np.arange(len(gains), dtype=np.int32)
-    gains = np.where(names[:, None] < names, gains, -np.inf)
+    names, is_open = np.empty(len(deltas), np.int32), np.ones(len(deltas), np.bool_)
+    for cluster in range(len(names)):
+        names[cluster] = cluster
     for _ in range(n_pairs):
-        kept, merged = divmod(int(gains.argmax()), len(gains))
+        kept, merged, best = 0, 0, -np.inf
+        for one in range(len(deltas)):
+            for other in range(one + 1, len(deltas) if is_open[one] else 0):
+                if sign * deltas[one, other] > best and is_open[other]:
+                    kept, merged, best = one, other, sign * deltas[one, other]
         names[merged] = kept
-        gains[[kept, merged], :] = -np.inf
-        gains[:, [kept, merged]] = -np.inf
+        is_open[kept] = is_open[merged] = False
     return names

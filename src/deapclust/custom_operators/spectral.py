@@ -4,9 +4,9 @@ Nothing here calls BLAS, whose rounding depends on the number of threads.
 """
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.compiling import inner_kernel, kernel
 from deapclust.partitions import Ensemble
 
 POWER_STEPS = 30
@@ -15,53 +15,103 @@ LLOYD_STEPS = 10
 
 def spectral_cut(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) -> Labels:
     """Embed the rows by the graph's leading singular vectors, and group them by direction."""
-    return _group_directions(_embed(ensemble, n_clusters, rng), ensemble.counts, rng)
+    points, counts = _embed(ensemble, n_clusters, rng), ensemble.counts
+    first = np.searchsorted(np.cumsum(counts), rng.random() * counts.sum(), "right")
+    return _group_directions(points, counts, int(first))
 
 
 def _embed(ensemble: Ensemble, n_dimensions: int, rng: np.random.Generator) -> Floats:
-    rows, members = np.nonzero(ensemble.votes >= 0)
-    clusters = ensemble.votes[rows, members]
-    weights = ensemble.reliability.cluster_weights[clusters] * ensemble.counts[rows]
-    degrees = np.bincount(rows, weights)[rows] * np.bincount(clusters, weights)[clusters]
-    graph = csr_array(
-        (weights / np.sqrt(np.maximum(degrees, 1e-300)), (rows, clusters)),
-        shape=(len(ensemble), ensemble.n_base_clusters),
-    )
-    transposed = graph.T.tocsr()
-    basis = rng.standard_normal((ensemble.n_base_clusters, n_dimensions))
+    votes, n_base_clusters = ensemble.votes, ensemble.n_base_clusters
+    weights = np.append(ensemble.reliability.cluster_weights, 0)[votes] * ensemble.counts[:, None]
+    of_cluster = np.bincount(votes.ravel() + 1, weights.ravel(), n_base_clusters + 1)
+    degrees = weights.sum(axis=1, keepdims=True) * of_cluster[votes + 1]
+    edges = weights / np.sqrt(np.maximum(degrees, 1e-300))
+    basis = rng.standard_normal((n_base_clusters, n_dimensions))
+    points = np.empty((len(votes), n_dimensions))
     for step in range(1, POWER_STEPS + 1):
-        basis = transposed @ (graph @ basis)
+        basis = _there_and_back(votes, edges, basis, points)
         if step % 5 == 0:
-            basis = _orthonormal(basis)
-    return _unit_rows(graph @ basis)
+            _make_orthonormal(basis)
+    _there_and_back(votes, edges, basis, points)
+    return points
 
 
-def _orthonormal(basis: Floats) -> Floats:
-    vectors = np.ascontiguousarray(basis.T)
-    for done in range(len(vectors)):
-        vectors[done] = _unit_rows(vectors[done : done + 1])[0]
-        overlaps = np.einsum("vc,c->v", vectors[done + 1 :], vectors[done])
-        vectors[done + 1 :] -= overlaps[:, None] * vectors[done]
-    return np.ascontiguousarray(vectors.T)
+@inner_kernel
+def _add(totals: Floats, factor: float, values: Floats) -> None:
+    for place in range(len(totals)):
+        totals[place] += factor * values[place]
 
 
-def _unit_rows(vectors: Floats) -> Floats:
-    lengths = np.sqrt(np.einsum("rd,rd->r", vectors, vectors))
-    unit: Floats = vectors / np.maximum(lengths, 1e-150)[:, None]
-    return unit
+@inner_kernel
+def _dot(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for place in range(len(first)):
+        total += first[place] * second[place]
+    return total
 
 
-def _group_directions(points: Floats, counts: Ints, rng: np.random.Generator) -> Labels:
+@inner_kernel
+def _make_unit(vector: Floats) -> None:
+    length = max(np.sqrt(_dot(vector, vector)), 1e-150)
+    for place in range(len(vector)):
+        vector[place] /= length
+
+
+@kernel
+def _there_and_back(votes: Labels, edges: Floats, basis: Floats, points: Floats) -> Floats:
+    """Carry `basis` along the edges to the rows, into `points`, and back to the base clusters."""
+    returned = np.zeros(basis.shape)
+    points[:] = 0
+    for row in range(len(votes)):
+        for member, vote in enumerate(votes[row]):
+            if vote >= 0:
+                _add(points[row], edges[row, member], basis[vote])
+        for member, vote in enumerate(votes[row]):
+            if vote >= 0:
+                _add(returned[vote], edges[row, member], points[row])
+    return returned
+
+
+@kernel
+def _make_orthonormal(basis: Floats) -> None:
+    """Gram and Schmidt's process on the columns."""
+    for done in range(basis.shape[1]):
+        overlaps = np.zeros(basis.shape[1] - done)
+        for line in basis:
+            _add(overlaps, line[done], line[done:])
+        square = max(overlaps[0], 1e-300)
+        for line in basis:
+            _add(line[done + 1 :], -line[done] / square, overlaps[1:])
+            line[done] /= np.sqrt(square)
+
+
+@kernel
+def _group_directions(points: Floats, counts: Ints, chosen: int) -> Labels:
     """Spherical k-means, from centres that are as near to orthogonal as can be."""
     n_rows, k = points.shape
-    chosen = [rng.choice(n_rows, p=counts / counts.sum())]
-    likeness = np.zeros(n_rows)
-    while len(chosen) < k:
-        likeness = np.maximum(likeness, np.einsum("rd,d->r", points, points[chosen[-1]]))
-        chosen.append(int(likeness.argmin()))
-    centres = points[chosen]
+    for point in points:
+        _make_unit(point)
+    centres, likeness = np.zeros((k, k)), np.zeros(n_rows)
+    for centre in centres:
+        _add(centre, 1.0, points[chosen])
+        for row in range(n_rows):
+            likeness[row] = max(likeness[row], _dot(points[row], centre))
+        chosen = int(likeness.argmin())
+    labels = np.full(n_rows, -1, np.int32)
     for _ in range(LLOYD_STEPS):
-        labels: Labels = np.einsum("rd,cd->rc", points, centres).argmax(axis=1).astype(np.int32)
-        members = csr_array((counts, (labels, np.arange(n_rows))), shape=(k, n_rows))
-        centres = _unit_rows(members @ points)
+        sums, n_moved = np.zeros((k, k)), 0
+        for row in range(n_rows):
+            nearest, most = 0, -np.inf
+            for cluster in range(k):
+                cosine = _dot(points[row], centres[cluster])
+                if cosine > most:
+                    nearest, most = cluster, cosine
+            n_moved += nearest != labels[row]
+            labels[row] = nearest
+            _add(sums[nearest], float(counts[row]), points[row])
+        if not n_moved:
+            break
+        for centre in sums:
+            _make_unit(centre)
+        centres = sums
     return labels

@@ -6,7 +6,7 @@ a row changes two cells and two margins a member, so the sums are kept up to dat
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from scipy.special import xlogy
@@ -17,9 +17,9 @@ from deapclust._base.limits import check_row_table
 from deapclust.objectives import contingency_kernels as kernels
 from deapclust.objectives.base import Objective
 from deapclust.partitions.ensemble import Ensemble
-from deapclust.partitions.voting import owners
+from deapclust.partitions.voting import owners, tally
 
-_ROWS_IN_CACHE = 50_000
+State: TypeAlias = tuple[kernels.Model, int, Labels, Ints]
 
 
 def pairs(counts: Floats) -> Floats:
@@ -139,44 +139,41 @@ class ContingencyObjective(Objective):
         return type(self).f(counts)
 
     def score(self, genes: Labels) -> float:
-        return kernels.score(self._model, self._term.address, genes, self.n_clusters)
+        return kernels.score(*self._state(genes))
 
     def merge_deltas(self, genes: Labels) -> Floats:
         """The exact change in score from merging clusters a < b, at [a, b]."""
         self.work += 1
-        return kernels.merge_deltas(self._model, self._term.address, genes, int(genes.max()) + 1)
+        return kernels.merge_deltas(*self._state(genes, int(genes.max()) + 1))
 
     def _descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
-        # A long table is read in order, to spare the cache; there the order hardly matters.
-        in_order = passes > 1 and len(genes) > _ROWS_IN_CACHE
         rows = np.arange(len(genes)) if self._movable is None else self._movable
-        order = rows if in_order else rng.permutation(rows)
-        n_moved, n_visited = kernels.descend(
-            self._model,
-            self._term.address,
-            genes,
-            self.n_clusters,
-            self.sign,
-            order,
-            passes,
-            self.min_size,
-        )
+        if passes == 1 or len(genes) <= kernels.LONG_TABLE:
+            rows = rng.permutation(rows)
+        state = self._state(genes)
+        n_moved, n_visited = kernels.descend(*state, self.sign, rows, passes, self.min_size)
         self.work += round(self.n_clusters * n_visited / len(genes))
         return n_moved
 
+    def _state(self, genes: Labels, n_clusters: int | None = None) -> State:
+        """What every kernel takes first."""
+        model = self._model
+        if len(genes) != len(model.votes):
+            raise ValueError("the number of genes is not the ensemble's number of rows")
+        shape = len(model.cluster_weights), n_clusters or self.n_clusters
+        return model, self._term.address, genes, tally(model.votes, model.counts, genes, shape)
+
     def promise(self, genes: Labels, rng: np.random.Generator) -> Floats:
         check_row_table(len(genes), self.n_clusters)
-        return kernels.move_gains(
-            self._model, self._term.address, genes, self.n_clusters, self.sign
-        )
+        return kernels.move_gains(*self._state(genes), self.sign)
 
     def path_deltas(self, genes: Labels, rows: Ints, targets: Labels) -> Floats:
-        return kernels.walk(self._model, self._term.address, genes, self.n_clusters, rows, targets)
+        return kernels.walk(*self._state(genes), rows, targets)
 
     def member_scores(self, genes: Labels) -> Floats:
         """Each member's own term."""
-        evenly = self._model._replace(member_weights=np.ones(len(self._model.rows)))
-        return kernels.terms(evenly, self._term.address, genes, self.n_clusters)
+        model, *others = self._state(genes)
+        return kernels.terms(model._replace(member_weights=np.ones(len(model.rows))), *others)
 
     def reweight(self, member_weights: Floats) -> None:
         self._model = self._model._replace(member_weights=member_weights / member_weights.sum())
@@ -202,6 +199,6 @@ class ContingencyObjective(Objective):
             rows,
             int(counts.sum()),
             settings=np.empty((n_members, 0)),
-            support=np.empty(0, np.int64),
+            support=np.empty(0, np.int32),
             penalty=0.0,
         )

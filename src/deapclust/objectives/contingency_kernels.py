@@ -20,6 +20,8 @@ STALE_SHARE = 0.02
 DOUBT = 0.01
 # So small a share of rows moving cannot unsettle a row that was not doubtful.
 NEGLIGIBLE_SHARE = 1e-4
+# With more rows, most are settled by a look-up. They are read in order, to spare the cache.
+LONG_TABLE = 50_000
 # A cluster with less support than this is penalised. Whole numbers keep an empty one at exactly 0.
 FULL_SUPPORT = 1 << 30
 
@@ -37,7 +39,7 @@ class Model(NamedTuple):
     rows: Ints
     n_rows: int
     settings: Floats  # (members, 0 or 2): further arguments of the term
-    support: Ints  # what each row adds to its cluster's support; unread if `penalty` is 0
+    support: Labels  # what each row adds to its cluster's support; unread if `penalty` is 0
     penalty: float
 
 
@@ -50,6 +52,16 @@ class Table(NamedTuple):
     consensus: Floats
     terms: Floats
     support: Ints  # of each cluster
+
+
+class Estimate(NamedTuple):
+    """What a first-order guess at a move's gain needs. It is taken anew as rows move."""
+
+    slopes: Floats
+    peaks: Ints
+    best_margins: Ints
+    touched: Labels  # for each base cluster, the clusters that hold some of its rows
+    n_touched: Ints
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -99,27 +111,22 @@ def _growth(f: Floats, size: int, added: int) -> float:
 
 
 @kernel
-def _tabulate(model: Model, address: int, genes: Labels, n_clusters: int) -> Table:
-    n_rows, n_members = model.votes.shape
-    if len(genes) != n_rows:
-        raise ValueError("the number of genes is not the ensemble's number of rows")
+def _tabulate(model: Model, address: int, genes: Labels, cells: Ints) -> Table:
+    """`cells` are the counts under `genes`. They are made outside, where threads can share that."""
+    n_members, n_clusters = model.votes.shape[1], cells.shape[1]
     table = Table(
-        np.zeros((model.offsets[-1], n_clusters), np.int64),
+        cells,
         np.zeros((n_members, n_clusters), np.int64),
         np.zeros(n_members),
         np.zeros(n_members),
         np.zeros(n_members),
         np.zeros(n_clusters, np.int64),
     )
-    for row in range(n_rows):
-        gene, count = genes[row], model.counts[row]
-        if not 0 <= gene < n_clusters:
+    for row, gene in enumerate(genes):
+        if gene < 0:
             raise ValueError("a gene is not a label in 0..n_clusters-1")
         if model.penalty:
             table.support[gene] += model.support[row]
-        for member in range(n_members):
-            if model.votes[row, member] >= 0:
-                table.cells[model.votes[row, member], gene] += count
     for member in range(n_members):
         joint = consensus = 0.0
         for vote in range(model.offsets[member], model.offsets[member + 1]):
@@ -183,73 +190,116 @@ def _take_slopes(model: Model, address: int, table: Table, sign: float, slopes: 
 
 
 @inner_kernel
-def _take_best_cases(table: Table, slopes: Floats, peaks: Ints, best_margins: Ints) -> None:
+def _take_best_cases(table: Table, guess: Estimate) -> None:
     """Each base cluster's two largest cells, and each member's cheapest margin to join."""
-    for vote in range(len(peaks)):
+    for vote in range(len(guess.peaks)):
         first = second = 0
-        for cluster in range(table.cells.shape[1]):
-            second = max(second, min(first, table.cells[vote, cluster]))
-            first = max(first, table.cells[vote, cluster])
-        peaks[vote, 0], peaks[vote, 1] = first, second
-    for member in range(len(best_margins)):
+        for place in range(guess.n_touched[vote]):
+            cell = table.cells[vote, np.uint64(guess.touched[vote, place])]
+            second = max(second, min(first, cell))
+            first = max(first, cell)
+        guess.peaks[vote, 0], guess.peaks[vote, 1] = first, second
+    for member in range(len(guess.best_margins)):
         least = most = table.margins[member, 0]
         for cluster in range(table.margins.shape[1]):
             least = min(least, table.margins[member, cluster])
             most = max(most, table.margins[member, cluster])
-        best_margins[member] = least if slopes[1, member] <= 0 else most
+        guess.best_margins[member] = least if guess.slopes[1, member] <= 0 else most
+
+
+@kernel
+def _estimate(model: Model, address: int, table: Table, sign: float) -> Estimate:
+    n_base_clusters, n_clusters = table.cells.shape
+    guess = Estimate(
+        np.zeros((3, len(table.terms))),
+        np.zeros((n_base_clusters, 2), np.int64),
+        np.zeros(len(table.terms), np.int64),
+        np.empty((n_base_clusters, n_clusters), np.int32),
+        np.zeros(n_base_clusters, np.int64),
+    )
+    for vote in range(n_base_clusters):
+        n_touched = 0
+        for cluster in range(n_clusters):
+            guess.touched[vote, np.uint64(n_touched)] = cluster
+            n_touched += table.cells[vote, cluster] > 0
+        guess.n_touched[vote] = n_touched
+    _take_slopes(model, address, table, sign, guess.slopes)
+    _take_best_cases(table, guess)
+    return guess
+
+
+@inner_kernel
+def _note_arrival(model: Model, guess: Estimate, row: int, cluster: int) -> None:
+    for member in range(model.votes.shape[1]):
+        vote, place = model.votes[row, member], 0
+        if vote < 0:
+            continue
+        while place < guess.n_touched[vote] and guess.touched[vote, place] != cluster:
+            place += 1
+        guess.touched[vote, place] = cluster
+        guess.n_touched[vote] = max(guess.n_touched[vote], place + 1)
+
+
+@inner_kernel
+def _vote_bound(
+    model: Model, table: Table, guess: Estimate, member: int, vote: int, source: int, count: int
+) -> tuple[float, float]:
+    """One vote's part of `_bound`."""
+    f, slopes, place = model.f, guess.slopes, np.uint64(vote)
+    slope = slopes[0, member] * model.cluster_weights[place]
+    cell = table.cells[place, np.uint64(source)]
+    from_cell = slope * _growth(f, cell, -count)
+    from_margin = slopes[1, member] * _growth(f, table.margins[member, np.uint64(source)], -count)
+    slack = slopes[2, member] * count * (abs(from_cell) + abs(from_margin))
+    rival = guess.peaks[place, np.uint64(cell > guess.peaks[place, 1])]
+    to_margin = slopes[1, member] * _growth(f, guess.best_margins[member], count)
+    return from_cell + from_margin + slack, slope * _growth(f, rival, count) + to_margin
 
 
 @inner_kernel
 def _bound(
-    model: Model,
-    table: Table,
-    slopes: Floats,
-    peaks: Ints,
-    best_margins: Ints,
-    row: int,
-    source: int,
+    model: Model, table: Table, guess: Estimate, row: int, source: int
 ) -> tuple[float, float]:
     """To first order: the gain from leaving `source`, a little overstated, and the most that
     joining any other cluster could add. That settles most rows without a loop over clusters.
     """
-    f, count = model.f, model.counts[row]
     leaving, joining = _penalty_fall(model, table, source, row, -1), 0.0
     for member in range(model.votes.shape[1]):
-        if model.votes[row, member] < 0:
-            continue
-        vote = np.uint64(model.votes[row, member])
-        slope = slopes[0, member] * model.cluster_weights[vote]
-        cell = table.cells[vote, np.uint64(source)]
-        from_cell = slope * _growth(f, cell, -count)
-        margin = table.margins[member, np.uint64(source)]
-        from_margin = slopes[1, member] * _growth(f, margin, -count)
-        slack = slopes[2, member] * count * (abs(from_cell) + abs(from_margin))
-        leaving += from_cell + from_margin + slack
-        rival = peaks[vote, 1] if cell > peaks[vote, 1] else peaks[vote, 0]
-        joining += slope * _growth(f, rival, count)
-        joining += slopes[1, member] * _growth(f, best_margins[member], count)
+        vote = model.votes[row, member]
+        if vote >= 0:
+            parts = _vote_bound(model, table, guess, member, vote, source, model.counts[row])
+            leaving += parts[0]
+            joining += parts[1]
     return leaving, joining
 
 
 @inner_kernel
-def _screen(model: Model, table: Table, slopes: Floats, row: int, gains: Floats) -> None:
-    """Add to `gains` the first-order gain from joining each cluster."""
-    f, count = model.f, model.counts[row]
-    shared_slope, shared = 0.0, 0
+def _screen(
+    model: Model, table: Table, guess: Estimate, row: int, leaving: float, gains: Floats
+) -> None:
+    """The first-order gain from moving to each cluster. Empty cells all give the same."""
+    f, count, slopes = model.f, model.counts[row], guess.slopes
+    shared_slope, shared, to_empty, anywhere = 0.0, 0, _growth(f, 0, count), leaving
+    for cluster in range(len(gains)):
+        gains[cluster] = _penalty_fall(model, table, cluster, row, 1)
     for member in range(model.votes.shape[1]):
         if model.votes[row, member] < 0:
             continue
         vote = np.uint64(model.votes[row, member])
         slope = slopes[0, member] * model.cluster_weights[vote]
-        for cluster in range(len(gains)):
-            gains[cluster] += slope * _growth(f, table.cells[vote, cluster], count)
+        anywhere += slope * to_empty
+        for place in range(guess.n_touched[vote]):
+            cluster = np.uint64(guess.touched[vote, place])
+            gains[cluster] += slope * (_growth(f, table.cells[vote, cluster], count) - to_empty)
         if model.rows[member] == model.n_rows:  # members that label every row share their margins
             shared_slope += slopes[1, member]
             shared = member
         else:
             _add_margin(f, table, member, slopes[1, member], count, gains)
-    if shared_slope != 0:
-        _add_margin(f, table, shared, shared_slope, count, gains)
+    for cluster in range(len(gains)):
+        gains[cluster] += anywhere + shared_slope * _growth(
+            f, table.margins[shared, cluster], count
+        )
 
 
 @inner_kernel
@@ -268,22 +318,22 @@ def _less_penalties(model: Model, table: Table, total: float) -> float:
 
 
 @kernel
-def score(model: Model, address: int, genes: Labels, n_clusters: int) -> float:
-    table = _tabulate(model, address, genes, n_clusters)
+def score(model: Model, address: int, genes: Labels, cells: Ints) -> float:
+    table = _tabulate(model, address, genes, cells)
     return _less_penalties(model, table, float(table.terms.sum()))
 
 
 @kernel
-def terms(model: Model, address: int, genes: Labels, n_clusters: int) -> Floats:
-    return _tabulate(model, address, genes, n_clusters).terms
+def terms(model: Model, address: int, genes: Labels, cells: Ints) -> Floats:
+    return _tabulate(model, address, genes, cells).terms
 
 
 @kernel
 def walk(
-    model: Model, address: int, genes: Labels, n_clusters: int, rows: Ints, targets: Labels
+    model: Model, address: int, genes: Labels, cells: Ints, rows: Ints, targets: Labels
 ) -> Floats:
     """The change in score so far after moving each of `rows`, all different, to its target."""
-    table = _tabulate(model, address, genes, n_clusters)
+    table = _tabulate(model, address, genes, cells)
     changes, change = np.empty(len(rows)), 0.0
     for step, row in enumerate(rows):
         change += _shift(model, address, table, row, genes[row], targets[step], True)
@@ -292,10 +342,35 @@ def walk(
 
 
 @kernel
+def _unsettled(model: Model, table: Table, guess: Estimate, genes: Labels, rows: Ints) -> Ints:
+    """Those of `rows` that `_bound` may leave in doubt, by a look-up for each vote."""
+    if _less_penalties(model, table, 0.0) < 0:
+        return rows
+    parts = np.zeros(table.cells.shape)
+    for member in range(len(table.terms)):
+        for vote in range(model.offsets[member], model.offsets[member + 1]):
+            for cluster in guess.touched[vote, : guess.n_touched[vote]]:
+                if table.cells[vote, cluster]:
+                    leaving, joining = _vote_bound(model, table, guess, member, vote, cluster, 1)
+                    parts[vote, cluster] = leaving + joining + DOUBT * abs(leaving)
+    unsettled, n_unsettled = np.empty(len(rows), np.int64), 0
+    for row in rows:
+        bound, place = 0.0, np.uint64(row)
+        for member in range(model.votes.shape[1]):
+            if model.votes[place, member] >= 0:
+                bound += parts[np.uint64(model.votes[place, member]), np.uint64(genes[place])]
+        if bound > 0 or model.counts[place] > 1:
+            unsettled[n_unsettled] = row
+            n_unsettled += 1
+    return unsettled[:n_unsettled]
+
+
+@kernel
 def _sweep(
     model: Model,
     address: int,
     table: Table,
+    guess: Estimate,
     genes: Labels,
     sizes: Ints,
     sign: float,
@@ -306,20 +381,17 @@ def _sweep(
 
     Returns the moves, the input rows that they stand for, and the rows that came near to moving.
     """
-    slopes, gains = np.zeros((3, len(table.terms))), np.zeros(len(sizes))
-    peaks = np.zeros((len(table.cells), 2), np.int64)
-    best_margins = np.zeros(len(table.terms), np.int64)
-    doubtful = np.empty(len(rows), np.int64)
+    gains, doubtful = np.zeros(len(sizes)), np.empty(len(rows), np.int64)
     n_moved = n_doubtful = weight_moved = fresh_until = 0
     is_penalised = False
     for row in rows:
         if weight_moved >= fresh_until:
-            _take_slopes(model, address, table, sign, slopes)
-            _take_best_cases(table, slopes, peaks, best_margins)
+            _take_slopes(model, address, table, sign, guess.slopes)
+            _take_best_cases(table, guess)
             is_penalised = _less_penalties(model, table, 0.0) < 0
             fresh_until = weight_moved + 1 + int(STALE_SHARE * model.n_rows)
         source = genes[row]
-        leaving, joining = _bound(model, table, slopes, peaks, best_margins, row, source)
+        leaving, joining = _bound(model, table, guess, row, source)
         if is_penalised:  # no row can lower a penalty by more than its steepest slope
             joining += 2 * model.penalty * model.support[row] / FULL_SUPPORT
         if leaving + joining <= -DOUBT * abs(leaving):
@@ -328,9 +400,7 @@ def _sweep(
         n_doubtful += 1
         if leaving + joining <= 0 or sizes[source] - model.counts[row] < min_size:
             continue
-        for target in range(len(sizes)):
-            gains[target] = leaving + _penalty_fall(model, table, target, row, 1)
-        _screen(model, table, slopes, row, gains)
+        _screen(model, table, guess, row, leaving, gains)
         best, best_gain = source, MIN_GAIN
         for target in range(len(sizes)):
             if target != source and gains[target] > best_gain:
@@ -339,6 +409,7 @@ def _sweep(
                     best, best_gain = target, gain
         if best != source:
             _shift(model, address, table, row, source, best, True)
+            _note_arrival(model, guess, row, best)
             genes[row] = best
             sizes[source] -= model.counts[row]
             sizes[best] += model.counts[row]
@@ -352,7 +423,7 @@ def descend(
     model: Model,
     address: int,
     genes: Labels,
-    n_clusters: int,
+    cells: Ints,
     sign: float,
     order: Ints,
     passes: int,
@@ -362,14 +433,22 @@ def descend(
 
     After a whole pass, only the doubtful rows are visited until they settle.
     """
-    table = _tabulate(model, address, genes, n_clusters)
-    sizes = np.zeros(n_clusters, np.int64)
+    table = _tabulate(model, address, genes, cells)
+    sizes = np.zeros(cells.shape[1], np.int64)
     for row in range(len(genes)):
         sizes[genes[row]] += model.counts[row]
-    rows, n_moved, n_visited, unchecked = order, 0, 0, 0
+    guess, rows = _estimate(model, address, table, sign), order
+    n_moved = n_visited = unchecked = 0
     for _ in range(passes):
         n_visited += len(rows)
-        moved, weight, doubtful = _sweep(model, address, table, genes, sizes, sign, rows, min_size)
+        visited = rows
+        if passes > 1 and len(rows) > LONG_TABLE:
+            _take_slopes(model, address, table, sign, guess.slopes)
+            _take_best_cases(table, guess)
+            visited = _unsettled(model, table, guess, genes, rows)
+        moved, weight, doubtful = _sweep(
+            model, address, table, guess, genes, sizes, sign, visited, min_size
+        )
         n_moved += moved
         unchecked = weight if len(rows) == len(order) else unchecked + weight
         if moved:
@@ -382,36 +461,40 @@ def descend(
 
 
 @kernel
-def move_gains(model: Model, address: int, genes: Labels, n_clusters: int, sign: float) -> Floats:
+def move_gains(model: Model, address: int, genes: Labels, cells: Ints, sign: float) -> Floats:
     """The gain from moving each row alone to each cluster: exact if any, else to first order."""
-    table, gains = _tabulate(model, address, genes, n_clusters), np.zeros((len(genes), n_clusters))
-    slopes, peaks = np.zeros((3, len(table.terms))), np.zeros((len(table.cells), 2), np.int64)
-    best_margins = np.zeros(len(table.terms), np.int64)
-    _take_slopes(model, address, table, sign, slopes)
+    table, n_clusters = _tabulate(model, address, genes, cells), cells.shape[1]
+    guess, gains = _estimate(model, address, table, sign), np.zeros((len(genes), n_clusters))
     for row, source in enumerate(genes):
-        leaving, _ = _bound(model, table, slopes, peaks, best_margins, row, source)
-        for target in range(n_clusters):
-            gains[row, target] = leaving + _penalty_fall(model, table, target, row, 1)
-        _screen(model, table, slopes, row, gains[row])
+        leaving, _ = _bound(model, table, guess, row, source)
+        _screen(model, table, guess, row, leaving, gains[row])
         gains[row, source] = 0
         for target in range(n_clusters):
             if gains[row, target] > 0:
-                gains[row, target] = sign * _shift(model, address, table, row, source, target, False)
+                gains[row, target] = sign * _shift(
+                    model, address, table, row, source, target, False
+                )
     return gains
 
 
 @kernel
-def merge_deltas(model: Model, address: int, genes: Labels, n_clusters: int) -> Floats:
-    table, f = _tabulate(model, address, genes, n_clusters), model.f
+def merge_deltas(model: Model, address: int, genes: Labels, cells: Ints) -> Floats:
+    table, f, n_clusters = _tabulate(model, address, genes, cells), model.f, cells.shape[1]
     deltas, joint = np.zeros((n_clusters, n_clusters)), np.zeros((n_clusters, n_clusters))
+    touched = np.empty(n_clusters, np.int64)
     for member in range(len(table.terms)):
         joint[:] = table.joint[member]
         for vote in range(model.offsets[member], model.offsets[member + 1]):
-            cells = table.cells[vote]
-            for one in range(n_clusters):
-                for other in range(one + 1, n_clusters if cells[one] else 0):
-                    gain = _growth(f, cells[one], cells[other]) - _growth(f, 0, cells[other])
-                    joint[one, other] += model.cluster_weights[vote] * gain
+            n_touched = 0
+            for other in range(n_clusters):
+                cell = cells[vote, other]
+                if not cell:
+                    continue
+                for place in range(n_touched):
+                    gain = _growth(f, cells[vote, touched[place]], cell) - _growth(f, 0, cell)
+                    joint[touched[place], other] += model.cluster_weights[vote] * gain
+                touched[n_touched] = other
+                n_touched += 1
         sizes = table.margins[member]
         for one in range(n_clusters):
             for other in range(one + 1, n_clusters):

@@ -9,8 +9,7 @@ from deapclust._base.arrays import Floats, Ints, sum_by
 from deapclust.objectives.contingency import ContingencyObjective
 from deapclust.objectives.contingency_kernels import FULL_SUPPORT
 from deapclust.partitions import Ensemble
-from deapclust.partitions.support import row_totals
-from deapclust.partitions.voting import owners
+from deapclust.partitions.voting import owners, ratio_over_votes
 
 # The order and the balance for an ensemble that agrees well, and for one that hardly does.
 # The second pair is the adjusted Rand index, which noise affects least.
@@ -60,7 +59,10 @@ class Information(ContingencyObjective):
 
     def _f(self, counts: Floats) -> Floats:
         order = self._by_strength(WEAK_ORDER, STRONG_ORDER)
-        values: Floats = counts * np.maximum(counts - order, 0) ** order
+        values: Floats = counts - order
+        np.maximum(values, 0, out=values)  # in place, as there may be ten million
+        values **= order
+        values *= counts
         return values
 
     def prepare(self) -> None:
@@ -80,11 +82,13 @@ class Information(ContingencyObjective):
             weights = np.append(weights, np.full(len(added_sizes), weight))
         model = self._describe(votes, offsets, sizes, *_split_weights(weights, offsets, sizes))
         needed = _rows_needed(ensemble, self.n_clusters)
-        support = np.ceil(FULL_SUPPORT * np.minimum(ensemble.counts / needed, 1))
-        share_needed = float(np.average(needed, weights=ensemble.counts)) / model.n_rows
+        share_needed = float(np.einsum("r,r->", needed, ensemble.counts)) / model.n_rows**2
+        support = np.divide(ensemble.counts, needed, out=needed)
+        np.minimum(support, 1, out=support)
+        support *= FULL_SUPPORT
         self._model = model._replace(
             settings=self._settings(model.rows / model.n_rows, np.diff(offsets)),
-            support=support.astype(np.int64),
+            support=np.ceil(support, out=support).astype(np.int32),
             penalty=self._by_strength(0, PENALTY) * share_needed,
         )
 
@@ -124,10 +128,10 @@ def _rows_needed(ensemble: Ensemble, n_clusters: int) -> Floats:
     share_observed = sum_by(member_of, sizes)[member_of] / n_rows
     whole_sizes = 1 + (sizes - 1) / share_observed  # had the member labelled every row
     gate = ensemble.reliability.gate[member_of] + 1e-9
-    usual_size = row_totals(ensemble, gate) + 1e-300
-    usual_size /= row_totals(ensemble, gate / whole_sizes) + 1e-300
+    usual_size = ratio_over_votes(ensemble.votes, gate, gate / whole_sizes)
     if (named := ensemble.likeliest_names) is not None:
         usual_size = np.minimum(usual_size, sum_by(named, ensemble.counts)[named])
     even_size = n_rows / n_clusters
     small_size = min(np.sqrt(even_size), even_size / 2)
-    return np.clip(usual_size / 2, 1, max(small_size, 1))
+    usual_size /= 2
+    return np.clip(usual_size, 1, max(small_size, 1), out=usual_size)

@@ -153,10 +153,14 @@ class Ensemble:
     def n_base_clusters(self) -> int:
         return int(self.offsets[-1])
 
-    @property
+    @cached_property
     def member_of(self) -> Ints:
         """The member that each base cluster belongs to."""
         return owners(self.offsets)
+
+    @property
+    def n_clusters_of_members(self) -> Ints:
+        return self.offsets[1:] - self.offsets[:-1]
 
     @cached_property
     def cluster_sizes(self) -> Ints:
@@ -226,11 +230,11 @@ class Ensemble:
     @property
     def cluster_odds(self) -> Floats:
         """Each member's gate, shared equally among its base clusters."""
-        return (self.reliability.gate / np.maximum(np.diff(self.offsets), 1))[self.member_of]
+        return (self.reliability.gate / np.maximum(self.n_clusters_of_members, 1))[self.member_of]
 
     def draw_member(self, rng: np.random.Generator) -> int:
         """A random member; junk is seldom or never drawn."""
-        odds = np.cumsum(self.reliability.gate * (np.diff(self.offsets) > 0))
+        odds = np.cumsum(self.reliability.gate * (self.n_clusters_of_members > 0))
         return int(np.searchsorted(odds, rng.random() * odds[-1], side="right"))
 
     def uncollapsed(self) -> "Ensemble":
@@ -304,7 +308,8 @@ class Ensemble:
 
     def _copy(self) -> "Ensemble":
         twin = copy(self)
-        vars(twin).pop("likeliest_names", None)
+        for derived in ("likeliest_names", "member_of"):
+            vars(twin).pop(derived, None)
         return twin
 
     def _restricted_to(self, clusters: Mask) -> "Ensemble":

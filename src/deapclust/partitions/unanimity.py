@@ -13,7 +13,7 @@ def unanimous_groups(ensemble: Ensemble, is_counted: Mask) -> Labels:
     They are the connected parts of the row-to-base-cluster graph with at most one base cluster
     of each member.
     """
-    part_of_cluster, part_of_row = _connect(ensemble.votes, is_counted, ensemble.n_base_clusters)
+    part_of_cluster, part_of_row = _connect(ensemble.votes, is_counted, ensemble.member_of)
     places, n_clusters = np.unique(
         part_of_cluster * ensemble.n_members + ensemble.member_of, return_counts=True
     )
@@ -31,9 +31,10 @@ def _root(parents: Ints, cluster: int) -> int:
 
 
 @kernel
-def _connect(votes: Labels, is_counted: Mask, n_base_clusters: int) -> tuple[Ints, Labels]:
+def _connect(votes: Labels, is_counted: Mask, member_of: Ints) -> tuple[Ints, Labels]:
     """Union-find. A connected part is named after one of its base clusters."""
-    parents = np.arange(n_base_clusters)
+    parents, n_parts = np.arange(len(member_of)), is_counted[member_of].sum()
+    is_disputed = n_parts > is_counted.sum()
     part_of_row = np.full(len(votes), -1, np.int32)
     for row in range(len(votes)):
         part = -1
@@ -42,9 +43,12 @@ def _connect(votes: Labels, is_counted: Mask, n_base_clusters: int) -> tuple[Int
             if vote >= 0 and is_counted[member] and parents[vote] != part:
                 root = _root(parents, vote)
                 part = root if part < 0 else part
+                n_parts -= root != part
                 parents[root] = parents[vote] = part
         part_of_row[row] = part
-    for cluster in range(n_base_clusters):
+        if n_parts == 1 and is_disputed:  # usual within a few rows, and then there is no group
+            break
+    for cluster in range(len(parents)):
         parents[cluster] = _root(parents, cluster)
     for row in range(len(votes)):
         if part_of_row[row] >= 0:

@@ -6,7 +6,7 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.compiling import inner_kernel, kernel
-from deapclust._base.threads import in_slices
+from deapclust._base.threads import WORK_WORTH_THREADS, in_slices
 
 
 def owners(offsets: Ints) -> Ints:
@@ -24,6 +24,8 @@ def take_members(votes: Labels, offsets: Ints, members: Ints) -> tuple[Labels, I
 
 def tally(votes: Labels, counts: Ints, genes: Labels, shape: tuple[int, int]) -> Ints:
     """Count the rows in each (base cluster, gene). A row whose gene is -1 is skipped."""
+    if votes.size < WORK_WORTH_THREADS:  # every evaluation comes here, so a microsecond counts
+        return _tally(votes, counts, genes, np.zeros(shape, np.int64))
 
     def count(part: slice) -> Ints:
         return _tally(votes[part], counts[part], genes[part], np.zeros(shape, np.int64))
@@ -47,6 +49,13 @@ def sum_at_own_gene(votes: Labels, values: Floats, genes: Labels) -> Floats:
 
     in_slices(add_up, len(votes), votes.size)
     return totals
+
+
+def ratio_over_votes(votes: Labels, above: Floats, below: Floats) -> Floats:
+    """For each row, the ratio of two sums over its votes; 1 if it has none."""
+    ratios = np.empty(len(votes))
+    in_slices(lambda part: _ratios(votes[part], above, below, ratios[part]), len(votes), votes.size)
+    return ratios
 
 
 def favourites(
@@ -103,11 +112,58 @@ def _sum_at_own_gene(votes: Labels, values: Floats, genes: Labels, totals: Float
 
 
 @kernel
+def _ratios(votes: Labels, above: Floats, below: Floats, ratios: Floats) -> None:
+    for row in range(len(votes)):
+        numerator = denominator = 1e-300
+        for member in range(votes.shape[1]):
+            if votes[row, member] >= 0:
+                numerator += above[np.uint64(votes[row, member])]
+                denominator += below[np.uint64(votes[row, member])]
+        ratios[row] = numerator / denominator
+
+
+@kernel
+def _two_largest(values: Floats) -> tuple[Labels, Floats]:
+    """For each base cluster, its cluster of most value; and the most and the next."""
+    leaders, peaks = np.zeros(len(values), np.int32), np.full((len(values), 2), -np.inf)
+    for vote in range(len(values)):
+        for cluster, value in enumerate(values[vote]):
+            if value > peaks[vote, 0]:
+                leaders[vote], peaks[vote, 0], value = cluster, value, peaks[vote, 0]
+            peaks[vote, 1] = max(peaks[vote, 1], value)
+    return leaders, peaks
+
+
+@inner_kernel
+def _majority(votes: Labels, row: int, leaders: Labels) -> int:
+    """The cluster that leads in most of a row's base clusters, if one does (Boyer and Moore)."""
+    candidate = lead = 0
+    for member in range(votes.shape[1]):
+        if votes[row, member] >= 0:
+            leader = leaders[np.uint64(votes[row, member])]
+            candidate = leader if lead == 0 else candidate
+            lead += 2 * (leader == candidate) - 1
+    return candidate
+
+
+@kernel
 def _favourites(
     votes: Labels, rows: Ints, values: Floats, barred: Labels, start: Floats, least: float
 ) -> Labels:
     chosen, totals = np.full(len(rows), -1, np.int32), np.empty(len(start))
+    (leaders, peaks), best_start = _two_largest(values), start.max()
     for place, row in enumerate(rows):
+        # Most rows have a cluster that no other could reach, which spares a loop over them all.
+        likely = _majority(votes, row, leaders)
+        own, rival = start[likely], best_start
+        for member in range(votes.shape[1]):
+            if votes[row, member] >= 0:
+                vote = np.uint64(votes[row, member])
+                own += values[vote, np.uint64(likely)]
+                rival += peaks[vote, np.uint64(leaders[vote] == likely)]
+        if own > rival and own > least and likely != barred[row]:
+            chosen[place] = likely
+            continue
         for cluster in range(len(totals)):
             totals[cluster] = start[cluster]
         _add_votes(votes, row, values, totals)
