@@ -28,7 +28,9 @@ def on_pool(data, name, n_draws, shares):
         for share in shares:
             rng = np.random.default_rng(draw)
             pairs = true_pairs(truth, round(share * len(truth)), rng)
-            found, seconds = timed(dc.consensus, labels, k, must_link=pairs[0], cannot_link=pairs[1])
+            found, seconds = timed(
+                dc.consensus, labels, k, must_link=pairs[0], cannot_link=pairs[1]
+            )
             theirs = cop_kmeans(labels, k, *pairs, rng)
             runs.append(
                 {

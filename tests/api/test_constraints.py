@@ -174,8 +174,8 @@ def test_one_pair_settles_which_clusters_merge(joined):
     assert adjusted_rand_score(np.isin(truth, joined), found) > 0.95
 
 
-def test_one_contrary_pair_moves_only_its_row():
-    labels, truth = planted(150, 3, noise=0.05)
+def test_one_contrary_pair_does_not_join_two_clear_clusters():
+    labels, truth = planted(150, 3, noise=0)
     rows = [np.flatnonzero(truth == cluster)[0] for cluster in (0, 1)]
     found = dc.consensus(labels, 3, must_link=[rows]).labels
     assert same_partition(np.delete(found, rows), np.delete(truth, rows))

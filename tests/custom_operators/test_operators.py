@@ -141,7 +141,7 @@ def test_merging_down_rejoins_the_pieces_of_each_cluster(name, rng):
     labels, truth = planted(n=300, k=4, members=8, noise=0.1)
     objective = make_objective(name, Ensemble(labels).uncollapsed(), 4)
     genes = (3 * truth + rng.integers(3, size=300)).astype(np.int32)
-    merge_down(genes, 4, objective)
+    merge_down(genes, 4, objective.merge_deltas, objective.sign)
     assert same_partition(genes, truth)
 
 

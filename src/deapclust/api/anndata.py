@@ -18,6 +18,7 @@ from deapclust.io.anndata import (
     write_partitions,
 )
 from deapclust.io.annotations import as_annotations
+from deapclust.partitions.constraints import positions_of
 
 
 def consensus_anndata(
@@ -55,7 +56,8 @@ def consensus_anndata(
     all_k : bool
         Put the labels for each k tried in `.obsm[key_added + "_partitions"]`, as "k2", "k3", ...
     **options
-        Further arguments of `consensus` or of `EnsembleClustering`.
+        Further arguments of `consensus` or of `EnsembleClustering`. The pairs in `must_link` and
+        `cannot_link` may hold names from `.obs_names`.
 
     Returns
     -------
@@ -72,7 +74,10 @@ def consensus_anndata(
         labels = read_obs(adata, obs_keys, key_added)
         result, source = consensus(labels, n_clusters, **options), {"obs_keys": list(labels)}
     else:
-        model = EnsembleClustering(n_clusters, **options).fit(read_embedding(adata, use_rep))
+        given = {name: options.pop(name, None) for name in ("must_link", "cannot_link")}
+        pairs: Any = {name: positions_of(name, rows, adata.obs_names) for name, rows in given.items()}
+        features = read_embedding(adata, use_rep)
+        model = EnsembleClustering(n_clusters, **options).fit(features, **pairs)
         result, source = model.result_, {"use_rep": [use_rep]}
     details = {
         "params": {**source, "n_clusters": result.n_clusters, "objective": result.objective},

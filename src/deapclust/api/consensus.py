@@ -14,6 +14,7 @@ from deapclust.generation.members import OnProgress
 from deapclust.io.table import refuse_long_table
 from deapclust.objectives import ObjectiveChoice
 from deapclust.partitions import Ensemble
+from deapclust.partitions.constraints import read_constraints
 from deapclust.search.consensus import ConsensusProblem
 
 
@@ -96,7 +97,8 @@ def consensus(
     """
     method = ConsensusProblem.method(algorithm, objective, operators, params, stop)
     ensemble = _as_ensemble(labels, member_weights, noise)
-    request = Request(n_clusters, method, random_state, callbacks, on_progress)
+    known = read_constraints(must_link, cannot_link, min_size, ensemble.n_samples, ensemble.index)
+    request = Request(n_clusters, method, random_state, callbacks, on_progress, known)
     return combine_ensemble(ensemble, request, X, truth)
 
 

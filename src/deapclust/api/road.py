@@ -8,6 +8,7 @@ import numpy as np
 
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.algorithms.run import Callback, as_callbacks
+from deapclust.assessment.allowed_k import within_constraints
 from deapclust.assessment.choosing_k import (
     KChoice,
     KScan,
@@ -27,6 +28,7 @@ from deapclust.generation.rows import Rows
 from deapclust.generation.views import Coding, View, make_view
 from deapclust.io.table import Table
 from deapclust.partitions import Ensemble
+from deapclust.partitions.constraints import Constraints
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.row_order import in_order_of
 from deapclust.search.consensus import ConsensusProblem
@@ -44,6 +46,7 @@ class Request:
     random_state: Seed
     callbacks: Iterable[Callback] = ()
     on_progress: OnProgress | None = None
+    constraints: Constraints | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +71,7 @@ def cluster_table(
         recipe=recipe,
         rows=rows,
         empty_rows=view.empty_rows,
+        constraints=request.constraints,
         n_jobs=n_jobs,
         on_progress=on_progress,
     )
@@ -84,12 +88,14 @@ def cluster_table(
     assert problem.base is not None
     if found.objective.votes_only:  # it never reads the features, so the result need not hold them
         found.objective.X = None
-    refitter = Refitter(rows, recipe, found.objective, found.labels, _branch(rng), n_jobs)
+    refitter = Refitter(
+        rows, recipe, found.objective, found.labels, _branch(rng), n_jobs, request.constraints
+    )
     notes = [*view.notes, *problem.base.notes, *table.notes]
     if view.columns and not table.matrix:
         notes[:0] = dominance_notes(table.data.iloc[:, view.columns], found.labels)
     index = table.data.index if table.has_names else None
-    features = FromFeatures(structure, refitter, view.empty_rows, table.feature_names[view.columns])
+    features = FromFeatures(structure, refitter, table.feature_names[view.columns])
     result = assess(found, draw_seed(rng), scan, table.truth, notes, index, features, others)
     return Clustered(result, view, problem.base)
 
@@ -106,7 +112,7 @@ def combine_ensemble(
         if in_order_of(ensemble.index, given, what) is not given:
             notes = [*notes, f"Matched the rows of {what} to the labels by their index."]
     truth = in_order_of(ensemble.index, truth, "truth")
-    task = CombineTask(ensemble=ensemble, features=X, truth=truth)
+    task = CombineTask(ensemble=ensemble, features=X, truth=truth, constraints=request.constraints)
     wanted, rng = _checked_ks(task, request), make_rng(request.random_state)
 
     def choose(rng: np.random.Generator) -> KScan:
@@ -125,6 +131,8 @@ def _checked_ks(task: ClusterTask | CombineTask, request: Request) -> list[int] 
         encode_classes(task.truth, task.n_rows)
     if wanted:
         task.check_size(wanted[-1], request.method)
+    if task.constraints:
+        task.constraints.check_counts(wanted[0] if wanted else 1)
     return wanted
 
 
@@ -139,8 +147,12 @@ def _search(
     callbacks = as_callbacks(request.callbacks)
     scan_rng = _branch(rng)  # used or not, so that a chosen k gives what asking for it would
     scan = None if wanted and len(wanted) == 1 else choose(scan_rng)
+    if scan and task.constraints:
+        scan = within_constraints(scan, task, wanted, scan_rng)
     k = scan.k if scan else (wanted or [])[0]
-    tried = {*scan.table.index.tolist(), *{1}.intersection(wanted or ())} - {k} if scan else ()
+    may_be_one = wanted and not (task.constraints and len(task.constraints.cannot_link))
+    one = {1}.intersection(wanted or ()) if may_be_one else ()
+    tried = {*scan.table.index.tolist(), *one} - {k} if scan else ()
     others = OtherKs(task, request.method, tried, rng) if tried else None
     problem = task.problem(k, rng)
     return problem, solve(problem, request.method, k, rng, callbacks), scan, others

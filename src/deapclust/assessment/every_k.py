@@ -57,7 +57,7 @@ class OtherKs:
             )
         with naming(f"k = {k}"):
             labels = solve(task.problem(k, rng), method, k, rng).labels
-        return labels if task.empty_rows is None else np.where(task.empty_rows, 0, labels)
+        return labels if task.empty_rows is None else np.maximum(labels, 0)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle keeps no more of the features than the repeats need."""

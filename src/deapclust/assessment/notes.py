@@ -7,6 +7,7 @@ import numpy as np
 from deapclust._base.arrays import Floats, Labels, Mask
 from deapclust._base.errors import counted, listing
 from deapclust.partitions import Ensemble
+from deapclust.partitions.constraints import Constraints
 from deapclust.partitions.unanimity import unanimous_groups
 
 NO_STRUCTURE = (
@@ -24,6 +25,8 @@ def consensus_notes(
         return listing(ensemble.names[column] for column in ensemble.columns[members])
 
     yield from ensemble.notes
+    if ensemble.rules:
+        yield from _constraint_notes(ensemble.rules.constraints, genes)
     if unvoted := np.count_nonzero(labels < 0):
         yield f"{counted(int(unvoted), 'row')} had no vote: cluster -1, confidence 0."
     if ensemble.reliability.only_chance:
@@ -45,6 +48,19 @@ def transposing_notes(ensemble: Ensemble, agreement: Floats) -> Iterator[str]:
             f"The table has {counted(ensemble.n_samples, 'sample')} and {len(ensemble.names):,} "
             "base partitions, which agree little. "
             "If its rows are the clusterings, transpose it (.T or --transpose)."
+        )
+
+
+def _constraint_notes(constraints: Constraints, genes: Labels) -> Iterator[str]:
+    if constraints.has_pairs:
+        n_must, n_cannot = len(constraints.must_link), len(constraints.cannot_link)
+        yield f"Kept {counted(n_must, 'must-link')} and {counted(n_cannot, 'cannot-link')}."
+    at_least = np.flatnonzero(np.bincount(genes) == constraints.min_size).tolist()
+    if constraints.min_size > 1 and at_least:
+        who = "Cluster {} has" if len(at_least) == 1 else "Clusters {} have"
+        yield (
+            f"{who.format(listing(at_least))} just the least size, {constraints.min_size:,} rows. "
+            "Some may be there only to fill it; a smaller k may suit better."
         )
 
 

@@ -1,6 +1,7 @@
 """Repeating an analysis on resampled data."""
 
 from copy import copy, deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from deapclust.generation.rows import Rows
 from deapclust.objectives import OBJECTIVES, Objective
 from deapclust.objectives.information import Information
 from deapclust.partitions import Ensemble
+from deapclust.partitions.constraints import Constraints
 from deapclust.partitions.sampling import enough_rows, sample_rows
 from deapclust.partitions.support import place_by_votes
 from deapclust.search.problem import solve
@@ -63,11 +65,13 @@ class Refitter:
         labels: Labels,
         rng: np.random.Generator,
         n_jobs: int | None,
+        constraints: Constraints | None = None,
     ) -> None:
         self._k, self._kind, self._n_jobs = scorer.n_clusters, _repeatable(scorer), n_jobs
         self._pool = _pool(labels, self._k, rng)
         self._rows, self._own = rows.subset(self._pool), labels[self._pool]
         self._base = base.thinned() if isinstance(base, Families) else deepcopy(base)
+        self._constraints = constraints
 
     def __getstate__(self) -> dict[str, Any]:
         if isinstance(self._base, Families) and self._kind.votes_only:
@@ -75,7 +79,10 @@ class Refitter:
         return vars(self)
 
     def repeats(self, rng: np.random.Generator) -> Repeats | None:
-        """None if the user's own clusterers cannot run on a part of the rows."""
+        """None if the user's own clusterers or the constraints do not suit a part of the rows."""
+        known = self._constraints
+        if known and known.has_pairs and 2 * len(self._pool) < len(known.names):
+            return None  # few of the pairs would be among the rows
         streams = rng.spawn(_count_repeats(len(self._pool)))
         n_threads = count_threads(self._n_jobs) if isinstance(self._base, Families) else 1
         try:
@@ -92,6 +99,8 @@ class Refitter:
         k = count_distinct_rows(rows.points, self._k)
         n_jobs = 1 if isinstance(self._base, Families) else self._n_jobs
         task = ClusterTask(features=rows.features, recipe=self._base, rows=rows, n_jobs=n_jobs)
+        if self._constraints:
+            task = replace(task, constraints=self._constraints.of_sample(self._pool[seen]))
         problem = task.problem(k, rng)
         method = problem.method(objective=self._kind, params=SHORT_SEARCH)
         labels = np.full(size, -1, np.int32)

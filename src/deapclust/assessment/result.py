@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from deap.tools import Logbook
 
-from deapclust._base.arrays import Floats, Ints, Labels, Mask
+from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.errors import InputError, listing
 from deapclust.assessment.choosing_k import KScan
 from deapclust.assessment.confidence import chance_of_staying, runner_up, vote_share
@@ -324,7 +324,6 @@ class FromFeatures:
 
     structure: Structure
     refitter: Refitter
-    empty_rows: Mask
     names: Sequence[Hashable]
 
 
@@ -355,7 +354,7 @@ def assess(
     if features is None:
         notes = [*notes, *transposing_notes(ensemble, member_agreement)]
     else:
-        labels = np.where(features.empty_rows, 0, labels)  # the largest cluster is the likeliest
+        labels = np.maximum(labels, 0)  # for an empty row, the largest cluster is the likeliest
         if k > 1 and not features.structure.is_clear:
             notes = [NO_STRUCTURE, *notes]
     names = features.names if features else ensemble.names

@@ -6,7 +6,7 @@ import numpy as np
 
 from deapclust._base.errors import naming
 from deapclust.api.road import Request, combine_ensemble
-from deapclust.cli.common import read_input, search_settings
+from deapclust.cli.common import given_constraints, read_input, search_settings
 from deapclust.cli.consensus_output import deliver
 from deapclust.cli.progress import showing_progress
 from deapclust.io.reading import as_ensemble
@@ -21,9 +21,12 @@ def run(arguments: Namespace) -> None:
     method.check_truth(arguments.truth)
     table = read_input(arguments, holds_labels=True)
     roles = Roles(noise=arguments.noise, missing=arguments.missing)
+    known = given_constraints(arguments, table)
     with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
         ensemble = as_ensemble(table, roles, dict(arguments.weight))
-        request = Request(arguments.k, method, arguments.seed, [progress.search], progress.show)
+        request = Request(
+            arguments.k, method, arguments.seed, [progress.search], progress.show, known
+        )
         result = combine_ensemble(ensemble, request, truth=table.truth, notes=table.notes)
     weightiest = np.argsort(-result.member_weights, kind="stable")[:_MEMBERS_DESCRIBED]
     described = weightiest[result.member_weights[weightiest] > 0]

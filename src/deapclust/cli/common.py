@@ -14,12 +14,14 @@ from deapclust.adapters.parameter_files import read_parameters
 from deapclust.algorithms import Stop
 from deapclust.io import output
 from deapclust.io.annotation_files import AnnotationFile
+from deapclust.io.constraint_files import read_pairs, row_names
 from deapclust.io.files import STANDARD_INPUT
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.joining import join_labels
 from deapclust.io.reading import read_table
 from deapclust.io.roles import Roles
 from deapclust.io.table import Table
+from deapclust.partitions.constraints import Constraints, read_constraints
 
 
 def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = None) -> Table:
@@ -44,6 +46,15 @@ def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = Non
             with naming(path):
                 output.check_fits_sheet(table.data.shape[0], () if table.ids is None else table.ids)
     return table
+
+
+def given_constraints(arguments: Namespace, table: Table) -> Constraints | None:
+    if arguments.constraints is None:
+        return read_constraints(None, None, arguments.min_size, table.data.shape[0])
+    pairs, names = read_pairs(arguments.constraints, table), row_names(table)
+    with naming(arguments.constraints):
+        index = None if table.ids is None else names
+        return read_constraints(*pairs, arguments.min_size, len(names), index)
 
 
 def _check_outputs(arguments: Namespace, also: Path | None) -> None:

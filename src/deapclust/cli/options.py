@@ -30,6 +30,10 @@ def add_report(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--report", metavar="FILE", type=Path, help="also write an HTML page about the result")
     add("--runner-up", action="store_true", help="add each row's second-best cluster to the CSV")
+    add = parser.add_argument_group("what you know").add_argument
+    about = "pairs that always hold: each line has two ids, and must or cannot"
+    add("--constraints", metavar="FILE", help=about)
+    add("--min-size", metavar="N", type=values.positive, help="the fewest rows in a cluster")
     add = parser.add_argument_group("explaining the clusters").add_argument
     add("--markers", metavar="FILE", type=Path, help="write what sets each cluster apart")
     add("--all-k", metavar="FILE", type=Path, help="write the labels for each k that was tried")

@@ -1,16 +1,15 @@
 """Putting an ensemble under constraints, and learning the partition that its pairs point to."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from deapclust._base.arrays import Labels
+from deapclust._base.arrays import Floats, Labels
 from deapclust._base.limits import check_row_table
 from deapclust._base.threads import reproducibly
 from deapclust.custom_operators.initialisation import memetic_population
 from deapclust.custom_operators.local_search import full_local_search
-from deapclust.custom_operators.regrouping import regroup_mutation
-from deapclust.custom_operators.selection import select_best, select_distinct_best
+from deapclust.custom_operators.regrouping import merge_down, open_spares, regroup_mutation
+from deapclust.custom_operators.repair import keep_largest
+from deapclust.custom_operators.selection import select_best
 from deapclust.objectives.information import Information
 from deapclust.partitions import Ensemble, Individual
 from deapclust.partitions.constraints import Constraints
@@ -21,9 +20,9 @@ from deapclust.partitions.rules import Rules
 from deapclust.partitions.sampling import enough_rows, sample_rows
 from deapclust.partitions.support import place_by_votes
 
-# The pairs pull on this many consensuses,
-CANDIDATES = 3
-# which a search finds on about this many rows, with this many starts and mutations.
+# A consensus is regrouped this many times with the pairs in mind.
+REGROUPINGS = 8
+# It is found on about this many rows, with this many starts and mutations.
 START_ROWS, STARTS, MUTATIONS = 10_000, 4, 80
 # More pairs than this teach little more.
 MOST_PAIRS = 20_000
@@ -56,17 +55,35 @@ def learn_guide(
     pairs = ensemble.row_of[np.concatenate([constraints.must_link, constraints.cannot_link])]
     used = rng.permutation(np.flatnonzero((pairs >= 0).all(axis=1)))[:MOST_PAIRS]
     model = PairModel(ensemble, pairs[used], used < len(constraints.must_link))
-    candidates = []
-    with reproducibly():
-        for genes in _free_consensuses(ensemble, n_clusters, rng):
-            candidates += [(genes, model.surprise(genes, n_clusters)), model.fit(genes, n_clusters)]
     objective = Information(ensemble, n_clusters).unpenalised()
-    costs = [loss - SCORE_WORTH * objective.score(genes) for genes, loss in candidates]
-    return candidates[int(np.argmin(costs))][0]
+
+    def as_it_is(genes: Labels) -> tuple[Labels, float]:
+        return genes, model.surprise(genes, n_clusters)
+
+    def cost(candidate: tuple[Labels, float]) -> float:
+        genes, loss = candidate
+        return loss - SCORE_WORTH * objective.score(genes)
+
+    def merge_gains(genes: Labels) -> Floats:
+        return SCORE_WORTH * objective.merge_deltas(genes) + model.merge_evidence(genes)
+
+    def regrouped(genes: Labels) -> Labels:
+        genes = genes.copy()
+        open_spares(genes, n_clusters, objective, rng)
+        merge_down(genes, n_clusters, merge_gains, 1.0)
+        return genes
+
+    with reproducibly():
+        free = _free_consensus(ensemble, n_clusters, rng)
+        member = keep_largest(ensemble.member_labels(model.best_member()), n_clusters, ensemble)
+        regrouping = min((as_it_is(regrouped(free)) for _ in range(REGROUPINGS)), key=cost)
+        starts = [as_it_is(free), as_it_is(member), regrouping]
+        pulled = [model.fit(genes, n_clusters) for genes, _ in starts]
+    return min(starts + pulled, key=cost)[0]
 
 
-def _free_consensuses(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Iterator[Labels]:
-    """The best few that an iterated local search finds without the constraints."""
+def _free_consensus(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Labels:
+    """What an iterated local search finds without the constraints."""
     rows, sample = sample_rows(ensemble, max(START_ROWS, 50 * k, enough_rows(ensemble)), rng)
     objective = Information(sample, k)
 
@@ -75,12 +92,10 @@ def _free_consensuses(ensemble: Ensemble, k: int, rng: np.random.Generator) -> I
         individual.fitness.values = objective.evaluate(individual)
         return individual
 
-    found = list(map(improved, memetic_population(STARTS, objective, rng)))
-    (best,) = select_best(found, 1)
+    (best,) = select_best(list(map(improved, memetic_population(STARTS, objective, rng))), 1)
     for _ in range(MUTATIONS):
         (best,) = select_best([best, improved(*regroup_mutation(best.clone(), objective, rng))], 1)
-    for individual in select_distinct_best([best, *found], CANDIDATES):
-        genes = np.full(len(ensemble), -1, np.int32)
-        genes[rows] = individual.genes
-        place_by_votes(ensemble, genes, k)
-        yield genes
+    genes = np.full(len(ensemble), -1, np.int32)
+    genes[rows] = best.genes
+    place_by_votes(ensemble, genes, k)
+    return genes

@@ -1,5 +1,7 @@
 """A mutation that opens spare clusters, lets them compete, and merges back down to k."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels
@@ -38,18 +40,25 @@ def regroup_mutation(
     tuple of Individual
         The same individual, without a fitness if it changed.
     """
-    genes, k, ensemble = individual.genes, individual.n_clusters, objective.ensemble
-    ensemble.check_genes(genes)
+    genes, k = individual.genes, individual.n_clusters
+    objective.ensemble.check_genes(genes)
     if k > 1:
-        n_opened = int(rng.integers(min(2 * k, MOST_OPENED))) + 1
-        uniform = rng.random((2, n_opened))
-        _split(genes, k, ensemble.votes, ensemble.member_of, ensemble.cluster_odds, uniform)
-        wider = objective.resized(k + n_opened)
-        wider.meter = objective.meter
-        wider.descend(genes, rng, PASSES)
-        merge_down(genes, k, objective)
+        open_spares(genes, k, objective, rng)
+        merge_down(genes, k, objective.merge_deltas, objective.sign)
         individual.invalidate()
     return (individual,)
+
+
+def open_spares(
+    genes: Labels, n_clusters: int, objective: ContingencyObjective, rng: np.random.Generator
+) -> None:
+    """Split off a few more clusters in place, and let them draw rows."""
+    ensemble, n_opened = objective.ensemble, int(rng.integers(min(2 * n_clusters, MOST_OPENED))) + 1
+    uniform = rng.random((2, n_opened))
+    _split(genes, n_clusters, ensemble.votes, ensemble.member_of, ensemble.cluster_odds, uniform)
+    wider = objective.resized(n_clusters + n_opened)
+    wider.meter = objective.meter
+    wider.descend(genes, rng, PASSES)
 
 
 @kernel
@@ -71,13 +80,13 @@ def _split(
                 genes[row] = first_spare + spare
 
 
-def merge_down(genes: Labels, n_clusters: int, objective: ContingencyObjective) -> None:
+def merge_down(genes: Labels, n_clusters: int, deltas: Callable[[Labels], Floats], sign: float) -> None:
     """Merge clusters in place until at most `n_clusters` are left, the cheapest pairs first."""
     genes[:] = number_by_appearance(genes)
     excess = int(genes.max()) + 1 - n_clusters
     while excess > 0:
         n_pairs = (excess + 1) // 2
-        names = _best_pairs(objective.merge_deltas(genes), objective.sign, n_pairs)
+        names = _best_pairs(deltas(genes), sign, n_pairs)
         genes[:] = number_by_appearance(names[genes])
         excess -= n_pairs
 

@@ -172,8 +172,8 @@ class ContingencyObjective(Objective):
 
     def member_scores(self, genes: Labels) -> Floats:
         """Each member's own term."""
-        model, *others = self._state(genes)
-        return kernels.terms(model._replace(member_weights=np.ones(len(model.rows))), *others)
+        evenly = self._model._replace(member_weights=np.ones(len(self._model.rows)))
+        return kernels.terms(evenly, *self._state(genes)[1:])
 
     def reweight(self, member_weights: Floats) -> None:
         self._model = self._model._replace(member_weights=member_weights / member_weights.sum())

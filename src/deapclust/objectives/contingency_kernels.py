@@ -289,8 +289,8 @@ def _screen(
         slope = slopes[0, member] * model.cluster_weights[vote]
         anywhere += slope * to_empty
         for place in range(guess.n_touched[vote]):
-            cluster = np.uint64(guess.touched[vote, place])
-            gains[cluster] += slope * (_growth(f, table.cells[vote, cluster], count) - to_empty)
+            touched = np.uint64(guess.touched[vote, place])
+            gains[touched] += slope * (_growth(f, table.cells[vote, touched], count) - to_empty)
         if model.rows[member] == model.n_rows:  # members that label every row share their margins
             shared_slope += slopes[1, member]
             shared = member

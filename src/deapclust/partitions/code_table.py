@@ -69,11 +69,11 @@ def encode_table(table: pd.DataFrame, noise: Any, missing: Collection[str]) -> C
     meanings = [[spellings.usual.get(label, label) for label in own] for own in meanings]
     meanings = [without_noise(own, noise) for own in meanings]
 
-    lookups = [
+    renumberings = [
         np.append(number_labels(own), np.int32(-1))[lookup]
         for own, lookup in zip(meanings, lookups, strict=True)
     ]
-    new_codes, starts = np.concatenate(lookups), np.cumsum([0, *map(len, lookups)])
+    new_codes, starts = np.concatenate(renumberings), np.cumsum([0, *map(len, lookups)])
     parts = in_slices(
         lambda part: _renumber(codes[part], new_codes, starts), len(codes), codes.size
     )
@@ -91,7 +91,7 @@ def _factorise_columns(table: pd.DataFrame) -> Factorised:
 
 
 def _factorise_integers(table: pd.DataFrame) -> Factorised | None:
-    """The same, all columns at once, for a table of integers. A code is its value less the least."""
+    """The same, all columns at once, for integers. A code is its value less the least."""
     if not all(isinstance(kind, np.dtype) and kind.kind in "iu" for kind in set(table.dtypes)):
         return None
     values = table.to_numpy()

@@ -53,7 +53,7 @@ def _point_to_first(votes: Labels, keys: np.ndarray, row_of: Labels) -> None:
     for place in range(len(keys)):
         if place and keys[place] >> _HALF != keys[place - 1] >> _HALF:
             n_firsts = 0
-        row, known = np.int32(keys[place] & _LOW_HALF), 0
+        row, known = int(keys[place] & _LOW_HALF), 0
         while known < n_firsts and _differ(votes, firsts[known], row):
             known += 1
         if known == n_firsts:

@@ -34,7 +34,7 @@ def colour(
     if not _mend_conflicts(groups, clusters, worth.shape[1], effort * len(groups.rivals), rng):
         return None
     sizes = np.bincount(clusters, groups.sizes, worth.shape[1]).astype(np.int64)
-    for short in np.flatnonzero(sizes < min_size):
+    for short in np.flatnonzero(sizes < min_size).tolist():
         losses = (worth[np.arange(len(worth)), clusters] - worth[:, short]) / groups.sizes
         _fill(groups, clusters, sizes, short, np.argsort(losses, kind="stable"), min_size)
     return clusters if sizes.min() >= min_size else None

@@ -70,6 +70,11 @@ class Constraints:
         )
         return replace(self, names=self.names[rows], must_link=must_link, cannot_link=cannot_link)
 
+    def of_sample(self, rows: Ints) -> "Constraints":
+        """As `of_rows`, with the least size in proportion."""
+        min_size = max(1, self.min_size * len(rows) // len(self.names))
+        return replace(self.of_rows(rows), min_size=min_size)
+
     def named(self, rows: Any) -> str:
         return listing(self.names[rows].tolist(), most=12)
 
@@ -92,12 +97,13 @@ def read_constraints(
     must_link: Any, cannot_link: Any, min_size: Any, n_rows: int, index: pd.Index | None = None
 ) -> Constraints | None:
     """Check a user's arguments. None if they ask for nothing."""
-    names = pd.RangeIndex(n_rows) if index is None else index
-    together = _positions("must_link", must_link, names)
+    has_names = index is not None and index.dtype.kind not in "iu"  # a number is a position
+    names = index if has_names else pd.RangeIndex(n_rows)
+    together = positions_of("must_link", must_link, names)
     constraints = Constraints(
         names,
         together[together[:, 0] != together[:, 1]],
-        _positions("cannot_link", cannot_link, names),
+        positions_of("cannot_link", cannot_link, names),
         1 if min_size is None else whole_number("min_size", min_size, 1),
     )
     if not constraints.has_pairs and constraints.min_size == 1:
@@ -112,7 +118,7 @@ def graph_of(pairs: Any, n_nodes: int) -> Any:
     return csr_array(graph + graph.T)
 
 
-def _positions(what: str, pairs: Any, names: pd.Index) -> Ints:
+def positions_of(what: str, pairs: Any, names: pd.Index) -> Ints:
     """Each distinct pair once, in order, so that the way they were listed changes nothing."""
     if pairs is None:
         return np.empty((0, 2), np.int64)

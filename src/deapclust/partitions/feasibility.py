@@ -38,6 +38,20 @@ def meet_constraints(
     return clusters
 
 
+def can_be_met(constraints: Constraints, n_clusters: int, rng: np.random.Generator) -> bool:
+    """Quickly. A hard case among many groups counts as no."""
+    graph, sizes = constraints.rivals, np.bincount(constraints.group_of)
+    least, most = len(_clique(graph)), min(len(sizes), sizes.sum() // constraints.min_size)
+    if not least <= n_clusters <= most:
+        return False
+    if not constraints.has_pairs:
+        return True
+    worth = rng.random((len(sizes), n_clusters))
+    if np.count_nonzero(constraints.is_linked) <= MOST_TRIMMED:
+        return _find(graph, sizes, worth, constraints.min_size, rng) is not None
+    return colour(Groups.of(graph, sizes), worth, constraints.min_size, EFFORT, rng) is not None
+
+
 def _find(
     graph: Any, sizes: Ints, worth: Floats, min_size: int, rng: np.random.Generator
 ) -> Labels | None:

@@ -25,14 +25,28 @@ class PairModel:
     """`pairs` holds rows of the ensemble, and `is_same` whether each two belong together."""
 
     def __init__(self, ensemble: Ensemble, pairs: Ints, is_same: Mask) -> None:
-        self._ensemble, self._is_same = ensemble, is_same
-        # Every trusted member counts alike: the pairs show which are of use.
-        gate = ensemble.reliability.gate[ensemble.member_of]
-        self._weights = gate * ensemble.counts.sum() / (gate * ensemble.cluster_sizes).sum()
+        self._ensemble, self._pairs, self._is_same = ensemble, pairs, is_same
+        # The members count as the user weighed them: the pairs show which are of use.
+        weights = ensemble.member_weights[ensemble.member_of]
+        self._weights = weights * ensemble.counts.sum() / (weights * ensemble.cluster_sizes).sum()
         votes = ensemble.votes[pairs.T.ravel()]
         rows, members = np.nonzero(votes >= 0)
         shape = len(votes), ensemble.n_base_clusters
         self._incidence = csr_array((np.ones(len(rows)), (rows, votes[rows, members])), shape)
+
+    def best_member(self) -> int:
+        """The one that best tells the two kinds of pair apart."""
+        first, second = self._ensemble.votes[self._pairs.T]
+        joins = (first == second) & (first >= 0)
+        n_same, n_joined = self._is_same.sum(), joins.sum(axis=0)
+        excess = joins[self._is_same].sum(axis=0) - n_joined * n_same / max(len(joins), 1)
+        return int((excess / (n_joined + n_same + 1)).argmax())
+
+    def merge_evidence(self, genes: Labels) -> Floats:
+        """For each two clusters, the nats by which the pairs between them favour a merger."""
+        evidence = np.zeros((genes.max() + 1,) * 2)
+        np.add.at(evidence, tuple(genes[self._pairs.T]), np.where(self._is_same, 1.0, -1.0))
+        return (evidence + evidence.T) * -float(np.log(NOISE))
 
     def surprise(self, genes: Labels, n_clusters: int) -> float:
         """The negative log-likelihood of the pairs under a partition as it is."""
@@ -45,7 +59,7 @@ class PairModel:
 
         def posterior(shifts: Floats) -> tuple[float, Floats]:
             loss, slopes = self._loss(prior + deviations * shifts.reshape(prior.shape))
-            return loss + shifts @ shifts / 2, (deviations * slopes).ravel() + shifts
+            return loss + float(shifts @ shifts) / 2, (deviations * slopes).ravel() + shifts
 
         options = {"maxiter": STEPS, "maxcor": 5}
         best = minimize(posterior, np.zeros(prior.size), (), "L-BFGS-B", True, options=options)

@@ -86,6 +86,8 @@ class ConsensusProblem(Problem):
 
     def _ensemble_for(self, method: Method, k: int) -> Ensemble:
         kinds = kinds_of(method.objective)
+        if self.constraints and self.constraints.has_pairs:  # they may side with an outvoted member
+            return self.ensemble
         if k == 1 or not all(getattr(kind, "ignores_junk", False) for kind in kinds):
             return self.ensemble
         clean = self.ensemble.without_junk()

@@ -26,6 +26,7 @@ from deapclust.generation.views import Coding, make_view
 from deapclust.io.table import feature_table, refuse_long_table
 from deapclust.objectives import Objective, kinds_of
 from deapclust.partitions import Ensemble
+from deapclust.partitions.constraints import Constraints
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.row_order import in_order_of, index_of
 from deapclust.search.consensus import ConsensusProblem
@@ -55,6 +56,7 @@ class Task(ABC):
     truth: Any = None
     recipe: Base | None = None
     empty_rows: Mask | None = None
+    constraints: Constraints | None = None
 
     @classmethod
     def prepare(cls, data: Any, truth: Any, scale: str, base: Any) -> Self:
@@ -138,7 +140,7 @@ class ClusterTask(Task):
         """The problem for base partitions that were made before."""
         n_empty = 0 if self.empty_rows is None else self.empty_rows.sum()
         ensemble = Ensemble(labels, keep_trivial=k in (1, self.n_rows - n_empty), use_names=False)
-        return ConsensusProblem(ensemble, self.features, self.truth)
+        return ConsensusProblem(ensemble, self.features, self.truth, None, self.constraints)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -158,7 +160,7 @@ class CombineTask(Task):
         return cls(ensemble=ensemble, truth=truth)
 
     def problem(self, k: int, rng: np.random.Generator) -> ConsensusProblem:
-        return ConsensusProblem(self.ensemble, self.features, self.truth)
+        return ConsensusProblem(self.ensemble, self.features, self.truth, None, self.constraints)
 
     @property
     def n_rows(self) -> int:

@@ -1,0 +1,83 @@
+"""A file of must-link and cannot-link pairs: two columns of ids, and one that says which."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from deapclust._base.arrays import Ints
+from deapclust._base.errors import InputError, naming
+from deapclust.io.columns import as_words
+from deapclust.io.files import read_file
+from deapclust.io.formats.base import Cells, Columns, FileFormat
+from deapclust.io.id_matching import comparable
+from deapclust.io.table import Table
+
+_MUST = re.compile(r"must([-_. ]?link)?|ml|same|together|\+?1", re.IGNORECASE)
+_CANNOT = re.compile(r"cannot([-_. ]?link)?|cl|different|apart|-1", re.IGNORECASE)
+_LAYOUT = "each line takes two rows' ids and the word must or cannot, as in s01,s07,must"
+
+
+def read_pairs(source: str, table: Table) -> tuple[Ints, Ints]:
+    """The positions of the must-linked rows, and of the cannot-linked ones."""
+    with naming(source):
+        lines = _lines(source)
+        is_link = lines.map(lambda cell: bool(_MUST.fullmatch(cell) or _CANNOT.fullmatch(cell)))
+        # An id may be 1, so in a tie the link is in the last column, or else the first.
+        link = is_link[[2, 0, 1]].sum().idxmax()
+        places = _places(lines.drop(columns=link), table)
+        is_header = not is_link[link].iloc[0] and (places[0] < 0).any()
+        lines, places = lines.iloc[int(is_header) :], places[int(is_header) :]
+        for number in lines.index[~is_link[link].iloc[int(is_header) :]][:1]:
+            raise InputError(f"row {number} says {lines.at[number, link]!r}; {_LAYOUT}")
+        for row, column in np.argwhere(places < 0)[:1]:
+            cell = lines.drop(columns=link).iloc[row, column]
+            raise InputError(f"row {lines.index[row]} names {cell!r}, {_why_unknown(table)}")
+        is_must = np.array([bool(_MUST.fullmatch(cell)) for cell in lines[link]], np.bool_)
+        return places[is_must], places[~is_must]
+
+
+def row_names(table: Table) -> pd.Index:
+    """What the file calls each row: its id, or else its position."""
+    ids = pd.Series(range(table.data.shape[0])) if table.ids is None else table.ids
+    return pd.Index(as_words(ids, frozenset()), object)
+
+
+def _lines(source: str) -> pd.DataFrame:
+    """The file's cells as text, without blank lines, comments and a column of row numbers."""
+    content = read_file(source, FileFormat())
+    if isinstance(content, Cells):
+        rows = content.rows
+    else:
+        frame = content.frame if isinstance(content, Columns) else content
+        rows = [list(row) for row in zip(*(as_words(c) for _, c in frame.items()), strict=True)]
+    cells = pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object)
+    cells = cells.map(lambda cell: cell.strip() if isinstance(cell, str) else "")
+    is_filled = cells != ""
+    if not is_filled.any(axis=None):
+        raise InputError(f"is empty; {_LAYOUT}")
+    is_comment = cells[0].str.startswith("#") & (is_filled.sum(axis=1) < 3)
+    is_line = is_filled.any(axis=1) & ~is_comment
+    cells = cells.loc[is_line, is_filled[is_line].any()]
+    if cells.shape[1] == 4 and not (cells.iat[0, 0] and cells.iat[0, 3]):  # from pandas or R
+        cells = cells.iloc[1:, 1:]
+    if cells.shape[1] != 3:
+        raise InputError(f"has {cells.shape[1]} columns; {_LAYOUT}")
+    return cells.set_axis(range(3), axis=1)
+
+
+def _places(pairs: pd.DataFrame, table: Table) -> Ints:
+    """The position of each id, or -1."""
+    wanted, names, _ = comparable(pairs.to_numpy().ravel(), row_names(table))
+    if len(repeated := wanted[wanted.isin(names[names.duplicated()].dropna())]):
+        raise InputError(f"names {repeated[0]!r}, which is the id of several rows of the data")
+    known = np.flatnonzero(~names.duplicated() & names.notna())
+    places: Ints = np.append(known, -1)[names[known].get_indexer(wanted)]
+    return places.reshape(-1, 2)
+
+
+def _why_unknown(table: Table) -> str:
+    if table.ids is not None:
+        return f"which is not among the data's ids, such as {row_names(table)[0]!r}"
+    last = table.data.shape[0] - 1
+    return f"but the data have no ids, so rows go by position, from 0 to {last}; or set --id"
