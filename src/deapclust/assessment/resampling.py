@@ -21,6 +21,7 @@ from deapclust.partitions.constraints import Constraints
 from deapclust.partitions.sampling import enough_rows, sample_rows
 from deapclust.partitions.support import place_by_votes
 from deapclust.search.problem import solve
+from deapclust.search.settling import Settled
 from deapclust.search.tasks import ClusterTask
 
 ROW_SHARE = 0.8
@@ -104,7 +105,8 @@ class Refitter:
         problem = task.problem(k, rng)
         method = problem.method(objective=self._kind, params=SHORT_SEARCH)
         labels = np.full(size, -1, np.int32)
-        labels[seen] = solve(problem, method, min(k, problem.ensemble.n_distinct_rows), rng).labels
+        k = min(k, problem.ensemble.n_distinct_rows)
+        labels[seen] = solve(problem, method, k, rng, [Settled()]).labels
         return labels
 
 

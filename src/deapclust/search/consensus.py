@@ -24,6 +24,7 @@ from deapclust.search.baselines import BASELINES
 from deapclust.search.large_tables import SEARCH_ROWS, is_large, search_on_sample
 from deapclust.search.method import Method
 from deapclust.search.problem import Problem, Result
+from deapclust.search.settling import Settled
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,8 @@ class ConsensusProblem(Problem):
             ensemble, k, method.objective, method.operators, self.X, self.truth, rng
         )
         objective, front = toolbox.objective, []
+        if _may_settle(method):
+            callbacks = [*callbacks, Settled()]
         # Finishing a sample's search on the whole table would take calls past their limit.
         has_few_calls = objective.counts_calls and method.budget.stop.evaluations
         may_sample = method.operators == "memetic" and objective.votes_only and not has_few_calls
@@ -92,3 +95,9 @@ class ConsensusProblem(Problem):
             return self.ensemble
         clean = self.ensemble.without_junk()
         return clean if clean.n_distinct_rows >= k else self.ensemble
+
+
+def _may_settle(method: Method) -> bool:
+    """A budget that the user gave is spent as given, and so is that of their own algorithm."""
+    is_usual = method.budget.is_default and not method.algorithm.is_users
+    return is_usual and method.operators == "memetic" and can_merge_exactly(method.objective)

@@ -1,7 +1,5 @@
 """Searching a sample of a large ensemble's rows or members, and finishing on the whole."""
 
-from collections import Counter
-
 import numpy as np
 from deap.base import Toolbox
 from deap.tools import Logbook
@@ -14,6 +12,7 @@ from deapclust.partitions import Ensemble, Individual
 from deapclust.partitions.sampling import enough_rows, sample_members, sample_rows
 from deapclust.partitions.support import place_by_votes
 from deapclust.search.method import Method
+from deapclust.search.settling import count_alike
 
 # The search sees about this many distinct rows, or this many a cluster if that is more,
 SEARCH_ROWS = 10_000
@@ -46,8 +45,10 @@ def search_on_sample(
         return rows, make_toolbox(sample, k, method.objective, random_state=rng)
 
     rows, toolbox = toolbox_on(PILOT_ROWS)
-    if budget.is_default and len(rows) < len(few) and _is_plain(toolbox):
+    ends = _pilot(toolbox) if budget.is_default and len(rows) < len(few) else []
+    if count_alike(ends) >= PILOT_STARTS - 2:
         budget = budget.shortened()
+        toolbox.register("population", select_best, ends)
     else:
         whole.objective.work += toolbox.objective.work
         rows, toolbox = toolbox_on(SEARCH_ROWS)
@@ -76,10 +77,11 @@ def _best_on_all_members(finalists: list[Individual], whole: Toolbox, has_time: 
     return best
 
 
-def _is_plain(toolbox: Toolbox) -> bool:
+def _pilot(toolbox: Toolbox) -> list[Individual]:
     ends = [toolbox.improve(start)[0] for start in toolbox.population(PILOT_STARTS)]
-    best = max(ends, key=lambda end: toolbox.objective.sign * toolbox.evaluate(end)[0])
-    return Counter(end.key() for end in ends)[best.key()] >= PILOT_STARTS - 2
+    for end in ends:
+        end.fitness.values = toolbox.evaluate(end)
+    return ends
 
 
 def _is_wide(ensemble: Ensemble) -> bool:
