@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.stats import entropy
+from scipy.special import entr
 
-from deapclust._base.arrays import Floats, Labels, sum_by
+from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.threads import reproducibly
 from deapclust.assessment.confidence import vote_share
 from deapclust.assessment.cuts import MOST_GAP
@@ -76,9 +76,14 @@ def _merge_closest(ensemble: Ensemble, genes: Labels) -> Labels:
 def _explained(ensemble: Ensemble, genes: Labels) -> float:
     """The share of the consensus's entropy that the base clusters explain, more so if finer."""
     mass = ensemble.reliability.cluster_weights * ensemble.cluster_sizes
-    inside = np.average(entropy(ensemble.tally(genes, int(genes.max()) + 1), axis=1), weights=mass)
-    whole = entropy(sum_by(genes, ensemble.counts))
+    inside = np.average(_entropy(ensemble.tally(genes, int(genes.max()) + 1)), weights=mass)
+    whole = _entropy(sum_by(genes, ensemble.counts))
     return float((1 - inside / whole) * whole**FINENESS_WORTH)
+
+
+def _entropy(counts: Floats | Ints) -> Floats:
+    nats: Floats = entr(counts / counts.sum(axis=-1, keepdims=True)).sum(axis=-1)
+    return nats
 
 
 def _has_only_real_clusters(ensemble: Ensemble, genes: Labels) -> bool:

@@ -12,6 +12,7 @@ import pandas as pd
 from deapclust._base.errors import InputError, counted, naming, require
 from deapclust.adapters.parameter_files import read_parameters
 from deapclust.algorithms import Stop
+from deapclust.cli.collector import without_collection
 from deapclust.io import output
 from deapclust.io.annotation_files import AnnotationFile
 from deapclust.io.constraint_files import read_pairs, row_names
@@ -35,10 +36,11 @@ def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = Non
     if source == STANDARD_INPUT and source in arguments.data:
         raise InputError("the data and --annotations cannot both come from standard input")
     annotations = None if source is None else AnnotationFile.open(source, known, roles)
-    if len(arguments.data) > 1:
-        table = join_labels(arguments.data, known, roles, describe, annotations)
-    else:
-        table = read_table(arguments.data[0], holds_labels, known, roles, describe, annotations)
+    with without_collection():
+        if len(arguments.data) > 1:
+            table = join_labels(arguments.data, known, roles, describe, annotations)
+        else:
+            table = read_table(arguments.data[0], holds_labels, known, roles, describe, annotations)
     if table.matrix and getattr(arguments, "markers", None):
         raise InputError(f"a {table.matrix} matrix has no features for --markers to rank")
     for path in _given(arguments, "out", "all_k").values():

@@ -1,9 +1,13 @@
 """The entry point. It imports next to nothing until it is ready for Ctrl-C."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+
+from deapclust.cli.collector import without_collection
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -17,12 +21,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             from deapclust.cli.interrupts import exit_on_interrupt
 
             exit_on_interrupt(INTERRUPTED)
-        return _run(list(sys.argv[1:] if argv is None else argv))
+            atexit.register(gc.freeze)  # the last collection would take a tenth of a short command
+        return _run(list(sys.argv[1:] if argv is None else argv), argv is None)
     except KeyboardInterrupt:
         return _fail("interrupted", INTERRUPTED)
 
 
-def _run(words: list[str]) -> int:
+def _run(words: list[str], owns_process: bool) -> int:
     from argparse import Namespace
 
     from deapclust._base.errors import InputError
@@ -31,7 +36,10 @@ def _run(words: list[str]) -> int:
     arguments = build_parser().parse_args(words, Namespace(words=words))
     try:
         # Heavy imports wait until the arguments are known to be good.
-        command = import_module(f"deapclust.cli.{arguments.command}")
+        with without_collection():
+            command = import_module(f"deapclust.cli.{arguments.command}")
+            if owns_process:
+                gc.freeze()
         if arguments.command == "study" or not arguments.plugin:  # a study loads them with its own
             return int(command.run(arguments) or 0)
         from deapclust.adapters.plugins import plugins_loaded

@@ -16,8 +16,8 @@ _WHOLE_WITH_COMMA = re.compile(r"-?\d+,0+")
 
 def clean_labels(frame: pd.DataFrame, no_votes: frozenset[str]) -> pd.DataFrame:
     """`no_votes` are the words that the user gave as noise or missing."""
-    cleaned = frame.copy(deep=False)
-    for place, (_, column) in enumerate(frame.items()):
+    columns = {place: column for place, (_, column) in enumerate(frame.items())}
+    for place, column in list(columns.items()):
         if column.dtype.kind != "O":
             continue
         codes, cells = pd.factorize(column)
@@ -26,9 +26,11 @@ def clean_labels(frame: pd.DataFrame, no_votes: frozenset[str]) -> pd.DataFrame:
         votes = [text for text, votes in zip(texts, is_vote, strict=True) if votes]
         _refuse_stray_word(column, codes, texts, votes)
         if _has_decimal_commas(votes, len(column)):
-            numbers = np.array([text.replace(",", ".") for text in [*texts, ""]], object)
-            cleaned.isetitem(place, pd.Series(numbers[codes], frame.index, object))
-    return cleaned
+            merged, cells = pd.factorize(pd.Index([text.replace(",", ".") for text in texts], object))
+            codes = np.append(merged, -1)[codes]
+        # As categories, so that a long column's cells are hashed only once.
+        columns[place] = pd.Categorical.from_codes(codes, pd.Index(cells, object))
+    return pd.DataFrame(columns, frame.index).set_axis(frame.columns, axis=1)
 
 
 def _has_decimal_commas(labels: list[str], n_rows: int) -> bool:

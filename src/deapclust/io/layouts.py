@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,8 @@ def find_sheet(
 
     first, skip = [cell.strip() for cell in grid.cells[0]], int(bool(grid.has_header))
     names = first if grid.has_header else [str(place + 1) for place in range(len(first))]
-    frame = pd.DataFrame(grid.cells[skip:], grid.numbers[skip:], names, dtype=object, copy=False)
+    numbers = np.array(grid.numbers[skip:], np.int64)
+    frame = pd.DataFrame(grid.cells[skip:], numbers, names, dtype=object, copy=False)
     padding = [
         not cell and not any(map(str.strip, grid.cells[:, at])) for at, cell in enumerate(first)
     ]
@@ -105,7 +107,8 @@ def _plain_grid(
 ) -> _Grid:
     """The table between any titles and any footer."""
     is_wide = any(len(row) > 1 for row in cells.rows[:ROWS_TO_JUDGE])
-    numbers = [at for at, row in enumerate(cells.rows, 1) if not _is_blank_line(row, is_wide)]
+    numbered = enumerate(cells.rows, 1)
+    numbers = [at for at, row in numbered if len(row) > 1 or not _is_blank_line(row, is_wide)]
     rows = [cells.rows[number - 1] for number in numbers]
     end = len(rows) - count_footer(rows[count_preamble(rows) :])
     start = count_preamble(rows[:end])
@@ -157,7 +160,8 @@ def _as_rectangle(rows: list[list[str]], numbers: list[int]) -> Any:
                 f"row {numbers[place]} has {counted(len(row), 'cell')} but row {numbers[0]} has "
                 f"{width} (it starts {row[0][:30]!r}). Remove or mend it, or set --separator"
             )
-    return np.array(rows, dtype=object)
+    cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width)
+    return cells.reshape(len(rows), width)
 
 
 def _start_without_header(

@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import InputError, require
@@ -50,12 +51,18 @@ def to_csv(
     """The `mixed` columns hold numbers and dates."""
     texts = {name: [_spelt(cell, float_format or "%r") for cell in frame[name]] for name in mixed}
     frame = frame.assign(**texts)
-    columns = [c if _holds_numbers(c) else _escaped(c) for _, c in frame.items()]
+    columns = [_written(column, float_format) for _, column in frame.items()]
     header = [as_text(name) for name in frame.columns]
-    text: str = pd.concat(columns, axis=1).to_csv(
-        header=header, index=False, float_format=float_format, lineterminator="\n"
-    )
+    text: str = pd.concat(columns, axis=1).to_csv(header=header, index=False, lineterminator="\n")
     return text
+
+
+def _written(column: pd.Series, float_format: str | None) -> pd.Series:
+    if float_format and column.dtype.kind == "f":  # pandas would take several times as long
+        codes, values = pd.factorize(column)
+        texts = np.array([*(float_format % value for value in values.tolist()), ""], object)
+        return pd.Series(texts[codes], column.index, object)
+    return column if _holds_numbers(column) else _escaped(column)
 
 
 def _spelt(cell: Any, float_format: str) -> str:

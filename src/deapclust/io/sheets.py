@@ -84,7 +84,8 @@ def empty_rows(frame: pd.DataFrame) -> Any:
         empty = empty[[isinstance(cell, str) and not cell.strip() for cell in cells]]
         if not len(empty):
             break
-    is_empty = np.isin(np.arange(len(frame)), empty)
+    is_empty = np.zeros(len(frame), np.bool_)
+    is_empty[empty] = True
     if frame.shape[1] == 1 and not is_empty.all():
         # In one column, there is no other way to leave a value out.
         is_empty[: np.flatnonzero(~is_empty)[-1]] = False

@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh
 from scipy.sparse import csr_array
-from sklearn.cluster import KMeans
-from sklearn.preprocessing import normalize
 
 from deapclust._base.arrays import Floats, Labels
 from deapclust._base.errors import InputError, choose
@@ -132,6 +130,9 @@ def _leading(matrix: Floats, k: int) -> Any:
 
 
 def _kmeans(points: Floats, k: int, rng: np.random.Generator, weights: Any = None) -> Any:
+    from sklearn.cluster import KMeans  # slow to import, and `combine` needs it for nothing else
+    from sklearn.preprocessing import normalize
+
     return KMeans(k, n_init=3, random_state=draw_seed(rng)).fit_predict(
         normalize(points), sample_weight=weights
     )

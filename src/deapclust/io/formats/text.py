@@ -4,8 +4,6 @@ import csv
 import io
 from dataclasses import replace
 
-import clevercsv
-
 from deapclust.io.formats.base import Cells, FileFormat, decode
 from deapclust.io.formats.expression import find_matrix_reader
 
@@ -23,6 +21,8 @@ def read_text(data: bytes, known: FileFormat) -> Cells:
 
 
 def _find_separator(text: str) -> str:
+    import clevercsv  # slow to import
+
     lines = io.StringIO(text[: 11 * _CHARACTERS_TO_SNIFF], newline="")
     sample = lines.read(_CHARACTERS_TO_SNIFF) + lines.readline()
     found = clevercsv.Detector().detect(sample, delimiters=SEPARATORS)
