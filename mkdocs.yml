@@ -15,6 +15,10 @@ nav:
       - How features are clustered: features.md
       - Output: output.md
       - Choosing k, and what to trust: choosing-k.md
+      - Using what you know: constraints.md
+      - Explaining the clusters: explaining.md
+      - The report: report.md
+      - Placing new rows: new-rows.md
       - Python: python.md
       - Objectives: objectives.md
       - Algorithms: algorithms.md

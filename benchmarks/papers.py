@@ -10,7 +10,6 @@ from common import parse, run_parts, show
 
 from deapclust.experiments import compare, compare_runs, run_study
 
-
 AT_TRUE_K = {"k": "true", "stability": 0, "base": "published"}
 TUNING = {"space": "paper", "tolerance": 0.0, "trials": 10, "seeds": 2}
 EQUAL_WORK = AT_TRUE_K | {"tuning": None, "stop": {"work": 2000}}

@@ -58,6 +58,7 @@ MEMBERS = {
         "individual",
     ],
 }
+PLACING = ["predict", "predict_proba", "assign", "embed", "markers", "save"]
 
 
 def write(path, paragraphs):
@@ -100,6 +101,8 @@ def api_page(title, modules):
                 yield f"A dict with the keys {quoted(value)}."
             else:
                 options = {"heading": f"{path}.{name}", "toc_label": name}
+                if name in ("EnsembleClustering", "SavedModel"):
+                    options["inherited_members"] = PLACING
                 if name in MEMBERS:
                     options |= {"members": MEMBERS[name], "show_if_no_docstring": True}
                 yield f"::: {defining_path(module, name)}\n    options: {json.dumps(options)}"

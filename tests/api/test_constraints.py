@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -219,3 +221,48 @@ def test_a_tiny_cluster_gives_way_to_a_real_split():
     labels[:, :3] = np.where(truth == 0, 0, 1)[:, None]
     labels[:3] = 9
     assert same_partition(dc.consensus(labels, 3, min_size=20).labels[3:], truth[3:])
+
+
+@pytest.fixture(scope="module")
+def blobs():
+    truth = np.arange(90) % 3
+    return pd.DataFrame(features_for(truth, spread=0.5), columns=list("xyz")), truth
+
+
+def test_the_estimator_keeps_them_in_fit_predict_and_every_k(blobs):
+    X, _ = blobs
+    X = X.mask(X.index.to_series() == 5, axis=0)  # an empty row
+    pairs = {"must_link": [(0, 1), (5, 2)], "cannot_link": cycle([3, 6, 9])}
+    model = dc.EnsembleClustering(range(1, 7), min_size=17).fit(X, **pairs)
+    partitions = model.result_.partitions
+    assert list(partitions) == [3, 4, 5]
+    for k, labels in partitions.items():
+        assert holds(pd.factorize(labels)[0], k, **pairs, min_size=17)
+    assert model.predict(X).tolist() == model.labels_.tolist()
+    assert model.result_.is_refitted
+
+
+def test_auto_leaves_no_place_for_a_cluster_under_the_least_size():
+    labels, truth = planted(120, 3, noise=0.02)
+    labels[:8] = 9
+    assert dc.consensus(labels).n_clusters == 4
+    result = dc.consensus(labels, min_size=15)
+    assert same_partition(result.labels[8:], truth[8:])
+    assert "to suit the constraints" in result.notes[0]
+
+
+def test_auto_takes_as_many_clusters_as_the_cannot_links_need():
+    rivals = list(combinations(range(9), 2))
+    assert holds(dc.consensus(planted(60, 2)[0], cannot_link=rivals).labels, 9, (), rivals)
+    with pytest.raises(dc.InputError, match="need more than"):
+        dc.consensus(planted(60, 2)[0], range(2, 5), cannot_link=rivals)
+
+
+@pytest.mark.parametrize("source", [{"use_rep": "X"}, {"obs_keys": ["a", "b", "c"]}])
+def test_anndata_takes_the_names_of_cells(blobs, source):
+    anndata, (X, truth) = pytest.importorskip("anndata"), blobs
+    obs = pd.DataFrame(dict.fromkeys("abc", truth)).rename(index="cell{}".format)
+    adata = anndata.AnnData(X.to_numpy(), obs)
+    known = {"must_link": [("cell0", "cell1")], "cannot_link": [(2, 5)], "min_size": 30}
+    dc.consensus_anndata(adata, n_clusters=3, **source, **known)
+    assert holds(adata.obs["consensus"].cat.codes.to_numpy(), 3, [(0, 1)], [(2, 5)], 30)

@@ -179,3 +179,12 @@ def test_a_limit_means_the_same_as_an_option_and_as_a_parameter(cli, monkeypatch
         assert cli("combine", "votes.csv", "-k", 3, *options).status == 0
     consensus(LABELS, 3, params=limits, callbacks=lambda run: seen.add(run.stop))
     assert seen == {stop}
+
+
+def test_combine_does_not_import_scikit_learn(tmp_path):
+    pd.DataFrame(planted(30)[0]).add_prefix("run").to_csv(tmp_path / "labels.csv", index=False)
+    program = (
+        "import sys; from deapclust.cli.main import main;"
+        "sys.exit(main(['combine', 'labels.csv', '-k', '3']) or 'sklearn' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == 0

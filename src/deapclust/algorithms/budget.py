@@ -72,7 +72,7 @@ class Stop:
 
 @dataclass(frozen=True)
 class Budget:
-    """A population's size, its limits, and whether both are usual."""
+    """A population's size, its limits, and whether the user left both unset."""
 
     population: int
     stop: Stop
@@ -99,7 +99,7 @@ def settle_budget(
     if not isinstance(stop, Stop | None):
         raise InputError(f"stop must be a Stop such as Stop(seconds=10), not {stop!r}")
     values = {**defaults, **given}
-    is_default = stop is None and all(values.get(n) == defaults.get(n) for n in BUDGET_PARAMETERS)
+    is_default = stop is None and given.keys().isdisjoint(BUDGET_PARAMETERS)
     limits = {
         "iterations": values.get("iterations", NO_LIMIT),
         "stagnation": values.get("stagnation") or None,

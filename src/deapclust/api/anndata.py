@@ -75,7 +75,9 @@ def consensus_anndata(
         result, source = consensus(labels, n_clusters, **options), {"obs_keys": list(labels)}
     else:
         given = {name: options.pop(name, None) for name in ("must_link", "cannot_link")}
-        pairs: Any = {name: positions_of(name, rows, adata.obs_names) for name, rows in given.items()}
+        pairs: Any = {
+            name: positions_of(name, rows, adata.obs_names) for name, rows in given.items()
+        }
         features = read_embedding(adata, use_rep)
         model = EnsembleClustering(n_clusters, **options).fit(features, **pairs)
         result, source = model.result_, {"use_rep": [use_rep]}

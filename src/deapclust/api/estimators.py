@@ -26,7 +26,9 @@ from deapclust.generation.members import OnProgress
 from deapclust.generation.views import Coding
 from deapclust.io.table import feature_table
 from deapclust.objectives import ObjectiveChoice
+from deapclust.partitions.constraints import read_constraints
 from deapclust.partitions.encoding import as_table
+from deapclust.partitions.row_order import index_of
 from deapclust.search.consensus import ConsensusProblem
 
 
@@ -53,7 +55,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         the weight that it would get from the data.
     top_features : int, optional
         Keep only this many columns of numbers, the most variable.
-    algorithm, objective, operators, params, stop
+    min_size, algorithm, objective, operators, params, stop
         As in `consensus`.
     n_jobs : int, optional
         Threads for the named base algorithms, by default all; processes for your own, by default
@@ -94,6 +96,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         scale: str = "auto",
         column_weights: Any = None,
         top_features: int | None = None,
+        min_size: int | None = None,
         algorithm: str = "ga",
         objective: ObjectiveChoice | None = None,
         operators: str = "memetic",
@@ -107,6 +110,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         self.scale = scale
         self.column_weights = column_weights
         self.top_features = top_features
+        self.min_size = min_size
         self.algorithm = algorithm
         self.objective = objective
         self.operators = operators
@@ -120,18 +124,24 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         X: Any,
         y: Any = None,
         *,
+        must_link: Any = None,
+        cannot_link: Any = None,
         callbacks: Iterable[Callback] = (),
         on_progress: OnProgress | None = None,
     ) -> Self:
         """Find the consensus. `y` is ignored unless the objective is "ari_to_truth".
 
+        `must_link` and `cannot_link` list pairs of rows, as in `consensus`.
         `callbacks` follow the search; `on_progress(stage, done, total)` follows the steps before.
         """
         method = ConsensusProblem.method(
             self.algorithm, self.objective, self.operators, self.params, self.stop
         )
         table = feature_table(self._checked(X, reset=True), y if method.supervised else None)
-        request = Request(self.n_clusters, method, self.random_state, callbacks, on_progress)
+        known = read_constraints(
+            must_link, cannot_link, self.min_size, table.data.shape[0], index_of(X)
+        )
+        request = Request(self.n_clusters, method, self.random_state, callbacks, on_progress, known)
         coding = Coding(self.scale, self.column_weights, self.top_features)
         found = cluster_table(table, request, coding, self.base, self.n_jobs)
         for failure in found.base.failures:

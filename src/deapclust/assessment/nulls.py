@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from deapclust._base.arrays import Floats
 
@@ -49,6 +48,8 @@ def _principal_scores(points: Floats) -> Floats:
 
 def _shaped_like(points: Floats) -> Null:
     """A Gaussian copula, with each column's distribution made unimodal."""
+    from scipy.stats import rankdata
+
     ordered = np.column_stack([_unimodal(np.sort(column)) for column in points.T])
     gaussian = gaussian_like(ndtri((rankdata(points, axis=0) - 0.5) / len(points)))
 

@@ -28,8 +28,6 @@ from deapclust.partitions.comparing import adjusted_rand, agreement
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.individual import spread
 from deapclust.partitions.row_order import in_order_of
-from deapclust.partitions.support import weighted_shares
-from deapclust.partitions.voting import sum_over_votes
 from deapclust.search.problem import Result
 
 
@@ -279,19 +277,6 @@ class ConsensusResult:
 
         labels = self.labels if self.index is None else pd.Series(self.labels, self.index)
         return check_annotations(labels, annotations, self.clustered_on)
-
-    def membership(self, labels: Labels) -> Floats:
-        """For new rows, each cluster's share of their votes; the clusters' sizes if there are none.
-
-        `labels` has each input column's labels, numbered in order of their first appearance.
-        """
-        ensemble, labels = self.ensemble, labels[:, self.ensemble.columns]
-        votes = np.where(labels < 0, -1, labels + ensemble.offsets[:-1]).astype(np.int32, order="C")
-        shares = weighted_shares(ensemble, self.genes, self.n_clusters, self.scorer.cluster_weights)
-        support = sum_over_votes(votes, shares)
-        support[support.sum(axis=1) == 0] = self.sizes
-        support /= support.sum(axis=1, keepdims=True)
-        return support
 
     def clusters(self) -> pd.DataFrame:
         """A row a cluster: its size, mean confidence and stability, and its label if it has one."""

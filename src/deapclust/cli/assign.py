@@ -11,7 +11,7 @@ from deapclust._base.errors import counted, listing, naming
 from deapclust.api.models.columns import Cells, Columns
 from deapclust.api.models.file import read_model
 from deapclust.api.models.new_files import read_new_rows
-from deapclust.cli.common import _check_outputs, say, write_rows
+from deapclust.cli.common import check_outputs, say, write_rows
 from deapclust.cli.summary import layout, list_sizes
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.output import check_fits_sheet
@@ -19,7 +19,7 @@ from deapclust.io.roles import Roles
 
 
 def run(arguments: Namespace) -> None:
-    _check_outputs(arguments, arguments.model)
+    check_outputs(arguments, arguments.model)
     model = read_model(arguments.model)
     known = FileFormat(**{each.name: getattr(arguments, each.name) for each in fields(FileFormat)})
     roles = Roles(id=arguments.id, missing=arguments.missing)

@@ -9,7 +9,7 @@ from deapclust.api.models.file import NO_MATRIX, write_model
 from deapclust.api.models.fitting import calibrated, fit_model
 from deapclust.api.models.new_files import layout_option
 from deapclust.api.road import Clustered, Request, cluster_table
-from deapclust.cli.common import read_input, say, search_settings
+from deapclust.cli.common import given_constraints, read_input, say, search_settings
 from deapclust.cli.consensus_output import deliver
 from deapclust.cli.progress import showing_progress
 from deapclust.generation.views import Coding
@@ -23,8 +23,11 @@ def run(arguments: Namespace) -> None:
     if arguments.save and table.matrix:
         raise InputError(f"--save: {NO_MATRIX}")
     coding = Coding(arguments.scale, dict(arguments.weight) or None, arguments.top_features)
+    known = given_constraints(arguments, table)
     with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
-        request = Request(arguments.k, method, arguments.seed, [progress.search], progress.show)
+        request = Request(
+            arguments.k, method, arguments.seed, [progress.search], progress.show, known
+        )
         found = cluster_table(table, request, coding, arguments.base, arguments.jobs)
     points = partial(found.base.space.transform, found.view.features)
     try:

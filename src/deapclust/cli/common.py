@@ -27,7 +27,7 @@ from deapclust.partitions.constraints import Constraints, read_constraints
 
 def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = None) -> Table:
     """Check where the results will go, and read the data. `also` must not be overwritten."""
-    _check_outputs(arguments, also)
+    check_outputs(arguments, also)
     kinds: list[Any] = [FileFormat, Roles]
     known, roles = (
         kind(**_given(arguments, *(each.name for each in fields(kind)))) for kind in kinds
@@ -59,7 +59,7 @@ def given_constraints(arguments: Namespace, table: Table) -> Constraints | None:
         return read_constraints(*pairs, arguments.min_size, len(names), index)
 
 
-def _check_outputs(arguments: Namespace, also: Path | None) -> None:
+def check_outputs(arguments: Namespace, also: Path | None) -> None:
     read = _given(arguments, "params", "annotations", "constraints").values()
     taken = [*map(Path, [*arguments.data, *read, *getattr(arguments, "plugin", ())]), also]
     tables = ("markers", "all_k") if arguments.command == "tune" else ("out", "markers", "all_k")

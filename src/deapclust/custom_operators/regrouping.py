@@ -80,7 +80,9 @@ def _split(
                 genes[row] = first_spare + spare
 
 
-def merge_down(genes: Labels, n_clusters: int, deltas: Callable[[Labels], Floats], sign: float) -> None:
+def merge_down(
+    genes: Labels, n_clusters: int, deltas: Callable[[Labels], Floats], sign: float
+) -> None:
     """Merge clusters in place until at most `n_clusters` are left, the cheapest pairs first."""
     genes[:] = number_by_appearance(genes)
     excess = int(genes.max()) + 1 - n_clusters

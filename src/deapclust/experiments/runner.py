@@ -1,6 +1,6 @@
 """Running a study: plan it, do what its store lacks, and write the tables."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -18,9 +18,9 @@ from deapclust.experiments.tables import StudyResult, gather, reserved_names
 from deapclust.experiments.tuning import tuning_for
 from deapclust.experiments.workers import as_finished, workers
 from deapclust.experiments.writing import check_outputs, write_outputs
+from deapclust.generation.members import OnProgress
 from deapclust.search.tasks import TASKS
 
-OnProgress = Callable[[str, int, int], None]
 # Base partitions are fetched for this many runs at a time, so memory stays flat.
 _RUNS_AT_ONCE = 5000
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.linalg import eigh
-from sklearn.preprocessing import KernelCenterer
 
 from deapclust._base.arrays import Floats
 from deapclust._base.threads import reproducibly
@@ -20,6 +19,8 @@ def embed_matrix(matrix: str, values: Floats) -> tuple[Floats, Coder]:
 
     New rows hold their distances, or similarities, to the fitted ones.
     """
+    from sklearn.preprocessing import KernelCenterer
+
     to_products = [Step("square", np.array([-0.5]))] if matrix == "distance" else []
     products = Scaler(to_products, "")(values)
     with reproducibly():

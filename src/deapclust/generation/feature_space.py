@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.decomposition import PCA
 
 from deapclust._base.arrays import Floats, Ints
 from deapclust._base.errors import counted
@@ -54,6 +53,8 @@ class FeatureSpace:
 
 
 def _fit_pca(X: Any, seed: int) -> Any:
+    from sklearn.decomposition import PCA
+
     with reproducibly():
         n_components = min(MOST_COMPONENTS, min(X.shape) - 1)
         # Where it is cheap the exact solver is used, so that the graph does not turn on the seed.

@@ -1,8 +1,6 @@
 """Filling gaps so that they are no evidence."""
 
 import numpy as np
-from sklearn import config_context
-from sklearn.impute import KNNImputer
 
 from deapclust._base.arrays import Floats, Ints, Mask
 from deapclust._base.threads import reproducibly
@@ -19,6 +17,9 @@ def fill_gaps(X: Floats, is_gap: Mask) -> None:
 
     `is_gap` marks the gaps in the columns that X was coded from.
     """
+    from sklearn import config_context
+    from sklearn.impute import KNNImputer
+
     if not len(rows := np.flatnonzero(np.isnan(X).any(axis=1))):
         return
     candidates = X[_candidate_rows(is_gap)]

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from joblib import delayed
-from sklearn.base import clone
 
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.limits import check_table
@@ -176,6 +175,8 @@ def _draw_part(
 
 def _seeded(clusterer: Any, rng: np.random.Generator) -> Any:
     """A fresh copy that will not draw from numpy's global state."""
+    from sklearn.base import clone
+
     model = clone(clusterer)
     unseeded = [
         name

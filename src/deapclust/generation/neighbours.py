@@ -9,7 +9,6 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array, eye_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial.distance import cdist
-from sklearn.neighbors import NearestNeighbors
 
 from deapclust._base.arrays import Floats, Ints
 from deapclust._base.compiling import kernel
@@ -37,6 +36,8 @@ class Anchors:
     """Distinct points, searchable by distance or by angle."""
 
     def __init__(self, points: Floats, by_angle: bool) -> None:
+        from sklearn.neighbors import NearestNeighbors
+
         self.by_angle = by_angle
         self.points = directions(points) if by_angle else points
         algorithm = "kd_tree" if points.shape[1] <= _TREE_FEATURES else "brute"

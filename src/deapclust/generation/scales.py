@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, QuantileTransformer, StandardScaler
 
 from deapclust._base.arrays import Floats, Mask
 from deapclust._base.errors import InputError, counted, listing
@@ -65,6 +64,8 @@ def fit_auto(X: Any, names: Sequence[Any]) -> Scaler:
 
 
 def fit_minmax(X: Any, names: Sequence[Any]) -> Scaler:
+    from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler
+
     if issparse(X):
         steps = [Step("multiply", 1 / MaxAbsScaler().fit(X).scale_)]
     else:
@@ -74,6 +75,8 @@ def fit_minmax(X: Any, names: Sequence[Any]) -> Scaler:
 
 
 def fit_standard(X: Any, names: Sequence[Any]) -> Scaler:
+    from sklearn.preprocessing import StandardScaler
+
     found = StandardScaler(with_mean=not issparse(X)).fit(X)
     if issparse(X):
         steps = [Step("multiply", 1 / found.scale_)]
@@ -90,6 +93,8 @@ def fit_log(X: Any, names: Sequence[Any]) -> Scaler:
 
 
 def fit_rank(X: Any, names: Sequence[Any]) -> Scaler:
+    from sklearn.preprocessing import QuantileTransformer
+
     if issparse(X):
         _refuse_negatives(X, names, "in a sparse matrix, the scale 'rank'")
     sample = spread_of_rows(X)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array, issparse
-from sklearn.preprocessing import normalize
 
 from deapclust._base.arrays import Floats
 from deapclust._base.threads import reproducibly
@@ -36,6 +35,8 @@ def _fill(values: Floats, X: Floats) -> Floats:
 
 
 def _tf_idf(rarity: Floats, X: Any) -> Any:
+    from sklearn.preprocessing import normalize
+
     counts = csr_array(X if issparse(X) else np.fmax(X, 0))  # a gap counts as none
     weighted = csr_array(normalize(take_logs(np.ones(1), counts) * rarity))
     return weighted if issparse(X) else weighted.toarray()

@@ -26,7 +26,9 @@ def clean_labels(frame: pd.DataFrame, no_votes: frozenset[str]) -> pd.DataFrame:
         votes = [text for text, votes in zip(texts, is_vote, strict=True) if votes]
         _refuse_stray_word(column, codes, texts, votes)
         if _has_decimal_commas(votes, len(column)):
-            merged, cells = pd.factorize(pd.Index([text.replace(",", ".") for text in texts], object))
+            merged, cells = pd.factorize(
+                pd.Index([text.replace(",", ".") for text in texts], object)
+            )
             codes = np.append(merged, -1)[codes]
         # As categories, so that a long column's cells are hashed only once.
         columns[place] = pd.Categorical.from_codes(codes, pd.Index(cells, object))

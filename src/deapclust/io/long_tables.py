@@ -28,6 +28,7 @@ MOST_COLUMNS = 20
 LEAST_ITEMS = 10
 MOST_REPEATED = 0.01
 AGREEING = 0.1
+_FIRST_ROWS = 10_000
 _ASK = "name its columns with --long ITEM,RATER,ANSWER, or its clusterings with --columns"
 
 
@@ -36,7 +37,11 @@ def find_long_columns(frame: pd.DataFrame, set_apart: Sequence[Any] = ()) -> Seq
     if not 3 <= frame.shape[1] <= MOST_COLUMNS or not frame.columns.is_unique:
         return None
     is_plain = [isinstance(cell, Hashable) for cell in frame.iloc[0]] if len(frame) else False
-    frame = frame.loc[:, ~frame.columns.isin(set_apart) & is_plain]
+    is_candidate = ~frame.columns.isin(set_apart) & is_plain
+    first_rows = frame.iloc[:_FIRST_ROWS].loc[:, is_candidate]
+    if first_rows.nunique().nlargest(2).prod() < len(first_rows) / 2:
+        return None  # any two columns repeat their pairs too often
+    frame = frame.loc[:, is_candidate]
     n_values = frame.nunique().sort_values(ascending=False, kind="stable")
     repeating = n_values[(n_values > 1) & (n_values < len(frame))]
     named = [

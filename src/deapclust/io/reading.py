@@ -92,7 +92,7 @@ def decide(
     distinct = [name for name in id_like if not repeats(filled[[name]].iloc[:, 0])]
     id_column = next((name for name in [roles.id, row_names, *distinct] if name is not None), None)
 
-    if id_column is None and truth_column is None:
+    if id_column is None and truth_column is None and is_empty.any():
         is_empty &= ~_are_samples(sheet.frame, filled, holds_labels)
     _skip_rows(sheet, is_empty)
     annotations = _annotations(sheet, described - {id_column}, usual, categorical)

@@ -1,7 +1,7 @@
 """The Table: a user's data once each column's type and role is decided."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -186,12 +186,6 @@ def _type_columns(
     ]
     types, columns = zip(*typed, strict=True)
     return list(types), _frame_of(list(columns), frame.index, frame.columns)
-
-
-def with_types(frame: pd.DataFrame, types: Mapping[int, ColumnType]) -> pd.DataFrame:
-    """New rows under a Table's types, which are keyed by place."""
-    columns = [found.read(frame.iloc[:, place]) for place, found in types.items()]
-    return _frame_of(columns, frame.index, frame.columns[list(types)])
 
 
 def _type_notes(names: pd.Index, types: Collection[ColumnType]) -> list[str]:

@@ -46,7 +46,8 @@ class PairModel:
         """For each two clusters, the nats by which the pairs between them favour a merger."""
         evidence = np.zeros((genes.max() + 1,) * 2)
         np.add.at(evidence, tuple(genes[self._pairs.T]), np.where(self._is_same, 1.0, -1.0))
-        return (evidence + evidence.T) * -float(np.log(NOISE))
+        nats: Floats = (evidence + evidence.T) * -np.log(NOISE)
+        return nats
 
     def surprise(self, genes: Labels, n_clusters: int) -> float:
         """The negative log-likelihood of the pairs under a partition as it is."""

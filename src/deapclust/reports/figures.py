@@ -70,7 +70,8 @@ def render(figure: Figure, kind: str = "png") -> bytes:
     """
     buffer = io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-    with mpl.rc_context({"svg.hashsalt": "deapclust"}):
+    # Many publishers refuse matplotlib's default, Type 3 fonts.
+    with mpl.rc_context({"svg.hashsalt": "deapclust", "pdf.fonttype": 42}):
         figure.savefig(buffer, format=kind, dpi=130, metadata=undated)
     return buffer.getvalue()
 
