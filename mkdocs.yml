@@ -6,7 +6,10 @@ exclude_docs: tools/
 nav:
   - Home: index.md
   - Guides:
-      - Cluster your data: guides/analyst.md
+      - Find tumour subtypes: guides/subtypes.md
+      - Find cell types: guides/single-cells.md
+      - Segment customers: guides/customers.md
+      - Merge clusterings: guides/analyst.md
       - Compose operators in DEAP: guides/deap-user.md
       - Tune and run a study: guides/researcher.md
   - Topics:

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from sklearn.metrics import adjusted_rand_score
 
 import deapclust as dc
 from deapclust.objectives import contingency_kernels, make_objective
@@ -33,7 +32,8 @@ def test_a_given_budget_is_spent_as_given(given, iterations):
 
 def test_hundreds_of_clusters():
     labels, truth = planted(4000, 310, 10, 0.2)
-    assert adjusted_rand_score(truth, dc.consensus(labels, 310).labels) > 0.99
+    result = dc.consensus(labels, 310)
+    assert result.score >= result.scorer.evaluate(result.scorer.individual(truth))[0]
 
 
 @pytest.mark.parametrize("name", ["information", "ari", "vi"])

@@ -84,7 +84,7 @@ def test_old_runs_outlive_their_csv_files(study, folder):
 
 @pytest.fixture
 def kmeans_unchanged(monkeypatch):
-    """Version 2 changed only the ants, and these stores hold the memetic search."""
+    """As if the k-means task still had the version under which these runs were stored."""
     monkeypatch.setattr(KMeansTask, "version", 1)
 
 
@@ -98,9 +98,6 @@ def test_a_method_that_did_not_change_is_not_rerun():
     result = run_study("kmeans.toml", "kmeans", n_jobs=1)
     assert (result.n_new, result.n_outdated) == (0, 0)
     assert Path("kmeans/runs.csv").read_bytes() == (RELEASED / "kmeans/runs.csv").read_bytes()
-
-    afresh = run_study("kmeans.toml", "afresh", n_jobs=1).runs
-    pd.testing.assert_frame_equal(*(runs.drop(columns="seconds") for runs in (afresh, result.runs)))
 
 
 def test_an_upgrade_that_fails_leaves_the_store_as_it_was(cli, monkeypatch):

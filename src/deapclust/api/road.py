@@ -95,7 +95,7 @@ def cluster_table(
     if view.columns and not table.matrix:
         notes[:0] = dominance_notes(table.data.iloc[:, view.columns], found.labels)
     index = table.data.index if table.has_names else None
-    features = FromFeatures(structure, refitter, table.feature_names[view.columns])
+    features = FromFeatures(structure, refitter, view.empty_rows, table.feature_names[view.columns])
     result = assess(found, draw_seed(rng), scan, table.truth, notes, index, features, others)
     return Clustered(result, view, problem.base)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from deapclust._base.arrays import Labels
+from deapclust._base.arrays import Labels, Mask
 from deapclust._base.errors import InputError, naming
 from deapclust.assessment.resampling import FEATURE_ROWS, without_features
 from deapclust.generation.members import OnProgress
@@ -57,7 +57,7 @@ class OtherKs:
             )
         with naming(f"k = {k}"):
             labels = solve(task.problem(k, rng), method, k, rng).labels
-        return labels if task.empty_rows is None else np.maximum(labels, 0)
+        return labels if task.empty_rows is None else with_empty_rows(labels, task.empty_rows)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle keeps no more of the features than the repeats need."""
@@ -77,6 +77,11 @@ class OtherKs:
     def __deepcopy__(self, memo: Any) -> "OtherKs":
         """It only ever gains what any copy would work out too."""
         return self
+
+
+def with_empty_rows(labels: Labels, is_empty: Mask) -> Labels:
+    """A row with no features is likeliest in the largest cluster, unless a pair has placed it."""
+    return np.where(is_empty & (labels < 0), 0, labels)
 
 
 def _detached(task: ClusterTask | CombineTask, method: Method) -> ClusterTask | CombineTask:

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from deap.tools import Logbook
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust._base.errors import InputError, listing
 from deapclust.assessment.choosing_k import KScan
 from deapclust.assessment.confidence import chance_of_staying, runner_up, vote_share
-from deapclust.assessment.every_k import OtherKs, numbered_from
+from deapclust.assessment.every_k import OtherKs, numbered_from, with_empty_rows
 from deapclust.assessment.measures import novelty_of, robustness_of
 from deapclust.assessment.notes import NO_STRUCTURE, consensus_notes, transposing_notes
 from deapclust.assessment.repeats import Repeats
@@ -309,6 +309,7 @@ class FromFeatures:
 
     structure: Structure
     refitter: Refitter
+    empty_rows: Mask
     names: Sequence[Hashable]
 
 
@@ -339,7 +340,7 @@ def assess(
     if features is None:
         notes = [*notes, *transposing_notes(ensemble, member_agreement)]
     else:
-        labels = np.maximum(labels, 0)  # for an empty row, the largest cluster is the likeliest
+        labels = with_empty_rows(labels, features.empty_rows)
         if k > 1 and not features.structure.is_clear:
             notes = [NO_STRUCTURE, *notes]
     names = features.names if features else ensemble.names
