@@ -107,10 +107,13 @@ def in_fresh_process(function, *arguments):
 
 
 def _with_peak_memory(function, *arguments):
-    found = function(*arguments)
-    # getrusage would report the parent's peak if that is higher.
+    return function(*arguments) | {"MB": peak_memory()}
+
+
+def peak_memory():
+    """In MB. getrusage would report the parent's peak if that is higher."""
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return found | {"MB": int(peak[1]) / 1024}
+    return int(peak[1]) / 1024
 
 
 def run_parts(parts, wanted):

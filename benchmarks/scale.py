@@ -1,68 +1,117 @@
-"""Time, peak memory and accuracy on large tables, beside cchbgf and salso."""
+"""Time, peak memory and accuracy from small tables to large ones, beside the peers.
 
+Each run is a fresh process, and each seed makes other data.
+"""
+
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import in_fresh_process, noisy_copies, parse, run_parts, show, timed, verdict
+from common import (
+    in_fresh_process,
+    noisy_copies,
+    parse,
+    peak_memory,
+    pool_draws,
+    run_parts,
+    show,
+    timed,
+    verdict,
+)
 from peers import r_has, salso, with_cchbgf, with_deapclust
 
+SMALL_POOLS = ["Aggregation", "Ecoli", "Lung", "UMIST", "VS"]
 
-def on_noisy_copies(method, n_rows):
+
+def on_noisy_copies(method, n_rows, n_members, k, seed):
     method(noisy_copies(20_000)[0], 10)  # compiles
-    labels, truth = noisy_copies(n_rows)
-    found, seconds = timed(method, labels, 10)
-    return {"seconds": seconds, "labels": np.int8(found), "truth": np.int8(truth)}
+    labels, truth = noisy_copies(n_rows, n_members, k, seed=seed)
+    before = peak_memory()
+    found, seconds = timed(method, labels, k)
+    figures = {"seconds": seconds, "MB before": before}
+    return figures | {"labels": np.int16(found), "truth": np.int16(truth)}
 
 
-def measure(function, *arguments, repeats=1):
+def measure(function, *arguments):
+    """A row for each seed."""
     from sklearn.metrics import adjusted_rand_score
 
-    runs = [in_fresh_process(function, *arguments) for _ in range(repeats)]
+    runs = [in_fresh_process(function, *arguments, seed) for seed in range(options.seeds)]
     for run in runs:
         run["ari"] = adjusted_rand_score(run.pop("truth"), run.pop("labels"))
-    return pd.DataFrame(runs).median()
+    return pd.DataFrame(runs)
+
+
+def beside_cchbgf(*shape):
+    ours, peer = (measure(on_noisy_copies, one, *shape) for one in (with_deapclust, with_cchbgf))
+    show(pd.concat({"deapclust": ours, "cchbgf": peer}, axis=1), 6)
+    return ours, peer
 
 
 def million():
+    ours, peer = beside_cchbgf(10**6, 20, 10)
+    worst = (peer["seconds"] / ours["seconds"]).min()
+    verdict("times as fast as cchbgf, on the worst seed", worst, low=10)
     small, ours, peer = (
-        measure(on_noisy_copies, method, n_rows, repeats=options.repeats)
-        for method, n_rows in [
-            (with_deapclust, 10**5),
-            (with_deapclust, 10**6),
-            (with_cchbgf, 10**6),
-        ]
+        runs.median()
+        for runs in (measure(on_noisy_copies, with_deapclust, 10**5, 20, 10), ours, peer)
     )
-    show({"deapclust 100,000": small, "deapclust 1,000,000": ours, "cchbgf 1,000,000": peer}, 6)
-    verdict("times as fast as cchbgf", peer["seconds"] / ours["seconds"], low=5)
     verdict("ARI above cchbgf's", ours["ari"] - peer["ari"], low=0)
     verdict("share of cchbgf's memory", ours["MB"] / peer["MB"], high=0.5)
-    verdict("growth in time", ours["seconds"] / small["seconds"], high=12)
+    verdict("growth in time from 100,000 rows", ours["seconds"] / small["seconds"], high=12)
     verdict("growth in memory", ours["MB"] / small["MB"], high=12)
 
 
 def ten_million():
-    ours = measure(on_noisy_copies, with_deapclust, 10**7)
-    verdict(f"seconds (ARI {ours['ari']:.6f})", ours["seconds"], high=30)
-    verdict("peak MB", ours["MB"], high=4000)
+    show(ours := measure(on_noisy_copies, with_deapclust, 10**7, 20, 10), 6)
+    verdict("seconds, on the worst seed", ours["seconds"].max(), high=4)
+    verdict("peak MB", ours["MB"].max(), high=2000)
 
 
-def on_blobs(n_rows, n_features):
+def many_clusters():
+    ours, peer = beside_cchbgf(20_000, 10, 200)
+    verdict("k = 200, times as fast as cchbgf", (peer["seconds"] / ours["seconds"]).min(), low=1)
+    ours, _ = beside_cchbgf(20_000, 10, 500)
+    verdict("k = 500, seconds", ours["seconds"].max(), high=10)
+
+
+def small_pools():
+    from sklearn.metrics import adjusted_rand_score
+
+    from deapclust.experiments import baseline
+
+    methods = {"deapclust": with_deapclust, "lwea": lambda labels, k: baseline(labels, k, "lwea")}
+    runs = []
+    for name, method in methods.items():
+        method(noisy_copies(200)[0], 10)  # compiles
+        for pool in SMALL_POOLS:
+            for labels, truth, k in pool_draws(options.data, pool, options.seeds):
+                found, seconds = timed(method, labels, k)
+                runs.append((name, pool, 1000 * seconds, adjusted_rand_score(truth, found)))
+    runs = pd.DataFrame(runs, columns=["method", "pool", "ms", "ari"])
+    show(runs.pivot_table(["ms", "ari"], "pool", "method", margins=True))
+    times = runs.groupby("method")["ms"].mean()
+    verdict("times as long as LWEA", times["deapclust"] / times["lwea"], high=1)
+
+
+def on_blobs(n_rows, n_features, seed):
     from sklearn.datasets import make_blobs
 
     import deapclust as dc
 
-    X, truth = make_blobs(n_rows, n_features, centers=10, cluster_std=4, random_state=0)
+    X, truth = make_blobs(n_rows, n_features, centers=10, cluster_std=4, random_state=seed)
     labels, seconds = timed(dc.EnsembleClustering(10).fit_predict, X)
     return {"seconds": seconds, "labels": labels, "truth": truth}
 
 
 def features():
-    runs = {shape: measure(on_blobs, *shape) for shape in [(200, 20_000), (10**6, 20)]}
+    runs = {shape: measure(on_blobs, *shape).median() for shape in [(200, 20_000), (10**6, 20)]}
     show({str(shape): run for shape, run in runs.items()})
-    verdict("seconds for 1,000,000 x 20", runs[10**6, 20]["seconds"], high=60)
-    verdict("peak MB", runs[10**6, 20]["MB"], high=2000)
+    verdict("seconds for 1,000,000 x 20", runs[10**6, 20]["seconds"], high=20)
+    verdict("peak MB", runs[10**6, 20]["MB"], high=1500)
 
 
 def posterior_draws(n_rows=5000, n_draws=5000, k=8):
@@ -113,11 +162,13 @@ def run_command(*words):
 def commands():
     with tempfile.TemporaryDirectory() as name:
         table, out, page = (Path(name) / file for file in ("labels.csv", "out.csv", "report.html"))
-        pd.DataFrame(noisy_copies(10**6)[0]).add_prefix("run").to_csv(table, index=False)
-        done = in_fresh_process(run_command, "combine", table, "-k", 10, "--out", out)
-        verdict(
-            f"combine on 1,000,000 x 20, seconds ({done['MB']:.0f} MB)", done["seconds"], high=20
-        )
+        command = [sys.executable, "-m", "deapclust", "combine", table, "-k", "10", "--out", out]
+        times = []
+        for seed in range(options.seeds):
+            labels = pd.DataFrame(noisy_copies(10**6, seed=seed)[0]).add_prefix("run")
+            labels.to_csv(table, index=False)
+            times.append(timed(subprocess.run, command, capture_output=True, check=True)[1])
+        verdict("combine on a CSV of 1,000,000 x 20, seconds", np.median(times), high=4)
         pendigits = options.data / "uci" / "pendigits.csv"
         done = in_fresh_process(
             run_command,
@@ -140,10 +191,12 @@ def commands():
 
 
 if __name__ == "__main__":
-    options = parse(__doc__, parts="", repeats=3)
+    options = parse(__doc__, parts="", seeds=5)
     parts = {
         "million": million,
         "ten-million": ten_million,
+        "many-clusters": many_clusters,
+        "small-pools": small_pools,
         "features": features,
         "posterior": posterior,
         "commands": commands,

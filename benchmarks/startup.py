@@ -19,5 +19,5 @@ with tempfile.TemporaryDirectory() as cache:
     first, seconds = run(*wine)
     verdict("first run, seconds", seconds, high=40)
     verdict("announcements of the compile", first.stderr.count(b"Compiling"), low=1)
-    verdict("wine, seconds", median(run(*wine)[1] for _ in range(3)), high=5)
+    verdict("wine, seconds", median(run(*wine)[1] for _ in range(5)), high=2)
     verdict("--help, seconds", median(run("--help")[1] for _ in range(5)), high=0.3)

@@ -110,7 +110,9 @@ def mature(founder: Individual, patience: int, run: Run) -> Individual:
 
 MEMETIC = Algorithm(
     memetic,
-    Needs(effort=5e9, slots=("mate", "mutate", "breathe", "swap", "survive")),
+    Needs(
+        effort=5e9, matures_founders=True, slots=("mate", "mutate", "breathe", "swap", "survive")
+    ),
     stagnation=stagnation_limit(20, memetic=40),
     crossover=chance("a couple is crossed", tuning=(0.5, 1)),
     mutation=chance("a child has a centroid relocated", tuning=(0.1, 1)),

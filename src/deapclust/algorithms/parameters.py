@@ -113,6 +113,8 @@ class Needs:
         Makes its first k-means population, in place of that set's own.
     effort : float, optional
         With no `stop`, the rows x clusters x features that all its k-means evaluations may take.
+    matures_founders : bool
+        Whether its first iterations each mature one founder, whose agreement can then end it.
     row_tables : bool
         Whether it holds tables of rows by clusters, which limits their product.
     slots : tuple of str
@@ -123,6 +125,7 @@ class Needs:
     kmeans_operators: str = "memetic"
     kmeans_start: Callable[..., Population] | None = None
     effort: float | None = None
+    matures_founders: bool = False
     row_tables: bool = False
     slots: tuple[str, ...] = ()
 

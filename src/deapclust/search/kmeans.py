@@ -11,7 +11,6 @@ from deapclust._base.interrupts import interruptible
 from deapclust._base.limits import check_population, check_row_table
 from deapclust.adapters.kmeans_toolbox import make_kmeans_objective, toolbox_for
 from deapclust.algorithms import Algorithm
-from deapclust.algorithms.memetic import memetic
 from deapclust.algorithms.registry import KMEANS_ALGORITHMS
 from deapclust.algorithms.run import Callback
 from deapclust.partitions.alignment import number_by_size
@@ -68,7 +67,7 @@ class KMeansProblem(Problem):
             check_row_table(len(objective.points), k)
         if method.stop is None and (effort := method.algorithm.needs.effort):
             budget = budget.within(effort, objective.points.shape, k)
-        if method.algorithm.function is memetic and method.budget.is_default:
+        if method.algorithm.needs.matures_founders and method.budget.is_default:
             callbacks = [*callbacks, founders_agree]
             if is_long(problem):
                 founders, budget = pilot(problem, method, budget, toolbox.rng)
