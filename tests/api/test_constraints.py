@@ -6,10 +6,13 @@ import pytest
 from deap import algorithms as deap_algorithms
 from deap import tools
 from hypothesis import given, settings
+from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
 
 import deapclust as dc
 from deapclust.algorithms.registry import ALGORITHMS
+from deapclust.assessment.allowed_k import _count_large_clusters
+from deapclust.assessment.choosing_k import KScan
 from tests.helpers import (
     ALL_OBJECTIVES,
     PAIRWISE,
@@ -143,6 +146,28 @@ def test_an_impossible_set_is_named(k, known, message):
         dc.consensus(planted(30)[0], k, **known)
 
 
+@pytest.mark.parametrize(
+    ("k", "conflict", "message"),
+    [
+        (2, cycle(list(range(1001))), "rows 0, 1, 2, .* and 989 more need more than 2"),
+        (3, [*cycle([1, 2, 3, 4, 5]), *((0, n) for n in range(1, 6))], "0, 1, 2, 3, 4, 5 need"),
+    ],
+)
+def test_a_conflict_is_found_among_many_sound_pairs(k, conflict, message):
+    labels, truth = planted(4000, k)
+    sound = 1001 + pairs_of(truth[1001:], 11_000)["cannot_link"]
+    with pytest.raises(dc.InputError, match=message):
+        dc.consensus(labels, k, cannot_link=[*sound, *conflict])
+
+
+@pytest.mark.parametrize(
+    "holder", [set, iter, np.array, pd.DataFrame, pd.Series, pd.MultiIndex.from_tuples]
+)
+def test_pairs_come_in_any_container(holder):
+    pairs = [(0, 1), (2, 7), (3, 4)]
+    assert holds(dc.consensus(planted(30)[0], 3, must_link=holder(pairs)).labels, 3, pairs)
+
+
 def test_rows_are_named_by_their_index():
     labels = pd.DataFrame(planted(30)[0]).rename(index="s{}".format)
     assert holds(dc.consensus(labels, 3, must_link=[("s0", "s1")]).labels, 3, [(0, 1)])
@@ -251,6 +276,31 @@ def test_auto_leaves_no_place_for_a_cluster_under_the_least_size():
     assert "to suit the constraints" in result.notes[0]
 
 
+def test_outliers_under_the_least_size_do_not_hide_a_finer_level():
+    def labels_at(k):
+        return np.repeat(range(k), {2: [90, 2], 4: [30, 30, 30, 2]}[k])
+
+    scan = KScan(2, 2, (4,), "", pd.DataFrame())
+    assert _count_large_clusters(scan, 5, labels_at) == 3
+
+
+@pytest.mark.parametrize("classes", [[0, 1, 2, 3], [0, 0, 1, 1]])
+def test_the_pairs_settle_which_level_auto_takes(classes):
+    fine = np.arange(120) % 4
+    X = np.array([[0, 0], [0, 7], [25, 0], [25, 7]])[fine]
+    X = X + np.random.default_rng(0).normal(size=X.shape)
+    truth = np.array(classes)[fine]
+    model = dc.EnsembleClustering(range(2, 7)).fit(X, **pairs_of(truth, 40))
+    assert same_partition(model.labels_, truth)
+
+
+def test_true_pairs_do_not_make_auto_worse():
+    X, species = load_iris(return_X_y=True)
+    model = dc.EnsembleClustering(range(2, 7)).fit(X, **pairs_of(species, 60))
+    assert model.n_clusters_ == 3
+    assert adjusted_rand_score(species, model.labels_) > 0.85
+
+
 def test_auto_takes_as_many_clusters_as_the_cannot_links_need():
     rivals = list(combinations(range(9), 2))
     assert holds(dc.consensus(planted(60, 2)[0], cannot_link=rivals).labels, 9, (), rivals)
@@ -266,3 +316,5 @@ def test_anndata_takes_the_names_of_cells(blobs, source):
     known = {"must_link": [("cell0", "cell1")], "cannot_link": [(2, 5)], "min_size": 30}
     dc.consensus_anndata(adata, n_clusters=3, **source, **known)
     assert holds(adata.obs["consensus"].cat.codes.to_numpy(), 3, [(0, 1)], [(2, 5)], 30)
+    with pytest.raises(dc.InputError, match="'cell0' and 'cell1' are cannot-linked"):
+        dc.consensus_anndata(adata, **source, must_link=[(0, 1)], cannot_link=[(0, 1)])

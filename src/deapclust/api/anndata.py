@@ -18,7 +18,7 @@ from deapclust.io.anndata import (
     write_partitions,
 )
 from deapclust.io.annotations import as_annotations
-from deapclust.partitions.constraints import positions_of
+from deapclust.partitions.constraints import read_constraints
 
 
 def consensus_anndata(
@@ -74,10 +74,11 @@ def consensus_anndata(
         labels = read_obs(adata, obs_keys, key_added)
         result, source = consensus(labels, n_clusters, **options), {"obs_keys": list(labels)}
     else:
-        given = {name: options.pop(name, None) for name in ("must_link", "cannot_link")}
-        pairs: Any = {
-            name: positions_of(name, rows, adata.obs_names) for name, rows in given.items()
-        }
+        must_link, cannot_link = options.pop("must_link", None), options.pop("cannot_link", None)
+        known = read_constraints(must_link, cannot_link, None, adata.n_obs, adata.obs_names)
+        pairs: Any = (
+            {"must_link": known.must_link, "cannot_link": known.cannot_link} if known else {}
+        )
         features = read_embedding(adata, use_rep)
         model = EnsembleClustering(n_clusters, **options).fit(features, **pairs)
         result, source = model.result_, {"use_rep": [use_rep]}

@@ -99,11 +99,11 @@ def read_constraints(
     """Check a user's arguments. None if they ask for nothing."""
     has_names = index is not None and index.dtype.kind not in "iu"  # a number is a position
     names = index if has_names else pd.RangeIndex(n_rows)
-    together = positions_of("must_link", must_link, names)
+    together = _positions_of("must_link", must_link, names)
     constraints = Constraints(
         names,
         together[together[:, 0] != together[:, 1]],
-        positions_of("cannot_link", cannot_link, names),
+        _positions_of("cannot_link", cannot_link, names),
         1 if min_size is None else whole_number("min_size", min_size, 1),
     )
     if not constraints.has_pairs and constraints.min_size == 1:
@@ -118,12 +118,13 @@ def graph_of(pairs: Any, n_nodes: int) -> Any:
     return csr_array(graph + graph.T)
 
 
-def positions_of(what: str, pairs: Any, names: pd.Index) -> Ints:
+def _positions_of(what: str, pairs: Any, names: pd.Index) -> Ints:
     """Each distinct pair once, in order, so that the way they were listed changes nothing."""
     if pairs is None:
         return np.empty((0, 2), np.int64)
     try:
-        cells = np.array(pairs if hasattr(pairs, "shape") else list(map(list, pairs)), object)
+        is_table = getattr(pairs, "ndim", 1) == 2
+        cells = np.array(pairs if is_table else list(map(list, pairs)), object)
         is_pairs = not len(cells) or cells.shape[1:] == (2,)
     except (TypeError, ValueError):
         is_pairs = False

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import csr_array, eye_array, kron, triu
+from scipy.sparse.csgraph import connected_components, dijkstra
 
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.errors import InputError, counted
@@ -18,6 +19,8 @@ SOLVER_SECONDS = 10
 MOST_TRIMMED = 40
 # Cliques are grown from this many groups.
 CLIQUE_STARTS = 50
+# Triangles are counted if the paths of two cannot-links are at most this many.
+MOST_PATHS = 20_000_000
 
 
 def meet_constraints(
@@ -28,11 +31,14 @@ def meet_constraints(
     graph, sizes = constraints.rivals, np.bincount(constraints.group_of)
     if len(clique := _clique(graph)) > n_clusters:
         raise _too_many_rivals(constraints, clique[: n_clusters + 1], n_clusters)
+    if len(knot := _knot(graph, n_clusters)) and _is_impossible(graph, knot, n_clusters, rng):
+        raise _too_many_rivals(constraints, _conflict(graph, knot, n_clusters, rng), n_clusters)
     worth = rng.random((len(sizes), n_clusters))
     if wish is not None:
         worth[constraints.group_of, wish] += 1
     if _find(graph, sizes, worth, 0, rng) is None:
-        raise _too_many_rivals(constraints, _conflict(graph, n_clusters, rng), n_clusters)
+        groups = _conflict(graph, np.arange(len(sizes)), n_clusters, rng)
+        raise _too_many_rivals(constraints, groups, n_clusters)
     if (clusters := _find(graph, sizes, worth, constraints.min_size, rng)) is None:
         raise _too_uneven(constraints, sizes, n_clusters)
     return clusters
@@ -116,23 +122,51 @@ def _clique(graph: Any) -> Ints:
     return largest
 
 
-def _conflict(graph: Any, n_clusters: int, rng: np.random.Generator) -> Ints:
-    """Few groups that alone need more clusters. Parts are dropped while that stays so."""
+def _knot(graph: Any, n_clusters: int) -> Ints:
+    """A few groups with many rivals in triangles, or none. A small conflict is often there."""
+    if n_clusters <= 2 or (np.diff(graph.indptr).astype(np.int64) ** 2).sum() > MOST_PATHS:
+        return np.empty(0, np.int64)
+    in_triangles = csr_array(graph.multiply(graph @ graph))
+    groups = _core(in_triangles, np.arange(graph.shape[0]), n_clusters)
+    return groups if len(groups) <= MOST_TRIMMED else groups[:0]
 
-    def is_impossible(groups: Ints) -> bool:
-        part, sizes = graph[groups][:, groups], np.ones(len(groups), np.int64)
-        worth = np.zeros((len(groups), n_clusters))
-        return len(groups) > 0 and _find(part, sizes, worth, 0, rng) is None
 
-    groups = _core(graph, np.arange(graph.shape[0]), n_clusters)
-    if n_clusters > 2 and len(groups) > MOST_TRIMMED:  # each test would call the solver
+def _is_impossible(graph: Any, groups: Ints, n_clusters: int, rng: np.random.Generator) -> bool:
+    part, sizes = graph[groups][:, groups], np.ones(len(groups), np.int64)
+    worth = np.zeros((len(groups), n_clusters))
+    return len(groups) > 0 and _find(part, sizes, worth, 0, rng) is None
+
+
+def _odd_cycle(graph: Any) -> Ints:
+    """Two rivals equally far from a root close one. Two clusters fail only if there is one."""
+    roots = np.unique(connected_components(graph)[1], return_index=True)[1]
+    graph = csr_array(
+        (graph.data, graph.indices.astype(np.int32), graph.indptr.astype(np.int32)), graph.shape
+    )
+    depths, before, _ = dijkstra(
+        graph, indices=roots, unweighted=True, min_only=True, return_predecessors=True
+    )
+    ends = np.column_stack(graph.nonzero())
+    ends = ends[depths[ends[:, 0]] == depths[ends[:, 1]]]
+    steps = [ends[depths[ends[:, 0]].argmin()]]
+    while steps[-1][0] != steps[-1][1]:
+        steps.append(before[steps[-1]])
+    return np.unique(steps)
+
+
+def _conflict(graph: Any, groups: Ints, n_clusters: int, rng: np.random.Generator) -> Ints:
+    """Few of `groups` that alone need more clusters. Parts are dropped while that stays so."""
+    if n_clusters == 2:
+        return groups[_odd_cycle(graph[groups][:, groups])]
+    groups = _core(graph, groups, n_clusters)
+    if len(groups) > MOST_TRIMMED:  # each test would call the solver
         return groups
     n_parts = 1
     while n_parts < len(groups):
         n_parts *= 2
         for part in np.array_split(groups, min(n_parts, len(groups))):
             rest = _core(graph, np.setdiff1d(groups, part), n_clusters)
-            groups = rest if is_impossible(rest) else groups
+            groups = rest if _is_impossible(graph, rest, n_clusters, rng) else groups
     return groups
 
 
