@@ -36,6 +36,8 @@ def test_both_commands_keep_the_pairs_and_the_size(cli, command):
         "\ufefftype;first;second\r\nMust-link;s00;s29\r\n\r\nCANNOT_LINK; s10 ;s11\r\n;;\r\n",
         "# from the lab\ns00\tS29\t1\ns10\ts11\t-1\n",
         ",a,b,link\n0,s00,s29,same\n1,s10,s11,different\n",
+        "a,b,link,why\ns00,s29,must,twins\ns10,s11,can't link,\n",
+        "s00,s29,must,\ns10,s11,cannot,checked\n",
         "s00 must s29\ns10 cannot s11\n",
     ],
 )
@@ -60,6 +62,8 @@ def test_a_workbook_of_positions_for_data_without_ids(cli):
     [
         ("cluster", "s00,s01,must\ns00,s99,must\n", "row 2 names 's99'"),
         ("cluster", "s00,s01,mist\ns00,s02,must\n", "row 1 says 'mist'"),
+        ("cluster", "s00,s99,mist\ns00,s02,must\n", "row 1 says 'mist'"),
+        ("cluster", "s00,s01,s02,must\n", "has 4 columns"),
         ("cluster", "s00,s01\n", "has 2 columns"),
         ("cluster", "\n", "is empty"),
         ("cluster", "s00,s01,must\ns01,s02,must\ns02,s00,cannot\n", "('s00', 's01'), ('s01', "),

@@ -14,19 +14,19 @@ from deapclust.io.id_matching import comparable
 from deapclust.io.table import Table
 
 _MUST = re.compile(r"must([-_. ]?link)?|ml|same|together|\+?1", re.IGNORECASE)
-_CANNOT = re.compile(r"cannot([-_. ]?link)?|cl|different|apart|-1", re.IGNORECASE)
+_CANNOT = re.compile(r"can(not|['\u2019]?t)([-_. ]?link)?|cl|different|apart|-1", re.IGNORECASE)
 _LAYOUT = "each line takes two rows' ids and the word must or cannot, as in s01,s07,must"
 
 
 def read_pairs(source: str, table: Table) -> tuple[Ints, Ints]:
     """The positions of the must-linked rows, and of the cannot-linked ones."""
     with naming(source):
-        lines = _lines(source)
-        is_link = lines.map(lambda cell: bool(_MUST.fullmatch(cell) or _CANNOT.fullmatch(cell)))
+        lines = _three_columns(_lines(source), table)
+        is_link = lines.map(_is_link)
         # An id may be 1, so in a tie the link is in the last column, or else the first.
         link = is_link[[2, 0, 1]].sum().idxmax()
         places = _places(lines.drop(columns=link), table)
-        is_header = not is_link[link].iloc[0] and (places[0] < 0).any()
+        is_header = not is_link[link].iloc[0] and (places[0] < 0).all()
         lines, places = lines.iloc[int(is_header) :], places[int(is_header) :]
         for number in lines.index[~is_link[link].iloc[int(is_header) :]][:1]:
             raise InputError(f"row {number} says {lines.at[number, link]!r}; {_LAYOUT}")
@@ -41,6 +41,21 @@ def row_names(table: Table) -> pd.Index:
     """What the file calls each row: its id, or else its position."""
     ids = pd.Series(range(table.data.shape[0])) if table.ids is None else table.ids
     return pd.Index(as_words(ids, frozenset()), object)
+
+
+def _is_link(cell: str) -> bool:
+    return bool(_MUST.fullmatch(cell) or _CANNOT.fullmatch(cell))
+
+
+def _three_columns(cells: pd.DataFrame, table: Table) -> pd.DataFrame:
+    """A further column with no id and no link in it holds remarks."""
+    kept = cells
+    if cells.shape[1] > 3:
+        is_read = cells.map(_is_link) | (_places(cells, table) >= 0)
+        kept = cells.loc[:, is_read.any()]
+    if kept.shape[1] != 3:
+        raise InputError(f"has {cells.shape[1]} columns; {_LAYOUT}")
+    return kept.set_axis(range(3), axis=1)
 
 
 def _lines(source: str) -> pd.DataFrame:
@@ -59,11 +74,11 @@ def _lines(source: str) -> pd.DataFrame:
     is_comment = cells[0].str.startswith("#") & (is_filled.sum(axis=1) < 3)
     is_line = is_filled.any(axis=1) & ~is_comment
     cells = cells.loc[is_line, is_filled[is_line].any()]
-    if cells.shape[1] == 4 and not (cells.iat[0, 0] and cells.iat[0, 3]):  # from pandas or R
+    # pandas leaves the row numbers' heading empty, and R leaves it out.
+    has_row_numbers = cells.shape[1] > 3 and not (cells.iat[0, 0] and cells.iat[0, -1])
+    if has_row_numbers and not any(map(_is_link, cells.iloc[0])):
         cells = cells.iloc[1:, 1:]
-    if cells.shape[1] != 3:
-        raise InputError(f"has {cells.shape[1]} columns; {_LAYOUT}")
-    return cells.set_axis(range(3), axis=1)
+    return cells
 
 
 def _places(pairs: pd.DataFrame, table: Table) -> Ints:
@@ -73,7 +88,7 @@ def _places(pairs: pd.DataFrame, table: Table) -> Ints:
         raise InputError(f"names {repeated[0]!r}, which is the id of several rows of the data")
     known = np.flatnonzero(~names.duplicated() & names.notna())
     places: Ints = np.append(known, -1)[names[known].get_indexer(wanted)]
-    return places.reshape(-1, 2)
+    return places.reshape(pairs.shape)
 
 
 def _why_unknown(table: Table) -> str:
