@@ -115,6 +115,13 @@ def test_single_rows_are_not_called_stable(rng):
     )
 
 
+def test_a_cluster_of_one_row_is_not_called_stable():
+    assert verdict_on(np.repeat([0, 1, 2], [5, 4, 1]), True, np.ones(3), np.ones(10)) == (
+        "The 10 samples fall into 3 clusters, of which 2 are stable. "
+        "90% have a sure place in a stable cluster. Cluster 2 is a single sample."
+    )
+
+
 def test_no_row_of_an_unstable_cluster_has_a_sure_place():
     verdict = verdict_on(
         np.repeat([0, 1, 2], [5, 3, 2]), True, np.array([0.9, 0.5, 0.2]), np.ones(10)

@@ -151,3 +151,18 @@ def test_heavy_libraries_are_imported_only_when_needed(tmp_path):
         "assert not {'scikit_posthocs', 'seaborn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_a_lone_sample_is_neither_stable_nor_given_a_trait_by_chance():
+    groups = np.repeat([0, 1, 2], [20, 19, 1])
+    result = consensus(np.column_stack([groups] * 3), 3)
+    words = words_of(consensus_page(result, annotations=pd.DataFrame({"site": groups > 0})))
+    assert "stable Cluster 1" in words
+    assert "alone Cluster 2" in words
+    assert words.count("though not clustered on") == 2
+
+
+def test_the_reader_is_told_of_constraints_before_the_clusters():
+    result = consensus(LABELS, 3, cannot_link=[(0, 1)], min_size=5)
+    lead = words_of(consensus_page(result)).split("Cluster 0")[0]
+    assert "keep 1 given pair of samples apart. Each had to hold at least 5 samples." in lead

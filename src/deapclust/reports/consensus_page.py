@@ -10,7 +10,7 @@ import pandas as pd
 
 from deapclust._base.errors import InputError
 from deapclust.assessment.result import ConsensusResult
-from deapclust.assessment.verdict import STABLE, SURE
+from deapclust.assessment.verdict import STABLE, SURE, are_stable
 from deapclust.io.annotations import as_annotations
 from deapclust.io.table import Table, typed_table
 from deapclust.reports import consensus as plots
@@ -96,6 +96,8 @@ def consensus_page(
         command=command,
         notes=notes,
         result=result,
+        is_stable=are_stable(result.sizes, result.cluster_stability),
+        constraints=result.ensemble.rules and result.ensemble.rules.constraints,
         levels=levels,
         annotations=annotations,
         has_features=features is not None,

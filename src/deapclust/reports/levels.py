@@ -18,6 +18,7 @@ from deapclust.reports.wording import contrast, percent
 LEAST_EFFECT = 0.2
 MOST_CLUSTERS = 200
 _ANNOTATIONS_SHOWN = 8
+_CHANCE_DEVIATIONS = 2
 _SHORT_RANGE = 10
 # Each k costs about one fit, and a fit's time grows with the rows times k.
 _SMALL_FIT, _KS_IF_SMALL, _KS_IF_LARGE = 50_000, 6, 3
@@ -129,7 +130,17 @@ def _level(
         if tests["differs"].any():
             differing = typed_table(annotations.iloc[:, tests.index[tests["differs"]]])
     markers, traits = (_markers(labels, table, clusters) for table in (features, differing))
-    return Level(k, labels, _role(result, k), clusters, markers, tests, traits)
+    return Level(
+        k, labels, _role(result, k), clusters, markers, tests, _past_chance(traits, labels)
+    )
+
+
+def _past_chance(traits: pd.DataFrame, labels: Labels) -> pd.DataFrame:
+    """An annotation may differ between the clusters, and yet only by chance in a small one."""
+    sizes = np.bincount(labels + 1)[1:]
+    inside = sizes[traits["cluster"].to_numpy(np.int64)]
+    variance = (sizes.sum() + 1) / (3 * inside * (sizes.sum() - inside))  # of a rank-biserial
+    return traits[traits["effect"].abs() >= _CHANCE_DEVIATIONS * np.sqrt(variance)]
 
 
 def _role(result: ConsensusResult, k: int) -> str:
