@@ -78,3 +78,19 @@ def test_what_cannot_be_read_is_named(load, options, message):
 def test_other_files_have_no_embedding():
     with pytest.raises(InputError, match="--embedding does not apply"):
         load_sheet("t.csv", FileFormat(embedding="X_pca"))
+
+
+def test_a_file_from_before_anndata_0_7(tmp_path):
+    import h5py
+
+    def records(**columns):
+        return np.rec.fromarrays(list(columns.values()), names=list(columns))
+
+    with h5py.File(tmp_path / "old.h5ad", "w") as file:
+        file["X"] = X
+        file["obs"] = records(index=np.array(CELLS, "S"), donor=np.arange(6, dtype="i1") % 2)
+        file["var"] = records(index=np.array(list("abcd"), "S"))
+        file["uns/donor_categories"] = np.array(["ann", "bo"], "S")
+    sheet = load_sheet(str(tmp_path / "old.h5ad"), FileFormat())
+    assert sheet.frame["donor"].tolist() == ["ann", "bo"] * 3
+    assert sheet.features().to_dict("list") == dict(zip("abcd", X.T.tolist(), strict=True))

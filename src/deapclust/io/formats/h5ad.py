@@ -1,6 +1,7 @@
 """AnnData files. Only the parts that are used are read."""
 
 import io
+import warnings
 from functools import partial
 from math import prod
 from pathlib import Path
@@ -26,7 +27,7 @@ def read_h5ad(source: Path | io.BytesIO, known: FileFormat) -> Columns:
         if "obs" not in file:
             raise InputError("is HDF5, but not an AnnData file: it has no .obs")
         if not hasattr(file["obs"], "keys"):
-            raise InputError("is from anndata before 0.7; read it with anndata and write it again")
+            return read_h5ad(_in_todays_layout(source, file), known)
         if known.embedding not in (None, "X", *file.get("obsm", ())):
             raise InputError(
                 f"--embedding: .obsm has no key {known.embedding!r}; {_embeddings(file)}"
@@ -35,6 +36,23 @@ def read_h5ad(source: Path | io.BytesIO, known: FileFormat) -> Columns:
     key = known.embedding or "X"
     features = partial(_load_features, source, key, len(obs))
     return Columns(obs, features=features, feature_names=partial(_load_names, source, key))
+
+
+def _in_todays_layout(source: Path | io.BytesIO, file: Any) -> io.BytesIO:
+    """anndata reads a file from before its release 0.7 only as a whole."""
+    if (n_values := _count_values(file)) > base.MAX_CELLS:
+        raise InputError(
+            f"is from anndata before 0.7 and holds {n_values:,} values, over the limit of "
+            f"{base.MAX_CELLS:,}; read it with anndata and write it again"
+        )
+    buffer = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):  # on each part of the old layout
+        old = require("anndata", "anndata").read_h5ad(source)
+    parts = {"obs": old.obs, "var": old.var, "obsm": dict(old.obsm), "X": old.X}
+    with require("h5py", "anndata").File(buffer, "w") as new:
+        for name, part in parts.items():
+            require("anndata.io", "anndata").write_elem(new, name, part)
+    return buffer
 
 
 def _load_features(source: Path | io.BytesIO, key: str, n_rows: int) -> Any:
