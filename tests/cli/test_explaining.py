@@ -188,3 +188,9 @@ def test_one_cluster_gives_files_with_nothing_to_tell(cli):
 def test_a_match_on_few_rows_is_neither_a_batch_nor_passed_over(cli):
     Path("few.csv").write_text("a,b,lab\n" + "0,0,x\n" * 3 + "1,1,y\n" * 3)
     assert "seem to follow 'lab'" in cli("combine", "few.csv", "-k", 2, "--describe", "lab").err
+
+
+@pytest.mark.parametrize(("truth", "describe"), [("grade", ["grade"]), ("stage", [])])
+def test_true_classes_that_are_numbers_describe_as_groups(truth, describe):
+    data, known = "id,x,grade\na,1.5,1\nb,2.5,2\nc,4.5,3\n", "id,stage\na,3\nb,1\nc,2\n"
+    assert joined(data, known, describe, truth=truth).annotations[truth].dtype == "category"

@@ -82,7 +82,7 @@ class AnnotationFile:
                     "the data have too. Name one in --describe to test it and not cluster on it."
                 )
                 frame = frame.loc[:, ~is_feature]
-            names = _named(frame, self.roles.categorical)
+            names = {*_named(frame, self.roles.categorical), self.roles.truth}
             used, among_used = np.unique(places, return_inverse=True)
             # A row that the data lack has no say in a column's type.
             typed = type_annotations(frame.iloc[used[used >= 0]], self.conventions, names)

@@ -74,7 +74,8 @@ def decide(
     usual = Conventions(known.decimal, sheet.separator == ";", known.dates, roles.missing_words)
     if sheet.features and not holds_labels:
         categorical = matching(sheet.frame, roles.categorical if described else (), "--categorical")
-        annotations = _annotations(sheet, described - {sheet.row_names}, usual, categorical)
+        groups = {*categorical, truth_column}
+        annotations = _annotations(sheet, described - {sheet.row_names}, usual, groups)
         return replace(_with_features_apart(sheet, truth_column, roles), annotations=annotations)
     is_empty = empty_rows(sheet.frame)
     if is_empty.all():
@@ -95,7 +96,7 @@ def decide(
     if id_column is None and truth_column is None and is_empty.any():
         is_empty &= ~_are_samples(sheet.frame, filled, holds_labels)
     _skip_rows(sheet, is_empty)
-    annotations = _annotations(sheet, described - {id_column}, usual, categorical)
+    annotations = _annotations(sheet, described - {id_column}, usual, {*categorical, truth_column})
     truth, ids = _take_truth_and_ids(sheet, truth_column, id_column)
     frame = _select(sheet.frame, chosen, dropped)
     if holds_labels or not frame.shape[1]:
@@ -109,7 +110,7 @@ def decide(
 
 
 def _annotations(
-    sheet: Sheet, names: set[str], usual: Conventions, categorical: set[str]
+    sheet: Sheet, names: set[str], usual: Conventions, categorical: set[str | None]
 ) -> pd.DataFrame | None:
     if not names:
         return None
