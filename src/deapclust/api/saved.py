@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_scalar
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Labels
@@ -26,7 +27,8 @@ class StrangeRowsWarning(UserWarning):
 class PlacesRows(ABC):
     """What `EnsembleClustering` and `SavedModel` do with new rows.
 
-    A DataFrame's columns are matched by name, in any order, and others are ignored.
+    A DataFrame's columns are matched by name, in any order, and others are ignored. So are the
+    keys of a dict that holds one row, or of a list of them.
     """
 
     _model: Model
@@ -54,13 +56,14 @@ class PlacesRows(ABC):
             `cluster` and `confidence`, under X's index. Confidence is on the scale of the
             training rows', and is 0 for a row unlike them.
         """
+        X = self._as_rows(X)
         placed = self._place(X)
         columns = {"cluster": placed.labels, "confidence": self._calibrated().confidence(placed)}
         return pd.DataFrame(columns, index_of(X))
 
     def embed(self, X: Any) -> Floats:
         """The rows as the named base algorithms see them: coded, centred and perhaps reduced."""
-        cells = self._cells(X)
+        cells = self._cells(self._as_rows(X))
         return self._model.embed(cells)
 
     def markers(self, X: Any, top: int | None = None, names: Any = None) -> pd.DataFrame:
@@ -90,6 +93,14 @@ class PlacesRows(ABC):
     def _calibrated(self) -> Model:
         """The model, able to give confidence."""
 
+    @staticmethod
+    def _as_rows(X: Any) -> Any:
+        """A record, or a list of them, as a DataFrame. Anything else stays as it is."""
+        if isinstance(X, Mapping) and all(map(is_scalar, X.values())):
+            X = [X]
+        is_records = isinstance(X, list) and X and all(isinstance(row, Mapping) for row in X)
+        return pd.DataFrame(X) if is_records else X
+
     def _cells(self, X: Any) -> Cells:
         data = X if issparse(X) else as_table(X, "X")
         columns = self._model.columns
@@ -100,7 +111,7 @@ class PlacesRows(ABC):
         return columns.read(data, places)
 
     def _place(self, X: Any, with_shares: bool = False) -> Placed:
-        cells = self._cells(X)
+        cells = self._cells(self._as_rows(X))
         placed = self._model.place(cells, with_shares)
         if warning := self._model.warning(placed):
             warnings.warn(warning, StrangeRowsWarning, stacklevel=3)

@@ -201,3 +201,9 @@ def test_a_pickle_holds_no_row(width):
     for form in (X, fitted.embed(X)):
         assert sum(value.tobytes() in stored for value in form[:, 0]) <= 3  # the range
     assert np.array_equal(pickle.loads(stored).confidence_, fitted.confidence_)
+
+
+def test_records_are_matched_by_their_keys(model):
+    records, placed = NEW.iloc[:3, ::-1].to_dict("records"), model.assign(NEW[:3])
+    assert model.assign(records).equals(placed)
+    assert model.assign(records[0]).equals(placed[:1])
