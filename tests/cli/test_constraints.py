@@ -38,6 +38,7 @@ def test_both_commands_keep_the_pairs_and_the_size(cli, command):
         ",a,b,link\n0,s00,s29,same\n1,s10,s11,different\n",
         "a,b,link,why\ns00,s29,must,twins\ns10,s11,can't link,\n",
         "s00,s29,must,\ns10,s11,cannot,checked\n",
+        "Known pairs,,\n\na,b,link\ns00,s29,must\ns10,s11,cannot\n",
         "s00 must s29\ns10 cannot s11\n",
     ],
 )
@@ -65,6 +66,7 @@ def test_a_workbook_of_positions_for_data_without_ids(cli):
         ("cluster", "s00,s99,mist\ns00,s02,must\n", "row 1 says 'mist'"),
         ("cluster", "s00,s01,s02,must\n", "has 4 columns"),
         ("cluster", "s00,s01\n", "has 2 columns"),
+        ("cluster", "a,b,link\n", "holds no pair"),
         ("cluster", "\n", "is empty"),
         ("cluster", "s00,s01,must\ns01,s02,must\ns02,s00,cannot\n", "('s00', 's01'), ('s01', "),
         ("no-ids", "1,30,must\n", "from 0 to 29"),

@@ -26,9 +26,12 @@ def read_pairs(source: str, table: Table) -> tuple[Ints, Ints]:
         # An id may be 1, so in a tie the link is in the last column, or else the first.
         link = is_link[[2, 0, 1]].sum().idxmax()
         places = _places(lines.drop(columns=link), table)
-        is_header = not is_link[link].iloc[0] and (places[0] < 0).all()
-        lines, places = lines.iloc[int(is_header) :], places[int(is_header) :]
-        for number in lines.index[~is_link[link].iloc[int(is_header) :]][:1]:
+        is_pair = is_link[link].to_numpy() | (places >= 0).any(axis=1)
+        if not is_pair.any():
+            raise InputError(f"holds no pair; {_LAYOUT}")
+        first = int(is_pair.argmax())  # titles and a header come before it
+        lines, places = lines.iloc[first:], places[first:]
+        for number in lines.index[~is_link[link].iloc[first:]][:1]:
             raise InputError(f"row {number} says {lines.at[number, link]!r}; {_LAYOUT}")
         for row, column in np.argwhere(places < 0)[:1]:
             cell = lines.drop(columns=link).iloc[row, column]
