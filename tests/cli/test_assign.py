@@ -126,3 +126,12 @@ def test_cells_with_their_genes_in_another_order(cli, rng, options):
     for name in ("turned", "dense"):
         done = cli("assign", "model", f"{name}.h5ad", *options)
         assert pd.read_csv(io.StringIO(done.out)).iloc[:, :2].equals(labels.reset_index(drop=True))
+
+
+def test_the_model_outlives_a_failed_report(cli, monkeypatch):
+    monkeypatch.setattr("deapclust.cli.consensus_output._page", lambda *_: 1 / 0)
+    done = cli("cluster", "sklearn:iris", "-k", 3, "--report", "r.html", "--save", "iris.model")
+    assert done.status == 2
+    assert (
+        cli("assign", "iris.model", "sklearn:iris").table["cluster"].equals(done.table["cluster"])
+    )

@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> None:
     points = partial(found.base.space.transform, found.view.features)
     try:
         deliver(arguments, table, found.result, found.view.columns, points)
-    except BrokenPipeError:  # `head` has seen enough, but the model is still wanted
+    except (BrokenPipeError, InputError):  # `head` has left or a file failed; the model is sound
         _save(arguments, table, found)
         raise
     _save(arguments, table, found)

@@ -54,7 +54,7 @@ def consensus_page(
     X : array-like of shape (n_samples, n_features), optional
         Numeric features to draw the map from. Without them it is drawn from the votes.
     ids : array-like of shape (n_samples,), optional
-        The rows' names. By default those of the result's index, or else numbers from 1.
+        The rows' names. By default those of the result's index, or else positions from 0.
     title : str, default="Consensus"
         The page's heading.
     command : str, optional
@@ -137,7 +137,7 @@ def _row_names(result: ConsensusResult, ids: Any) -> tuple[str, Any]:
         only_counts = result.index.dtype.kind == "i" and result.index.name is None
         ids = None if only_counts else result.index
     if ids is None:
-        return "row", np.arange(1, len(result.labels) + 1)
+        return "row", np.arange(len(result.labels))  # as constraints count them
     return "sample", np.array([str(name) for name in ids], object)
 
 
