@@ -12,14 +12,14 @@ from deapclust.partitions import Ensemble, Individual
 from deapclust.partitions.sampling import enough_rows, sample_members, sample_rows
 from deapclust.partitions.support import place_by_votes
 from deapclust.search.method import Method
-from deapclust.search.settling import count_alike
+from deapclust.search.settling import AGREEING, count_alike
 
 # The search sees about this many distinct rows, or this many a cluster if that is more,
 SEARCH_ROWS = 10_000
 ROWS_PER_CLUSTER = 50
 # and enough members to cast this many votes a row.
 SEARCH_VOTES = 100
-# If nearly all of a few starts on a small sample end alike, a long search has nothing to find.
+# If most of a few starts on a small sample end alike, a long search has nothing to find.
 PILOT_ROWS = 1000
 PILOT_STARTS = 6
 # A sample of members ranks close rivals unsurely, so this many are finished on all members.
@@ -46,7 +46,7 @@ def search_on_sample(
 
     rows, toolbox = toolbox_on(PILOT_ROWS)
     ends = _pilot(toolbox) if budget.is_default and len(rows) < len(few) else []
-    if count_alike(ends) >= PILOT_STARTS - 2:
+    if count_alike(ends) >= AGREEING:
         budget = budget.shortened()
         toolbox.register("population", select_best, ends)
     else:

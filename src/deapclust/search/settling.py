@@ -7,20 +7,21 @@ from deapclust.partitions import Individual
 
 # Scores this close differ by a few rows on a border.
 ALIKE = 1e-4
+# So many starts must end at the best score. Three often agree on a partition that can be beaten.
+AGREEING = 4
 
 
 class Settled:
-    """A callback. Each further start that ends at the best score halves the wait for a gain."""
+    """A callback. If the starts agree, and one iteration finds no better, it ends the search."""
 
     def __init__(self) -> None:
-        self._first_best, self._wait = 0.0, 0
+        self._agreed: float | None = None
 
     def __call__(self, run: Run) -> bool:
         best = run.best.fitness.wvalues[0]
         if run.iteration == 0:
-            halvings = max(count_alike(run.population) - 1, 0)
-            self._first_best, self._wait = best, max(1, (run.stop.stagnation or 0) >> halvings)
-        return run.iteration >= self._wait and _is_alike(self._first_best, best)
+            self._agreed = best if count_alike(run.population) >= AGREEING else None
+        return run.iteration == 1 and self._agreed is not None and _is_alike(self._agreed, best)
 
 
 def count_alike(individuals: Sequence[Individual]) -> int:
