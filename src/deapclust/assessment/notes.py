@@ -66,7 +66,8 @@ def _constraint_notes(constraints: Constraints, genes: Labels) -> Iterator[str]:
 
 def _merger_notes(ensemble: Ensemble, genes: Labels, shares: Floats) -> list[str]:
     groups = unanimous_groups(ensemble, shares > 0)
-    grouped = groups >= 0
+    if not (grouped := groups >= 0).any():
+        return []
     n_clusters = int(genes.max()) + 1
     places, place_of = np.unique(
         groups[grouped].astype(np.int64) * n_clusters + genes[grouped], return_inverse=True

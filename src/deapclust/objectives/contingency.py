@@ -19,6 +19,8 @@ from deapclust.objectives.base import Objective
 from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.voting import owners, tally
 
+_BLOCK = 16_384
+
 State: TypeAlias = tuple[kernels.Model, int, Labels, Ints]
 
 
@@ -183,7 +185,9 @@ class ContingencyObjective(Objective):
     ) -> kernels.Model:
         """Gather what the kernels need to compare a consensus with the columns of `votes`."""
         counts, n_members = self.ensemble.counts, votes.shape[1]
-        f = self._f(np.arange(counts.sum() + counts.max() + 1, dtype=np.float64))
+        f = np.arange(counts.sum() + counts.max() + 1, dtype=np.float64)
+        for first in range(0, len(f), _BLOCK):  # on a long table, temporaries cost more than f does
+            f[first : first + _BLOCK] = self._f(f[first : first + _BLOCK])
         member_of = owners(offsets)
         rows = np.bincount(member_of, sizes, n_members).astype(np.int64)
         of_member = np.where(rows > 0, of_member, 0)  # a sample may miss a member

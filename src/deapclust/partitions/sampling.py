@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from deapclust._base.arrays import Ints
+from deapclust._base.arrays import Floats, Ints
+from deapclust._base.compiling import kernel
 from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.support import row_totals
 
@@ -23,23 +24,34 @@ def sample_rows(ensemble: Ensemble, size: int, rng: np.random.Generator) -> tupl
     """
     if len(ensemble) <= size:
         return np.arange(len(ensemble)), ensemble
-    # In place throughout: on a long table, fresh arrays cost more than the arithmetic.
     chance = row_totals(ensemble, ensemble.cluster_odds / ensemble.cluster_sizes)
-    chance /= np.einsum("r,r->", chance, ensemble.counts)
-    chance += 1 / ensemble.counts.sum()
-    chance *= ensemble.counts
-    # Sure rows leave draws unspent; the others share those out.
-    for _ in range(6):
-        is_open = chance < 1
-        unspent = size - len(chance) + np.count_nonzero(is_open)
-        np.multiply(chance, unspent / chance.sum(where=is_open), out=chance, where=is_open)
-        if chance.max() <= 1:
-            break
-        np.minimum(chance, 1, out=chance)
-
+    _share_out_draws(chance, ensemble.counts, size)
     rows = np.flatnonzero(rng.random(len(ensemble)) < chance)
     counts = np.rint(ensemble.counts[rows] / chance[rows]).astype(np.int64)
     return rows, ensemble.subset(rows, counts)
+
+
+@kernel
+def _share_out_draws(chance: Floats, counts: Ints, size: int) -> None:
+    """Turn each row's rarity into its chance of being drawn, in place."""
+    total_rarity = n_rows = 0.0
+    for row in range(len(chance)):
+        total_rarity += chance[row] * counts[row]
+        n_rows += counts[row]
+    for row in range(len(chance)):
+        chance[row] = (chance[row] / total_rarity + 1 / n_rows) * counts[row]
+    # Sure rows leave draws unspent; the others share those out.
+    for _ in range(6):
+        unspent, open_chance, most = size, 0.0, 0.0
+        for one in chance:
+            unspent -= one >= 1
+            open_chance += one if one < 1 else 0.0
+        factor = unspent / open_chance
+        for row in range(len(chance)):
+            scaled = chance[row] * factor if chance[row] < 1 else chance[row]
+            chance[row], most = min(scaled, 1.0), max(most, scaled)
+        if most <= 1:
+            break
 
 
 def sample_members(ensemble: Ensemble, size: int, rng: np.random.Generator) -> Ensemble:

@@ -28,8 +28,8 @@ def place_by_votes(ensemble: Ensemble, genes: Labels, n_clusters: int) -> None:
     # A row that shares no base cluster with a placed row waits for the next round.
     while len(unplaced):
         shares = weighted_shares(ensemble, genes, n_clusters, weights)
-        genes[unplaced] = favourites(ensemble.votes, unplaced, shares, genes)
-        waiting = unplaced[genes[unplaced] < 0]
+        genes[unplaced] = placed = favourites(ensemble.votes, unplaced, shares, genes)
+        waiting = unplaced[placed < 0]
         if len(waiting) == len(unplaced):
             genes[waiting] = np.bincount(genes + 1, minlength=n_clusters + 1)[1:].argmin()
             return

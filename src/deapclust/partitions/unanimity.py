@@ -19,6 +19,8 @@ def unanimous_groups(ensemble: Ensemble, is_counted: Mask) -> Labels:
     )
     disputed = np.zeros(ensemble.n_base_clusters + 1, np.bool_)
     disputed[places[n_clusters > 1] // ensemble.n_members] = True
+    if disputed[part_of_cluster[is_counted[ensemble.member_of]]].all():
+        return np.full(len(ensemble), -1, np.int32)
     return np.where(disputed[part_of_row], np.int32(-1), part_of_row)
 
 

@@ -21,7 +21,7 @@ ROWS_PER_CLUSTER = 50
 SEARCH_VOTES = 100
 # If most of a few starts on a small sample end alike, a long search has nothing to find.
 PILOT_ROWS = 1000
-PILOT_STARTS = 6
+PILOT_STARTS, PILOT_MUTATIONS = 6, 2
 # A sample of members ranks close rivals unsurely, so this many are finished on all members.
 FINALISTS = 4
 # It also misplaces small groups of rows that no single move frees, so the best is mutated there.
@@ -78,9 +78,19 @@ def _best_on_all_members(finalists: list[Individual], whole: Toolbox, has_time: 
 
 
 def _pilot(toolbox: Toolbox) -> list[Individual]:
-    ends = [toolbox.improve(start)[0] for start in toolbox.population(PILOT_STARTS)]
-    for end in ends:
-        end.fitness.values = toolbox.evaluate(end)
+    """A few local optima. A start that has only joined two clusters is soon mended by mutation."""
+
+    def improved(individual: Individual) -> Individual:
+        (individual,) = toolbox.improve(individual)
+        individual.fitness.values = toolbox.evaluate(individual)
+        return individual
+
+    ends = list(map(improved, toolbox.population(PILOT_STARTS)))
+    for _ in range(PILOT_MUTATIONS):
+        if count_alike(ends) >= AGREEING:
+            break
+        mutants = (improved(*toolbox.mutate(toolbox.clone(end))) for end in ends)
+        ends = [select_best(pair, 1)[0] for pair in zip(ends, mutants, strict=True)]
     return ends
 
 
