@@ -10,6 +10,12 @@ from common import parse, run_parts, show
 
 from deapclust.experiments import compare, compare_runs, run_study
 
+
+def datasets(*names):
+    return {"datasets": [f"openml:{name}" for name in names]}  # read from the UCI folder
+
+
+WITHOUT_ABALONE = datasets("iris", "wine", "glass", "ecoli", "yeast")
 AT_TRUE_K = {"k": "true", "stability": 0, "base": "published"}
 TUNING = {"space": "paper", "tolerance": 0.0, "trials": 10, "seeds": 2}
 EQUAL_WORK = AT_TRUE_K | {"tuning": None, "stop": {"work": 2000}}
@@ -18,11 +24,11 @@ CONTROLS = ["ga", "ga (memetic)", "mptaco", "mptaco (beta=11)"]
 
 PARTS = {
     "tuned": ("ensembles", AT_TRUE_K | {"tuning": TUNING}),
-    "work": ("ensembles", EQUAL_WORK | {"stability": 5}),
+    "work": ("ensembles", EQUAL_WORK | {"runs": 3, "stability": 5}),
     "operators": ("ensembles", EQUAL_WORK | BOTH_SETS | {"runs": 1}),
     "mptaco": ("mptaco", {}),
-    "mptaco-work": ("mptaco", {"scale": "minmax", "stop": {"work": 30_000}}),
-    "beta": ("mptaco-beta", {"runs": 5}),
+    "mptaco-work": ("mptaco", WITHOUT_ABALONE | {"scale": "minmax", "stop": {"work": 30_000}}),
+    "beta": ("mptaco-beta", datasets("yeast") | {"runs": 5}),
 }
 
 

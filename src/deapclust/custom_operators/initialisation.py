@@ -19,7 +19,8 @@ from deapclust.partitions.support import place_by_votes
 START_ROWS = 1500
 # A spectral cut costs the cube of k, so it is made up to this many clusters.
 MOST_SPECTRAL = 300
-# More random seeds than this leave many clusters without one. A member is then the better start.
+# More random seeds than this leave many clusters without one. A member is then the better start,
+# and better than a second linkage.
 MOST_SEEDS = 100
 
 
@@ -150,8 +151,9 @@ def _starts(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) -> It
         yield keep_largest(ensemble.rules.guide, n_clusters, ensemble)
     if ensemble.likeliest_names is not None:
         yield keep_largest(ensemble.likeliest_names, n_clusters, ensemble)
-    if 2 * n_clusters <= START_ROWS:
+    if n_clusters <= MOST_SEEDS:
         yield on_sample(lambda s: average_linkage(s, n_clusters, s.reliability.cluster_trust))
+    if 2 * n_clusters <= START_ROWS:
         yield on_sample(lambda s: average_linkage(s, n_clusters, s.reliability.cluster_weights))
     if n_clusters <= MOST_SPECTRAL:
         size = max(START_ROWS, enough_rows(ensemble))

@@ -40,9 +40,28 @@ def _overlap(labels: Labels, reference: Labels, n_clusters: int, counts: Ints) -
 def number_by_size(labels: Labels, n_clusters: int, counts: Ints | None = None) -> Labels:
     """Renumber clusters from the largest down; equal ones in order of appearance. -1 stays."""
     labels = number_by_appearance(labels)
-    sizes = np.bincount(labels + 1, counts, n_clusters + 1)[1:]
-    ranks = np.argsort(np.argsort(-sizes, kind="stable"))
-    return np.append(ranks, -1).astype(np.int32)[labels]
+    sizes = _sizes(labels, n_clusters, np.ones(len(labels), np.int64) if counts is None else counts)
+    _rename(labels, np.argsort(np.argsort(-sizes, kind="stable")))
+    return labels
+
+
+@kernel
+def _sizes(labels: Labels, n_clusters: int, weights: Ints) -> Floats:
+    if len(labels) != len(weights):
+        raise ValueError("the labels and their weights differ in length")
+    for label in labels:
+        n_clusters = max(n_clusters, label + 1)
+    sizes = np.zeros(n_clusters)
+    for row, label in enumerate(labels):
+        if label >= 0:
+            sizes[label] += weights[row]
+    return sizes
+
+
+@kernel
+def _rename(labels: Labels, names: Ints) -> None:
+    for row, label in enumerate(labels):
+        labels[row] = names[label] if label >= 0 else -1
 
 
 @kernel

@@ -42,6 +42,11 @@ def fit_fingerprints(values: Any, labels: Labels, needed: Mask, salt: bytes) -> 
     Identical rows with different labels all get the commonest.
     """
     known = Fingerprints(salt, np.arange(0), np.arange(0))
+    if not issparse(values):  # hashing is slow, and only rows with a needed one's sum can equal it
+        with np.errstate(over="ignore", invalid="ignore"):
+            sums: Any = np.nansum(values.astype(PRECISIONS[0], order="C"), axis=1, dtype=np.float64)
+        rows = pd.Index(sums).isin(sums[needed])
+        values, labels, needed = values[rows], labels[rows], needed[rows]
     for precision in PRECISIONS:
         if not needed.any():
             break

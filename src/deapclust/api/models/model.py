@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust._base.errors import counted, listing
-from deapclust._base.threads import reproducibly
+from deapclust._base.threads import count_threads, in_threads, reproducibly
 from deapclust.api.models.columns import Cells, Columns
 from deapclust.api.models.confidence import Calibration
 from deapclust.api.models.fingerprints import UNKNOWN, Fingerprints
@@ -25,7 +25,7 @@ NO_COLUMN = -1
 # The weight that a strange row's shares keep beside even ones: enough to name a cluster.
 STRANGE_TRUST = 0.01
 _ROWS_TO_JUDGE = 500
-_CELLS_AT_ONCE, _MOST_ROWS_AT_ONCE = 4_000_000, 500
+_CELLS_AT_ONCE, _MOST_ROWS_AT_ONCE = 4_000_000, 1000
 
 
 @dataclass(eq=False)
@@ -100,14 +100,18 @@ class Model:
             reasons=np.full(n_rows, ORDINARY),
             culprits=np.full(n_rows, NO_COLUMN),
         )
+
+        def place_block(rows: slice) -> None:
+            block = Cells(cells.values[rows], cells.is_unknown[rows])
+            shares, placed.reasons[rows], placed.culprits[rows] = self._judge(block)
+            labels = np.where(known[rows] == UNKNOWN, shares.argmax(axis=1), known[rows])
+            placed.labels[rows], placed.margins[rows] = labels, _margins(shares, labels)
+            if with_shares:
+                placed.shares[rows] = shares
+
+        blocks = list(row_blocks(cells.values))
         with reproducibly():
-            for rows in row_blocks(cells.values):
-                block = Cells(cells.values[rows], cells.is_unknown[rows])
-                shares, placed.reasons[rows], placed.culprits[rows] = self._judge(block)
-                labels = np.where(known[rows] == UNKNOWN, shares.argmax(axis=1), known[rows])
-                placed.labels[rows], placed.margins[rows] = labels, _margins(shares, labels)
-                if with_shares:
-                    placed.shares[rows] = shares
+            list(in_threads(place_block, blocks, count_threads() if len(blocks) > 1 else 1))
         placed.reasons[(known != UNKNOWN) & np.isin(placed.reasons, [REMOTE, OUT_OF_RANGE])] = (
             ORDINARY
         )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust.generation.feature_space import count_distinct_rows
@@ -29,8 +28,7 @@ class Prototypes:
 
     def squares(self, points: Floats) -> Floats:
         """Squared distances, as (rows, prototypes)."""
-        squares: Floats = euclidean_distances(points, self.points, squared=True)
-        return squares
+        return _squares(points, self.points)
 
     def remoteness(self, squares: Floats, residuals: Floats) -> Floats:
         """How many radii each row lies from the prototype for which that is least."""
@@ -58,12 +56,20 @@ def fit_prototypes(
     clusters = np.empty(n_groups, np.int64)
     clusters[groups] = labels[rows]
 
-    squares = euclidean_distances(points, means, squared=True)
+    squares = _squares(points, means)
     squares[rows, groups] *= (sizes / np.maximum(sizes - 1, 1))[groups] ** 2  # without the row
     totals = sum_by(groups, squares[rows, groups] + residuals[rows])
     least = LEAST_OF_VARIANCE * points.var(axis=0).sum() or 1.0
     prototypes = Prototypes(means, clusters, np.maximum(_radii(totals, sizes, clusters), least))
     return prototypes, prototypes.remoteness(squares, residuals)
+
+
+def _squares(points: Floats, centres: Floats) -> Floats:
+    """scikit-learn's checks of each block would take as long as this."""
+    squares: Floats = points @ (-2 * centres.T)
+    squares += np.einsum("rd,rd->r", points, points)[:, None]
+    squares += np.einsum("cd,cd->c", centres, centres)
+    return np.maximum(squares, 0, out=squares)
 
 
 def _groups(points: Floats, n_groups: int, rng: np.random.Generator) -> Ints:
@@ -72,7 +78,7 @@ def _groups(points: Floats, n_groups: int, rng: np.random.Generator) -> Ints:
     found = quick_kmeans(points, count_distinct_rows(points, n_groups), rng)
     sizes = np.bincount(found.labels)
     is_large = sizes >= min(LEAST_ROWS, sizes.max())
-    squares = euclidean_distances(points, found.centres[is_large], squared=True)
+    squares = _squares(points, found.centres[is_large])
     stays, nearest = is_large[found.labels], squares.min(axis=1)
     groups = np.where(stays, (np.cumsum(is_large) - 1)[found.labels], squares.argmin(axis=1))
     is_stray = ~stays & (nearest > STRAY**2 * np.quantile(nearest, 0.9, method="lower"))
