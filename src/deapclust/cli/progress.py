@@ -9,7 +9,7 @@ from tqdm import tqdm
 from deapclust._base.compiling import on_first_compile
 from deapclust.algorithms import Run
 
-COMPILING = "Compiling kernels not used before on this machine; this takes up to half a minute."
+COMPILING = "Compiling kernels not used before on this machine; this takes about half a minute."
 
 
 class Progress:
