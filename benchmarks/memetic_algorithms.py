@@ -8,7 +8,7 @@ import deapclust as dc
 from deapclust.algorithms.registry import ALGORITHMS
 
 POOLS = ["Caltech20", "Ecoli", "FCT", "IS", "MF", "Semeion", "Texture", "UMIST"]
-NAMES = [name for name in ALGORITHMS if name != "nsga2"]
+NAMES = [name for name, algorithm in ALGORITHMS.items() if len(algorithm.needs.objectives) == 1]
 
 
 def compare(data, pool, n_draws, seconds):
