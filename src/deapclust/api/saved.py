@@ -96,6 +96,8 @@ class PlacesRows(ABC):
     @staticmethod
     def _as_rows(X: Any) -> Any:
         """A record, or a list of them, as a DataFrame. Anything else stays as it is."""
+        if issparse(X):  # one of its formats is a dict
+            return X
         if isinstance(X, Mapping) and all(map(is_scalar, X.values())):
             X = [X]
         is_records = isinstance(X, list) and X and all(isinstance(row, Mapping) for row in X)
@@ -104,7 +106,7 @@ class PlacesRows(ABC):
     def _cells(self, X: Any) -> Cells:
         data = X if issparse(X) else as_table(X, "X")
         columns = self._model.columns
-        names = data.columns if isinstance(X, pd.DataFrame | Mapping) else None
+        names = data.columns if isinstance(X, pd.DataFrame | Mapping) and not issparse(X) else None
         if isinstance(names, pd.RangeIndex) and names.equals(pd.RangeIndex(columns.width)):
             names = None  # pandas has only numbered them
         places = columns.find(names, data.shape[1])
