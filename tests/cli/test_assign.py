@@ -1,7 +1,6 @@
 import io
 from pathlib import Path
 
-import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -114,6 +113,7 @@ def test_samples_in_columns(cli, rng):
 
 @pytest.mark.parametrize("options", [(), ("--embedding", "X_pca")])
 def test_cells_with_their_genes_in_another_order(cli, rng, options):
+    anndata = pytest.importorskip("anndata")
     counts = rng.poisson(rng.gamma(0.3, 1, (3, 80))[np.arange(60) % 3]).astype(np.float32)
     cells = anndata.AnnData(csr_array(counts), obsm={"X_pca": counts[:, :9] + rng.random((60, 9))})
     cells.var_names = [f"g{gene}" for gene in range(80)]

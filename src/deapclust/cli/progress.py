@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 
 from tqdm import tqdm
 
@@ -33,15 +34,18 @@ class Progress:
         self.show("Search", run.iteration, run.stop.iterations, best)
 
 
+@cache
+def _announce(quiet: bool) -> None:
+    """Once a process, though each step of a command may compile."""
+    if not quiet:
+        tqdm.write(COMPILING, file=sys.stderr)
+
+
 @contextmanager
 def showing_progress(quiet: bool) -> Iterator[Progress]:
-    def announce() -> None:
-        if not quiet:
-            tqdm.write(COMPILING, file=sys.stderr)
-
     progress = Progress(quiet)
     try:
-        with on_first_compile(announce):
+        with on_first_compile(partial(_announce, quiet)):
             yield progress
     finally:
         progress.bar.close()
