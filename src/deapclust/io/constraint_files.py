@@ -69,7 +69,9 @@ def _lines(source: str) -> pd.DataFrame:
     else:
         frame = content.frame if isinstance(content, Columns) else content
         rows = [list(row) for row in zip(*(as_words(c) for _, c in frame.items()), strict=True)]
-    cells = pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object)
+    width = max(map(len, rows), default=0)
+    padded = [row + [""] * (width - len(row)) for row in rows]
+    cells = pd.DataFrame(padded, range(1, len(rows) + 1), dtype=object)
     cells = cells.map(lambda cell: cell.strip() if isinstance(cell, str) else "")
     is_filled = cells != ""
     if not is_filled.any(axis=None):
