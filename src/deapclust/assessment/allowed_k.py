@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from deapclust._base.arrays import Labels, Mask
+from deapclust._base.arrays import Labels
 from deapclust._base.errors import listing
 from deapclust.assessment.choosing_k import MOST_KS, KScan
 from deapclust.assessment.resampling import quick_consensus
@@ -80,13 +80,13 @@ def _likeliest(
     k: int, by_fit: Sequence[int], constraints: Constraints, labels_at: Callable[[int], Labels]
 ) -> int:
     """`k`, unless the consensus at another both breaks fewer pairs and explains them better."""
-    most_broken = _are_broken(constraints, labels_at(k)).sum() - LEAST_MENDED
+    most_broken = constraints.are_broken(labels_at(k)).sum() - LEAST_MENDED
     if most_broken < 0:
         return k
 
     def evidence(other: int) -> float:
         labels = labels_at(other)
-        is_rival = other == k or _are_broken(constraints, labels).sum() <= most_broken
+        is_rival = other == k or constraints.are_broken(labels).sum() <= most_broken
         return _pair_evidence(constraints, labels) if is_rival else -np.inf
 
     best, ks = max([k, *by_fit[:FITS_JUDGED]], key=evidence), sorted({k, *by_fit})
@@ -94,13 +94,6 @@ def _likeliest(
         place = ks.index(best)
         best = max([best, *ks[max(place - 1, 0) : place + 2]], key=evidence)
     return int(best)
-
-
-def _are_broken(constraints: Constraints, labels: Labels) -> Mask:
-    """For the must-links, and then the cannot-links."""
-    first, second = labels[constraints.must_link.T]
-    one, other = labels[constraints.cannot_link.T]
-    return np.concatenate([first != second, one == other])
 
 
 def _pair_evidence(constraints: Constraints, labels: Labels) -> float:
@@ -111,7 +104,7 @@ def _pair_evidence(constraints: Constraints, labels: Labels) -> float:
     """
     together = float(((np.bincount(labels + 1) / len(labels)) ** 2).sum())
     counts = [len(constraints.must_link), len(constraints.cannot_link)]
-    by_chance = np.repeat([together, 1 - together], counts)[~_are_broken(constraints, labels)]
+    by_chance = np.repeat([together, 1 - together], counts)[~constraints.are_broken(labels)]
     n_broken = sum(counts) - len(by_chance)
     return max(
         float(np.log((1 - share) / by_chance + share).sum() + n_broken * np.log(share))

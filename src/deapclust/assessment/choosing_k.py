@@ -93,7 +93,7 @@ def choose_from_labels(
     on_progress: OnProgress | None = None,
 ) -> KScan:
     """`auto` goes a little beyond the usual cluster counts of the members."""
-    counts = np.diff(ensemble.offsets)[ensemble.reliability.gate > 0]
+    counts = ensemble.n_clusters_of_members[ensemble.reliability.gate > 0]
     names = ensemble.likeliest_names
     n_names = 0 if names is None else len(np.unique(names))
     low, high = (n_names or int(np.quantile(counts, q, method="nearest")) for q in (0.1, 0.9))

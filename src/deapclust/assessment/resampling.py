@@ -19,7 +19,7 @@ from deapclust.objectives.information import Information
 from deapclust.partitions import Ensemble
 from deapclust.partitions.constraints import Constraints
 from deapclust.partitions.sampling import enough_rows, sample_rows
-from deapclust.partitions.support import place_by_votes
+from deapclust.partitions.support import extend_by_votes
 from deapclust.search.problem import solve
 from deapclust.search.settling import Settled
 from deapclust.search.tasks import ClusterTask
@@ -140,10 +140,8 @@ def _merge_again(
     part.reliability = part.reliability.reweighted(
         rng.exponential(size=part.n_members), part.member_of
     )
-    genes = np.full(len(ensemble), -1, np.int32)
-    genes[rows] = quick_consensus(kind(part, min(k, len(part))), rng)
-    place_by_votes(ensemble, genes, k)
-    return genes
+    genes = quick_consensus(kind(part, min(k, len(part))), rng)
+    return extend_by_votes(ensemble, rows, genes, k)
 
 
 def _pool(labels: Labels, k: int, rng: np.random.Generator) -> Ints:

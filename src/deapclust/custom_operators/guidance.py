@@ -18,7 +18,7 @@ from deapclust.partitions.individual import spread
 from deapclust.partitions.propagation import PairModel
 from deapclust.partitions.rules import Rules
 from deapclust.partitions.sampling import enough_rows, sample_rows
-from deapclust.partitions.support import place_by_votes
+from deapclust.partitions.support import extend_by_votes
 
 # A consensus is regrouped this many times with the pairs in mind.
 REGROUPINGS = 8
@@ -95,7 +95,4 @@ def _free_consensus(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Lab
     (best,) = select_best(list(map(improved, memetic_population(STARTS, objective, rng))), 1)
     for _ in range(MUTATIONS):
         (best,) = select_best([best, improved(*regroup_mutation(best.clone(), objective, rng))], 1)
-    genes = np.full(len(ensemble), -1, np.int32)
-    genes[rows] = best.genes
-    place_by_votes(ensemble, genes, k)
-    return genes
+    return extend_by_votes(ensemble, rows, best.genes, k)

@@ -13,7 +13,7 @@ from deapclust.custom_operators.spectral import spectral_cut
 from deapclust.objectives import Objective
 from deapclust.partitions import Ensemble, Individual, align
 from deapclust.partitions.sampling import enough_rows, sample_rows
-from deapclust.partitions.support import place_by_votes
+from deapclust.partitions.support import extend_by_votes, place_by_votes
 
 # Linkage holds a square matrix of this many rows.
 START_ROWS = 1500
@@ -58,7 +58,7 @@ def mix_members(members: Labels, n_clusters: int, rng: np.random.Generator) -> L
 
 def aligned_members(ensemble: Ensemble, n_clusters: int) -> Labels:
     """All members' labels, (rows, members), renamed after the one with nearest to k clusters."""
-    nearest = int(np.abs(np.diff(ensemble.offsets) - n_clusters).argmin())
+    nearest = int(np.abs(ensemble.n_clusters_of_members - n_clusters).argmin())
     reference = keep_largest(ensemble.member_labels(nearest), n_clusters, ensemble)
     return np.column_stack(
         [
@@ -142,10 +142,7 @@ def _draw_seeds(
 def _starts(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) -> Iterator[Labels]:
     def on_sample(cut: Callable[[Ensemble], Labels], size: int = START_ROWS) -> Labels:
         rows, sample = sample_rows(ensemble, size, rng)
-        genes = np.full(len(ensemble), -1, np.int32)
-        genes[rows] = cut(sample)
-        place_by_votes(ensemble, genes, n_clusters)
-        return genes
+        return extend_by_votes(ensemble, rows, cut(sample), n_clusters)
 
     if ensemble.rules and ensemble.rules.guide is not None:
         yield keep_largest(ensemble.rules.guide, n_clusters, ensemble)

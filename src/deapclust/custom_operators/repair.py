@@ -54,11 +54,9 @@ def repair(
         genes[:] = keep_largest(genes, k, ensemble)
         individual.invalidate()
     if (rules := ensemble.rules) is None:
-        return (
-            (individual,)
-            if smallest >= min_size
-            else fill_small_clusters(individual, rng, min_size)
-        )
+        if smallest < min_size:
+            fill_small_clusters(individual, rng, min_size)
+        return (individual,)
     min_size = max(min_size, rules.constraints.min_size)
     if not rules.are_met(genes, k, min_size):
         fill_small_clusters(individual, rng)

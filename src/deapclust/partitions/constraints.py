@@ -55,10 +55,11 @@ class Constraints:
         """The graph of the groups."""
         return graph_of(self.group_of[self.cannot_link], int(self.group_of.max()) + 1)
 
-    def links_hold(self, labels: Labels) -> bool:
+    def are_broken(self, labels: Labels) -> Mask:
+        """For the must-links, and then the cannot-links."""
         first, second = labels[self.must_link.T]
         one, other = labels[self.cannot_link.T]
-        return bool((first == second).all() and (one != other).all())
+        return np.concatenate([first != second, one == other])
 
     def of_rows(self, rows: Ints) -> "Constraints":
         """The pairs among some rows, numbered by their places in `rows`."""

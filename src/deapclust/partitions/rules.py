@@ -45,7 +45,7 @@ class Rules:
 
     def are_met(self, genes: Labels, n_clusters: int, min_size: int) -> bool:
         sizes = sum_by(genes, self.counts, n_clusters)
-        return bool(sizes.min() >= min_size) and self.constraints.links_hold(genes)
+        return bool(sizes.min() >= min_size) and not self.constraints.are_broken(genes).any()
 
     def by_group(self, table: Floats) -> Floats:
         """The sums of a table of genes."""

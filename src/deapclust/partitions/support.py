@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deapclust._base.arrays import Floats, Labels
+from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.voting import favourites, sum_at_own_gene
 
@@ -17,6 +17,14 @@ def weighted_shares(ensemble: Ensemble, genes: Labels, n_clusters: int, weights:
 def row_totals(ensemble: Ensemble, values: Floats) -> Floats:
     """For each row, the sum of `values` over its base clusters."""
     return sum_at_own_gene(ensemble.votes, values.reshape(-1, 1), np.zeros(len(ensemble), np.int32))
+
+
+def extend_by_votes(ensemble: Ensemble, rows: Ints, placed: Labels, n_clusters: int) -> Labels:
+    """Genes for the whole ensemble, from those of some rows."""
+    genes = np.full(len(ensemble), -1, np.int32)
+    genes[rows] = placed
+    place_by_votes(ensemble, genes, n_clusters)
+    return genes
 
 
 def place_by_votes(ensemble: Ensemble, genes: Labels, n_clusters: int) -> None:

@@ -1,6 +1,5 @@
 """Searching a sample of a large ensemble's rows or members, and finishing on the whole."""
 
-import numpy as np
 from deap.base import Toolbox
 from deap.tools import Logbook
 
@@ -10,7 +9,7 @@ from deapclust.algorithms.run import Callback
 from deapclust.custom_operators import select_best, select_distinct_best
 from deapclust.partitions import Ensemble, Individual
 from deapclust.partitions.sampling import enough_rows, sample_members, sample_rows
-from deapclust.partitions.support import place_by_votes
+from deapclust.partitions.support import extend_by_votes
 from deapclust.search.method import Method
 from deapclust.search.settling import AGREEING, count_alike
 
@@ -57,9 +56,7 @@ def search_on_sample(
 
     finalists = []
     for winner in select_distinct_best(population, 1 if few is ensemble else FINALISTS):
-        genes = np.full(len(ensemble), -1, np.int32)
-        genes[rows] = winner.genes
-        place_by_votes(ensemble, genes, k)
+        genes = extend_by_votes(ensemble, rows, winner.genes, k)
         finalists += whole.improve(whole.individual(genes))
     if few is ensemble:
         return finalists[0], logbook
@@ -71,27 +68,29 @@ def _best_on_all_members(finalists: list[Individual], whole: Toolbox, has_time: 
         finalist.fitness.values = whole.evaluate(finalist)
     (best,) = select_best(finalists, 1)
     for _ in range(LAST_MUTATIONS if has_time else 0):
-        (child,) = whole.improve(*whole.mutate(whole.clone(best)))
-        child.fitness.values = whole.evaluate(child)
-        (best,) = select_best([best, child], 1)
+        best = _or_better_mutant(best, whole)
     return best
 
 
 def _pilot(toolbox: Toolbox) -> list[Individual]:
     """A few local optima. A start that has only joined two clusters is soon mended by mutation."""
-
-    def improved(individual: Individual) -> Individual:
-        (individual,) = toolbox.improve(individual)
-        individual.fitness.values = toolbox.evaluate(individual)
-        return individual
-
-    ends = list(map(improved, toolbox.population(PILOT_STARTS)))
+    ends = [_improved(start, toolbox) for start in toolbox.population(PILOT_STARTS)]
     for _ in range(PILOT_MUTATIONS):
         if count_alike(ends) >= AGREEING:
             break
-        mutants = (improved(*toolbox.mutate(toolbox.clone(end))) for end in ends)
-        ends = [select_best(pair, 1)[0] for pair in zip(ends, mutants, strict=True)]
+        ends = [_or_better_mutant(end, toolbox) for end in ends]
     return ends
+
+
+def _improved(individual: Individual, toolbox: Toolbox) -> Individual:
+    (individual,) = toolbox.improve(individual)
+    individual.fitness.values = toolbox.evaluate(individual)
+    return individual
+
+
+def _or_better_mutant(individual: Individual, toolbox: Toolbox) -> Individual:
+    (mutant,) = toolbox.mutate(toolbox.clone(individual))
+    return select_best([individual, _improved(mutant, toolbox)], 1)[0]
 
 
 def _is_wide(ensemble: Ensemble) -> bool:

@@ -27,7 +27,8 @@ class Settled:
 def count_alike(individuals: Sequence[Individual]) -> int:
     """How many have the best score among them."""
     scores = [individual.fitness.wvalues[0] for individual in individuals]
-    return sum(_is_alike(score, max(scores)) for score in scores)
+    best = max(scores, default=0.0)
+    return sum(_is_alike(score, best) for score in scores)
 
 
 def _is_alike(score: float, best: float) -> bool:
