@@ -18,9 +18,12 @@ from common import (
     show,
     verdict,
 )
+from crowd import million_answers
 from joblib import Parallel, delayed
 from peers import dawid_skene, with_deapclust
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import pdist
+from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
@@ -88,7 +91,7 @@ def mixed_pools():
     paths = sorted((options.data / "mixed_pools").glob("*.npz"))
     draws = {path.stem: partial(mixed_draws, path, options.draws) for path in paths}
     means = compare("mixed_pools", draws)
-    verdict("mixed_pools, mean ARI", means["deapclust"], low=0.80)
+    verdict("mixed_pools, mean ARI", means["deapclust"], low=0.803)
     verdict("mixed_pools, lead on LWEA", means["deapclust"] - means["lwea"], low=0)
 
 
@@ -138,6 +141,50 @@ def planted():
     verdict(f"planted, least lead on ari in {len(cases)} cases", lead.min(), low=-0.03)
 
 
+def one_large_group(n_rows, k, largest, rng):
+    shares = np.append(largest, (1 - largest) * rng.dirichlet(np.full(k - 1, 5)))
+    return rng.permutation(np.searchsorted(np.cumsum(shares), (np.arange(n_rows) + 0.5) / n_rows))
+
+
+def unequal_scores(largest, redrawn, n_members, seed):
+    """The plain vote is told what each column's names mean. No other method is."""
+    rng = np.random.default_rng([seed, 25])
+    n_rows, k = rng.choice([500, 2000]), rng.integers(2, 9)
+    truth, shape = one_large_group(n_rows, k, largest, rng), (n_rows, n_members)
+    named = np.where(rng.random(shape) < redrawn, rng.integers(k, size=shape), truth[:, None])
+    votes = (named[:, :, None] == np.arange(k)).sum(axis=1) + rng.random((n_rows, k))
+    labels = np.column_stack([rng.permutation(k)[column] for column in named.T])
+    return scores(labels, truth, k) | {"plain vote": ari(truth, votes.argmax(axis=1))}
+
+
+def unequal():
+    cases = list(product((0.5, 0.6, 0.7, 0.8, 0.9), (0.05, 0.1, 0.2, 0.3, 0.4), (5, 10, 20)))
+    jobs = (delayed(unequal_scores)(*case, seed) for seed, case in enumerate(cases))
+    index = pd.MultiIndex.from_tuples(cases, names=["largest", "redrawn", "members"])
+    table = pd.DataFrame(Parallel(-1)(jobs), index)
+    show(table if options.sets else table.groupby("largest").mean())
+    show(table.mean().to_frame("all").T)
+    lead = table["deapclust"] - table["plain vote"]
+    verdict("unequal groups, mean lead on the plain vote", lead.mean(), low=-0.01)
+    verdict(f"unequal groups, least lead in {len(cases)} cases", lead.min(), low=-0.1)
+
+
+def blob_scores(largest, n_columns, k, gap, seed):
+    """Ten k-means runs with up to the square root of the rows for k, as in the public pools."""
+    rng = np.random.default_rng([seed, 26])
+    truth, centres = one_large_group(1500, k, largest, rng), rng.normal(size=(k, n_columns))
+    X = centres[truth] * gap / pdist(centres).min() + rng.normal(size=(1500, n_columns))
+    runs = (KMeans(own, n_init=1, random_state=seed) for own in rng.integers(2, 39, 10))
+    return scores(np.column_stack([run.fit_predict(X) for run in runs]), truth, k)
+
+
+def unequal_pools():
+    cases = list(product((0.5, 0.7, 0.9), (2, 5, 20), (3, 4, 6), (5, 8)))
+    jobs = (delayed(blob_scores)(*case, seed) for seed, case in enumerate(cases))
+    table = pd.DataFrame(Parallel(-1)(jobs), pd.Index([case[0] for case in cases], name="largest"))
+    show(pd.concat([table.groupby("largest").mean(), table.mean().to_frame("all").T]))
+
+
 def sparse_draws(n_rows, n_members, votes_a_row, n_draws):
     """Each column has its own names, so only the overlaps can match them."""
     for seed in range(n_draws):
@@ -156,13 +203,16 @@ def sparse():
 if __name__ == "__main__":
     options = parse(__doc__, parts="", draws=100, small_draws=10, sets=0)
     parts = {
-        "standard": partial(public_pools, "standard 15 pools", STANDARD_POOLS, 0.48),
-        "other": partial(public_pools, "the other five", OTHER_POOLS, 0.55),
+        "standard": partial(public_pools, "standard 15 pools", STANDARD_POOLS, 0.49),
+        "other": partial(public_pools, "the other five", OTHER_POOLS, 0.58),
         "mixed": mixed_pools,
         "crowds": crowds,
         "planted": planted,
+        "unequal": unequal,
+        "blobs": unequal_pools,
         "small": small_pools,
         "cut": cut_public_pools,
         "sparse": sparse,
+        "million": million_answers,
     }
     run_parts(parts, options.parts)

@@ -66,11 +66,17 @@ def mean_over_members(measure, labels, consensus, weights=None):
 
 
 def plain_information(labels, consensus, ensemble, k):
-    """The score as docs/objectives.md defines it, from the ensemble's weights and strength."""
+    """The score as docs/objectives.md defines it, from the ensemble's weights and its kind."""
     reliability, n = ensemble.reliability, len(labels)
-    strength, votes = reliability.strength, ensemble.votes[ensemble.row_of]
+    shared, votes = reliability.dependence, ensemble.votes[ensemble.row_of]
+    unequal = (1 - shared) * reliability.inequality
+    kinds = np.array([1 - shared - unequal, unequal, shared])
     weights = np.where(votes >= 0, reliability.cluster_weights[votes], 0)
-    order, total = 1 - 0.75 * strength, 0.0
+    counted = labels[:, reliability.gate > 0]
+    order, balance, total = kinds @ [1, 0.25, 0.25], kinds @ [0.5, 0.65, 0.955], 0.0
+    own_share = unequal / (np.count_nonzero(counted >= 0) / n + 1)
+    if np.quantile([len(set(column) - {-1}) for column in counted.T], 0.75) < k:
+        balance = 0.5
 
     def togetherness(groups, row_weights):
         _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
@@ -85,11 +91,12 @@ def plain_information(labels, consensus, ensemble, k):
         joint = togetherness(member * k + ours, weight)
         base, whole = togetherness(member, weight), togetherness(ours, None)
         in_consensus, in_member = base * (1 - whole), whole * (1 - base)
-        if len(set(member)) < k:
-            in_consensus -= strength * max(in_consensus - in_member, 0)
-        balance = (0.5 + 0.46 * strength) * min(2 * seen.mean(), 1)
-        scale = balance * in_consensus + (1 - balance) * in_member
-        total += weight.sum() * (joint - base * whole) / scale if scale else 0
+        if shared:
+            in_member = min(in_member, 3.5 / shared * in_consensus)
+        scale = (1 - own_share) * (balance * in_consensus + (1 - balance) * in_member)
+        total += (
+            weight.sum() * (joint - base * whole - own_share * in_consensus) / scale if scale else 0
+        )
 
     inverse_sizes = np.zeros(labels.shape)
     for m, column in enumerate(labels.T):
@@ -99,7 +106,7 @@ def plain_information(labels, consensus, ensemble, k):
     usual = 1 / np.average(inverse_sizes, axis=1, weights=(reliability.gate + 1e-9) * (labels >= 0))
     needed = np.clip(usual / 2, 1, max(1, min(np.sqrt(n / k), n / k / 2)))
     lacking = [max(0, 1 - (1 / needed[consensus == c]).sum()) for c in set(consensus)]
-    return total - 30 * strength * needed.mean() / n * np.square(lacking).sum()
+    return total - 30 * (1 - unequal) * needed.mean() / n * np.square(lacking).sum()
 
 
 def plain_sse(X, labels):

@@ -65,7 +65,10 @@ def test_a_row_with_no_vote_gets_no_cluster(objective, operators):
     result = consensus(labels, 3, "ga", objective, operators, X=X, truth=truth)
     assert np.flatnonzero(result.labels < 0).tolist() == [5, 9]
     assert result.confidence[[5, 9]].tolist() == [0, 0]
-    assert result.notes == ("2 rows had no vote: cluster -1, confidence 0.",)
+    assert result.notes == (
+        "Took -1 as no vote in 16 cells. If it is an answer, give --noise none.",
+        "2 rows had no vote: cluster -1, confidence 0.",
+    )
 
 
 def test_junk_columns_get_no_weight_and_are_named(rng):

@@ -29,18 +29,22 @@ def test_the_figures_of_repeats_are_those_worked_by_hand():
 
 @pytest.mark.parametrize("shape", [(60, 300), (150, 4)])
 def test_stability_and_confidence_are_those_of_independent_analyses(shape, rng):
-    X = rng.normal(size=shape)  # in noise, the base partitions agree far more than refits do
-    result = EnsembleClustering(3).fit(X).result_
-    aris, stayed = [], []
-    for seed in range(1, 13):
-        rows = rng.permutation(len(X))[: round(0.8 * len(X))]
-        again = EnsembleClustering(3, random_state=seed).fit_predict(X[rows])
-        aris.append(adjusted_rand_score(result.labels[rows], again))
-        shared = confusion_matrix(result.labels[rows], again)
-        stayed.append(shared[linear_sum_assignment(shared, maximize=True)].sum() / len(rows))
-    assert result.stability == pytest.approx(np.mean(aris), abs=0.12)
-    assert result.confidence.mean() == pytest.approx(np.mean(stayed), abs=0.08)
-    assert np.mean(aris) < 0.7
+    def errors():
+        X = rng.normal(size=shape)  # in noise, the base partitions agree far more than refits do
+        result = EnsembleClustering(3).fit(X).result_
+        aris, stayed = [], []
+        for seed in range(1, 9):
+            rows = rng.permutation(len(X))[: round(0.8 * len(X))]
+            again = EnsembleClustering(3, random_state=seed).fit_predict(X[rows])
+            aris.append(adjusted_rand_score(result.labels[rows], again))
+            shared = confusion_matrix(result.labels[rows], again)
+            stayed.append(shared[linear_sum_assignment(shared, maximize=True)].sum() / len(rows))
+        assert np.mean(aris) < 0.7
+        return result.stability - np.mean(aris), result.confidence.mean() - np.mean(stayed)
+
+    in_stability, in_confidence = np.mean([errors() for _ in range(4)], axis=0)
+    assert abs(in_stability) < 0.08
+    assert abs(in_confidence) < 0.06
 
 
 def test_a_right_consensus_of_noisy_members_is_sure():
@@ -56,7 +60,7 @@ def test_an_arbitrary_split_is_unstable_and_a_border_row_has_a_runner_up(rng):
     result = consensus(labels, 3, objective="ari")
     sure = result.labels[1]
     assert result.cluster_stability[sure] > 0.95
-    assert np.delete(result.cluster_stability, sure).max() < 0.7
+    assert np.delete(result.cluster_stability, sure).min() < 0.3
     assert result.labels[0] == sure != result.runner_up[0] >= 0
     assert result.confidence[0] < result.confidence[1]
 

@@ -158,11 +158,14 @@ def test_long_and_joined_tables_of_labels_have_annotations_too():
     Path("long.csv").write_text("item,rater,answer,g\na,p,1,x\na,q,1,x\nb,p,2,y\nb,q,2,y\n")
     roles = Roles(long="item,rater,answer")
     table = read_table("long.csv", True, FileFormat(), roles, ["g"])
-    assert (list(table.data), cells(table.annotations["g"])) == (["p", "q"], ["x", "y"])
+    assert (list(table.data.columns), cells(table.annotations["g"])) == (["p", "q"], ["x", "y"])
     Path("1.csv").write_text("id,p,g\na,1,x\nb,2,y\n")
     Path("2.csv").write_text("id,q,g\nc,1,z\nb,2,y\n")
     table = join_labels(["1.csv", "2.csv"], FileFormat(), Roles(), ["g"])
-    assert (list(table.data), cells(table.annotations["g"])) == (["p", "q"], ["x", "y", "z"])
+    assert (list(table.data.columns), cells(table.annotations["g"])) == (
+        ["p", "q"],
+        ["x", "y", "z"],
+    )
 
 
 def test_a_repeating_code_is_not_the_id():

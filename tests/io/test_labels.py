@@ -60,7 +60,7 @@ def test_whole_numbers_with_a_decimal_comma_are_numbers(cli):
 
 def test_measurements_beside_labels_do_not_vote(cli, rng):
     table = FRAME.assign(
-        x=10 * TRUTH + rng.integers(10, size=300),
+        x=90 * TRUTH + rng.integers(90, size=300),
         east=100 * TRUTH + rng.integers(100, size=300),
         score=rng.random(300),
     )
@@ -91,8 +91,7 @@ def test_a_long_table_is_combined_by_item(cli, rng, names):
     done = cli("combine", "long.csv", "-k", 3, "--truth", "gold")
     assert done.out == cli("combine", "wide.csv", "-k", 3).out
     assert "ARI 0.9" in done.err or "ARI 1.0" in done.err
-    with pytest.raises(InputError, match=f"pivot.index='{names[0]}', columns='{names[1]}'"):
-        consensus(long, 3)
+    assert consensus(long, 3).labels.tolist() == done.table["cluster"].tolist()
 
 
 def test_a_long_table_with_unclear_roles_is_asked_about(cli, rng):

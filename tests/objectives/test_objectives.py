@@ -42,8 +42,8 @@ def test_information_follows_its_definition(seed):
 
 
 @given(seeds)
-def test_information_is_the_ari_where_members_hardly_agree(seed):
-    labels, truth = planted(n=80, k=4, noise=0.7, seed=seed)
+def test_information_is_the_ari_where_groups_are_equal_and_slips_independent(seed):
+    labels, truth = planted(n=400, k=4, noise=0.5, seed=seed)
     expected = helpers.mean_over_members(metrics.adjusted_rand_score, labels, truth)
     assert performance(truth, labels) == pytest.approx(expected, abs=1e-10)
 

@@ -8,13 +8,14 @@ from sklearn.metrics import adjusted_rand_score
 from deapclust import Ensemble
 from deapclust.partitions.comparing import adjusted_rand, compare_with_judges
 from deapclust.partitions.sampling import sample_rows
+from deapclust.partitions.slips import slip_correlation
 from tests.helpers import label_entropy, planted, random_table, seeds
 
 
 def compare_all(labels):
     ensemble = Ensemble(labels)
     judges = np.arange(ensemble.n_members)
-    return compare_with_judges(ensemble.votes, ensemble.counts, ensemble.offsets, judges)
+    return compare_with_judges(ensemble.sparse_votes, ensemble.counts, ensemble.offsets, judges)
 
 
 @given(seeds)
@@ -52,35 +53,49 @@ def test_gate_follows_mean_agreement(rng):
 
 
 def test_cluster_weights_follow_their_definition(rng):
-    truth = np.arange(600) % 6
-    labels = np.column_stack(
-        [
-            np.where(
-                rng.random(600) < noise, rng.integers(k, size=600), rng.permutation(6)[truth] % k
-            )
-            for k, noise in [(6, 0.05), (6, 0.1), (6, 0.2), (5, 0.1)]
-        ]
-    )
+    position, ks = rng.random(600), [6, 6, 6, 4]
+    borders = [np.sort(rng.random(k - 1)) for k in ks]
+    labels = np.column_stack([np.searchsorted(own, position) for own in borders])
     of_cluster = np.empty(labels.shape)
     for row, member in np.ndindex(labels.shape):
         inside = labels[labels[:, member] == labels[row, member]]
-        of_cluster[row, member] = np.exp(
-            -np.mean([*map(label_entropy, inside.T)]) / np.log(2) / 0.2
-        )
-    of_member = np.minimum(of_cluster.mean(axis=0), np.sort(of_cluster.mean(axis=0))[-3])
+        nats = np.average([*map(label_entropy, inside.T)], weights=np.sqrt(ks))
+        of_cluster[row, member] = np.exp(-nats / np.log(2) / 0.2)
     share_with_same_k = (3 / 4) ** 2 + (1 / 4) ** 2
-    expected = (of_cluster**0.6 * of_member ** (0.5 + 4.5 * share_with_same_k)) ** (600 / 850)
-
-    ensemble = Ensemble(labels)
+    of_member = of_cluster.mean(axis=0) ** (0.7 + 3.8 * share_with_same_k)
+    ensemble = Ensemble(labels, use_names=False)
+    assert ensemble.reliability.dependence > 0
+    expected = (of_cluster**0.45 * of_member) ** (ensemble.reliability.dependence * 600 / 850)
     found = ensemble.reliability.cluster_weights[ensemble.votes[ensemble.row_of]]
     assert found == pytest.approx(expected / expected.sum())
 
 
-def test_strength_does_not_count_fineness_as_disagreement():
-    nested = np.column_stack([np.arange(640) // size for size in (5, 40, 320)])
-    assert adjusted_rand_score(nested[:, 0], nested[:, 2]) < 0.05
-    assert Ensemble(nested).reliability.strength == 1
-    assert Ensemble(planted(n=640, noise=0.6)[0]).reliability.strength == 0
+def test_independent_slips_leave_the_weights_equal():
+    weights = Ensemble(
+        planted(n=600, noise=np.linspace(0.05, 0.4, 8))[0]
+    ).reliability.cluster_weights
+    assert weights == pytest.approx(1 / (600 * 8))
+
+
+@given(seeds)
+def test_slip_correlation_is_that_of_centred_co_memberships(seed):
+    labels, classes = planted(n=30, k=3, members=4, noise=0.6, seed=seed)
+    products = np.zeros((4, 4))
+    for group in range(3):
+        inside = labels[classes == group]
+        together = (inside[:, None] == inside).astype(float)
+        together += (
+            together.mean(axis=(0, 1)) - together.mean(axis=0) - together.mean(axis=1)[:, None]
+        )
+        pairs = together[~np.eye(len(inside), dtype=bool)]
+        pairs -= pairs.mean(axis=0)
+        products += pairs.T @ pairs / len(inside)
+    deviations, apart = np.sqrt(np.diag(products)), ~np.eye(4, dtype=bool)
+    expected = products[apart].sum() / np.outer(deviations, deviations)[apart].sum()
+    ensemble = Ensemble(labels).uncollapsed()
+    votes, genes = ensemble.sparse_votes, classes.astype(np.int32)
+    found = slip_correlation(votes, ensemble.counts, ensemble.offsets, genes)
+    assert found == pytest.approx(expected)
 
 
 def test_a_member_that_no_other_overlaps_keeps_its_weight():

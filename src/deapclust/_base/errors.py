@@ -43,6 +43,10 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
+def describe_cell(name: object, row: object) -> str:
+    return f"row {row}, column {name!r}"
+
+
 def counted(number: int, noun: str) -> str:
     """'1 row', '2,000 rows'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -4,7 +4,8 @@ from deapclust._base.errors import InputError
 
 # Cells take 8 bytes, and a search holds a few tables of a kind at once.
 MAX_TABLE_CELLS = 200_000_000
-# A gene takes 4 bytes.
+# A vote takes 4 bytes, and so does a gene.
+MAX_FULL_CELLS = 300_000_000
 MAX_POPULATION_GENES = 1_000_000_000
 
 
@@ -28,6 +29,15 @@ def check_row_table(n_rows: int, n_clusters: int) -> None:
     """For the methods that weigh every cluster for every row, as the ants do."""
     remedy = "ask for fewer clusters, or use the default algorithm, operators and objective"
     check_table(n_rows, "rows", n_clusters, remedy)
+
+
+def check_full_table(n_rows: int, n_members: int) -> None:
+    """For what needs a cell for each row and base partition, even where there is no vote."""
+    if n_rows * n_members > MAX_FULL_CELLS:
+        raise InputError(
+            f"{n_rows:,} rows times {n_members:,} base partitions is over the limit of "
+            f"{MAX_FULL_CELLS:,} for a full table of votes; the default search needs none"
+        )
 
 
 def check_population(size: int, n_genes: int) -> None:

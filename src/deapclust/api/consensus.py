@@ -1,7 +1,9 @@
 """From a table of clusterings to one."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+import pandas as pd
 
 from deapclust._base.errors import InputError
 from deapclust._base.randomness import Seed
@@ -11,10 +13,12 @@ from deapclust.api.road import Request, combine_ensemble
 from deapclust.assessment.choosing_k import KChoice
 from deapclust.assessment.result import ConsensusResult
 from deapclust.generation.members import OnProgress
-from deapclust.io.table import refuse_long_table
 from deapclust.objectives import ObjectiveChoice
 from deapclust.partitions import Ensemble
 from deapclust.partitions.constraints import read_constraints
+from deapclust.partitions.long_tables import for_each_item
+from deapclust.partitions.noise import AUTO
+from deapclust.partitions.row_order import in_order_of
 from deapclust.search.consensus import ConsensusProblem
 
 
@@ -29,11 +33,12 @@ def consensus(
     X: Any = None,
     truth: Any = None,
     member_weights: Any = None,
-    noise: Any = -1,
+    noise: Any = AUTO,
     random_state: Seed = 0,
     callbacks: Iterable[Callback] = (),
     on_progress: OnProgress | None = None,
     *,
+    long: Sequence[Hashable] | Literal[False] | None = None,
     must_link: Any = None,
     cannot_link: Any = None,
     min_size: int | None = None,
@@ -43,7 +48,8 @@ def consensus(
     Parameters
     ----------
     labels : array-like, DataFrame or Ensemble
-        One row a sample, one column a base partition.
+        One row a sample, one column a base partition. Or a DataFrame with a row for each item
+        and rater; the result then has a row for each item, named in its `index`.
     n_clusters : int, range or "auto"
         The number of clusters, or the values to choose it from.
     algorithm : str
@@ -64,14 +70,17 @@ def consensus(
         it is matched to the labels by its pandas index, if both have one.
     member_weights : sequence or dict, optional
         A weight for each base partition.
-    noise : label, list of labels or None
-        What casts no vote.
+    noise : label, list of labels, None or "auto"
+        What casts no vote. By default -1, unless it may be an answer.
     random_state : int or Generator
         The same seed gives the same result.
     callbacks : iterable of callable
         Each is called with the Run after each iteration; True from one ends the search.
     on_progress : callable, optional
         Called with a stage, and its steps done and to do, while k is chosen.
+    long : (item, rater, answer) or False, optional
+        The columns of a table with a row for each answer, or False if it is no such table. By
+        default they are recognised.
     must_link, cannot_link : sequence of pairs, optional
         Rows that share a cluster, and rows that do not, by position from 0 or by a name that is
         text. They always hold, and pull similar rows along.
@@ -96,16 +105,19 @@ def consensus(
     [0, 0, 0, 1, 1]
     """
     method = ConsensusProblem.method(algorithm, objective, operators, params, stop)
-    ensemble = _as_ensemble(labels, member_weights, noise)
+    ensemble = _as_ensemble(labels, member_weights, noise, long)
+    is_long = ensemble is not labels and ensemble.long_columns
+    if is_long and truth is not None and len(truth) == len(labels) != ensemble.n_samples:
+        truth = pd.Series(in_order_of(labels.index, truth, "truth"))
+        truth = for_each_item(truth, labels[ensemble.long_columns[0]])
     known = read_constraints(must_link, cannot_link, min_size, ensemble.n_samples, ensemble.index)
     request = Request(n_clusters, method, random_state, callbacks, on_progress, known)
     return combine_ensemble(ensemble, request, X, truth)
 
 
-def _as_ensemble(labels: Any, member_weights: Any, noise: Any) -> Ensemble:
+def _as_ensemble(labels: Any, member_weights: Any, noise: Any, long: Any) -> Ensemble:
     if not isinstance(labels, Ensemble):
-        refuse_long_table(labels)
-        return Ensemble(labels, member_weights, noise)
-    if member_weights is not None or noise != -1:
-        raise InputError("with an Ensemble, give member_weights and noise to Ensemble() itself")
+        return Ensemble(labels, member_weights, noise, long=long)
+    if member_weights is not None or noise not in (AUTO, -1) or long is not None:
+        raise InputError("give member_weights, noise and long to Ensemble() itself")
     return labels

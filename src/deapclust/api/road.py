@@ -34,7 +34,7 @@ from deapclust.partitions.row_order import in_order_of
 from deapclust.search.consensus import ConsensusProblem
 from deapclust.search.method import Method
 from deapclust.search.problem import Result, solve
-from deapclust.search.tasks import ClusterTask, CombineTask
+from deapclust.search.tasks import ClusterTask, CombineTask, generated_ensemble
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,7 @@ def cluster_table(
     def choose(rng: np.random.Generator) -> KScan:
         if recipe.follows_k:
             return choose_from_features(rows, wanted, structure.is_clear, rng, on_progress)
-        ensemble = Ensemble(task.base_partitions(1, rng).labels, use_names=False)
+        ensemble = generated_ensemble(task.base_partitions(1, rng).labels)
         return choose_from_labels(ensemble, wanted, structure.is_clear, rng, on_progress)
 
     problem, found, scan, others = _search(task, request, wanted, choose, rng)
@@ -116,8 +116,9 @@ def combine_ensemble(
     wanted, rng = _checked_ks(task, request), make_rng(request.random_state)
 
     def choose(rng: np.random.Generator) -> KScan:
-        is_clear = not ensemble.reliability.only_chance
-        return choose_from_labels(ensemble, wanted, is_clear, rng, request.on_progress)
+        clean = ensemble.without_junk()
+        is_clear = not clean.reliability.only_chance
+        return choose_from_labels(clean, wanted, is_clear, rng, request.on_progress)
 
     _, found, scan, others = _search(task, request, wanted, choose, rng)
     return assess(found, draw_seed(rng), scan, truth, notes, ensemble.index, other_ks=others)

@@ -16,7 +16,7 @@ EXPECTATION_WORTH = 3
 def vote_share(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floats) -> Floats:
     """For each row, the weighted share of its base clusters' rows that joined its cluster."""
     shares = weighted_shares(ensemble, genes, n_clusters, weights)
-    return sum_at_own_gene(ensemble.votes, shares, genes) / _possible(ensemble, weights)
+    return sum_at_own_gene(ensemble.sparse_votes, shares, genes) / _possible(ensemble, weights)
 
 
 def chance_of_staying(repeats: Repeats, clusters: Labels, shares: Floats) -> Floats:
@@ -45,7 +45,7 @@ def chance_of_staying(repeats: Repeats, clusters: Labels, shares: Floats) -> Flo
 def runner_up(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floats) -> Labels:
     """For each row, the other cluster with the most support; -1 if none has any."""
     shares = weighted_shares(ensemble, genes, n_clusters, weights)
-    return favourites(ensemble.votes, np.arange(len(genes)), shares, genes)
+    return favourites(ensemble.sparse_votes, np.arange(len(genes)), shares, genes)
 
 
 def _possible(ensemble: Ensemble, weights: Floats) -> Floats:

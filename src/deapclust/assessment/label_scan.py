@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from scipy.special import entr
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
-from deapclust._base.threads import reproducibly
 from deapclust.assessment.confidence import vote_share
 from deapclust.assessment.cuts import MOST_GAP
 from deapclust.assessment.resampling import quick_consensus, sample_for
@@ -16,6 +16,7 @@ from deapclust.generation.families import mean_cut
 from deapclust.generation.members import OnProgress
 from deapclust.objectives.information import Information
 from deapclust.partitions import Ensemble
+from deapclust.partitions.sampling import rows_to_judge
 
 # Cuts under this are alike.
 LEAST_CUT = 0.002
@@ -33,7 +34,7 @@ def scan_labels(
     ensemble: Ensemble, ks: Sequence[int], rng: np.random.Generator, on_progress: OnProgress | None
 ) -> pd.DataFrame:
     """docs/choosing-k.md defines the columns."""
-    _, sample = sample_for(ensemble, ks[-1], rng)
+    _, sample = sample_for(ensemble, ks[-1], rows_to_judge(ensemble), rng)
     with_next = sorted({min(k + step, len(sample)) for k in ks for step in (0, 1)}, reverse=True)
     figures: dict[int, tuple[float, float, bool]] = {}
     genes = np.arange(len(sample), dtype=np.int32)
@@ -61,8 +62,7 @@ def _links(ensemble: Ensemble, genes: Labels) -> Floats:
     """The weight between each two clusters. A base cluster shares out its weight among its rows."""
     table = ensemble.tally(genes, int(genes.max()) + 1).astype(np.float64)
     weights = ensemble.reliability.cluster_weights / np.maximum(ensemble.cluster_sizes, 1)
-    with reproducibly():
-        links: Floats = (table.T * weights) @ table + 1e-12
+    links: Floats = csr_array(table.T * weights) @ table + 1e-12  # BLAS would round by the threads
     return links
 
 

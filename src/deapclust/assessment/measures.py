@@ -8,14 +8,15 @@ from scipy.optimize import linear_sum_assignment
 
 from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError
-from deapclust.objectives import Objective, ObjectiveChoice, make_objective
+from deapclust.objectives import Objective, ObjectiveChoice, ignores_junk, make_objective
 from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.row_order import in_order_of
 from deapclust.partitions.support import place_by_votes
 
-# Robustness scores every base partition, or an even spread of this many.
-MOST_MEMBERS_SCORED = 100
+# Robustness scores every base partition, or an even spread of this many: fewer in a table
+# with many votes.
+MEMBERS_SCORED, VOTES = (100, 20), (100_000, 1_000_000)
 
 
 def performance(
@@ -98,7 +99,8 @@ def robustness_of(score: float, objective: Objective) -> float:
     """A base partition is scored at its own k. Rows that it did not see go by the others' votes."""
     ensemble, scores = objective.ensemble, []
     weighted = np.flatnonzero(objective.member_shares > 0)
-    for member in weighted[:: -(-len(weighted) // MOST_MEMBERS_SCORED)]:
+    most = round(np.interp(ensemble.sparse_votes.n_votes, VOTES, MEMBERS_SCORED))
+    for member in weighted[:: -(-len(weighted) // most)]:
         genes = ensemble.member_labels(member)
         own_k = int(genes.max()) + 1
         place_by_votes(ensemble, genes, own_k)
@@ -117,7 +119,8 @@ def novelty_of(genes: Labels, ensemble: Ensemble) -> float:
 def _problem(
     labels: Any, base: Any, objective: ObjectiveChoice, X: Any, truth: Any
 ) -> tuple[Objective, Labels]:
-    ensemble = (base if isinstance(base, Ensemble) else Ensemble(base)).uncollapsed()
+    ensemble = base if isinstance(base, Ensemble) else Ensemble(base)
+    ensemble = (ensemble.without_junk() if ignores_junk(objective) else ensemble).uncollapsed()
     labels = in_order_of(ensemble.index, labels, "labels")
     if np.shape(labels) != (ensemble.n_samples,):
         raise InputError(

@@ -7,6 +7,7 @@ from scipy.optimize import linear_sum_assignment
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust.partitions.comparing import agreement
+from deapclust.partitions.sparse_votes import SparseVotes
 
 N_PAIRS = 20_000
 
@@ -36,8 +37,9 @@ class Repeats:
     def stability(self) -> float:
         """The mean ARI of the result with the repeats."""
         offsets = self.n_clusters * np.arange(self.labels.shape[1] + 1)
-        votes = np.where(self.labels < 0, -1, self.labels + offsets[:-1]).astype(np.int32)
-        return float(agreement(np.ascontiguousarray(votes), self.counts, offsets, self.own).mean())
+        is_seen = self.labels >= 0
+        votes = SparseVotes.of_lengths(is_seen.sum(axis=1), (self.labels + offsets[:-1])[is_seen])
+        return float(agreement(votes, self.counts, offsets, self.own).mean())
 
     def cluster_stability(self) -> Floats:
         """Each cluster's mean Jaccard index with its best match, in the repeats that saw it."""

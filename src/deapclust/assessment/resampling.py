@@ -43,14 +43,16 @@ def quick_consensus(objective: Objective, rng: np.random.Generator, n_starts: in
     return max(starts, key=lambda genes: objective.sign * objective.score(genes))
 
 
-def sample_for(ensemble: Ensemble, k: int, rng: np.random.Generator) -> tuple[Ints, Ensemble]:
-    return sample_rows(ensemble, max(LABEL_ROWS, ROWS_PER_CLUSTER * k, enough_rows(ensemble)), rng)
+def sample_for(
+    ensemble: Ensemble, k: int, least_rows: int, rng: np.random.Generator
+) -> tuple[Ints, Ensemble]:
+    return sample_rows(ensemble, max(LABEL_ROWS, ROWS_PER_CLUSTER * k, least_rows), rng)
 
 
 def repeat_on_labels(scorer: Objective, genes: Labels, rng: np.random.Generator) -> Repeats:
     """Merge anew from a share of the rows and a bootstrap of the base partitions."""
     k, kind = scorer.n_clusters, _repeatable(scorer) if scorer.votes_only else Information
-    rows, sample = sample_for(scorer.ensemble, k, rng)
+    rows, sample = sample_for(scorer.ensemble, k, enough_rows(scorer.ensemble), rng)
     repeats = [_merge_again(sample, kind, k, rng) for _ in range(_count_repeats(len(sample)))]
     return Repeats(rows, sample.counts, genes[rows], np.column_stack(repeats), k)
 

@@ -330,12 +330,12 @@ def assess(
     objective, genes, labels = found.objective, found.best.genes, found.labels
     ensemble, k = objective.ensemble, objective.n_clusters
     shares = objective.member_shares
-    agreements = agreement(ensemble.votes, ensemble.counts, ensemble.offsets, genes)
+    agreements = agreement(ensemble.sparse_votes, ensemble.counts, ensemble.offsets, genes)
     member_agreement, member_weights = np.zeros((2, len(ensemble.names)))
     member_agreement[ensemble.columns] = agreements
     member_weights[ensemble.columns] = shares
-    for left in ensemble.left_out:
-        member_agreement[left.column] = adjusted_rand(left.labels, labels)
+    if left_out := sorted(left.column for left in ensemble.left_out):
+        member_agreement[left_out] = ensemble.table.agreement(np.array(left_out), labels)
 
     if features is None:
         notes = [*notes, *transposing_notes(ensemble, member_agreement)]

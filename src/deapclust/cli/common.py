@@ -147,7 +147,7 @@ def _notes_on_escapes(frame: pd.DataFrame) -> list[str]:
     places = [
         f"{counted(number, 'cell')} of {name!r}"
         for name, column in texts.items()
-        if (number := output.count_escaped(column))
+        if (number := output.count_escaped(column.to_numpy()))
     ]
     if output.count_escaped(frame.columns):
         places.append("a column's name")

@@ -22,9 +22,8 @@ from deapclust.cli.summary import summarise_consensus
 from deapclust.io.columns import as_words
 from deapclust.io.datasets import CLASS_COLUMN, is_named_dataset
 from deapclust.io.output import SHEET_ROWS, write_whole
-from deapclust.io.roles import Roles
 from deapclust.io.table import Table
-from deapclust.partitions.encoding import read_labels, without_noise
+from deapclust.partitions.label_table import as_label_table
 
 
 def deliver(
@@ -75,7 +74,7 @@ def _write_markers(
     if not (path := arguments.markers):
         return None
     with _after_labels(arguments, "the markers"):
-        data = table if arguments.command == "cluster" else _votes(arguments, table.data)
+        data = table if arguments.command == "cluster" else _votes(table, result)
         top = SHEET_ROWS // result.n_clusters if path.suffix.lower() == ".xlsx" else None
         markers = find_markers(result.labels, data, top)
         said = write_frame(path, markers, "%.6g", mixed=["inside", "outside"])
@@ -92,14 +91,13 @@ def _write_all_k(arguments: Namespace, table: Table, result: ConsensusResult) ->
             write_columns(arguments.all_k, table, columns)
 
 
-def _votes(arguments: Namespace, labels: pd.DataFrame) -> pd.DataFrame:
+def _votes(table: Table, result: ConsensusResult, columns: Any = None) -> pd.DataFrame:
     """Labels are names, even if they are numbers. A cell that casts no vote is a gap."""
-    missing, votes = Roles(missing=arguments.missing).missing_words, {}
-    for place, (_, column) in enumerate(labels.items()):
-        codes, cells = pd.factorize(as_words(column, missing))
-        names = without_noise(read_labels(list(cells), missing), list(arguments.noise) or -1)
-        is_vote = np.array([name is not None for name in names] + [False])
-        votes[place] = pd.Categorical.from_codes(np.where(is_vote[codes], codes, -1), cells)
+    columns = np.arange(table.data.shape[1]) if columns is None else np.sort(columns)
+    labels, votes = as_label_table(table.data).of_columns(columns).to_frame(), {}
+    for column, (_, cells) in zip(columns, labels.items(), strict=True):
+        words = np.where(result.ensemble.table.has_vote(column), as_words(cells, frozenset()), None)
+        votes[column] = pd.Categorical.from_codes(*pd.factorize(words))
     return pd.DataFrame(votes, pd.RangeIndex(len(labels))).set_axis(labels.columns, axis=1)
 
 
@@ -126,7 +124,7 @@ def _page(
     title = f"Clusters in {', '.join(Path(source).name for source in arguments.data)}"
     command = f"# deapclust {deapclust.__version__}\ndeapclust {shlex.join(arguments.words)}"
     if arguments.command == "combine":
-        data = _votes(arguments, table.data.iloc[:, described])
+        data = _votes(table, result, described)
     elif issparse(table.data):
         data = table.data
     else:

@@ -79,7 +79,12 @@ def add_recipe(group: Any) -> None:
 
 def add_labels(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("labels").add_argument
-    add("--noise", metavar="LABEL", **REPEATABLE, help="is no vote (default: -1); repeatable")
+    add(
+        "--noise",
+        metavar="LABEL",
+        **REPEATABLE,
+        help="is no vote (default: -1, unless it may be an answer), or none; repeatable",
+    )
     add("--long", metavar="COLUMNS", help="ITEM,RATER,ANSWER of a table with a row for each answer")
     add(
         "--weight",

@@ -77,7 +77,7 @@ def _move_chains(
 def _worth(genes: Labels, k: int, ensemble: Ensemble, rules: Rules) -> Floats:
     """A row would rather stay. After that it follows the guide and its base clusters."""
     shares = weighted_shares(ensemble, genes, k, ensemble.reliability.cluster_weights)
-    worth, rows = sum_over_votes(ensemble.votes, shares), np.arange(len(genes))
+    worth, rows = sum_over_votes(ensemble.sparse_votes, shares), np.arange(len(genes))
     worth /= np.maximum(worth.sum(axis=1, keepdims=True), 1e-300)
     if rules.guide is not None:
         worth[rows, align(rules.guide, genes, k)] += 0.5

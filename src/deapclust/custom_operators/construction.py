@@ -63,7 +63,7 @@ def soft_votes(leader: Individual, objective: Objective) -> Floats:
     ensemble, weights, k = objective.ensemble, objective.cluster_weights, objective.n_clusters
     check_row_table(len(ensemble), k)
     shares = weighted_shares(ensemble, genes, k, weights / weights.max())
-    return spread_table(sum_over_votes(ensemble.votes, shares), leader, ensemble.row_of)
+    return spread_table(sum_over_votes(ensemble.sparse_votes, shares), leader, ensemble.row_of)
 
 
 def grow_from_seeds(

@@ -7,12 +7,14 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.compiling import kernel
+from deapclust._base.limits import check_full_table
 from deapclust.custom_operators.linkage import average_linkage
 from deapclust.custom_operators.repair import keep_largest, repair
 from deapclust.custom_operators.spectral import spectral_cut
 from deapclust.objectives import Objective
 from deapclust.partitions import Ensemble, Individual, align
 from deapclust.partitions.sampling import enough_rows, sample_rows
+from deapclust.partitions.sparse_votes import SparseVotes
 from deapclust.partitions.support import extend_by_votes, place_by_votes
 
 # Linkage holds a square matrix of this many rows.
@@ -58,6 +60,7 @@ def mix_members(members: Labels, n_clusters: int, rng: np.random.Generator) -> L
 
 def aligned_members(ensemble: Ensemble, n_clusters: int) -> Labels:
     """All members' labels, (rows, members), renamed after the one with nearest to k clusters."""
+    check_full_table(len(ensemble), ensemble.n_members)
     nearest = int(np.abs(ensemble.n_clusters_of_members - n_clusters).argmin())
     reference = keep_largest(ensemble.member_labels(nearest), n_clusters, ensemble)
     return np.column_stack(
@@ -104,27 +107,26 @@ def random_start(
 ) -> Labels:
     """Grow k clusters from k random rows, each likely to be unlike the earlier ones."""
     weights, uniform = ensemble.reliability.cluster_weights.copy(), rng.random(n_clusters)
-    genes = _draw_seeds(ensemble.votes, ensemble.counts, weights, uniform, float(sharpness))
+    genes = _draw_seeds(ensemble.sparse_votes, ensemble.counts, weights, uniform, float(sharpness))
     place_by_votes(ensemble, genes, n_clusters)
     return genes
 
 
 @kernel
 def _draw_seeds(
-    votes: Labels, counts: Ints, weights: Floats, uniform: Floats, sharpness: float
+    votes: SparseVotes, counts: Ints, weights: Floats, uniform: Floats, sharpness: float
 ) -> Labels:
     """A row's distance is the weight of its base clusters that hold no seed. `weights` is spent."""
-    genes, distances = np.full(len(votes), -1, np.int32), np.zeros(len(votes))
-    ends = np.empty(len(votes))
+    genes, distances = np.full(len(counts), -1, np.int32), np.zeros(len(counts))
+    ends = np.empty(len(counts))
     for cluster, draw in enumerate(uniform):
         farthest, total = 1e-300, 0.0
-        for row in range(len(votes)):
+        for row in range(len(counts)):
             distance = 0.0
-            for member in range(votes.shape[1]):
-                if votes[row, member] >= 0:
-                    distance += weights[np.uint64(votes[row, member])]
+            for place in range(votes.starts[row], votes.starts[row + 1]):
+                distance += weights[votes.clusters[place]]
             distances[row], farthest = distance, max(farthest, distance)
-        for row in range(len(votes)):
+        for row in range(len(counts)):
             base = distances[row] / farthest + 1e-3
             odds = base * base if sharpness == 2 else base**sharpness  # a power is slow
             total += (genes[row] < 0) * counts[row] * odds
@@ -133,9 +135,8 @@ def _draw_seeds(
         while ends[seed] <= draw * total and seed < len(ends) - 1:
             seed += 1
         genes[seed] = cluster
-        for vote in votes[seed]:
-            if vote >= 0:
-                weights[vote] = 0
+        for place in range(votes.starts[seed], votes.starts[seed + 1]):
+            weights[votes.clusters[place]] = 0
     return genes
 
 

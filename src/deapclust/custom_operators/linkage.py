@@ -6,6 +6,7 @@ from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.compiling import kernel
 from deapclust.partitions import Ensemble
 from deapclust.partitions.alignment import number_by_appearance
+from deapclust.partitions.sparse_votes import SparseVotes
 
 
 def average_linkage(ensemble: Ensemble, n_clusters: int, cluster_weights: Floats) -> Labels:
@@ -13,7 +14,7 @@ def average_linkage(ensemble: Ensemble, n_clusters: int, cluster_weights: Floats
 
     scipy's linkage cannot weight rows, and a collapsed row stands for many.
     """
-    similarity = _co_association(np.ascontiguousarray(ensemble.votes.T), cluster_weights)
+    similarity = _co_association(ensemble.sparse_votes, ensemble.rows_of_clusters, cluster_weights)
     absorbed, into, heights = _merge_nearest(similarity, ensemble.counts.astype(np.float64))
     # Each merge is no closer than those below it, so the closest ones form whole subtrees.
     merges = np.argsort(-heights, kind="stable")[: max(len(ensemble) - n_clusters, 0)]
@@ -24,16 +25,14 @@ def average_linkage(ensemble: Ensemble, n_clusters: int, cluster_weights: Floats
 
 
 @kernel
-def _co_association(votes_by_member: Labels, cluster_weights: Floats) -> Floats:
-    n_members, n_rows = votes_by_member.shape
+def _co_association(votes: SparseVotes, rows_of: SparseVotes, cluster_weights: Floats) -> Floats:
+    n_rows = len(votes.starts) - 1
     similarity = np.zeros((n_rows, n_rows))
     for row in range(n_rows):
-        for member in range(n_members):
-            vote = votes_by_member[member, row]
-            if vote >= 0:
-                weight, votes = cluster_weights[vote], votes_by_member[member]
-                for other in range(n_rows):
-                    similarity[row, other] += weight if votes[other] == vote else 0.0
+        for vote in votes.clusters[votes.starts[row] : votes.starts[row + 1]]:
+            weight = cluster_weights[vote]
+            for place in range(rows_of.starts[vote], rows_of.starts[vote + 1]):
+                similarity[row, rows_of.clusters[place]] += weight
     return similarity
 
 

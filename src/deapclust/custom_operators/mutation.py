@@ -8,6 +8,7 @@ from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import kernel
 from deapclust.partitions import Ensemble, Individual
 from deapclust.partitions.sequences import count_clusters, for_any_class
+from deapclust.partitions.support import row_totals
 
 # The chance that `merge_split_mutation` opens only a part of a base cluster.
 NARROWING = 0.2
@@ -138,10 +139,12 @@ def merge_split_mutation(
         labels = ensemble.member_labels(ensemble.draw_member(rng))
         opened = np.flatnonzero(labels == rng.integers(labels.max() + 1))
         if rng.random() < NARROWING:
-            votes, example = ensemble.votes[opened], rng.integers(len(opened))
+            example = opened[rng.integers(len(opened))]
             is_drawn = rng.random(ensemble.n_members) < rng.random()
-            is_alike = (votes[:, is_drawn] == votes[example, is_drawn]).all(axis=1)
-            opened = opened[is_alike]
+            # Sums of these are equal only for the same base clusters.
+            marks = np.sin(np.arange(ensemble.n_base_clusters) + 1) * is_drawn[ensemble.member_of]
+            patterns = row_totals(ensemble, marks)
+            opened = opened[patterns[opened] == patterns[example]]
         genes[opened] = freed
         individual.invalidate()
     return (individual,)

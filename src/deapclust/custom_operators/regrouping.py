@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Floats, Labels
 from deapclust._base.compiling import kernel
 from deapclust.objectives.contingency import ContingencyObjective
 from deapclust.partitions import Individual
 from deapclust.partitions.alignment import number_by_appearance
 from deapclust.partitions.sequences import for_any_class
+from deapclust.partitions.sparse_votes import SparseVotes
 
 # Up to 2k spare clusters are opened, but no more than this.
 MOST_OPENED = 16
@@ -55,7 +56,7 @@ def open_spares(
     """Split off a few more clusters in place, and let them draw rows."""
     ensemble, n_opened = objective.ensemble, int(rng.integers(min(2 * n_clusters, MOST_OPENED))) + 1
     uniform = rng.random((2, n_opened))
-    _split(genes, n_clusters, ensemble.votes, ensemble.member_of, ensemble.cluster_odds, uniform)
+    _split(genes, n_clusters, ensemble.rows_of_clusters, ensemble.cluster_odds, uniform)
     wider = objective.resized(n_clusters + n_opened)
     wider.meter = objective.meter
     wider.descend(genes, rng, PASSES)
@@ -63,19 +64,17 @@ def open_spares(
 
 @kernel
 def _split(
-    genes: Labels, first_spare: int, votes: Labels, member_of: Ints, odds: Floats, uniform: Floats
+    genes: Labels, first_spare: int, rows_of: SparseVotes, odds: Floats, uniform: Floats
 ) -> None:
     """Give each spare the rows that a random base cluster shares with one cluster."""
-    ends, rows = np.cumsum(odds), np.empty(len(genes), np.int64)
+    ends = np.cumsum(odds)
     for spare in range(uniform.shape[1]):
-        base_cluster, n_rows = 0, 0
+        base_cluster = 0
         while ends[base_cluster] <= uniform[0, spare] * ends[-1]:
             base_cluster += 1
-        for row in range(len(genes)):
-            rows[n_rows] = row
-            n_rows += votes[row, member_of[base_cluster]] == base_cluster
-        cluster = genes[rows[int(uniform[1, spare] * n_rows)]]
-        for row in rows[:n_rows]:
+        rows = rows_of.clusters[rows_of.starts[base_cluster] : rows_of.starts[base_cluster + 1]]
+        cluster = genes[rows[int(uniform[1, spare] * len(rows))]]
+        for row in rows:
             if genes[row] == cluster:
                 genes[row] = first_spare + spare
 

@@ -5,9 +5,10 @@ Nothing here calls BLAS, whose rounding depends on the number of threads.
 
 import numpy as np
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import inner_kernel, kernel
 from deapclust.partitions import Ensemble
+from deapclust.partitions.sparse_votes import SparseVotes
 
 POWER_STEPS = 30
 LLOYD_STEPS = 10
@@ -21,13 +22,13 @@ def spectral_cut(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) 
 
 
 def _embed(ensemble: Ensemble, n_dimensions: int, rng: np.random.Generator) -> Floats:
-    votes, n_base_clusters = ensemble.votes, ensemble.n_base_clusters
-    weights = np.append(ensemble.reliability.cluster_weights, 0)[votes] * ensemble.counts[:, None]
-    of_cluster = np.bincount(votes.ravel() + 1, weights.ravel(), n_base_clusters + 1)
-    degrees = weights.sum(axis=1, keepdims=True) * of_cluster[votes + 1]
+    votes, n_base_clusters = ensemble.sparse_votes, ensemble.n_base_clusters
+    rows, clusters = votes.rows, votes.clusters.astype(np.int64)
+    weights = ensemble.reliability.cluster_weights[clusters] * ensemble.counts[rows]
+    degrees = sum_by(rows, weights)[rows] * sum_by(clusters, weights)[clusters]
     edges = weights / np.sqrt(np.maximum(degrees, 1e-300))
     basis = rng.standard_normal((n_base_clusters, n_dimensions))
-    points = np.empty((len(votes), n_dimensions))
+    points = np.empty((len(ensemble), n_dimensions))
     for step in range(1, POWER_STEPS + 1):
         basis = _there_and_back(votes, edges, basis, points)
         if step % 5 == 0:
@@ -58,17 +59,15 @@ def _make_unit(vector: Floats) -> None:
 
 
 @kernel
-def _there_and_back(votes: Labels, edges: Floats, basis: Floats, points: Floats) -> Floats:
+def _there_and_back(votes: SparseVotes, edges: Floats, basis: Floats, points: Floats) -> Floats:
     """Carry `basis` along the edges to the rows, into `points`, and back to the base clusters."""
     returned = np.zeros(basis.shape)
     points[:] = 0
-    for row in range(len(votes)):
-        for member, vote in enumerate(votes[row]):
-            if vote >= 0:
-                _add(points[row], edges[row, member], basis[vote])
-        for member, vote in enumerate(votes[row]):
-            if vote >= 0:
-                _add(returned[vote], edges[row, member], points[row])
+    for row in range(len(points)):
+        for place in range(votes.starts[row], votes.starts[row + 1]):
+            _add(points[row], edges[place], basis[votes.clusters[place]])
+        for place in range(votes.starts[row], votes.starts[row + 1]):
+            _add(returned[votes.clusters[place]], edges[place], points[row])
     return returned
 
 

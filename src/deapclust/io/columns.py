@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapclust._base.errors import InputError
+from deapclust._base.errors import InputError, describe_cell
 from deapclust.io.dates import (
     as_seconds,
     is_date,
@@ -20,7 +20,6 @@ from deapclust.io.dates import (
     settle_order,
 )
 from deapclust.io.numbers import is_number, proven_decimal_marks, read_number, settle_decimal_mark
-from deapclust.io.sheets import describe_cell
 from deapclust.partitions.encoding import MISSING_MARKS, MISSING_NUMBERS, tidy_text
 from deapclust.partitions.spelling import Spellings, find_spellings, spelling_key
 
@@ -129,6 +128,13 @@ def as_words(column: pd.Series, missing: frozenset[str] = MISSING_MARKS) -> Any:
     """Each cell's text, or NaN if it is missing."""
     cells = _Cells(column, Conventions(missing=missing))
     return cells.spread(np.where(cells.is_missing, np.nan, np.array(cells.texts, object)), np.nan)
+
+
+def as_categories(column: pd.Series) -> pd.Categorical:
+    """Each cell's text, in a form that is quick to group by. Only an empty cell is missing."""
+    cells = _Cells(column, Conventions(missing=frozenset()))
+    codes, texts = pd.factorize(np.array([text or None for text in cells.texts], object))
+    return pd.Categorical.from_codes(cells.spread(codes, -1), pd.Index(texts, object))
 
 
 class _Cells:

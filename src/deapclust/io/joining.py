@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 import pandas as pd
@@ -16,6 +17,7 @@ from deapclust.io.reading import decide, finished, open_sheet
 from deapclust.io.roles import Roles, matches, patterns
 from deapclust.io.sheets import Sheet
 from deapclust.io.table import Table
+from deapclust.partitions.label_table import LabelTable, as_label_table
 
 
 def join_labels(
@@ -49,22 +51,24 @@ def join_labels(
             raise InputError(f"{source}: none of its ids, such as {key[0]!r}, is in another file")
     ids = every.unique()
 
-    names = pd.Index([name for part in parts.values() for name in part.data])
+    names = pd.Index([name for part in parts.values() for name in part.data.columns])
     stems = pd.Index([Path(source).stem for source in sources])
-    frames, classes = [], []
+    labels, classes = [], []
     for (source, part), stem in zip(
         parts.items(), stems if stems.is_unique else sources, strict=True
     ):
         clashing = {name: f"{stem}:{name}" for name in names[names.duplicated()]}
-        # Objects, so that the gaps do not turn large integers into floats.
-        frames.append(
-            part.data.astype(object).rename(columns=clashing).set_axis(keys[source]).reindex(ids)
-        )
+        if part.data.shape[1]:
+            own_labels = as_label_table(part.data).of_rows(keys[source].get_indexer(ids))
+            columns = pd.Index([clashing.get(name, name) for name in own_labels.columns])
+            labels.append(replace(own_labels, columns=columns))
         if part.truth is not None:
             classes.append(
                 pd.Series(as_words(part.truth, roles.missing_words), keys[source]).reindex(ids)
             )
-    data = pd.concat(frames, axis=1)
+    if not labels:
+        raise InputError("no file has a column left to cluster")
+    data = reduce(LabelTable.beside, labels)
     n_partial = len(ids) - int((every.value_counts() == len(sources)).sum())
     notes += [f"{source}: {note}" for source, part in parts.items() for note in part.notes]
     notes.append(
@@ -73,7 +77,7 @@ def join_labels(
     id_name = next(part.ids.name for part in parts.values() if part.ids is not None)
     table = Table(data, pd.Series(ids, name=id_name), _one_truth(classes), tuple(notes))
     table = replace(table, annotations=_joined_annotations(parts, keys, ids))
-    return finished(annotations.joined_to(table) if annotations else table, True, roles)
+    return finished(annotations.joined_to(table) if annotations else table, roles)
 
 
 def _joined_annotations(
@@ -93,10 +97,9 @@ def _joined_annotations(
 
 
 def _has(sheet: Sheet, entry: str) -> bool:
-    frame = sheet.frame
     if entry in sheet.dropped or sheet.find(entry):
         return True
-    return any(matches(frame, one) for one in patterns(frame, [entry]))
+    return any(matches(sheet.names, one) for one in patterns(sheet.names, [entry]))
 
 
 def _roles_in(sheet: Sheet, roles: Roles) -> Roles:
@@ -109,7 +112,7 @@ def _roles_in(sheet: Sheet, roles: Roles) -> Roles:
 
 
 def _present(sheet: Sheet, wanted: Sequence[str]) -> list[str]:
-    return [one for one in patterns(sheet.frame, wanted) if matches(sheet.frame, one)]
+    return [one for one in patterns(sheet.names, wanted) if matches(sheet.names, one)]
 
 
 def _keys(source: str, part: Table) -> pd.Index:

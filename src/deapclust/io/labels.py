@@ -5,9 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from deapclust._base.errors import InputError
+from deapclust._base.errors import InputError, describe_cell
 from deapclust.io.numbers import is_number
-from deapclust.io.sheets import describe_cell
 from deapclust.partitions.encoding import MISSING_NUMBERS
 
 _WITH_COMMA = re.compile(r"-?\d+,\d+")

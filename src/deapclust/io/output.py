@@ -79,7 +79,7 @@ def _holds_numbers(column: pd.Series) -> bool:
 
 def _escaped(column: pd.Series) -> pd.Series:
     # Series.map would turn whole numbers beside a gap into floats.
-    return pd.Series([as_text(cell) for cell in column], column.index, object)
+    return pd.Series([as_text(cell) for cell in column.tolist()], column.index, object)
 
 
 def to_parquet(frame: pd.DataFrame) -> bytes:

@@ -11,17 +11,23 @@ from scipy.sparse import issparse
 from deapclust._base.errors import InputError, counted, naming
 from deapclust.io.annotation_files import AnnotationFile
 from deapclust.io.annotations import type_annotations
-from deapclust.io.columns import Conventions, as_words
+from deapclust.io.columns import Conventions, as_categories
 from deapclust.io.datasets import CLASS_COLUMN, is_named_dataset, load_sheet
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.ids import find_ids, repeats
 from deapclust.io.labels import clean_labels
-from deapclust.io.long_tables import find_long_columns, widen
 from deapclust.io.roles import Roles, matches, matching, patterns
 from deapclust.io.sheets import Sheet, empty_rows, numbered_repeats
 from deapclust.io.table import Table, feature_table, type_features
 from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
+from deapclust.partitions.long_tables import (
+    checked_columns,
+    find_long_columns,
+    for_each_item,
+    read_long_table,
+)
+from deapclust.partitions.noise import AUTO
 
 
 def read_table(
@@ -46,11 +52,12 @@ def read_table(
             raise InputError("has no column left to cluster")
     table = annotations.joined_to(table) if annotations else table
     with naming(source):
-        return finished(table, holds_labels, roles)
+        return finished(table, roles)
 
 
 def as_ensemble(table: Table, roles: Roles, weights: Any = None) -> Ensemble:
-    return Ensemble(table.data, weights, list(roles.noise) or -1, missing=roles.missing_words)
+    noise = list(roles.noise) or AUTO
+    return Ensemble(table.data, weights, noise, missing=roles.missing_words, long=False)
 
 
 def open_sheet(
@@ -60,7 +67,7 @@ def open_sheet(
     expected = replace(roles, drop=[*roles.drop, *describe]).names()
     sheet = load_sheet(source, known, expected, roles.drop, roles.truth)
     if holds_labels:
-        _widen_if_long(sheet, roles, describe)
+        _turn_if_long(sheet, roles, describe)
     return sheet
 
 
@@ -83,8 +90,8 @@ def decide(
     filled = sheet.frame[~is_empty] if is_empty.any() else sheet.frame
 
     categorical = matching(filled, roles.categorical, "--categorical")
-    dropped = matching(filled, roles.drop, "--drop", sheet.dropped) | described
-    chosen = matching(filled, roles.columns, "--columns")
+    dropped = matching(sheet.names, roles.drop, "--drop", sheet.dropped) | described
+    chosen = matching(sheet.names, roles.columns, "--columns")
     # A pattern such as '*' does not say that an id is a feature; a name does.
     named = [name for name in patterns(filled, roles.columns) if name in filled]
     has_role = filled.columns.isin([truth_column, roles.id, *categorical, *dropped, *named])
@@ -99,7 +106,10 @@ def decide(
     annotations = _annotations(sheet, described - {id_column}, usual, {*categorical, truth_column})
     truth, ids = _take_truth_and_ids(sheet, truth_column, id_column)
     frame = _select(sheet.frame, chosen, dropped)
-    if holds_labels or not frame.shape[1]:
+    if sheet.answers:
+        kept = _are_selected(sheet.answers.columns, chosen, dropped)
+        table = Table(sheet.answers.of_columns(np.flatnonzero(kept)))
+    elif holds_labels or not frame.shape[1]:
         table = Table(clean_labels(frame, roles.missing_words | set(roles.noise)))
     else:
         row_ids = frame.index if ids is None else ids
@@ -119,13 +129,9 @@ def _annotations(
     return typed.set_axis(numbered_repeats(typed.columns), axis=1)
 
 
-def finished(table: Table, holds_labels: bool, roles: Roles) -> Table:
-    """With the true classes numbered, and a note on any --noise that no cell holds."""
+def finished(table: Table, roles: Roles) -> Table:
+    """With the true classes numbered."""
     notes = list(table.notes)
-    if holds_labels and roles.noise:
-        words = {word for _, column in table.data.items() for word in pd.unique(as_words(column))}
-        unused = [noise for noise in roles.noise if noise not in words and noise != "-1"]
-        notes += [f"No cell holds {noise!r}, the label given as --noise." for noise in unused]
     truth = table.truth
     if truth is not None:
         classes = encode_classes(truth, len(truth), roles.missing_words)
@@ -135,7 +141,7 @@ def finished(table: Table, holds_labels: bool, roles: Roles) -> Table:
     return replace(table, truth=truth, notes=tuple(notes))
 
 
-def _widen_if_long(sheet: Sheet, roles: Roles, describe: Sequence[str]) -> None:
+def _turn_if_long(sheet: Sheet, roles: Roles, describe: Sequence[str]) -> None:
     truth = sheet.find(roles.truth)
     described = [name for p in patterns(sheet.frame, describe) for name in matches(sheet.frame, p)]
     dropped = {name for name in patterns(sheet.frame, roles.drop) if name in sheet.frame}
@@ -147,10 +153,24 @@ def _widen_if_long(sheet: Sheet, roles: Roles, describe: Sequence[str]) -> None:
         columns = find_long_columns(sheet.frame, [truth, sheet.row_names, *dropped, *described])
     if columns:
         _skip_rows(sheet, empty_rows(sheet.frame))
-        sheet.frame = widen(sheet.frame, columns, [truth, *described])
+        _turn(sheet, checked_columns(sheet.frame, columns), [truth, *described], roles)
         sheet.row_names, sheet.dropped = columns[0], sheet.dropped | dropped
         note = "Read one row for each {!r} and {!r}, with the label in {!r}."
         sheet.notes.append(note.format(*columns))
+
+
+def _turn(sheet: Sheet, columns: Sequence[Any], of_items: Sequence[Any], roles: Roles) -> None:
+    """Set the answers apart, and leave a row for each item, with the columns in `of_items`."""
+    item, _, answer = columns
+    kept = [name for name in sheet.frame if name in (*columns, *of_items)]
+    words = {name: as_categories(sheet.take(name, "--long")) for name in kept}
+    sheet.frame = long = pd.DataFrame(words, sheet.frame.index)  # lets the cells go
+    long[answer] = clean_labels(long[[answer]], roles.missing_words | set(roles.noise))[answer]
+    sheet.answers = read_long_table(long, columns)
+    items = long[[item]].drop_duplicates().astype(object)
+    for name in long.columns.drop(list(columns)):
+        items[name] = for_each_item(long[name], long[item]).astype(object).set_axis(items.index)
+    sheet.frame = items
 
 
 def _with_features_apart(sheet: Sheet, truth_column: str | None, roles: Roles) -> Table:
@@ -192,10 +212,12 @@ def _are_samples(frame: pd.DataFrame, filled: pd.DataFrame, holds_labels: bool) 
     return has_gaps | (holds_labels & (frame.index < filled.index[-1]))
 
 
+def _are_selected(names: pd.Index, chosen: set[str], dropped: set[str]) -> Any:
+    return ~names.isin(dropped) & (names.isin(chosen) if chosen else True)
+
+
 def _select(frame: pd.DataFrame, chosen: set[str], dropped: set[str]) -> pd.DataFrame:
-    kept = ~frame.columns.isin(dropped)
-    if chosen:
-        kept &= frame.columns.isin(chosen)
+    kept = _are_selected(frame.columns, chosen, dropped)
     for name, cell in frame.iloc[0, kept].items():
         if not isinstance(cell, Hashable):
             raise InputError(f"column {name!r} holds lists or records; leave it out with --drop")

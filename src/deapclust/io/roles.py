@@ -4,8 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-import pandas as pd
-
 from deapclust._base.errors import InputError, listing
 from deapclust.partitions.encoding import MISSING_MARKS, tidy_text
 
@@ -38,25 +36,31 @@ class Roles:
 
 
 def matching(
-    frame: pd.DataFrame, wanted: Sequence[str], option: str, met: Collection[str] = ()
+    columns: Collection[str], wanted: Sequence[str], option: str, met: Collection[str] = ()
 ) -> set[str]:
     """The columns that the entries name. Those in `met` have named something already."""
     found: set[str] = set()
     for entry in wanted:
-        for pattern in patterns(frame, [entry]):
-            names = matches(frame, pattern)
+        for pattern in patterns(columns, [entry]):
+            names = matches(columns, pattern)
             if not (names or pattern in met or entry in met):
                 raise InputError(
-                    f"{option}: no column is named {pattern!r}; there are {listing(frame, 12)}"
+                    f"{option}: no column is named {pattern!r}; there are {listing(columns, 12)}"
                 )
             found.update(names)
     return found
 
 
-def patterns(frame: pd.DataFrame, wanted: Sequence[str]) -> list[str]:
+def patterns(columns: Collection[str], wanted: Sequence[str]) -> list[str]:
     """The entries split at commas, unless a column has the whole name."""
-    return [part for entry in wanted for part in ([entry] if entry in frame else entry.split(","))]
+    return [
+        part for entry in wanted for part in ([entry] if entry in columns else entry.split(","))
+    ]
 
 
-def matches(frame: pd.DataFrame, pattern: str) -> list[str]:
-    return [pattern] if pattern in frame else [name for name in frame if fnmatchcase(name, pattern)]
+def matches(columns: Collection[str], pattern: str) -> list[str]:
+    return (
+        [pattern]
+        if pattern in columns
+        else [name for name in columns if fnmatchcase(name, pattern)]
+    )

@@ -1,7 +1,7 @@
 """The Sheet: a file's named columns, before they have roles and types."""
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from deapclust._base.errors import InputError, listing
 from deapclust.io.roles import matches
+from deapclust.partitions.label_table import LabelTable
 
 ID_NAME = re.compile(
     r"|id|index|x|v1|\.\.\.1|unnamed: 0|row ?names?|name|sample|cell|barcode|subject|patient"
@@ -33,6 +34,14 @@ class Sheet:
     features: Callable[[], Any] | None = None
     # Loads the names of that many sparse features.
     feature_names: Callable[[int], list[str]] | None = None
+    # The labels of a table with a row for each answer. `frame` then has a row for each item.
+    answers: LabelTable | None = None
+
+    @property
+    def names(self) -> pd.Index:
+        """The columns' names, and the raters' after them."""
+        own = self.frame.columns
+        return own if self.answers is None else own.append(self.answers.columns)
 
     def find(self, name: str | None) -> str | None:
         """The column of that name, forgiving a slip in case."""
@@ -42,7 +51,7 @@ class Sheet:
 
     def has(self, pattern: str) -> bool:
         """Whether a name or a pattern fits a column, or did before the file was turned."""
-        return pattern in self.dropped or bool(matches(self.frame, pattern))
+        return pattern in self.dropped or bool(matches(self.names, pattern))
 
     def take(self, name: str, option: str) -> pd.Series:
         """Remove a column and return it."""
@@ -90,10 +99,6 @@ def empty_rows(frame: pd.DataFrame) -> Any:
         # In one column, there is no other way to leave a value out.
         is_empty[: np.flatnonzero(~is_empty)[-1]] = False
     return is_empty
-
-
-def describe_cell(name: Hashable, row: Hashable) -> str:
-    return f"row {row}, column {name!r}"
 
 
 def numbered_repeats(names: pd.Index) -> list[str]:

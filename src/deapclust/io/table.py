@@ -13,7 +13,6 @@ from deapclust._base.errors import InputError, listing
 from deapclust.io.columns import ColumnType, Conventions, type_column
 from deapclust.io.dates import from_seconds
 from deapclust.io.ids import find_ids, repeats
-from deapclust.io.long_tables import find_long_columns
 from deapclust.io.matrices import as_matrix
 from deapclust.partitions.encoding import MISSING_MARKS, as_table, missing_notes
 from deapclust.partitions.row_order import in_order_of, index_of
@@ -29,7 +28,7 @@ class Table:
 
     Attributes
     ----------
-    data : DataFrame or sparse array
+    data : DataFrame, sparse array or LabelTable
         Labels as they were given, or features. A feature is a float column (numbers, or dates
         in seconds) or a categorical one (words, in order of appearance).
     ids, truth : Series or None
@@ -124,15 +123,6 @@ def feature_table(data: Any, truth: Any = None) -> Table:
     row_names = frame[id_columns[0]] if id_columns else frame.index
     table = type_features(frame, id_columns, Conventions(), row_names)
     return replace(table, truth=in_order_of(index_of(data), truth, "truth"), has_names=has_names)
-
-
-def refuse_long_table(labels: Any) -> None:
-    """A Python result has one label for each input row, so the caller must turn such a table."""
-    if isinstance(labels, pd.DataFrame) and (columns := find_long_columns(labels)):
-        raise InputError(
-            "the table has a row for each item and rater; pass "
-            ".pivot(index={!r}, columns={!r}, values={!r})".format(*columns)
-        )
 
 
 def type_features(

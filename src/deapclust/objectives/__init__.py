@@ -143,6 +143,10 @@ def is_supervised(objective: ObjectiveChoice) -> bool:
     return any(getattr(kind, "supervised", False) for kind in kinds_of(objective))
 
 
+def ignores_junk(objective: ObjectiveChoice) -> bool:
+    return all(getattr(kind, "ignores_junk", False) for kind in kinds_of(objective))
+
+
 def can_merge_exactly(objective: ObjectiveChoice) -> bool:
     """Whether it gives the change from merging two clusters, as `regroup_mutation` needs."""
     kind, *others = kinds_of(objective)

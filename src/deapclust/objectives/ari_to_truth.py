@@ -5,6 +5,7 @@ import numpy as np
 from deapclust._base.errors import InputError
 from deapclust.objectives.ari import AdjustedRand
 from deapclust.partitions.encoding import encode_classes
+from deapclust.partitions.sparse_votes import SparseVotes
 
 
 class AdjustedRandToTruth(AdjustedRand):
@@ -20,7 +21,7 @@ class AdjustedRandToTruth(AdjustedRand):
             raise InputError("'ari_to_truth' needs at least two rows with both a class and a vote")
         sizes = np.bincount(classes + 1)[1:]
         self._model = self._describe(
-            classes.reshape(-1, 1),
+            SparseVotes.of_labels(classes),
             np.array([0, len(sizes)]),
             sizes,
             np.ones(1),

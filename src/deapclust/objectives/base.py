@@ -311,7 +311,7 @@ class Objective(Metered, ABC):
             High is good, whichever way the score runs.
         """
         shares = weighted_shares(self.ensemble, genes, self.n_clusters, self.cluster_weights)
-        support = sum_over_votes(self.ensemble.votes, shares)
+        support = sum_over_votes(self.ensemble.sparse_votes, shares)
         support /= np.maximum(support.sum(axis=1, keepdims=True), 1e-300)
         return support + rng.exponential(0.15, support.shape)
 

@@ -17,7 +17,8 @@ from deapclust._base.limits import check_row_table
 from deapclust.objectives import contingency_kernels as kernels
 from deapclust.objectives.base import Objective
 from deapclust.partitions.ensemble import Ensemble
-from deapclust.partitions.voting import owners, tally
+from deapclust.partitions.sparse_votes import SparseVotes, owners
+from deapclust.partitions.voting import tally
 
 _BLOCK = 16_384
 
@@ -130,7 +131,7 @@ class ContingencyObjective(Objective):
     def prepare(self) -> None:
         ensemble = self.ensemble
         self._model = self._describe(
-            ensemble.votes,
+            ensemble.sparse_votes,
             ensemble.offsets,
             ensemble.cluster_sizes,
             ensemble.member_weights,
@@ -160,7 +161,7 @@ class ContingencyObjective(Objective):
     def _state(self, genes: Labels, n_clusters: int | None = None) -> State:
         """What every kernel takes first."""
         model = self._model
-        if len(genes) != len(model.votes):
+        if len(genes) != len(model.counts):
             raise ValueError("the number of genes is not the ensemble's number of rows")
         shape = len(model.cluster_weights), n_clusters or self.n_clusters
         return model, self._term.address, genes, tally(model.votes, model.counts, genes, shape)
@@ -181,10 +182,10 @@ class ContingencyObjective(Objective):
         self._model = self._model._replace(member_weights=member_weights / member_weights.sum())
 
     def _describe(
-        self, votes: Labels, offsets: Ints, sizes: Ints, of_member: Floats, of_cluster: Floats
+        self, votes: SparseVotes, offsets: Ints, sizes: Ints, of_member: Floats, of_cluster: Floats
     ) -> kernels.Model:
-        """Gather what the kernels need to compare a consensus with the columns of `votes`."""
-        counts, n_members = self.ensemble.counts, votes.shape[1]
+        """Gather what the kernels need to compare a consensus with the members of `votes`."""
+        counts, n_members = self.ensemble.counts, len(offsets) - 1
         f = np.arange(counts.sum() + counts.max() + 1, dtype=np.float64)
         for first in range(0, len(f), _BLOCK):  # on a long table, temporaries cost more than f does
             f[first : first + _BLOCK] = self._f(f[first : first + _BLOCK])
@@ -194,6 +195,7 @@ class ContingencyObjective(Objective):
         base = sum_by(member_of, of_cluster * f[sizes], n_members)
         return kernels.Model(
             votes,
+            member_of.astype(np.uint32),
             counts,
             offsets,
             f,
@@ -202,7 +204,7 @@ class ContingencyObjective(Objective):
             base,
             rows,
             int(counts.sum()),
-            settings=np.empty((n_members, 0)),
+            settings=np.empty(0),
             support=np.empty(0, np.int32),
             penalty=0.0,
         )

@@ -6,9 +6,11 @@ import numpy as np
 from llvmlite import ir
 from numba import float64
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.compiling import inner_kernel, kernel
+from deapclust.partitions.sparse_votes import SparseVotes
 
 # Scores are near 1 and rounded near 1e-15; one row in a billion still moves them by more.
 MIN_GAIN = 1e-12
@@ -29,7 +31,8 @@ FULL_SUPPORT = 1 << 30
 class Model(NamedTuple):
     """What does not change during a search."""
 
-    votes: Labels
+    votes: SparseVotes
+    member_of: NDArray[np.uint32]
     counts: Ints
     offsets: Ints
     f: Floats  # f[count], for any cell with any one row added
@@ -38,7 +41,7 @@ class Model(NamedTuple):
     base: Floats
     rows: Ints
     n_rows: int
-    settings: Floats  # (members, 0 or 2): further arguments of the term
+    settings: Floats  # none, or three further arguments of the term
     support: Labels  # what each row adds to its cluster's support; unread if `penalty` is 0
     penalty: float
 
@@ -77,13 +80,25 @@ def _call(_: Any, address: Any, arguments: Any) -> Any:
 
 
 @inner_kernel
+def _places(model: Model, row: int) -> range:
+    return range(model.votes.starts[row], model.votes.starts[row + 1])
+
+
+@inner_kernel
+def _vote_at(model: Model, place: int) -> tuple[int, int]:
+    """A vote's base cluster and member."""
+    vote = model.votes.clusters[place]
+    return vote, model.member_of[vote]
+
+
+@inner_kernel
 def _term(model: Model, address: int, member: int, joint: float, consensus: float) -> float:
     weight, rows = model.member_weights[member], model.rows[member]
     if weight == 0:
         return 0.0
     arguments = (joint, consensus, model.base[member], model.f[rows], float(rows))
-    if model.settings.shape[1]:
-        settings = (model.settings[member, 0], model.settings[member, 1])
+    if len(model.settings):
+        settings = (model.settings[0], model.settings[1], model.settings[2])
         return weight * _call(address, arguments + settings)  # type: ignore[no-any-return]
     return weight * _call(address, arguments)  # type: ignore[no-any-return]
 
@@ -113,7 +128,7 @@ def _growth(f: Floats, size: int, added: int) -> float:
 @kernel
 def _tabulate(model: Model, address: int, genes: Labels, cells: Ints) -> Table:
     """`cells` are the counts under `genes`. They are made outside, where threads can share that."""
-    n_members, n_clusters = model.votes.shape[1], cells.shape[1]
+    n_members, n_clusters = len(model.rows), cells.shape[1]
     table = Table(
         cells,
         np.zeros((n_members, n_clusters), np.int64),
@@ -153,10 +168,8 @@ def _shift(
     if commit and model.penalty:
         table.support[source] -= model.support[row]
         table.support[target] += model.support[row]
-    for member in range(model.votes.shape[1]):
-        vote = model.votes[row, member]
-        if vote < 0:
-            continue
+    for place in _places(model, row):
+        vote, member = _vote_at(model, place)
         joint = table.joint[member] + model.cluster_weights[vote] * (
             _growth(f, cells[vote, source], -count) + _growth(f, cells[vote, target], count)
         )
@@ -230,14 +243,12 @@ def _estimate(model: Model, address: int, table: Table, sign: float) -> Estimate
 
 @inner_kernel
 def _note_arrival(model: Model, guess: Estimate, row: int, cluster: int) -> None:
-    for member in range(model.votes.shape[1]):
-        vote, place = model.votes[row, member], 0
-        if vote < 0:
-            continue
-        while place < guess.n_touched[vote] and guess.touched[vote, place] != cluster:
-            place += 1
-        guess.touched[vote, place] = cluster
-        guess.n_touched[vote] = max(guess.n_touched[vote], place + 1)
+    for place in _places(model, row):
+        vote, at = model.votes.clusters[place], 0
+        while at < guess.n_touched[vote] and guess.touched[vote, at] != cluster:
+            at += 1
+        guess.touched[vote, at] = cluster
+        guess.n_touched[vote] = max(guess.n_touched[vote], at + 1)
 
 
 @inner_kernel
@@ -264,12 +275,11 @@ def _bound(
     joining any other cluster could add. That settles most rows without a loop over clusters.
     """
     leaving, joining = _penalty_fall(model, table, source, row, -1), 0.0
-    for member in range(model.votes.shape[1]):
-        vote = model.votes[row, member]
-        if vote >= 0:
-            parts = _vote_bound(model, table, guess, member, vote, source, model.counts[row])
-            leaving += parts[0]
-            joining += parts[1]
+    for place in _places(model, row):
+        vote, member = _vote_at(model, place)
+        parts = _vote_bound(model, table, guess, member, vote, source, model.counts[row])
+        leaving += parts[0]
+        joining += parts[1]
     return leaving, joining
 
 
@@ -282,18 +292,16 @@ def _screen(
     shared_slope, shared, to_empty, anywhere = 0.0, 0, _growth(f, 0, count), leaving
     for cluster in range(len(gains)):
         gains[cluster] = _penalty_fall(model, table, cluster, row, 1)
-    for member in range(model.votes.shape[1]):
-        if model.votes[row, member] < 0:
-            continue
-        vote = np.uint64(model.votes[row, member])
+    for place in _places(model, row):
+        vote, member = _vote_at(model, place)
         slope = slopes[0, member] * model.cluster_weights[vote]
         anywhere += slope * to_empty
-        for place in range(guess.n_touched[vote]):
-            touched = np.uint64(guess.touched[vote, place])
+        for at in range(guess.n_touched[vote]):
+            touched = np.uint64(guess.touched[vote, at])
             gains[touched] += slope * (_growth(f, table.cells[vote, touched], count) - to_empty)
         if model.rows[member] == model.n_rows:  # members that label every row share their margins
             shared_slope += slopes[1, member]
-            shared = member
+            shared = int(np.int64(member))
         else:
             _add_margin(f, table, member, slopes[1, member], count, gains)
     for cluster in range(len(gains)):
@@ -355,11 +363,10 @@ def _unsettled(model: Model, table: Table, guess: Estimate, genes: Labels, rows:
                     parts[vote, cluster] = leaving + joining + DOUBT * abs(leaving)
     unsettled, n_unsettled = np.empty(len(rows), np.int64), 0
     for row in rows:
-        bound, place = 0.0, np.uint64(row)
-        for member in range(model.votes.shape[1]):
-            if model.votes[place, member] >= 0:
-                bound += parts[np.uint64(model.votes[place, member]), np.uint64(genes[place])]
-        if bound > 0 or model.counts[place] > 1:
+        bound, gene = 0.0, np.uint64(genes[row])
+        for place in _places(model, row):
+            bound += parts[model.votes.clusters[place], gene]
+        if bound > 0 or model.counts[row] > 1:
             unsettled[n_unsettled] = row
             n_unsettled += 1
     return unsettled[:n_unsettled]

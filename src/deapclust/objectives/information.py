@@ -9,15 +9,20 @@ from deapclust._base.arrays import Floats, Ints, sum_by
 from deapclust.objectives.contingency import ContingencyObjective
 from deapclust.objectives.contingency_kernels import FULL_SUPPORT
 from deapclust.partitions import Ensemble
-from deapclust.partitions.voting import owners, ratio_over_votes
+from deapclust.partitions.sparse_votes import SparseVotes, owners
+from deapclust.partitions.voting import ratio_over_votes
 
-# The order and the balance for an ensemble that agrees well, and for one that hardly does.
-# The second pair is the adjusted Rand index, which noise affects least.
-STRONG_ORDER, WEAK_ORDER = 0.25, 1.0
-STRONG_BALANCE, WEAK_BALANCE = 0.96, 0.5
+# The settings for three kinds of ensemble: independent slips around equal groups, the same around
+# unequal groups, and shared slips. The first is the adjusted Rand index, which noise sways least.
+ORDERS = 1.0, 0.25, 0.25
+BALANCES = 0.5, 0.65, 0.955
+# Where slips are shared, a member's information counts up to this many times the consensus's.
+# Unbounded, it would make halving a dominant group pay, however clean the other borders are.
+MOST_FINER = 3.5
 # An unsupported cluster costs this many times the share of the rows that would support it.
-# That is more than moving those rows can cost. The adjusted Rand index needs no penalty.
-PENALTY = 30.0
+# That is more than moving those rows can cost. But slips from a large group swell the base clusters
+# of a rare one, which would then never have the support.
+PENALTIES = 30.0, 0.0, 30.0
 # The likeliest shared names are one more member, and so is the partition that constraints point
 # to. Each weighs this many times as much as all the rest.
 NAMES_WEIGHT, GUIDE_WEIGHT = 1.0, 3.0
@@ -41,16 +46,16 @@ class Information(ContingencyObjective):
         whole: float,
         rows: float,
         balance: float,
-        leniency: float,
+        own_share: float,
+        most_finer: float,
     ) -> float:
         # Parting one row from the rest lowers a sum of f by 1 at least; less is rounding.
         if whole - consensus < 0.5 or whole - base < 0.5:
             return 0.0
-        shared = joint * whole - base * consensus
         in_consensus = base * (whole - consensus)
-        in_member = consensus * (whole - base)
-        in_consensus -= leniency * max(in_consensus - in_member, 0.0)
-        scale = balance * in_consensus + (1 - balance) * in_member
+        in_member = min(consensus * (whole - base), most_finer * in_consensus)
+        shared = joint * whole - base * consensus - own_share * in_consensus
+        scale = (balance * in_consensus + (1 - balance) * in_member) * (1 - own_share)
         return shared / scale if scale > 1e-9 else 0.0
 
     @property
@@ -58,7 +63,7 @@ class Information(ContingencyObjective):
         return self.ensemble.reliability.cluster_weights
 
     def _f(self, counts: Floats) -> Floats:
-        order = self._by_strength(WEAK_ORDER, STRONG_ORDER)
+        order = self._blend(*ORDERS)
         values: Floats = counts - order
         np.maximum(values, 0, out=values)  # in place, as there may be ten million
         values **= order
@@ -67,7 +72,7 @@ class Information(ContingencyObjective):
 
     def prepare(self) -> None:
         ensemble = self.ensemble
-        votes, offsets, sizes = ensemble.votes, ensemble.offsets, ensemble.cluster_sizes
+        votes, offsets, sizes = ensemble.sparse_votes, ensemble.offsets, ensemble.cluster_sizes
         weights = self.cluster_weights
         guide = ensemble.rules.guide if ensemble.rules else None
         for labels, factor in ((ensemble.likeliest_names, NAMES_WEIGHT), (guide, GUIDE_WEIGHT)):
@@ -76,7 +81,7 @@ class Information(ContingencyObjective):
             added = np.unique(labels, return_inverse=True)[1].astype(np.int32)
             added_sizes = sum_by(added, ensemble.counts).astype(np.int64)
             weight = factor * (weights * sizes).sum() / added_sizes.sum()
-            votes = np.column_stack([votes, added + np.int32(offsets[-1])])
+            votes = votes.beside(SparseVotes.of_labels(added), int(offsets[-1]))
             offsets = np.append(offsets, offsets[-1] + len(added_sizes))
             sizes = np.append(sizes, added_sizes)
             weights = np.append(weights, np.full(len(added_sizes), weight))
@@ -87,9 +92,9 @@ class Information(ContingencyObjective):
         np.minimum(support, 1, out=support)
         support *= FULL_SUPPORT
         self._model = model._replace(
-            settings=self._settings(model.rows / model.n_rows, np.diff(offsets)),
+            settings=self._settings(),
             support=np.ceil(support, out=support).astype(np.int32),
-            penalty=self._by_strength(0, PENALTY) * share_needed,
+            penalty=self._blend(*PENALTIES) * share_needed,
         )
 
     def unpenalised(self) -> Self:
@@ -97,18 +102,25 @@ class Information(ContingencyObjective):
         twin._model = self._model._replace(penalty=0.0)
         return twin
 
-    def _settings(self, share_observed: Floats, n_base_clusters: Ints) -> Floats:
-        """Each member's `balance` and `leniency`."""
-        # A member that labels few rows would reward a consensus with one cluster on those rows.
-        balance = self._by_strength(WEAK_BALANCE, STRONG_BALANCE) * np.minimum(
-            2 * share_observed, 1
-        )
-        # One with under k clusters cannot tell all k apart, so it does not penalise finer ones.
-        leniency = self._by_strength(0, 1) * (n_base_clusters < self.n_clusters)
-        return np.column_stack([balance, leniency])
+    def _settings(self) -> Floats:
+        """The term's `balance`, `own_share` and `most_finer`."""
+        ensemble, reliability = self.ensemble, self.ensemble.reliability
+        has_weight = reliability.gate > 0
+        # If most members have too few clusters, only their overlaps can make up k. Under the
+        # shared balance, a coarser partition and some crumbs would score more.
+        is_coarse = np.quantile(ensemble.n_clusters_of_members[has_weight], 0.75) < self.n_clusters
+        balance = BALANCES[0] if is_coarse else self._blend(*BALANCES)
+        # A cluster cut out along one member's slips agrees with that member alone. With one
+        # vote's share of the information taken off, splitting a large group so gains nothing.
+        n_votes = ensemble.cluster_sizes[has_weight[ensemble.member_of]].sum()
+        own_share = self._blend(0, 1 / (n_votes / ensemble.counts.sum() + 1), 0)
+        return np.array([balance, own_share, MOST_FINER / max(reliability.dependence, 1e-12)])
 
-    def _by_strength(self, weak: float, strong: float) -> float:
-        return weak + (strong - weak) * self.ensemble.reliability.strength
+    def _blend(self, equal: float, unequal: float, shared: float) -> float:
+        """A setting for this ensemble, between those for the three kinds."""
+        reliability = self.ensemble.reliability
+        independent = equal + (unequal - equal) * reliability.inequality
+        return independent + (shared - independent) * reliability.dependence
 
 
 def _split_weights(weights: Floats, offsets: Ints, sizes: Ints) -> tuple[Floats, Floats]:
@@ -128,7 +140,7 @@ def _rows_needed(ensemble: Ensemble, n_clusters: int) -> Floats:
     share_observed = sum_by(member_of, sizes)[member_of] / n_rows
     whole_sizes = 1 + (sizes - 1) / share_observed  # had the member labelled every row
     gate = ensemble.reliability.gate[member_of] + 1e-9
-    usual_size = ratio_over_votes(ensemble.votes, gate, gate / whole_sizes)
+    usual_size = ratio_over_votes(ensemble.sparse_votes, gate, gate / whole_sizes)
     if (named := ensemble.likeliest_names) is not None:
         usual_size = np.minimum(usual_size, sum_by(named, ensemble.counts)[named])
     even_size = n_rows / n_clusters

@@ -111,14 +111,6 @@ def read_labels(names: list[Any], missing: Collection[str] = MISSING_MARKS) -> l
     return names
 
 
-def without_noise(labels: list[Any], noise: Any) -> list[Any]:
-    """None for each label that is noise. `noise` is one label, or a list of them."""
-    noises = set(map(_meaning, noise if isinstance(noise, list | tuple | Set) else [noise]))
-    if set(labels) - {None} == {-1, 1}:
-        noises.discard(-1)
-    return [None if _meaning(label) in noises else label for label in labels]
-
-
 def encode_classes(classes: Any, n_rows: int, missing: Collection[str] = MISSING_MARKS) -> Labels:
     """Number the true classes. Every value but a missing one is a class, -1 included."""
     table = as_table(classes, "truth")
@@ -129,7 +121,7 @@ def encode_classes(classes: Any, n_rows: int, missing: Collection[str] = MISSING
     codes, names = factorise(table.iloc[:, 0])
     labels = read_labels(names, missing)
     usual = find_spellings(count_words(codes, labels)).usual
-    meanings = [_meaning(usual.get(label, label)) for label in labels]
+    meanings = [meaning_of(usual.get(label, label)) for label in labels]
     numbered: Labels = number_labels([*meanings, None])[codes]  # -1 picks the None
     return numbered
 
@@ -192,7 +184,7 @@ def _as_number(name: object) -> int | Decimal | None:
     return int(number) if number.is_finite() and number == number.to_integral() else number
 
 
-def _meaning(name: Hashable) -> Hashable:
+def meaning_of(name: Hashable) -> Hashable:
     number = _as_number(name)
     return name if number is None else number
 

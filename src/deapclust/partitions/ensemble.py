@@ -1,33 +1,41 @@
 """The ensemble: many base partitions of the same rows."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust._base.errors import InputError, counted
+from deapclust._base.limits import check_full_table
 from deapclust.partitions.code_table import encode_table
 from deapclust.partitions.collapsing import collapse
-from deapclust.partitions.encoding import LABEL_TABLE, MISSING_MARKS, NO_VOTE, as_table
+from deapclust.partitions.encoding import LABEL_TABLE, MISSING_MARKS, as_table
 from deapclust.partitions.individual import spread
-from deapclust.partitions.latent_classes import fit_latent_classes
+from deapclust.partitions.label_table import LabelTable
+from deapclust.partitions.long_tables import find_long_columns, read_long_table
 from deapclust.partitions.members import (
     BY_CHANCE,
     LeftOut,
     checked_weights,
     describe_left_out,
+    find_defects,
     find_measurements,
-    leave_out,
 )
+from deapclust.partitions.noise import AUTO
 from deapclust.partitions.reliability import Reliability, estimate_reliability
 from deapclust.partitions.row_order import index_of
 from deapclust.partitions.rules import Rules
 from deapclust.partitions.shared_names import SharedNames, find_shared_names
-from deapclust.partitions.voting import owners, take_members, tally
+from deapclust.partitions.sparse_votes import SparseVotes, owners, take_members
+from deapclust.partitions.voting import count_votes, tally
+
+# What is worked out from the votes on first use.
+_DERIVED = "votes", "rows_of_clusters", "likeliest_names", "member_of", "_without_junk"
 
 
 class Ensemble:
@@ -40,25 +48,34 @@ class Ensemble:
     ----------
     labels : array, DataFrame or nested lists
         Labels may be words or whole numbers. An empty cell, NaN, None or "NA" casts no vote.
+        A DataFrame may instead have a row for each item and rater.
     member_weights : sequence, dict or Series, optional
         A weight of 0 or more for each column. A dict or Series is keyed by column name, and an
         absent column weighs 1.
-    noise : label, list of labels or None, default=-1
-        What also casts no vote. -1 is an ordinary label in a column that holds exactly -1 and 1.
+    noise : label, list of labels, None or "auto", default="auto"
+        What also casts no vote. By default -1, but not in a column that holds exactly -1 and 1.
+        Where -1 may be a point on a scale, the default raises an error.
     keep_trivial : bool, default=False
         Whether to keep columns with one cluster, or with a different label for every row.
     use_names : bool, default=True
         Whether to make use of it if the columns plainly mean the same by the same label.
     missing : collection of str, optional
         The words that mean "missing", in place of "NA", "NaN", "?" and their like.
+    long : (item, rater, answer) or False, optional
+        The columns of a table with a row for each answer, or False if it is no such table. By
+        default they are recognised. The rows are then the items, in order of appearance.
 
     Attributes
     ----------
     votes : ndarray of shape (n_rows, n_members)
         The base cluster of each distinct row in each member, or -1. Base clusters are numbered
         through all members: m owns ``offsets[m]`` to ``offsets[m + 1] - 1``.
+    sparse_votes : SparseVotes
+        The same without the empty cells, as it is stored. `votes` is made on first use.
     counts : ndarray of shape (n_rows,)
         How many input rows each row stands for.
+    cluster_sizes : ndarray
+        How many input rows each base cluster holds.
     row_of : ndarray of shape (n_samples,)
         For each input row, its row in `votes`, or -1 if it has no vote.
     names : tuple
@@ -90,48 +107,73 @@ class Ensemble:
         self,
         labels: Any,
         member_weights: Any = None,
-        noise: Any = -1,
+        noise: Any = AUTO,
         *,
         keep_trivial: bool = False,
         use_names: bool = True,
         missing: Collection[str] = MISSING_MARKS,
+        long: Sequence[Hashable] | Literal[False] | None = None,
     ) -> None:
-        table = as_table(labels, LABEL_TABLE)
-        self.names: tuple[Hashable, ...] = tuple(table.columns)
-        self.index = index_of(labels)
-        weights = checked_weights(member_weights, self.names)
-        encoded = encode_table(table, noise, missing)
-        codes, own_labels, n_votes = encoded.codes, encoded.labels, encoded.n_votes
-        self._reading_notes = encoded.notes
-        n_clusters = np.array([len(own) for own in own_labels])
-        is_measurement = find_measurements(self.names, own_labels, len(table), member_weights)
-        usable = (weights > 0) & ~is_measurement
-        shared = find_shared_names(codes, own_labels, n_votes, usable) if use_names else None
-        self.left_out = leave_out(
-            codes, weights, n_clusters, n_votes, shared, is_measurement, keep_trivial
-        )
-        takes_part = np.ones(len(self.names), np.bool_)
-        takes_part[[left.column for left in self.left_out]] = False
-        self.columns: Ints = np.flatnonzero(takes_part)
+        given = labels if isinstance(labels, LabelTable) else as_table(labels, LABEL_TABLE)
+        if long is None and isinstance(labels, pd.DataFrame):
+            long = find_long_columns(given)
+        self.long_columns = tuple(long or ())
+        if long:
+            given = labels = read_long_table(given, long)
+        self.names: tuple[Hashable, ...] = tuple(given.columns)
+        self.index = labels.index if isinstance(labels, LabelTable) else index_of(labels)
+        self._weights = checked_weights(member_weights, self.names)
+        self.table, own_labels = encode_table(given, noise, missing)
+        n_rows, n_votes = given.shape[0], self.table.n_votes
+        n_clusters = np.diff(self.table.offsets)
+        is_measurement = find_measurements(self.names, own_labels, n_rows, member_weights)
+
+        def defects(is_spared: Mask) -> list[LeftOut]:
+            spared = is_spared | keep_trivial
+            return find_defects(self._weights, n_clusters, n_votes, is_measurement, spared)
+
+        self._labels = dict(enumerate(own_labels)) if use_names else {}
+        # A rater who labelled three rows alike has still voted, if the labels are shared.
+        is_partial = (n_votes < n_rows) & use_names
+        self._leave_out(defects(is_partial))
+        is_named = np.zeros(len(self.names), np.bool_)
+        if self.shared_names:
+            is_named[self.columns[self.member_of[self.shared_names.of_cluster >= 0]]] = True
+        if (left_out := defects(is_partial & is_named)) != self.left_out:
+            self._leave_out(left_out)
+
+    def _leave_out(self, left_out: list[LeftOut]) -> None:
+        """Become the ensemble that the table would give without these columns."""
+        table, self.left_out = self.table, left_out
+        self.columns: Ints = np.delete(np.arange(len(self.names)), [one.column for one in left_out])
         if not len(self.columns):
-            reasons = describe_left_out(self.left_out, self.names)
+            reasons = describe_left_out(left_out, self.names)
             raise InputError(
                 f"no usable base partition ({'; '.join(reasons)}). "
                 "Each column must be a clustering, with one row a sample"
             )
-        if self.left_out:
-            codes = codes.take(self.columns, axis=1)
-        self.member_weights: Floats = weights[self.columns] / weights[self.columns].max()
-        self.offsets: Ints = np.cumsum([0, *n_clusters[self.columns]])
-        self.votes, self.counts, self.row_of = collapse(codes, self.offsets)
-        self.n_distinct_rows = len(self.votes)
-        self.shared_names: SharedNames | None = shared and shared.restricted_to(
-            np.repeat(takes_part, n_clusters)
-        )
+        for derived in (*_DERIVED, "reliability"):
+            vars(self).pop(derived, None)
+        weights = self._weights[self.columns]
+        self.member_weights: Floats = weights / weights.max()
+        self.cluster_sizes: Ints = table.cluster_sizes[np.isin(owners(table.offsets), self.columns)]
+        self.sparse_votes, self.offsets = take_members(table.votes, table.offsets, self.columns)
+        self.counts, self.row_of = table.counts, table.row_of
+        if left_out:
+            self.sparse_votes, _, row_of = collapse(self.sparse_votes)
+            self.row_of = spread(row_of, table.row_of)
+            self.counts = np.bincount(self.row_of + 1)[1:]
+        self.n_distinct_rows = len(self.counts)
+        self.shared_names: SharedNames | None = None
+        if self._labels:
+            self._labels = {column: self._labels[column] for column in self.columns.tolist()}
+            self.shared_names = find_shared_names(
+                self.sparse_votes, self.counts, self.cluster_sizes, list(self._labels.values())
+            )
 
     def __len__(self) -> int:
         """The number of rows in `votes`, which is an individual's number of genes."""
-        return len(self.votes)
+        return len(self.counts)
 
     def __repr__(self) -> str:
         return (
@@ -163,31 +205,32 @@ class Ensemble:
         return self.offsets[1:] - self.offsets[:-1]
 
     @cached_property
-    def cluster_sizes(self) -> Ints:
-        """The number of input rows in each base cluster."""
-        return self.tally(np.zeros(len(self), np.int32), 1).ravel()
+    def votes(self) -> Labels:
+        check_full_table(len(self), self.n_members)
+        return self.sparse_votes.to_table(self.member_of, self.n_members)
+
+    @cached_property
+    def rows_of_clusters(self) -> SparseVotes:
+        """For each base cluster, its rows."""
+        return self.sparse_votes.by_cluster(self.n_base_clusters)
 
     @cached_property
     def reliability(self) -> Reliability:
         """How far the ensemble trusts each member and each base cluster."""
-        reliability = estimate_reliability(
-            self.votes, self.counts, self.offsets, self.cluster_sizes, self.member_weights
+        return estimate_reliability(
+            self.sparse_votes,
+            self.counts,
+            self.offsets,
+            self.cluster_sizes,
+            self.member_weights,
+            self.shared_names,
         )
-        # Shared names are themselves agreement beyond chance.
-        return replace(reliability, only_chance=False) if self.shared_names else reliability
 
     @cached_property
     def likeliest_names(self) -> Labels | None:
         """Each row's likeliest shared name, by Dawid and Skene's model; None without any."""
-        if self.shared_names is None:
-            return None
-        name_of, gate = self.shared_names.of_cluster, self.reliability.gate
-        is_named = name_of[:, None] == np.arange(len(self.shared_names.names))
-        plurality = is_named * gate[self.member_of, None]
-        weights = gate / gate[gate > 0].mean()
-        return fit_latent_classes(
-            self.votes, self.counts, self.member_of, weights, plurality, name_of
-        ).labels
+        model = self.reliability.name_model if self.shared_names else None
+        return model.likeliest(self.sparse_votes) if model else None
 
     @property
     def density(self) -> float:
@@ -198,12 +241,12 @@ class Ensemble:
     def notes(self) -> list[str]:
         """What a user should know about how the table was read."""
         notes = [f"Left out {phrase}." for phrase in describe_left_out(self.left_out, self.names)]
-        return [*notes, *self._reading_notes]
+        return [*notes, *self.table.notes]
 
     def tally(self, genes: Labels, n_clusters: int) -> Ints:
         """Count the input rows in each (base cluster, cluster of `genes`); -1 counts nowhere."""
         self.check_genes(genes)
-        return tally(self.votes, self.counts, genes, (self.n_base_clusters, n_clusters))
+        return tally(self.sparse_votes, self.counts, genes, (self.n_base_clusters, n_clusters))
 
     def check_genes(self, genes: Labels) -> None:
         if len(genes) != len(self):
@@ -224,8 +267,7 @@ class Ensemble:
 
     def member_labels(self, member: int) -> Labels:
         """One member's labels, from 0, for each row of `votes`."""
-        labels: Labels = np.maximum(self.votes[:, member] - int(self.offsets[member]), NO_VOTE)
-        return labels
+        return self.sparse_votes.labels_between(self.offsets[member], self.offsets[member + 1])
 
     @property
     def cluster_odds(self) -> Floats:
@@ -250,14 +292,12 @@ class Ensemble:
 
     def subset(self, rows: Ints, counts: Ints) -> "Ensemble":
         """Some rows under new counts. They inherit the whole ensemble's reliability."""
-        votes = self.votes[rows]
-        present = np.zeros(self.n_base_clusters + 1, np.bool_)
-        present[votes + 1] = True
-        present = present[1:]
-        kept_before = np.concatenate([[0], np.cumsum(present)])
-        part = self._restricted_to(present)
-        del part.cluster_sizes
-        part.votes = np.where(votes < 0, NO_VOTE, kept_before[votes]).astype(np.int32)
+        votes = self.sparse_votes.of_rows(rows)
+        sizes = count_votes(votes, self.n_base_clusters, counts)
+        kept_before = np.concatenate([[0], np.cumsum(sizes > 0)])
+        part = self._restricted_to(sizes > 0)
+        part.cluster_sizes = sizes[sizes > 0]
+        part.sparse_votes = votes.renumbered(kept_before, in_place=True)
         part.offsets = kept_before[self.offsets]
         part.counts = counts
         part.row_of = np.arange(len(rows), dtype=np.int32)
@@ -266,31 +306,22 @@ class Ensemble:
         return part
 
     def without_junk(self) -> "Ensemble":
-        """The ensemble that the table would give without the members that have no weight.
+        """The ensemble that the table would give without the members that have no weight."""
+        return self._without_junk or self
 
-        Their labels would otherwise keep alike rows from collapsing. They stay if some row
-        has no other vote.
-        """
-        is_junk = self.reliability.gate == 0
-        if not is_junk.any():
-            return self
-        kept = np.flatnonzero(~is_junk)
-        clean = self.of_members(kept, self.member_weights[kept])
-        clean.left_out = self.left_out + [
-            LeftOut(
-                int(self.columns[junk]), BY_CHANCE, spread(self.member_labels(junk), self.row_of)
-            )
-            for junk in np.flatnonzero(is_junk).tolist()
-        ]
-        clean.votes, _, row_of = collapse(clean.votes, np.zeros_like(clean.offsets))
-        clean.row_of = spread(row_of, self.row_of)
-        clean.counts, clean.n_distinct_rows = np.bincount(clean.row_of + 1)[1:], len(clean.votes)
-        return clean if row_of.min() >= 0 else self
+    @cached_property
+    def _without_junk(self) -> "Ensemble | None":
+        junk = self.columns[self.reliability.gate == 0].tolist()
+        if not junk:
+            return None
+        clean = copy(self)
+        clean._leave_out(self.left_out + [LeftOut(column, BY_CHANCE) for column in junk])
+        return clean.without_junk()
 
     def of_members(self, members: Ints, weights: Floats) -> "Ensemble":
         """The same rows under some members, with new weights. They keep their reliability."""
         part = self._restricted_to(np.isin(self.member_of, members))
-        part.votes, part.offsets = take_members(self.votes, self.offsets, members)
+        part.sparse_votes, part.offsets = take_members(self.sparse_votes, self.offsets, members)
         part.columns, part.member_weights = self.columns[members], weights
         factors = weights / self.member_weights[members]
         reliability = replace(part.reliability, gate=part.reliability.gate[members])
@@ -299,8 +330,7 @@ class Ensemble:
 
     def _expanded(self, has_gene: Mask) -> "Ensemble":
         expanded, rows = self._copy(), self.row_of[has_gene]
-        expanded.votes = self.votes[rows]
-        expanded.votes[rows < 0] = NO_VOTE
+        expanded.sparse_votes = self.sparse_votes.of_rows(rows)
         expanded.counts = np.ones(len(rows), np.int64)
         expanded.row_of = np.where(has_gene, np.cumsum(has_gene) - 1, -1).astype(np.int32)
         expanded.reliability, expanded.rules = self.reliability, None
@@ -308,7 +338,7 @@ class Ensemble:
 
     def _copy(self) -> "Ensemble":
         twin = copy(self)
-        for derived in ("likeliest_names", "member_of"):
+        for derived in _DERIVED:
             vars(twin).pop(derived, None)
         return twin
 

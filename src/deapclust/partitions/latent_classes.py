@@ -9,13 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
+from deapclust.partitions.collapsing import thin
+from deapclust.partitions.shared_names import SharedNames
+from deapclust.partitions.sparse_votes import SparseVotes
 from deapclust.partitions.voting import expected_counts, favourites
 
 MOST_STEPS = 100
 # EM ends when a step raises the mean log-likelihood of a row by less than this.
 TOLERANCE = 1e-4
-# The tables are fitted to an even spread of rows that holds about this many votes.
-FITTED_VOTES = 500_000
+# The tables are fitted to an even spread of rows that holds about this many votes, or more
+# if a base cluster would get under this many.
+FITTED_VOTES, VOTES_PER_CLUSTER = 500_000, 100
 # Each class of a confusion table starts with this many pseudo-counts, so that a column that
 # labels few rows is taken to be a usual one.
 PRIOR_ROWS = 3.0
@@ -23,25 +27,41 @@ PRIOR_ROWS = 3.0
 
 @dataclass(frozen=True)
 class LatentClasses:
-    """Each row's likeliest class, and the mean log-likelihood of a row."""
+    """A fitted model.
 
-    labels: Labels
+    Attributes
+    ----------
+    log_tables : ndarray of shape (base clusters, classes)
+        The log of P(base cluster | class), times the member's weight.
+    log_prior : ndarray
+    log_likelihood : float
+        The mean over the rows.
+    """
+
+    log_tables: Floats
+    log_prior: Floats
     log_likelihood: float
+
+    def likeliest(self, votes: SparseVotes) -> Labels:
+        """Each row's class."""
+        rows, none_barred = np.arange(votes.n_rows), np.full(votes.n_rows, -1, np.int32)
+        return favourites(votes, rows, self.log_tables, none_barred, self.log_prior)
 
 
 def fit_latent_classes(
-    votes: Labels,
+    votes: SparseVotes,
     counts: Ints,
     member_of: Ints,
     member_weights: Floats,
     start: Floats,
     name_of: Ints | None = None,
+    steps: int = MOST_STEPS,
 ) -> LatentClasses:
     """Alternate between the rows' classes and the members' confusion tables.
 
     Parameters
     ----------
-    votes : ndarray
+    votes : SparseVotes
         As in an Ensemble.
     counts : ndarray
         As in an Ensemble.
@@ -53,18 +73,17 @@ def fit_latent_classes(
         A row's first odds are the sum of its votes' entries.
     name_of : ndarray, optional
         The shared name of each base cluster, or -1. Tables then lean to their mean.
-
-    Returns
-    -------
-    LatentClasses
-        The rows' classes, and their likelihood.
+    steps : int
+        The most steps of EM.
     """
-    stride = max(1, np.count_nonzero(votes >= 0) // FITTED_VOTES)
-    sample = np.ascontiguousarray(votes[::stride]), np.ascontiguousarray(counts[::stride])
+    sample = votes, counts
+    if votes.n_votes > (enough := max(FITTED_VOTES, VOTES_PER_CLUSTER * len(member_of))):
+        rows, drawn = thin(counts, enough * votes.n_rows // votes.n_votes)
+        sample = votes.of_rows(rows), drawn
     least_odds = np.full(start.shape[1], 1e-12)
     cells, sizes, _ = expected_counts(*sample, start, least_odds, in_logs=False)
     before = -np.inf
-    for _ in range(MOST_STEPS):
+    for _ in range(steps):
         log_tables = np.log(_confusion_tables(cells, member_of, name_of))
         log_tables *= member_weights[member_of, None]
         log_prior = np.log((sizes + 1) / (sizes + 1).sum())
@@ -72,9 +91,16 @@ def fit_latent_classes(
         if abs(log_likelihood - before) < TOLERANCE:
             break
         before = log_likelihood
-    none_barred = np.full(len(votes), -1, np.int32)
-    labels = favourites(votes, np.arange(len(votes)), log_tables, none_barred, log_prior)
-    return LatentClasses(labels, log_likelihood)
+    return LatentClasses(log_tables, log_prior, log_likelihood)
+
+
+def fit_names(
+    votes: SparseVotes, counts: Ints, member_of: Ints, gate: Floats, shared: SharedNames
+) -> LatentClasses:
+    """The model with a class for each shared name, starting from the plurality."""
+    is_named = shared.of_cluster[:, None] == np.arange(len(shared.names))
+    plurality, weights = is_named * gate[member_of, None], gate / gate[gate > 0].mean()
+    return fit_latent_classes(votes, counts, member_of, weights, plurality, shared.of_cluster)
 
 
 def _confusion_tables(cells: Floats, member_of: Ints, name_of: Ints | None) -> Floats:
@@ -92,4 +118,5 @@ def _confusion_tables(cells: Floats, member_of: Ints, name_of: Ints | None) -> F
 
 
 def _sum_rows(values: Floats, groups: Ints, n_groups: int) -> Floats:
-    return np.column_stack([sum_by(groups, column, n_groups) for column in values.T])
+    places = groups[:, None] * values.shape[1] + np.arange(values.shape[1])
+    return sum_by(places.ravel(), values.ravel(), n_groups * values.shape[1]).reshape(n_groups, -1)

@@ -1,6 +1,5 @@
 """Which columns of a label table take part, and with what weight."""
 
-import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,20 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapclust._base.arrays import Floats, Ints, Labels, Mask
+from deapclust._base.arrays import Floats, Ints, Mask
 from deapclust._base.errors import InputError, listing
-from deapclust.partitions.shared_names import SharedNames
 
 BY_CHANCE = "agreement with the rest is only by chance, so no weight"
 MEASUREMENT = "measurements, not labels"
-_MEASUREMENT_NAME = re.compile(
-    r"((spatial|array|pixel|pxl|cent[a-z]+|pos|coord)[\W_]?)?([xyz]|row|col)"
-    r"([\W_]?(pos|coord|um|px|in).*)?"
-    r"|lat|lon|latitude|longitude|age|(umap|tsne|pc)[\W_]?\d"
-    r"|(n|total)[\W_]?(genes|count|feature).*",
-    re.IGNORECASE,
-)
-_CLUSTERING_NAME = re.compile(r"clust|label|leiden|louvain|means|partition", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,7 +22,6 @@ class LeftOut:
 
     column: int
     reason: str
-    labels: Labels
 
 
 def find_measurements(
@@ -40,26 +29,23 @@ def find_measurements(
 ) -> Mask:
     """The columns of fractions, and those of whole numbers that are plainly amounts.
 
-    Amounts have far more values than the clusterings beside them. Their name tells, or else the
-    gaps between their values, since clusters are numbered one by one.
+    Amounts have far more values than the clusterings beside them, and gaps between those values,
+    whereas clusters are numbered one by one.
     """
     n_values = np.array([len(own) for own in labels])
     is_numeric = np.array([all(isinstance(v, int | Decimal) for v in own) for own in labels])
     has_fractions = is_numeric & [any(isinstance(v, Decimal) for v in own) for own in labels]
-    is_named = np.array([bool(_MEASUREMENT_NAME.fullmatch(str(name))) for name in names])
-    others = n_values[~has_fractions & ~is_named]
+    for column in np.flatnonzero(has_fractions):
+        has_fractions[column] = not _are_subclusters(labels[column])
+    others = n_values[~has_fractions & (n_values > 1)]
     usual = np.quantile(others, 0.5, method="lower") if len(others) else np.inf
     is_many = is_numeric & (n_values >= max(5 * usual, 2 * np.sqrt(n_rows), 10))
-    finest = n_values[~has_fractions & ~is_named & ~is_many].max(initial=0)
-    found: Mask = has_fractions | (is_numeric & is_named & (n_values >= max(2 * finest, 10)))
+    found: Mask = has_fractions.copy()
     for column in np.flatnonzero(is_many & ~found):
         found[column] = max(labels[column]) - min(labels[column]) >= n_values[column]
-    # Subclusters may be called 1.1 and 1.2. A name or a weight says that a column is a clustering.
+    # A weight says that a column is a clustering.
     weighted = weights if isinstance(weights, Mapping | pd.Series) else ()
-    is_said = np.array(
-        [name in weighted or bool(_CLUSTERING_NAME.search(str(name))) for name in names]
-    )
-    found &= ~is_said | (has_fractions & is_many)
+    found &= np.array([name not in weighted for name in names]) | (has_fractions & is_many)
     n_clusterings = np.count_nonzero(~found)
     if (found & has_fractions).any() and (n_clusterings < 2 or found.sum() > max(3, n_clusterings)):
         raise InputError(
@@ -70,25 +56,24 @@ def find_measurements(
     return found
 
 
-def leave_out(
-    codes: Labels,
-    weights: Floats,
-    n_clusters: Ints,
-    n_votes: Ints,
-    shared: SharedNames | None,
-    is_measurement: Mask,
-    keep_trivial: bool,
+def _are_subclusters(labels: list[Any]) -> bool:
+    """Like 1, 2.1 and 2.2. Amounts that are rounded to a tenth run on through 2.9, or skip some."""
+    tenths = {round(10 * float(label), 6) for label in labels}
+    return all(
+        tenth >= 0 and tenth % 10 < 9 and (tenth % 10 in (0, 1) or tenth - 1 in tenths)
+        for tenth in tenths
+    )
+
+
+def find_defects(
+    weights: Floats, n_clusters: Ints, n_votes: Ints, is_measurement: Mask, keep_trivial: Mask
 ) -> list[LeftOut]:
     """The columns that cannot tell anything about the rows."""
-    keeps = np.full(len(weights), keep_trivial)
-    if shared is not None:  # a rater who labelled three rows alike has still voted
-        column_of = np.repeat(np.arange(len(weights)), n_clusters)
-        is_partial = n_votes < len(codes)
-        keeps[column_of[(shared.of_cluster >= 0) & is_partial[column_of]]] = True
+    facts = zip(weights, n_clusters, n_votes, keep_trivial, strict=True)
     return [
-        LeftOut(column, defect, codes[:, column].copy())
-        for column, facts in enumerate(zip(weights, n_clusters, n_votes, keeps, strict=True))
-        if (defect := MEASUREMENT if is_measurement[column] else _defect(*facts))
+        LeftOut(column, defect)
+        for column, own in enumerate(facts)
+        if (defect := MEASUREMENT if is_measurement[column] else _defect(*own))
     ]
 
 

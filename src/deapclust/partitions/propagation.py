@@ -6,10 +6,9 @@ a given partition, and the pairs are the evidence.
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from deapclust._base.arrays import Floats, Ints, Labels, Mask
+from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
 from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.support import weighted_shares
 from deapclust.partitions.voting import sum_over_votes
@@ -29,17 +28,16 @@ class PairModel:
         # The members count as the user weighed them: the pairs show which are of use.
         weights = ensemble.member_weights[ensemble.member_of]
         self._weights = weights * ensemble.counts.sum() / (weights * ensemble.cluster_sizes).sum()
-        votes = ensemble.votes[pairs.T.ravel()]
-        rows, members = np.nonzero(votes >= 0)
-        shape = len(votes), ensemble.n_base_clusters
-        self._incidence = csr_array((np.ones(len(rows)), (rows, votes[rows, members])), shape)
+        votes = ensemble.sparse_votes.of_rows(pairs.T.ravel())
+        self._incidence = votes.incidence(ensemble.n_base_clusters)
 
     def best_member(self) -> int:
         """The one that best tells the two kinds of pair apart."""
-        first, second = self._ensemble.votes[self._pairs.T]
-        joins = (first == second) & (first >= 0)
-        n_same, n_joined = self._is_same.sum(), joins.sum(axis=0)
-        excess = joins[self._is_same].sum(axis=0) - n_joined * n_same / max(len(joins), 1)
+        n_pairs, n_same = len(self._pairs), self._is_same.sum()
+        joins = self._incidence[:n_pairs] * self._incidence[n_pairs:]
+        n_joined = sum_by(self._ensemble.member_of, joins.sum(axis=0))
+        n_right = sum_by(self._ensemble.member_of, joins.T @ self._is_same)
+        excess = n_right - n_joined * n_same / max(n_pairs, 1)
         return int((excess / (n_joined + n_same + 1)).argmax())
 
     def merge_evidence(self, genes: Labels) -> Floats:
@@ -65,7 +63,7 @@ class PairModel:
         options = {"maxiter": STEPS, "maxcor": 5}
         best = minimize(posterior, np.zeros(prior.size), (), "L-BFGS-B", True, options=options)
         before, after = (
-            sum_over_votes(self._ensemble.votes, odds).argmax(axis=1)
+            sum_over_votes(self._ensemble.sparse_votes, odds).argmax(axis=1)
             for odds in (prior, prior + deviations * best.x.reshape(prior.shape))
         )
         return np.where(after == before, genes, after).astype(np.int32), float(best.fun)

@@ -5,15 +5,18 @@ import numpy as np
 from deapclust._base.arrays import Floats, Ints
 from deapclust._base.compiling import kernel
 from deapclust.partitions.ensemble import Ensemble
+from deapclust.partitions.slips import ROWS_PER_MEMBER
 from deapclust.partitions.support import row_totals
 
-# In a sample, a member needs about this many rows to show how it groups them.
-ROWS_PER_MEMBER = 100
+
+def rows_to_judge(ensemble: Ensemble) -> int:
+    """The size of a sample that shows how each member groups its rows, even if it labels few."""
+    return round(ROWS_PER_MEMBER / ensemble.density)
 
 
 def enough_rows(ensemble: Ensemble) -> int:
-    """The least size of a sample. It matters where each member labels few of the rows."""
-    return round(ROWS_PER_MEMBER / ensemble.density)
+    """The least size of a sample to search. What shared names mean was learnt from all rows."""
+    return 0 if ensemble.shared_names else rows_to_judge(ensemble)
 
 
 def sample_rows(ensemble: Ensemble, size: int, rng: np.random.Generator) -> tuple[Ints, Ensemble]:

@@ -1,5 +1,6 @@
 """Telling whether the columns of a label table mean the same thing by the same label."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, compress
@@ -8,9 +9,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
+from deapclust._base.arrays import Floats, Ints, Mask, sum_by
 from deapclust._base.compiling import kernel
+from deapclust.partitions.collapsing import thin
 from deapclust.partitions.encoding import number_labels
+from deapclust.partitions.sparse_votes import SparseVotes, owners
 
 # The test reads an even spread of rows that holds about this many votes.
 SAMPLE_VOTES = 50_000
@@ -18,6 +21,12 @@ SAMPLE_VOTES = 50_000
 SIGNIFICANT = 3.0
 # Agreement with other names may reach this share of the agreement with the same name.
 MOST_CONTRADICTION = 0.15
+# A column lacks a label if it never gives it, where so many such votes would be usual.
+LACKING_VOTES = 5
+# Columns differ in k if those that lack a label cast over this share of the votes.
+MOST_LACKING = 0.25
+# The model of how members confuse the names has a cell for each base cluster and name.
+MOST_CELLS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -40,37 +49,51 @@ class SharedNames:
 
 
 def find_shared_names(
-    codes: Labels, labels: Sequence[Sequence[Hashable]], n_votes: Ints, usable: Mask
+    votes: SparseVotes, counts: Ints, sizes: Ints, labels: Sequence[Sequence[Hashable]]
 ) -> SharedNames | None:
-    """The common labels, if the usable columns plainly give like rows the same one.
+    """The common labels, if the members plainly give like rows the same one.
 
-    `labels[column][code]` is the label that a code stands for.
+    `labels` holds each member's, in the order of its base clusters.
     """
     distinct = list(dict.fromkeys(chain(*labels)))
     name_of = number_labels(list(chain(*labels))).astype(np.int64)
     n_clusters = np.array([len(own) for own in labels])
-    offsets = np.cumsum([0, *n_clusters])
-    # One label for every row, or another for each, is no evidence even about names.
-    is_trivial = (n_votes == len(codes)) & ((n_clusters == 1) | (n_clusters == n_votes))
-    usable = usable & ~is_trivial
-    sample = codes[:: max(1, n_votes.sum() // SAMPLE_VOTES)]
-
-    independent = _without_copies(sample, labels, usable)
-    are_words = not any(isinstance(label, int) for label in chain(*compress(labels, usable)))
-    if not _names_agree(_incidence(sample, offsets, independent), n_clusters, name_of, are_words):
+    member_of = owners(np.cumsum([0, *n_clusters]))
+    if len(name_of) * np.count_nonzero(np.bincount(name_of) > 1) > MOST_CELLS:
         return None
-    is_common = _is_repeated_in_a_row(codes, offsets, usable, name_of)
+    if _are_numbers(distinct) and _differ_in_k(sizes, member_of, name_of):
+        return None
+    rows, drawn = thin(counts, SAMPLE_VOTES * int(counts.sum()) // int(sizes.sum()) + 1)
+    sample = votes.of_rows(np.repeat(rows, drawn))
+    incidence = _incidence(sample, _without_copies(sample, member_of, name_of)[member_of])
+    are_words = not any(isinstance(label, int) for label in distinct)
+    if not _names_agree(incidence, n_clusters, name_of, are_words):
+        return None
+    is_common = _is_repeated_in_a_row(votes, name_of)
     names = tuple(compress(distinct, is_common))
     return SharedNames(names, np.where(is_common, np.cumsum(is_common) - 1, -1)[name_of])
 
 
-def _without_copies(sample: Labels, labels: Sequence[Sequence[Hashable]], usable: Mask) -> Mask:
-    """A column shares its names with its copies anyway, so they count only if there is no other."""
-    columns = np.flatnonzero(usable).tolist()
-    distinct = {(sample[:, column].tobytes(), *labels[column]): column for column in columns}
-    if len(distinct) < 2:
-        return usable
-    return np.isin(np.arange(len(usable)), list(distinct.values()))
+def _are_numbers(names: Sequence[Hashable]) -> bool:
+    """Whether the labels only count: 0, 1, 2; or c1, c2, c3; or A, B, C."""
+    return len({re.sub(r"-?\d+|\b[A-Za-z]$", "", str(name)) for name in names}) == 1
+
+
+def _differ_in_k(sizes: Ints, member_of: Ints, name_of: Ints) -> bool:
+    """Whether many members lack a label. A rater with few rows may just not have met it."""
+    n_votes, shares = sum_by(member_of, sizes), sum_by(name_of, sizes) / sizes.sum()
+    least_share = LACKING_VOTES / n_votes
+    n_due = len(shares) - np.searchsorted(np.sort(shares), least_share)
+    n_given = sum_by(member_of, (shares[name_of] >= least_share[member_of]).astype(np.int64))
+    return bool(n_votes[n_given < n_due].sum() > MOST_LACKING * n_votes.sum())
+
+
+def _without_copies(sample: SparseVotes, member_of: Ints, name_of: Ints) -> Mask:
+    """A member shares its names with its copies anyway, so they count only if there is no other."""
+    marks = np.sin(sample.rows + 1) * np.cos(name_of[sample.clusters])
+    contents = sum_by(member_of[sample.clusters], marks, member_of[-1] + 1)
+    distinct = np.unique(contents, return_index=True)[1]
+    return np.isin(np.arange(len(contents)), distinct) | (len(distinct) < 2)
 
 
 def _names_agree(incidence: Any, n_clusters: Ints, name_of: Ints, are_words: bool) -> bool:
@@ -93,26 +116,22 @@ def _names_agree(incidence: Any, n_clusters: Ints, name_of: Ints, are_words: boo
 
 
 @kernel
-def _is_repeated_in_a_row(codes: Labels, offsets: Ints, usable: Mask, name_of: Ints) -> Mask:
-    """For each name, whether two usable columns gave it to one row."""
+def _is_repeated_in_a_row(votes: SparseVotes, name_of: Ints) -> Mask:
+    """For each name, whether two members gave it to one row."""
     last_row = np.full(name_of.max() + 1, -1)
     is_repeated = np.zeros(len(last_row), np.bool_)
-    for row in range(len(codes)):
-        for column in range(codes.shape[1]):
-            if usable[column] and codes[row, column] >= 0:
-                name = name_of[offsets[column] + codes[row, column]]
-                is_repeated[name] |= last_row[name] == row
-                last_row[name] = row
+    for row in range(len(votes.starts) - 1):
+        for place in range(votes.starts[row], votes.starts[row + 1]):
+            name = name_of[votes.clusters[place]]
+            is_repeated[name] |= last_row[name] == row
+            last_row[name] = row
     return is_repeated
 
 
-def _incidence(sample: Labels, offsets: Ints, usable: Mask) -> Any:
+def _incidence(sample: SparseVotes, is_counted: Mask) -> Any:
     """The (rows, base clusters) incidence matrix of the rows that have two votes or more."""
-    voted = (sample >= 0) & usable
-    voted[voted.sum(axis=1) < 2] = False
-    rows, columns = np.nonzero(voted)
-    places = (rows, sample[rows, columns] + offsets[columns])
-    return csr_array((np.ones(len(rows)), places), shape=(len(sample), offsets[-1]))
+    counted = sample.renumbered(np.where(is_counted, np.arange(len(is_counted)), -1))
+    return counted.of_rows(np.flatnonzero(counted.lengths > 1)).incidence(len(is_counted))
 
 
 def _votes_beside(incidence: Any, name_of: Ints) -> Any:

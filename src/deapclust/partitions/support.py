@@ -16,7 +16,9 @@ def weighted_shares(ensemble: Ensemble, genes: Labels, n_clusters: int, weights:
 
 def row_totals(ensemble: Ensemble, values: Floats) -> Floats:
     """For each row, the sum of `values` over its base clusters."""
-    return sum_at_own_gene(ensemble.votes, values.reshape(-1, 1), np.zeros(len(ensemble), np.int32))
+    return sum_at_own_gene(
+        ensemble.sparse_votes, values.reshape(-1, 1), np.zeros(len(ensemble), np.int32)
+    )
 
 
 def extend_by_votes(ensemble: Ensemble, rows: Ints, placed: Labels, n_clusters: int) -> Labels:
@@ -36,7 +38,7 @@ def place_by_votes(ensemble: Ensemble, genes: Labels, n_clusters: int) -> None:
     # A row that shares no base cluster with a placed row waits for the next round.
     while len(unplaced):
         shares = weighted_shares(ensemble, genes, n_clusters, weights)
-        genes[unplaced] = placed = favourites(ensemble.votes, unplaced, shares, genes)
+        genes[unplaced] = placed = favourites(ensemble.sparse_votes, unplaced, shares, genes)
         waiting = unplaced[placed < 0]
         if len(waiting) == len(unplaced):
             genes[waiting] = np.bincount(genes + 1, minlength=n_clusters + 1)[1:].argmin()

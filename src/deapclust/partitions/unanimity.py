@@ -5,6 +5,7 @@ import numpy as np
 from deapclust._base.arrays import Ints, Labels, Mask
 from deapclust._base.compiling import inner_kernel, kernel
 from deapclust.partitions.ensemble import Ensemble
+from deapclust.partitions.sparse_votes import SparseVotes
 
 
 def unanimous_groups(ensemble: Ensemble, is_counted: Mask) -> Labels:
@@ -13,7 +14,7 @@ def unanimous_groups(ensemble: Ensemble, is_counted: Mask) -> Labels:
     They are the connected parts of the row-to-base-cluster graph with at most one base cluster
     of each member.
     """
-    part_of_cluster, part_of_row = _connect(ensemble.votes, is_counted, ensemble.member_of)
+    part_of_cluster, part_of_row = _connect(ensemble.sparse_votes, is_counted, ensemble.member_of)
     places, n_clusters = np.unique(
         part_of_cluster * ensemble.n_members + ensemble.member_of, return_counts=True
     )
@@ -33,16 +34,16 @@ def _root(parents: Ints, cluster: int) -> int:
 
 
 @kernel
-def _connect(votes: Labels, is_counted: Mask, member_of: Ints) -> tuple[Ints, Labels]:
+def _connect(votes: SparseVotes, is_counted: Mask, member_of: Ints) -> tuple[Ints, Labels]:
     """Union-find. A connected part is named after one of its base clusters."""
     parents, n_parts = np.arange(len(member_of)), is_counted[member_of].sum()
     is_disputed = n_parts > is_counted.sum()
-    part_of_row = np.full(len(votes), -1, np.int32)
-    for row in range(len(votes)):
+    part_of_row = np.full(len(votes.starts) - 1, -1, np.int32)
+    for row in range(len(part_of_row)):
         part = -1
-        for member in range(votes.shape[1]):
-            vote = votes[row, member]
-            if vote >= 0 and is_counted[member] and parents[vote] != part:
+        for place in range(votes.starts[row], votes.starts[row + 1]):
+            vote = int(np.int64(votes.clusters[place]))
+            if is_counted[member_of[vote]] and parents[vote] != part:
                 root = _root(parents, vote)
                 part = root if part < 0 else part
                 n_parts -= root != part
@@ -52,7 +53,7 @@ def _connect(votes: Labels, is_counted: Mask, member_of: Ints) -> tuple[Ints, La
             break
     for cluster in range(len(parents)):
         parents[cluster] = _root(parents, cluster)
-    for row in range(len(votes)):
+    for row in range(len(part_of_row)):
         if part_of_row[row] >= 0:
             part_of_row[row] = parents[part_of_row[row]]
     return parents, part_of_row

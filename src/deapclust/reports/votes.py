@@ -7,6 +7,7 @@ from sklearn.preprocessing import normalize
 
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust.assessment.result import ConsensusResult
+from deapclust.partitions.sparse_votes import owners, take_members
 from deapclust.reports.sampling import shown_rows
 
 MATRIX_ROWS = 400
@@ -70,5 +71,9 @@ def _heaviest_votes(result: ConsensusResult, rows: Ints) -> tuple[Any, Floats]:
     ensemble = result.ensemble
     weights = result.member_weights[ensemble.columns]
     n_members = min(round(MAX_VOTES_PER_ROW / ensemble.density), np.count_nonzero(weights))
-    members = np.argsort(-weights, kind="stable")[:n_members]
-    return ensemble.votes[np.ix_(ensemble.row_of[rows], members)].T, weights[members]
+    members = np.sort(np.argsort(-weights, kind="stable")[:n_members])
+    votes = ensemble.sparse_votes.of_rows(ensemble.row_of[rows])
+    votes, offsets = take_members(votes, ensemble.offsets, members)
+    table = votes.to_table(owners(offsets), len(members))
+    shifts = ensemble.offsets[members] - offsets[:-1]
+    return np.where(table < 0, -1, table + shifts).T, weights[members]

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.sparse import csr_array
 
 from deapclust._base.arrays import Floats, Labels
 from deapclust._base.errors import InputError, choose
@@ -71,7 +70,9 @@ def evidence_accumulation(ensemble: Ensemble, k: int, rng: np.random.Generator) 
 def lwea(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Any:
     """The same, with each base cluster weighted by how little the ensemble splits it."""
     judges = np.arange(ensemble.n_members)
-    bits = compare_with_judges(ensemble.votes, ensemble.counts, ensemble.offsets, judges).entropy
+    bits = compare_with_judges(
+        ensemble.sparse_votes, ensemble.counts, ensemble.offsets, judges
+    ).entropy
     return _linkage(ensemble, k, np.exp(-np.nanmean(bits, axis=1) / LWEA_THETA))
 
 
@@ -105,11 +106,15 @@ def mixture_model(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Any:
     def fit(genes: Labels) -> LatentClasses:
         start = weighted_shares(ensemble, genes, k, np.ones(ensemble.n_base_clusters))
         return fit_latent_classes(
-            ensemble.votes, ensemble.counts, ensemble.member_of, ensemble.member_weights, start
+            ensemble.sparse_votes,
+            ensemble.counts,
+            ensemble.member_of,
+            ensemble.member_weights,
+            start,
         )
 
     fits = (fit(spectral_cut(ensemble, k, rng)) for _ in range(EM_STARTS))
-    return max(fits, key=lambda each: each.log_likelihood).labels
+    return max(fits, key=lambda each: each.log_likelihood).likeliest(ensemble.sparse_votes)
 
 
 def _linkage(ensemble: Ensemble, k: int, weights: Floats) -> Labels:
@@ -120,8 +125,7 @@ def _linkage(ensemble: Ensemble, k: int, weights: Floats) -> Labels:
 def _overlaps(ensemble: Ensemble) -> tuple[Any, Floats]:
     """Which rows are in which base clusters, and how many rows each two of those share."""
     _check_side(ensemble.n_base_clusters, "base clusters")
-    rows, members = np.nonzero(ensemble.votes >= 0)
-    incidence = csr_array((np.ones(len(rows)), (rows, ensemble.votes[rows, members])))
+    incidence = ensemble.sparse_votes.incidence(ensemble.n_base_clusters)
     return incidence, (incidence.T @ (incidence * ensemble.counts[:, None])).toarray()
 
 

@@ -16,7 +16,7 @@ from deapclust.algorithms.run import Callback
 from deapclust.custom_operators import pareto_front
 from deapclust.custom_operators.guidance import constrain
 from deapclust.generation.base_partitions import BasePartitions
-from deapclust.objectives import can_merge_exactly, kinds_of
+from deapclust.objectives import can_merge_exactly, ignores_junk
 from deapclust.partitions import Ensemble
 from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.constraints import Constraints
@@ -88,10 +88,9 @@ class ConsensusProblem(Problem):
         return Result(objective.individual(genes), score, objective, logbook, front)
 
     def _ensemble_for(self, method: Method, k: int) -> Ensemble:
-        kinds = kinds_of(method.objective)
         if self.constraints and self.constraints.has_pairs:  # they may side with an outvoted member
             return self.ensemble
-        if k == 1 or not all(getattr(kind, "ignores_junk", False) for kind in kinds):
+        if k == 1 or not ignores_junk(method.objective):
             return self.ensemble
         clean = self.ensemble.without_junk()
         return clean if clean.n_distinct_rows >= k else self.ensemble

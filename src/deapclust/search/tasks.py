@@ -23,7 +23,7 @@ from deapclust.generation.members import OnProgress
 from deapclust.generation.recipes import PUBLISHED, Base, as_recipe
 from deapclust.generation.rows import Rows
 from deapclust.generation.views import Coding, make_view
-from deapclust.io.table import feature_table, refuse_long_table
+from deapclust.io.table import feature_table
 from deapclust.objectives import Objective, kinds_of
 from deapclust.partitions import Ensemble
 from deapclust.partitions.constraints import Constraints
@@ -114,7 +114,7 @@ class Task(ABC):
 class ClusterTask(Task):
     """Cluster features many times, and merge the results."""
 
-    name, kind, version = "cluster", ConsensusProblem, 3
+    name, kind, version = "cluster", ConsensusProblem, 4
     makes_base_partitions = True
 
     recipe: Base
@@ -139,7 +139,7 @@ class ClusterTask(Task):
     def problem_from(self, labels: Any, k: int) -> ConsensusProblem:
         """The problem for base partitions that were made before."""
         n_empty = 0 if self.empty_rows is None else self.empty_rows.sum()
-        ensemble = Ensemble(labels, keep_trivial=k in (1, self.n_rows - n_empty), use_names=False)
+        ensemble = generated_ensemble(labels, keep_trivial=k in (1, self.n_rows - n_empty))
         return ConsensusProblem(ensemble, self.features, self.truth, None, self.constraints)
 
 
@@ -147,14 +147,13 @@ class ClusterTask(Task):
 class CombineTask(Task):
     """Merge given clusterings."""
 
-    name, kind, version = "combine", ConsensusProblem, 2
+    name, kind, version = "combine", ConsensusProblem, 3
     holds_labels = True
 
     ensemble: Ensemble
 
     @classmethod
     def prepare(cls, data: Any, truth: Any, scale: str, base: Any) -> Self:
-        refuse_long_table(data)
         ensemble = data if isinstance(data, Ensemble) else Ensemble(data)
         truth = in_order_of(ensemble.index, truth, "truth")
         return cls(ensemble=ensemble, truth=truth)
@@ -179,7 +178,8 @@ class CombineTask(Task):
     def _arrays(self) -> list[Any]:
         ensemble, names = self.ensemble, self.ensemble.shared_names
         return [
-            ensemble.votes,
+            *ensemble.sparse_votes,
+            ensemble.offsets,
             ensemble.row_of,
             ensemble.member_weights,
             names and names.of_cluster,
@@ -195,6 +195,13 @@ class KMeansTask(Task):
 
     def problem(self, k: int, rng: np.random.Generator) -> KMeansProblem:
         return KMeansProblem(self.features)
+
+
+def generated_ensemble(labels: Any, keep_trivial: bool = False) -> Ensemble:
+    """Of base partitions that were made here, so that nothing about them is in doubt."""
+    ensemble = Ensemble(labels, noise=-1, keep_trivial=keep_trivial, use_names=False, long=False)
+    ensemble.table.notes.clear()
+    return ensemble
 
 
 def _tables_every_row(method: Method) -> bool:

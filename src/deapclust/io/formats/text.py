@@ -30,5 +30,6 @@ def _find_separator(text: str) -> str:
 
 
 def _split(text: str, separator: str, strict: bool) -> list[list[str]]:
-    lines = io.StringIO(text, newline="")
+    # StringIO would hold four bytes a character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
     return list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict))

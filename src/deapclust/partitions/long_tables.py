@@ -1,4 +1,4 @@
-"""Tables with one row for each item and rater, and their turning into one column a rater."""
+"""Tables with one row for each item and rater, and their turning into a row an item."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapclust._base.errors import InputError, listing
-from deapclust.io.columns import as_words
-from deapclust.io.formats.base import check_cells
-from deapclust.io.sheets import describe_cell
+from deapclust._base.arrays import Ints
+from deapclust._base.errors import InputError, describe_cell, listing
 from deapclust.partitions.comparing import adjusted_rand
+from deapclust.partitions.encoding import factorise
+from deapclust.partitions.label_table import LabelTable, split_labels
+from deapclust.partitions.sparse_votes import SparseVotes
 
 # The usual names of the item, the rater and the answer.
 _ROLE_NAMES = [
@@ -29,7 +30,10 @@ LEAST_ITEMS = 10
 MOST_REPEATED = 0.01
 AGREEING = 0.1
 _FIRST_ROWS = 10_000
-_ASK = "name its columns with --long ITEM,RATER,ANSWER, or its clusterings with --columns"
+_ASK = (
+    "name its columns with --long ITEM,RATER,ANSWER (long=), "
+    "or its clusterings with --columns (long=False)"
+)
 
 
 def find_long_columns(frame: pd.DataFrame, set_apart: Sequence[Any] = ()) -> Sequence[Any] | None:
@@ -41,8 +45,9 @@ def find_long_columns(frame: pd.DataFrame, set_apart: Sequence[Any] = ()) -> Seq
     first_rows = frame.iloc[:_FIRST_ROWS].loc[:, is_candidate]
     if first_rows.nunique().nlargest(2).prod() < len(first_rows) / 2:
         return None  # any two columns repeat their pairs too often
-    frame = frame.loc[:, is_candidate]
-    n_values = frame.nunique().sort_values(ascending=False, kind="stable")
+    codes = {name: pd.factorize(frame[name])[0].astype(np.int32) for name in first_rows}
+    frame = pd.DataFrame(codes, columns=first_rows.columns)
+    n_values = (frame.max() + 1).sort_values(ascending=False, kind="stable")
     repeating = n_values[(n_values > 1) & (n_values < len(frame))]
     named = [
         [name for name in repeating.index if role.fullmatch(str(name))] for role in _ROLE_NAMES
@@ -81,44 +86,57 @@ def _find_crossing(frame: pd.DataFrame, n_values: pd.Series) -> tuple[Any, Any] 
 
 def _count_agreeing(frame: pd.DataFrame) -> int:
     """How many columns agree with another, as clusterings do."""
-    codes = [pd.factorize(column)[0].astype(np.int32) for _, column in frame.items()]
+    codes = [column.to_numpy() for _, column in frame.items()]
     pairs = combinations(range(len(codes)), 2)
     agreeing = [pair for pair in pairs if adjusted_rand(codes[pair[0]], codes[pair[1]]) > AGREEING]
     return len(set(chain(*agreeing)))
 
 
-def widen(frame: pd.DataFrame, columns: Sequence[Any], of_items: Sequence[Any]) -> pd.DataFrame:
-    """The item column, those in `of_items` such as the truth, and one column for each rater."""
-    if len(columns) != 3 or not set(columns) <= set(frame):
+def read_long_table(frame: pd.DataFrame, columns: Sequence[Any]) -> LabelTable:
+    """A row for each item and a column for each rater, both in order of appearance."""
+    item, rater, answer = checked_columns(frame, columns)
+    items, item_names = number_names(frame[item])
+    raters, rater_names = number_names(frame[rater])
+    rows = one_row_each(frame[answer], items * len(rater_names) + raters, f"{item} and {rater}")
+    codes, labels = factorise(frame[answer])
+    places, pairs = pd.factorize(raters[rows] * len(labels) + codes[rows])
+    rater_of, code_of = np.divmod(pairs, len(labels))
+    order = np.argsort(rater_of, kind="stable")
+    lengths = np.bincount(items[rows], minlength=len(item_names))
+    cells = SparseVotes.of_lengths(lengths, np.argsort(order)[places])
+    own = split_labels([labels[code] for code in code_of[order]], rater_of[order], len(rater_names))
+    return LabelTable(cells, own, rater_names, item_names)
+
+
+def checked_columns(frame: pd.DataFrame, columns: Sequence[Any]) -> Sequence[Any]:
+    if len(columns) != 3 or np.count_nonzero(frame.columns.isin(list(columns))) != 3:
         raise InputError(f"--long takes three of the columns {listing(frame, 12)}")
-    item, rater, answer = columns
-    items, item_names = _numbered(frame[item])
-    raters, rater_names = _numbered(frame[rater])
-    check_cells(len(item_names) * len(rater_names))
-    answers = _one_each(frame[answer], items * len(rater_names) + raters, f"{item} and {rater}")
-    cells = np.full(len(item_names) * len(rater_names), "", object)
-    cells[answers.index] = answers
-    wide = pd.DataFrame(cells.reshape(len(item_names), -1), columns=rater_names, dtype=object)
-    for name in frame.columns[frame.columns.isin(of_items)][::-1]:
-        wide.insert(0, name, _one_each(frame[name], items, item), allow_duplicates=True)
-    wide.insert(0, item, pd.Series(item_names, dtype=object), allow_duplicates=True)
-    return wide.set_axis(frame.index[np.unique(items, return_index=True)[1]])
+    return columns
 
 
-def _numbered(column: pd.Series) -> tuple[Any, Any]:
-    codes, names = pd.factorize(as_words(column, frozenset()))
+def number_names(column: pd.Series) -> tuple[Ints, pd.Index]:
+    codes, names = pd.factorize(column)
     if (codes < 0).any():
         raise InputError(f"{describe_cell(column.name, column.index[codes.argmin()])} is empty")
-    return codes.astype(np.int64), names
+    return codes.astype(np.int64), pd.Index(np.asarray(names), name=column.name)
 
 
-def _one_each(column: pd.Series, keys: Any, what: str) -> pd.Series:
-    """The column's value for each key. A row that is merely repeated does no harm."""
-    pairs = pd.DataFrame({"key": keys, "value": as_words(column, frozenset())}, column.index)
-    pairs = pairs.dropna().drop_duplicates()
-    if (is_second := pairs["key"].duplicated()).any():
+def one_row_each(column: pd.Series, keys: Ints, what: str) -> Ints:
+    """For each key that has a value, in rising order, its first row. A mere repeat does no harm."""
+    codes = pd.factorize(column)[0]
+    filled = np.flatnonzero(codes >= 0)
+    _, firsts, key_of = np.unique(keys[filled], return_index=True, return_inverse=True)
+    rows: Ints = filled[firsts]
+    if len(differing := filled[codes[filled] != codes[rows][key_of]]):
         raise InputError(
-            f"{describe_cell(column.name, is_second.idxmax())} differs from an earlier row with "
-            f"the same {what}; keep one of them"
+            f"{describe_cell(column.name, column.index[differing[0]])} differs from an earlier "
+            f"row with the same {what}; keep one of them"
         )
-    return pairs.set_index("key")["value"].astype(object)
+    return rows
+
+
+def for_each_item(column: pd.Series, items: pd.Series) -> pd.Series:
+    """A column that says the same in all of an item's rows, such as the truth, once an item."""
+    codes, names = number_names(items)
+    rows = one_row_each(column, codes, str(items.name))
+    return column.iloc[rows].set_axis(names[codes[rows]]).reindex(names)
