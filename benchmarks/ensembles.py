@@ -174,7 +174,8 @@ def blob_scores(largest, n_columns, k, gap, seed):
     rng = np.random.default_rng([seed, 26])
     truth, centres = one_large_group(1500, k, largest, rng), rng.normal(size=(k, n_columns))
     X = centres[truth] * gap / pdist(centres).min() + rng.normal(size=(1500, n_columns))
-    runs = (KMeans(own, n_init=1, random_state=seed) for own in rng.integers(2, 39, 10))
+    ks = rng.integers(2, 39, 10)
+    runs = (KMeans(own, n_init=1, random_state=run) for run, own in enumerate(ks))
     return scores(np.column_stack([run.fit_predict(X) for run in runs]), truth, k)
 
 

@@ -92,7 +92,7 @@ def plain_information(labels, consensus, ensemble, k):
         base, whole = togetherness(member, weight), togetherness(ours, None)
         in_consensus, in_member = base * (1 - whole), whole * (1 - base)
         if shared:
-            in_member = min(in_member, 3.5 / shared * in_consensus)
+            in_member = min(in_member, 4 / shared * in_consensus)
         scale = (1 - own_share) * (balance * in_consensus + (1 - balance) * in_member)
         total += (
             weight.sum() * (joint - base * whole - own_share * in_consensus) / scale if scale else 0

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
-from sklearn.cluster import KMeans
-from sklearn.datasets import load_wine
+from sklearn.cluster import DBSCAN, KMeans
+from sklearn.datasets import load_wine, make_moons
 from sklearn.preprocessing import scale
 
 from deapclust import Ensemble, InputError, consensus
@@ -153,3 +153,47 @@ def test_on_a_scale_of_two_signs_minus_one_is_an_answer_in_every_column(rng):
     result = consensus(table, 2)
     assert result.ensemble.table.n_votes[-1] == 4
     assert same_partition(result.labels, truth)
+
+
+def test_rare_positives_keep_their_minus_ones_beside_another_label(rng):
+    answers, truth = raters(rng, [-1, -1, -1, 1], members=7, noise=0.05)
+    clustering = np.append(-1, rng.integers(3, size=299))
+    mistyped = answers.copy()
+    mistyped[0, 0] = 0
+    for table in (np.column_stack([answers, clustering]), mistyped):
+        assert same_partition(consensus(table, 2).labels, truth)
+
+
+def test_a_column_that_is_left_out_has_no_say_on_minus_one(rng):
+    answers, _ = raters(rng, [0, 1, 2])
+    amounts = np.arange(300) // 2 * 3 - 61
+    assert_same(consensus(np.column_stack([answers, amounts]), 3), consensus(answers, 3))
+    ratings = np.column_stack([answers - 1, np.arange(300) % 6 - 1])
+    with pytest.raises(InputError, match="run through -1"):
+        consensus(ratings, member_weights={5: 0})
+
+
+def test_a_column_of_weight_zero_makes_no_other_a_measurement(rng):
+    answers, truth = raters(rng, [0, 1, 2], n=200)
+    fine = 20 * truth + 2 * rng.integers(10, size=200)
+    table = np.column_stack([fine, fine, answers])
+    assert Ensemble(table, [1, 1, 1, 0, 0, 0, 0]).columns.tolist() == [0, 1, 2]
+
+
+def test_a_mistyped_rating_does_not_hide_a_scale(rng):
+    answers, _ = raters(rng, [-1, 0, 1])
+    answers[0, 0] = 2
+    with pytest.raises(InputError, match="run through -1"):
+        consensus(answers)
+
+
+def test_the_noise_of_dbscan_is_no_rating(rng):
+    X = np.vstack([make_moons(300, noise=0.06, random_state=0)[0], rng.uniform(-2, 3, (20, 2))])
+    runs = np.column_stack([DBSCAN(eps, min_samples=6).fit_predict(X) for eps in (0.14, 0.17, 0.2)])
+    assert set(runs.ravel()) == {-1, 0, 1}
+    assert np.array_equal(consensus(runs, 2).labels < 0, (runs < 0).all(axis=1))
+
+
+def test_half_points_are_labels(rng):
+    answers, truth = raters(rng, [1, 1.5, 2], noise=0.05)
+    assert same_partition(consensus(answers).labels, truth)

@@ -115,3 +115,19 @@ def test_memory_follows_the_answers_and_not_items_times_raters(rng):
     assert confidence.mean() > 0.9
     with pytest.raises(InputError, match="full table of votes"):
         consensus(long, 3, operators="published")
+
+
+def test_numbered_items_are_never_matched_to_the_numbers_of_answers():
+    labels, truth = planted(n=60, noise=0)
+    long = long_table(labels)
+    long["item"] = long["item"].str[1:].astype(int) + 100
+    gold = pd.DataFrame({"gold": truth[long["item"] - 100]})
+    result = consensus(long, 3, truth=gold, long=long.columns)
+    assert result.truth_ari == 1
+    for mismatch in (
+        lambda: consensus(Ensemble(long), 3, truth=gold),
+        lambda: consensus(long, 3, objective="sse", X=gold),
+        lambda: result.describe(gold),
+    ):
+        with pytest.raises(InputError, match="480 numbered rows for 60 values of 'item'"):
+            mismatch()

@@ -16,8 +16,9 @@ from deapclust.generation.members import OnProgress
 from deapclust.objectives import ObjectiveChoice
 from deapclust.partitions import Ensemble
 from deapclust.partitions.constraints import read_constraints
+from deapclust.partitions.encoding import as_table
 from deapclust.partitions.long_tables import for_each_item
-from deapclust.partitions.noise import AUTO
+from deapclust.partitions.noise import AUTO, named_noise
 from deapclust.partitions.row_order import in_order_of
 from deapclust.search.consensus import ConsensusProblem
 
@@ -106,18 +107,23 @@ def consensus(
     """
     method = ConsensusProblem.method(algorithm, objective, operators, params, stop)
     ensemble = _as_ensemble(labels, member_weights, noise, long)
-    is_long = ensemble is not labels and ensemble.long_columns
-    if is_long and truth is not None and len(truth) == len(labels) != ensemble.n_samples:
-        truth = pd.Series(in_order_of(labels.index, truth, "truth"))
-        truth = for_each_item(truth, labels[ensemble.long_columns[0]])
+    if ensemble is not labels and ensemble.long_columns and truth is not None:
+        truth = _for_each_item(truth, labels[ensemble.long_columns[0]], ensemble.n_samples)
     known = read_constraints(must_link, cannot_link, min_size, ensemble.n_samples, ensemble.index)
     request = Request(n_clusters, method, random_state, callbacks, on_progress, known)
     return combine_ensemble(ensemble, request, X, truth)
 
 
+def _for_each_item(truth: Any, items: pd.Series, n_items: int) -> Any:
+    if len(truth) != len(items) or len(items) == n_items:
+        return truth
+    classes = as_table(in_order_of(items.index, truth, "truth"), "truth")
+    return for_each_item(classes.squeeze(axis=1), items)
+
+
 def _as_ensemble(labels: Any, member_weights: Any, noise: Any, long: Any) -> Ensemble:
     if not isinstance(labels, Ensemble):
         return Ensemble(labels, member_weights, noise, long=long)
-    if member_weights is not None or noise not in (AUTO, -1) or long is not None:
+    if member_weights is not None or named_noise(noise) != [-1] or long is not None:
         raise InputError("give member_weights, noise and long to Ensemble() itself")
     return labels

@@ -11,7 +11,7 @@ from deapclust.io.columns import MOST_NUMBERS_AMONG_WORDS, Conventions, type_col
 from deapclust.io.dates import from_seconds
 from deapclust.io.id_matching import match_rows
 from deapclust.partitions.encoding import as_table
-from deapclust.partitions.row_order import index_of
+from deapclust.partitions.row_order import check_names_rows, index_of
 
 
 def type_annotations(
@@ -49,6 +49,7 @@ def as_annotations(given: Any, index: pd.Index | None) -> pd.DataFrame:
         has_names = isinstance(given, pd.DataFrame)
         frame = given if has_names else as_table(given, "the annotations")
     if index is not None and has_names and not _goes_by_place(frame.index, index):
+        check_names_rows(index, frame.index, "the table of annotations")
         places, _ = match_rows(index.to_flat_index(), frame.index.to_flat_index(), frame)
         frame = rows_at(frame, places).set_axis(index)
     return type_annotations(frame, Conventions())

@@ -18,7 +18,7 @@ ORDERS = 1.0, 0.25, 0.25
 BALANCES = 0.5, 0.65, 0.955
 # Where slips are shared, a member's information counts up to this many times the consensus's.
 # Unbounded, it would make halving a dominant group pay, however clean the other borders are.
-MOST_FINER = 3.5
+MOST_FINER = 4.0
 # An unsupported cluster costs this many times the share of the rows that would support it.
 # That is more than moving those rows can cost. But slips from a large group swell the base clusters
 # of a rare one, which would then never have the support.

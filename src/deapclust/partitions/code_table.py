@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapclust._base.arrays import Floats, Ints, Labels, sum_by
+from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
 from deapclust.partitions.collapsing import collapse
 from deapclust.partitions.comparing import agreement
 from deapclust.partitions.encoding import missing_notes, number_labels, read_labels
 from deapclust.partitions.label_table import LabelTable, as_label_table, split_labels
-from deapclust.partitions.noise import find_noise
+from deapclust.partitions.members import checked_weights, find_measurements
+from deapclust.partitions.noise import find_noise, named_noise
 from deapclust.partitions.sparse_votes import SparseVotes, owners, take_members
 from deapclust.partitions.spelling import find_spellings
 from deapclust.partitions.voting import count_votes
@@ -29,6 +30,7 @@ class CodeTable:
     row_of: Labels
     offsets: Ints
     cluster_sizes: Ints
+    is_measurement: Mask
     notes: list[str]
 
     @property
@@ -44,21 +46,30 @@ class CodeTable:
             votes.of_rows(self.row_of), np.ones(len(labels), np.int64), offsets, labels
         )
 
-    def has_vote(self, column: int) -> np.ndarray:
+    def has_vote(self, column: int) -> Mask:
         """For each input row."""
         labels = self.votes.labels_between(self.offsets[column], self.offsets[column + 1])
         return np.append(labels >= 0, False)[self.row_of]
 
 
 def encode_table(
-    given: pd.DataFrame | LabelTable, noise: Any, missing: Collection[str]
+    given: pd.DataFrame | LabelTable, noise: Any, weights: Any, missing: Collection[str]
 ) -> tuple[CodeTable, list[list[Any]]]:
     """The votes, and each column's labels in the order of its base clusters."""
     table = as_label_table(given)
     column_of, n_columns = owners(table.offsets), len(table.columns)
     sizes = count_votes(table.cells, len(column_of), np.ones(table.shape[0], np.int64))
     meanings, notes = _read_meanings(table.labels, sizes, missing)
-    is_noise, noise_notes = find_noise(table, meanings, sizes, noise)
+    names, no_votes = tuple(table.columns), {None, *named_noise(noise)}
+    has_weight = checked_weights(weights, names) > 0
+    voting = [
+        set(own) - no_votes if is_weighted else set()
+        for own, is_weighted in zip(
+            split_labels(meanings, column_of, n_columns), has_weight, strict=True
+        )
+    ]
+    is_measurement = find_measurements(names, voting, table.shape[0], weights)
+    is_noise, noise_notes = find_noise(table, meanings, sizes, noise, has_weight & ~is_measurement)
 
     # A base cluster is a column and a label.
     keys = [
@@ -74,7 +85,8 @@ def encode_table(
     labels = split_labels([label for _, label in clusters], columns, n_columns)
     offsets = np.cumsum([0, *map(len, labels)])
     cluster_sizes = sum_by(cluster_of + 1, sizes, 1)[1:].astype(np.int64)
-    return CodeTable(*collapse(votes), offsets, cluster_sizes, notes + noise_notes), labels
+    notes += noise_notes
+    return CodeTable(*collapse(votes), offsets, cluster_sizes, is_measurement, notes), labels
 
 
 def _read_meanings(

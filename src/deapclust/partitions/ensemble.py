@@ -17,14 +17,13 @@ from deapclust.partitions.collapsing import collapse
 from deapclust.partitions.encoding import LABEL_TABLE, MISSING_MARKS, as_table
 from deapclust.partitions.individual import spread
 from deapclust.partitions.label_table import LabelTable
-from deapclust.partitions.long_tables import find_long_columns, read_long_table
+from deapclust.partitions.long_tables import checked_columns, find_long_columns, read_long_table
 from deapclust.partitions.members import (
     BY_CHANCE,
     LeftOut,
     checked_weights,
     describe_left_out,
     find_defects,
-    find_measurements,
 )
 from deapclust.partitions.noise import AUTO
 from deapclust.partitions.reliability import Reliability, estimate_reliability
@@ -117,16 +116,16 @@ class Ensemble:
         given = labels if isinstance(labels, LabelTable) else as_table(labels, LABEL_TABLE)
         if long is None and isinstance(labels, pd.DataFrame):
             long = find_long_columns(given)
-        self.long_columns = tuple(long or ())
-        if long:
-            given = labels = read_long_table(given, long)
+        self.long_columns = () if long is None or long is False else checked_columns(given, long)
+        if self.long_columns:
+            given = labels = read_long_table(given, self.long_columns)
         self.names: tuple[Hashable, ...] = tuple(given.columns)
         self.index = labels.index if isinstance(labels, LabelTable) else index_of(labels)
         self._weights = checked_weights(member_weights, self.names)
-        self.table, own_labels = encode_table(given, noise, missing)
+        self.table, own_labels = encode_table(given, noise, member_weights, missing)
         n_rows, n_votes = given.shape[0], self.table.n_votes
         n_clusters = np.diff(self.table.offsets)
-        is_measurement = find_measurements(self.names, own_labels, n_rows, member_weights)
+        is_measurement = self.table.is_measurement
 
         def defects(is_spared: Mask) -> list[LeftOut]:
             spared = is_spared | keep_trivial

@@ -94,7 +94,7 @@ def _count_agreeing(frame: pd.DataFrame) -> int:
 
 def read_long_table(frame: pd.DataFrame, columns: Sequence[Any]) -> LabelTable:
     """A row for each item and a column for each rater, both in order of appearance."""
-    item, rater, answer = checked_columns(frame, columns)
+    item, rater, answer = columns
     items, item_names = number_names(frame[item])
     raters, rater_names = number_names(frame[rater])
     rows = one_row_each(frame[answer], items * len(rater_names) + raters, f"{item} and {rater}")
@@ -108,10 +108,11 @@ def read_long_table(frame: pd.DataFrame, columns: Sequence[Any]) -> LabelTable:
     return LabelTable(cells, own, rater_names, item_names)
 
 
-def checked_columns(frame: pd.DataFrame, columns: Sequence[Any]) -> Sequence[Any]:
-    if len(columns) != 3 or np.count_nonzero(frame.columns.isin(list(columns))) != 3:
+def checked_columns(frame: pd.DataFrame, columns: Any) -> tuple[Any, ...]:
+    names = tuple(columns) if pd.api.types.is_list_like(columns) else ()
+    if len(names) != 3 or np.count_nonzero(frame.columns.isin(names)) != 3:
         raise InputError(f"--long takes three of the columns {listing(frame, 12)}")
-    return columns
+    return names
 
 
 def number_names(column: pd.Series) -> tuple[Ints, pd.Index]:

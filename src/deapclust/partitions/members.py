@@ -25,7 +25,7 @@ class LeftOut:
 
 
 def find_measurements(
-    names: Sequence[Hashable], labels: list[list[Any]], n_rows: int, weights: Any
+    names: Sequence[Hashable], labels: list[set[Any]], n_rows: int, weights: Any
 ) -> Mask:
     """The columns of fractions, and those of whole numbers that are plainly amounts.
 
@@ -34,19 +34,20 @@ def find_measurements(
     """
     n_values = np.array([len(own) for own in labels])
     is_numeric = np.array([all(isinstance(v, int | Decimal) for v in own) for own in labels])
-    has_fractions = is_numeric & [any(isinstance(v, Decimal) for v in own) for own in labels]
-    for column in np.flatnonzero(has_fractions):
-        has_fractions[column] = not _are_subclusters(labels[column])
+    is_whole = np.array([all(isinstance(v, int) for v in own) for own in labels])
+    has_fractions = is_numeric & ~is_whole
+    for column in np.flatnonzero(has_fractions & (2 * n_values <= n_rows)):
+        has_fractions[column] = not _are_tenths(labels[column])
     others = n_values[~has_fractions & (n_values > 1)]
     usual = np.quantile(others, 0.5, method="lower") if len(others) else np.inf
     is_many = is_numeric & (n_values >= max(5 * usual, 2 * np.sqrt(n_rows), 10))
-    found: Mask = has_fractions.copy()
+    found: Mask = has_fractions | (is_many & ~is_whole)
     for column in np.flatnonzero(is_many & ~found):
         found[column] = max(labels[column]) - min(labels[column]) >= n_values[column]
     # A weight says that a column is a clustering.
     weighted = weights if isinstance(weights, Mapping | pd.Series) else ()
     found &= np.array([name not in weighted for name in names]) | (has_fractions & is_many)
-    n_clusterings = np.count_nonzero(~found)
+    n_clusterings = np.count_nonzero(~found & (n_values > 0))
     if (found & has_fractions).any() and (n_clusterings < 2 or found.sum() > max(3, n_clusterings)):
         raise InputError(
             f"continuous values, not labels, are in {listing(compress(names, found))}. "
@@ -56,13 +57,9 @@ def find_measurements(
     return found
 
 
-def _are_subclusters(labels: list[Any]) -> bool:
-    """Like 1, 2.1 and 2.2. Amounts that are rounded to a tenth run on through 2.9, or skip some."""
-    tenths = {round(10 * float(label), 6) for label in labels}
-    return all(
-        tenth >= 0 and tenth % 10 < 9 and (tenth % 10 in (0, 1) or tenth - 1 in tenths)
-        for tenth in tenths
-    )
+def _are_tenths(labels: set[Any]) -> bool:
+    """Like the subclusters 2.1 and 2.2, or half points. Rounded amounts run on through 2.9."""
+    return all(round(10 * abs(float(label)), 6) % 10 in range(9) for label in labels)
 
 
 def find_defects(

@@ -16,6 +16,7 @@ def in_order_of(index: pd.Index | None, data: Any, what: str) -> Any:
     own = index_of(data)
     if index is None or own is None or own.equals(index):
         return data
+    check_names_rows(index, own, what)
     is_found = index.isin(own)
     # Plain row numbers may be those of a selection, which says nothing about a longer table.
     if is_found.all() and own.is_unique and (len(own) == len(index) or not _is_plain(index)):
@@ -29,6 +30,16 @@ def in_order_of(index: pd.Index | None, data: Any, what: str) -> Any:
             "to match the rows by place"
         )
     return data
+
+
+def check_names_rows(index: pd.Index, own: pd.Index, what: str) -> None:
+    """Numbered items may all occur among a longer table's row numbers, and mean other rows."""
+    are_items = index.name is not None and index.dtype.kind in "iuf"
+    if are_items and own.name is None and own.dtype.kind in "iu" and len(own) > len(index):
+        raise InputError(
+            f"{what} has {len(own):,} numbered rows for {len(index):,} values of {index.name!r}; "
+            f"give it one row for each, and an index named {index.name!r}"
+        )
 
 
 def _is_plain(index: pd.Index) -> bool:
