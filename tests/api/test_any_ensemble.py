@@ -68,6 +68,17 @@ def test_near_copies_of_junk_are_outvoted(rng):
     assert result.truth_ari > 0.95
 
 
+def test_copies_among_partitions_of_many_sizes_gain_little_weight(rng):
+    X = rng.normal(size=(300, 2))
+    labels = np.column_stack([KMeans(k, random_state=k).fit_predict(X) for k in range(3, 11)])
+    once = consensus(labels, 4).member_weights
+    repeated = consensus(np.hstack([labels, np.tile(labels[:, :1], 3)]), 4).member_weights
+    odds_once = once[0] / once[1:].sum()
+    odds_repeated = repeated[[0, 8, 9, 10]].sum() / repeated[1:8].sum()
+    # Four copies count as two. The members' reliabilities shift a little too.
+    assert odds_repeated == pytest.approx(2 * odds_once, rel=0.1)
+
+
 def test_copies_decide_where_nothing_else_agrees(rng):
     truth = np.arange(300) % 3
     labels = np.column_stack([truth, (truth + 1) % 3, truth, rng.integers(3, size=(300, 5))])

@@ -104,18 +104,22 @@ def estimate_reliability(
     typical = int(np.where(voices > 0, agreement, -np.inf).argmax())
     dependence, inequality = judge_slips(votes, counts, offsets, sizes, voices, typical, name_model)
 
+    independence = _independence(is_copy, n_clusters, judges)
+    # Chance matches are real evidence too, so copies lose less as voters than as judges.
+    voters = gate * np.sqrt(independence)
     # A coarse judge cannot see that a base cluster straddles a border, so it counts for less.
-    of_cluster = _cluster_reliability(comparison.entropy, (gate * np.sqrt(n_clusters))[judges])
+    judge_weights = (gate * independence * np.sqrt(n_clusters))[judges]
+    of_cluster = _cluster_reliability(comparison.entropy, judge_weights)
     of_member = sum_by(member_of, of_cluster * sizes) / rows_observed
     of_member = np.minimum(of_member / of_member[gate > 0].max(), 1)
-    of_member **= _member_power(n_clusters, gate)
+    of_member **= _member_power(n_clusters, voters)
     # Independent slips from a large group spoil the small groups' base clusters most. Weights
     # would then let one vote for the large group outweigh many for a small one.
     shared_rows = comparison.rows[comparison.rows > 0].mean()
     power = dependence * shared_rows / (shared_rows + HALF_TRUST_ROWS)
-    weights = gate[member_of] * (of_cluster**CLUSTER_POWER * of_member[member_of]) ** power
+    weights = voters[member_of] * (of_cluster**CLUSTER_POWER * of_member[member_of]) ** power
     weights /= (weights * sizes).sum()
-    trust = gate[member_of] * of_cluster
+    trust = voters[member_of] * of_cluster
     return Reliability(gate, trust, weights, only_chance, dependence, inequality, name_model)
 
 
@@ -125,6 +129,20 @@ def _copies(comparison: Comparison, judges: Ints, rows_observed: Floats) -> Mask
     is_copy: Mask = has_same_rows & (comparison.ari > 1 - 1e-9)
     is_copy[judges, np.arange(len(judges))] = True
     return is_copy
+
+
+def _independence(is_copy: Mask, n_clusters: Ints, judges: Ints) -> Floats:
+    """How far each member counts as independent evidence: 1, or down to 1 / its copies.
+
+    Methods that were all asked for the same k agree exactly when they are right. Among
+    partitions of many sizes, an exact match is more likely the same run twice.
+    """
+    n_copies = np.maximum(is_copy.sum(axis=1), 1)
+    others = ~is_copy / n_copies[judges]
+    has_same_k = n_clusters[:, None] == n_clusters[judges]
+    share_with_same_k = (others * has_same_k).sum(axis=1) / np.maximum(others.sum(axis=1), 1e-9)
+    independence: Floats = n_copies ** (share_with_same_k - 1)
+    return independence
 
 
 def _cluster_reliability(entropy: Floats, judge_weights: Floats) -> Floats:
