@@ -136,3 +136,10 @@ def test_without_clear_clusters_a_range_gives_its_best_k_and_says_so(rng):
     assert result.n_clusters == result.k_scan.table["fit"].idxmax()
     assert "no clear clusters" in result.notes[0]
     assert "noise would split as well" in result.verdict
+
+
+def test_one_poor_member_does_not_hide_many_clusters():
+    labels, truth = planted(n=2000, k=40, members=7, noise=0.02)
+    chained = truth // 6  # as single linkage joins neighbours
+    chained[:33] = np.arange(7, 40)
+    assert consensus(np.column_stack([labels[:, :5], chained])).n_clusters == 40

@@ -58,10 +58,19 @@ def scan_labels(
     return table
 
 
+def _weights(ensemble: Ensemble) -> Floats:
+    """The objective's weights. Where those are even, a poor member would blur every gap."""
+    reliability, member_of = ensemble.reliability, ensemble.member_of
+    rows = sum_by(member_of, ensemble.cluster_sizes)
+    trust = sum_by(member_of, reliability.cluster_trust * ensemble.cluster_sizes) / rows.clip(1)
+    factors: Floats = (trust / trust.max()) ** (2 * (1 - reliability.dependence))
+    return reliability.cluster_weights * factors[member_of]
+
+
 def _links(ensemble: Ensemble, genes: Labels) -> Floats:
     """The weight between each two clusters. A base cluster shares out its weight among its rows."""
     table = ensemble.tally(genes, int(genes.max()) + 1).astype(np.float64)
-    weights = ensemble.reliability.cluster_weights / np.maximum(ensemble.cluster_sizes, 1)
+    weights = _weights(ensemble) / np.maximum(ensemble.cluster_sizes, 1)
     links: Floats = csr_array(table.T * weights) @ table + 1e-12  # BLAS would round by the threads
     return links
 
@@ -75,7 +84,7 @@ def _merge_closest(ensemble: Ensemble, genes: Labels) -> Labels:
 
 def _explained(ensemble: Ensemble, genes: Labels) -> float:
     """The share of the consensus's entropy that the base clusters explain, more so if finer."""
-    mass = ensemble.reliability.cluster_weights * ensemble.cluster_sizes
+    mass = _weights(ensemble) * ensemble.cluster_sizes
     inside = np.average(_entropy(ensemble.tally(genes, int(genes.max()) + 1)), weights=mass)
     whole = _entropy(sum_by(genes, ensemble.counts))
     return float((1 - inside / whole) * whole**FINENESS_WORTH)
@@ -88,6 +97,6 @@ def _entropy(counts: Floats | Ints) -> Floats:
 
 def _has_only_real_clusters(ensemble: Ensemble, genes: Labels) -> bool:
     """Whether no cluster is a fragment of others, made only to fill up k."""
-    shares = vote_share(ensemble, genes, int(genes.max()) + 1, ensemble.reliability.cluster_weights)
+    shares = vote_share(ensemble, genes, int(genes.max()) + 1, _weights(ensemble))
     support = sum_by(genes, shares * ensemble.counts) / sum_by(genes, ensemble.counts)
     return bool(support.min() >= REAL * support.mean())
