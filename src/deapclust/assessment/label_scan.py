@@ -35,6 +35,7 @@ def scan_labels(
 ) -> pd.DataFrame:
     """docs/choosing-k.md defines the columns."""
     _, sample = sample_for(ensemble, ks[-1], rows_to_judge(ensemble), rng)
+    weights = _weights(sample)
     with_next = sorted({min(k + step, len(sample)) for k in ks for step in (0, 1)}, reverse=True)
     figures: dict[int, tuple[float, float, bool]] = {}
     genes = np.arange(len(sample), dtype=np.int32)
@@ -45,10 +46,11 @@ def scan_labels(
         if not figures or genes.max() + 1 - k > MOST_MERGES:
             genes = quick_consensus(objective, rng, n_starts=3)
         while genes.max() + 1 > k:
-            genes = _merge_closest(sample, genes)
+            genes = _merge_closest(sample, genes, weights)
         genes = full_local_search(objective.individual(genes), objective, rng)[0].genes
-        cut = mean_cut(_links(sample, genes))
-        figures[k] = cut, _explained(sample, genes), _has_only_real_clusters(sample, genes)
+        cut = mean_cut(_links(sample, genes, weights))
+        is_real = _has_only_real_clusters(sample, genes, weights)
+        figures[k] = cut, _explained(sample, genes, weights), is_real
     at_k = [figures[min(k, with_next[0])] for k in ks]
     table = pd.DataFrame(at_k, pd.Index(ks, name="k"), ["cut", "explained", "real"])
     next_cut = np.array([figures[min(k + 1, with_next[0])][0] for k in ks])
@@ -67,24 +69,24 @@ def _weights(ensemble: Ensemble) -> Floats:
     return reliability.cluster_weights * factors[member_of]
 
 
-def _links(ensemble: Ensemble, genes: Labels) -> Floats:
+def _links(ensemble: Ensemble, genes: Labels, weights: Floats) -> Floats:
     """The weight between each two clusters. A base cluster shares out its weight among its rows."""
     table = ensemble.tally(genes, int(genes.max()) + 1).astype(np.float64)
-    weights = _weights(ensemble) / np.maximum(ensemble.cluster_sizes, 1)
+    weights = weights / np.maximum(ensemble.cluster_sizes, 1)
     links: Floats = csr_array(table.T * weights) @ table + 1e-12  # BLAS would round by the threads
     return links
 
 
-def _merge_closest(ensemble: Ensemble, genes: Labels) -> Labels:
-    links = _links(ensemble, genes)
+def _merge_closest(ensemble: Ensemble, genes: Labels, weights: Floats) -> Labels:
+    links = _links(ensemble, genes, weights)
     closeness = np.triu(links / np.outer(links.sum(axis=0), links.sum(axis=0)), 1)
     kept, merged = np.unravel_index(closeness.argmax(), closeness.shape)
     return np.asarray(np.where(genes == merged, kept, genes - (genes > merged)), np.int32)
 
 
-def _explained(ensemble: Ensemble, genes: Labels) -> float:
+def _explained(ensemble: Ensemble, genes: Labels, weights: Floats) -> float:
     """The share of the consensus's entropy that the base clusters explain, more so if finer."""
-    mass = _weights(ensemble) * ensemble.cluster_sizes
+    mass = weights * ensemble.cluster_sizes
     inside = np.average(_entropy(ensemble.tally(genes, int(genes.max()) + 1)), weights=mass)
     whole = _entropy(sum_by(genes, ensemble.counts))
     return float((1 - inside / whole) * whole**FINENESS_WORTH)
@@ -95,8 +97,8 @@ def _entropy(counts: Floats | Ints) -> Floats:
     return nats
 
 
-def _has_only_real_clusters(ensemble: Ensemble, genes: Labels) -> bool:
+def _has_only_real_clusters(ensemble: Ensemble, genes: Labels, weights: Floats) -> bool:
     """Whether no cluster is a fragment of others, made only to fill up k."""
-    shares = vote_share(ensemble, genes, int(genes.max()) + 1, _weights(ensemble))
+    shares = vote_share(ensemble, genes, int(genes.max()) + 1, weights)
     support = sum_by(genes, shares * ensemble.counts) / sum_by(genes, ensemble.counts)
     return bool(support.min() >= REAL * support.mean())

@@ -19,7 +19,7 @@ from deapclust.cli.common import say, write_columns, write_frame, write_rows
 from deapclust.cli.explaining import explaining_facts
 from deapclust.cli.progress import Progress, showing_progress
 from deapclust.cli.summary import summarise_consensus
-from deapclust.io.columns import as_words
+from deapclust.io.columns import as_categories
 from deapclust.io.datasets import CLASS_COLUMN, is_named_dataset
 from deapclust.io.output import SHEET_ROWS, write_whole
 from deapclust.io.table import Table
@@ -96,8 +96,7 @@ def _votes(table: Table, result: ConsensusResult, columns: Any = None) -> pd.Dat
     columns = np.arange(table.data.shape[1]) if columns is None else np.sort(columns)
     labels, votes = as_label_table(table.data).of_columns(columns).to_frame(), {}
     for column, (_, cells) in zip(columns, labels.items(), strict=True):
-        words = np.where(result.ensemble.table.has_vote(column), as_words(cells, frozenset()), None)
-        votes[column] = pd.Categorical.from_codes(*pd.factorize(words))
+        votes[column] = as_categories(cells.where(result.ensemble.table.has_vote(column)))
     return pd.DataFrame(votes, pd.RangeIndex(len(labels))).set_axis(labels.columns, axis=1)
 
 

@@ -30,6 +30,7 @@ class CodeTable:
     row_of: Labels
     offsets: Ints
     cluster_sizes: Ints
+    weights: Floats
     is_measurement: Mask
     notes: list[str]
 
@@ -56,12 +57,13 @@ def encode_table(
     given: pd.DataFrame | LabelTable, noise: Any, weights: Any, missing: Collection[str]
 ) -> tuple[CodeTable, list[list[Any]]]:
     """The votes, and each column's labels in the order of its base clusters."""
+    names = tuple(given.columns)
+    column_weights = checked_weights(weights, names)
     table = as_label_table(given)
     column_of, n_columns = owners(table.offsets), len(table.columns)
     sizes = count_votes(table.cells, len(column_of), np.ones(table.shape[0], np.int64))
     meanings, notes = _read_meanings(table.labels, sizes, missing)
-    names, no_votes = tuple(table.columns), {None, *named_noise(noise)}
-    has_weight = checked_weights(weights, names) > 0
+    no_votes, has_weight = {None, *named_noise(noise)}, column_weights > 0
     voting = [
         set(own) - no_votes if is_weighted else set()
         for own, is_weighted in zip(
@@ -86,7 +88,10 @@ def encode_table(
     offsets = np.cumsum([0, *map(len, labels)])
     cluster_sizes = sum_by(cluster_of + 1, sizes, 1)[1:].astype(np.int64)
     notes += noise_notes
-    return CodeTable(*collapse(votes), offsets, cluster_sizes, is_measurement, notes), labels
+    coded = CodeTable(
+        *collapse(votes), offsets, cluster_sizes, column_weights, is_measurement, notes
+    )
+    return coded, labels
 
 
 def _read_meanings(

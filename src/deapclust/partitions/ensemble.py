@@ -21,7 +21,6 @@ from deapclust.partitions.long_tables import checked_columns, find_long_columns,
 from deapclust.partitions.members import (
     BY_CHANCE,
     LeftOut,
-    checked_weights,
     describe_left_out,
     find_defects,
 )
@@ -121,7 +120,6 @@ class Ensemble:
             given = labels = read_long_table(given, self.long_columns)
         self.names: tuple[Hashable, ...] = tuple(given.columns)
         self.index = labels.index if isinstance(labels, LabelTable) else index_of(labels)
-        self._weights = checked_weights(member_weights, self.names)
         self.table, own_labels = encode_table(given, noise, member_weights, missing)
         n_rows, n_votes = given.shape[0], self.table.n_votes
         n_clusters = np.diff(self.table.offsets)
@@ -129,7 +127,7 @@ class Ensemble:
 
         def defects(is_spared: Mask) -> list[LeftOut]:
             spared = is_spared | keep_trivial
-            return find_defects(self._weights, n_clusters, n_votes, is_measurement, spared)
+            return find_defects(self.table.weights, n_clusters, n_votes, is_measurement, spared)
 
         self._labels = dict(enumerate(own_labels)) if use_names else {}
         # A rater who labelled three rows alike has still voted, if the labels are shared.
@@ -153,7 +151,7 @@ class Ensemble:
             )
         for derived in (*_DERIVED, "reliability"):
             vars(self).pop(derived, None)
-        weights = self._weights[self.columns]
+        weights = table.weights[self.columns]
         self.member_weights: Floats = weights / weights.max()
         self.cluster_sizes: Ints = table.cluster_sizes[np.isin(owners(table.offsets), self.columns)]
         self.sparse_votes, self.offsets = take_members(table.votes, table.offsets, self.columns)

@@ -104,12 +104,13 @@ def _factorise_integers(frame: pd.DataFrame) -> tuple[Labels, list[list[Any]], I
     seen = seen[np.lexsort((first_rows[seen], seen // n_values))]
     places = np.full(len(first_rows), -1)
     places[seen] = np.arange(len(seen))
-    return codes, split_labels((seen % n_values + low).tolist(), seen // n_values), places
+    labels = split_labels((seen % n_values + low).tolist(), seen // n_values, codes.shape[1])
+    return codes, labels, places
 
 
-def split_labels(labels: Sequence[Any], column_of: Ints, n_columns: int = 0) -> list[list[Any]]:
+def split_labels(labels: Sequence[Any], column_of: Ints, n_columns: int) -> list[list[Any]]:
     """A list for each column, from labels that are in order of their columns."""
-    split: list[list[Any]] = [[] for _ in range(n_columns or column_of[-1] + 1)]
+    split: list[list[Any]] = [[] for _ in range(n_columns)]
     for label, column in zip(labels, column_of.tolist(), strict=True):
         split[column].append(label)
     return split
