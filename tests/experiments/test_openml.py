@@ -31,7 +31,7 @@ TARGETS = {
     **dict.fromkeys([15, 55, 56, 307], "Class"),
     **{41: "Type", 181: "class_protein_localization", 183: "Class_number_of_rings"},
 }
-VOWEL, GAPS = 307, 1
+VOWEL, GAPS, CLASS_AS_FEATURE = 307, 1, 2
 FEATURES = pd.DataFrame(np.random.default_rng(0).random((24, 2)).round(3), columns=["a", "b"])
 CLASSES = np.tile(["x", "y", "z"], 8)
 
@@ -41,6 +41,8 @@ def made_up(number):
     frame, target = FEATURES.assign(counter=np.arange(24) / 7, remark=0.5), TARGETS.get(number, "y")
     if number == VOWEL:
         frame = frame.assign(Speaker_Number=np.repeat([*"pqrs"], 6), Sex=np.repeat([*"mf"], 12))
+    if number == CLASS_AS_FEATURE:
+        frame["class"] = np.repeat(["first", "second"], 12)
     if number == GAPS:
         frame = frame.assign(kind=["?", *np.repeat(["u", "v"], [11, 12])])
     return frame.assign(**{target: CLASSES}), target
@@ -137,3 +139,10 @@ def test_another_column_can_be_the_truth_and_the_target_is_still_no_feature():
 def test_a_truth_that_openml_lacks_is_named():
     with pytest.raises(InputError, match="no column is named 'Type'"):
         read_table("openml:9", False, FileFormat(), Roles(truth="Type"))
+
+
+def test_a_feature_named_class_is_not_overwritten_by_the_target():
+    table = read_table(f"openml:{CLASS_AS_FEATURE}", False, FileFormat(), Roles())
+    assert table.data["class"].tolist() == ["first"] * 12 + ["second"] * 12
+    assert list(table.data) == ["a", "b", "class"]
+    assert table.truth.tolist() == [0, 1, 2] * 8

@@ -5,9 +5,12 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from deapclust import InputError
+from deapclust import InputError, consensus_anndata
+from deapclust.io.anndata import read_embedding
 from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import FileFormat
+from deapclust.io.reading import read_table
+from deapclust.io.roles import Roles
 
 anndata = pytest.importorskip("anndata")
 
@@ -65,7 +68,7 @@ def test_a_packed_file(load, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"embedding": "pca"}, "no key 'pca'; .obsm has 'X_pca'"),
+        ({"embedding": "pca"}, "no matrix 'pca'; the file has 'X_pca'"),
         ({"matrix": None}, "has no X, so it needs --embedding"),
         ({"transpose": True}, "leave out --transpose"),
     ],
@@ -94,3 +97,47 @@ def test_a_file_from_before_anndata_0_7(tmp_path):
     sheet = load_sheet(str(tmp_path / "old.h5ad"), FileFormat())
     assert sheet.frame["donor"].tolist() == ["ann", "bo"] * 3
     assert sheet.features().to_dict("list") == dict(zip("abcd", X.T.tolist(), strict=True))
+
+
+def with_layers():
+    data = anndata.AnnData(sparse.csr_matrix(3 * X), pd.DataFrame(index=CELLS))
+    data.var_names = list("abcd")
+    data.raw = data
+    data = data[:, :3].copy()
+    data.X, data.layers["counts"] = X[:, :3], 2 * X[:, :3]
+    return data
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"), [("counts", 2 * X[:, :3]), ("layers/counts", 2 * X[:, :3]), ("raw", 3 * X)]
+)
+def test_a_layer_or_the_raw_matrix_is_read_with_its_genes(tmp_path, key, expected):
+    with_layers().write_h5ad(tmp_path / "t.h5ad")
+    table = read_table(str(tmp_path / "t.h5ad"), False, FileFormat(embedding=key), Roles())
+    for found in (table.data, read_embedding(with_layers(), key)):
+        assert np.array_equal(found.toarray() if sparse.issparse(found) else found, expected)
+    assert list(table.feature_names) == list("abcd")[: expected.shape[1]]
+
+
+@pytest.mark.parametrize("layout", [sparse.csr_matrix, sparse.csc_matrix])
+@pytest.mark.parametrize(
+    ("part", "value"), [("indices", 10**9), ("indices", -5), ("indptr", 10**6)]
+)
+def test_a_bad_sparse_index_is_refused(tmp_path, layout, part, value):
+    anndata.AnnData(layout(X)).write_h5ad(tmp_path / "t.h5ad")
+    with pytest.importorskip("h5py").File(tmp_path / "t.h5ad", "r+") as file:
+        file["X"][part][1] = value
+    with pytest.raises(InputError, match="damaged"):
+        read_table(str(tmp_path / "t.h5ad"), False, FileFormat(), Roles())
+
+
+def test_a_rerun_leaves_no_stale_label_and_spares_the_user_s_own():
+    named = np.repeat(["B", "T"], 15)
+    obs = pd.DataFrame({"a": named, "b": named, "c": named, "x": np.repeat([0, 1, 2], 10)})
+    data = anndata.AnnData(obs=obs.assign(y=obs["x"] + 7, mine_label="kept").rename(index=str))
+    consensus_anndata(data, ["a", "b", "c"])
+    assert data.obs["consensus_label"].tolist() == named.tolist()
+    consensus_anndata(data, ["x", "y"], n_clusters=3)
+    consensus_anndata(data, ["x", "y"], n_clusters=3, key_added="mine")
+    assert "consensus_label" not in data.obs
+    assert "mine_label" in data.obs

@@ -120,10 +120,13 @@ def test_row_numbers_from_pandas_and_from_r_are_not_joined_one_apart(cli):
         == cli("combine", "whole.csv", "-k", 3).out
     )
     from_r[:-1].to_csv("r.csv")
-    assert "from 0 and from 1" in cli("combine", "pandas.csv", "r.csv", "-k", 3).err
+    assert (
+        "row numbers do not say which is which"
+        in cli("combine", "pandas.csv", "r.csv", "-k", 3).err
+    )
 
 
-@pytest.mark.parametrize("index", [NAMES, range(300), range(900, 0, -3)])
+@pytest.mark.parametrize("index", [NAMES, pd.RangeIndex(300, name="id"), range(900, 0, -3)])
 def test_features_and_classes_are_matched_by_their_index(index):
     labels = FRAME.set_axis(index)
     X = pd.DataFrame(features_for(TRUTH, spread=0.3), labels.index).sample(frac=1, random_state=0)

@@ -168,8 +168,8 @@ def test_features_may_be_named_by_numbers_in_order(load):
 def test_drop_names_what_the_file_shows(load, entry, samples, n_genes):
     sheet = load(genes(role="pump").to_csv(), drop=[entry, "absent"], transpose=True)
     assert sheet.frame.shape == (samples, 1 + n_genes)
-    assert entry in sheet.dropped
-    assert "absent" not in sheet.dropped
+    assert entry in sheet.met
+    assert "absent" not in sheet.met
 
 
 GCT = "#1.2\n12\t6\n" + genes("Name", Description="na").to_csv(sep="\t")

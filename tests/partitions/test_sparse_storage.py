@@ -129,5 +129,5 @@ def test_numbered_items_are_never_matched_to_the_numbers_of_answers():
         lambda: consensus(long, 3, objective="sse", X=gold),
         lambda: result.describe(gold),
     ):
-        with pytest.raises(InputError, match="480 numbered rows for 60 values of 'item'"):
+        with pytest.raises(InputError, match="480 rows for the data's 60, and row numbers do not"):
             mismatch()

@@ -44,7 +44,7 @@ def consensus_anndata(
     obs_keys : sequence of str, optional
         Columns of `.obs` that hold clusterings to combine.
     use_rep : str, optional
-        Instead, a key of `.obsm`, or "X", whose features to cluster as they are.
+        Instead, the features to cluster: a key of `.obsm` or of `.layers`, "raw" or "X".
     n_clusters : int, range or "auto"
     key_added : str
     copy : bool

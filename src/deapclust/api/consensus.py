@@ -16,10 +16,10 @@ from deapclust.generation.members import OnProgress
 from deapclust.objectives import ObjectiveChoice
 from deapclust.partitions import Ensemble
 from deapclust.partitions.constraints import read_constraints
-from deapclust.partitions.encoding import as_table
+from deapclust.partitions.encoding import as_native, as_table
 from deapclust.partitions.long_tables import for_each_item
+from deapclust.partitions.matching import in_order_of
 from deapclust.partitions.noise import AUTO, named_noise
-from deapclust.partitions.row_order import in_order_of
 from deapclust.search.consensus import ConsensusProblem
 
 
@@ -84,7 +84,8 @@ def consensus(
         default they are recognised.
     must_link, cannot_link : sequence of pairs, optional
         Rows that share a cluster, and rows that do not, by position from 0 or by a name that is
-        text. They always hold, and pull similar rows along.
+        text; or by their numbers in the index, if those cannot be positions. They always hold,
+        and pull similar rows along.
     min_size : int, optional
         The fewest rows that a cluster may hold.
 
@@ -106,6 +107,7 @@ def consensus(
     [0, 0, 0, 1, 1]
     """
     method = ConsensusProblem.method(algorithm, objective, operators, params, stop)
+    labels = as_native(labels)
     ensemble = _as_ensemble(labels, member_weights, noise, long)
     if ensemble is not labels and ensemble.long_columns and truth is not None:
         truth = _for_each_item(truth, labels[ensemble.long_columns[0]], ensemble.n_samples)

@@ -27,8 +27,8 @@ from deapclust.generation.views import Coding
 from deapclust.io.table import feature_table
 from deapclust.objectives import ObjectiveChoice
 from deapclust.partitions.constraints import read_constraints
-from deapclust.partitions.encoding import as_table
-from deapclust.partitions.row_order import index_of
+from deapclust.partitions.encoding import as_native, as_table
+from deapclust.partitions.matching import index_of
 from deapclust.search.consensus import ConsensusProblem
 
 
@@ -137,6 +137,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         method = ConsensusProblem.method(
             self.algorithm, self.objective, self.operators, self.params, self.stop
         )
+        X = as_native(X)
         table = feature_table(self._checked(X, reset=True), y if method.supervised else None)
         known = read_constraints(
             must_link, cannot_link, self.min_size, table.data.shape[0], index_of(X)

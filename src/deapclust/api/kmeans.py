@@ -19,6 +19,7 @@ from deapclust.adapters.kmeans_toolbox import as_weights
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
 from deapclust.custom_operators.kmeans.lloyd import assign
+from deapclust.partitions.encoding import as_native
 from deapclust.search.kmeans import KMeansProblem
 from deapclust.search.problem import solve
 
@@ -81,7 +82,7 @@ class EvolutionaryKMeans(
     ) -> Self:
         """Search for the partition with the least sum of squares. `y` is ignored."""
         method = KMeansProblem.method(self.algorithm, params=self.params, stop=self.stop)
-        X = validate_data(self, X, dtype=np.float64)
+        X = validate_data(self, as_native(X), dtype=np.float64)
         problem = KMeansProblem(X, sample_weight)
         found = solve(problem, method, self.n_clusters, self.random_state, callbacks)
         objective = found.objective
@@ -115,7 +116,7 @@ class EvolutionaryKMeans(
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        return validate_data(self, as_native(X), dtype=np.float64, reset=False)
 
     def _assign(self, X: Floats) -> tuple[Labels, Floats, Floats]:
         return assign(

@@ -30,7 +30,7 @@ from deapclust.io.table import Table
 from deapclust.partitions import Ensemble
 from deapclust.partitions.constraints import Constraints
 from deapclust.partitions.encoding import encode_classes
-from deapclust.partitions.row_order import in_order_of
+from deapclust.partitions.matching import in_order_of
 from deapclust.search.consensus import ConsensusProblem
 from deapclust.search.method import Method
 from deapclust.search.problem import Result, solve
@@ -93,7 +93,7 @@ def cluster_table(
     )
     notes = [*view.notes, *problem.base.notes, *table.notes]
     if view.columns and not table.matrix:
-        notes[:0] = dominance_notes(table.data.iloc[:, view.columns], found.labels)
+        notes[:0] = dominance_notes(table.data, view.columns, found.labels)
     index = table.data.index if table.has_names else None
     features = FromFeatures(structure, refitter, view.empty_rows, table.feature_names[view.columns])
     result = assess(found, draw_seed(rng), scan, table.truth, notes, index, features, others)
@@ -108,10 +108,7 @@ def combine_ensemble(
     notes: Sequence[str] = (),
 ) -> ConsensusResult:
     """Ensemble -> Problem -> solve -> assessment."""
-    for what, given in {"X": X, "truth": truth}.items():
-        if in_order_of(ensemble.index, given, what) is not given:
-            notes = [*notes, f"Matched the rows of {what} to the labels by their index."]
-    truth = in_order_of(ensemble.index, truth, "truth")
+    X, truth = in_order_of(ensemble.index, X, "X"), in_order_of(ensemble.index, truth, "truth")
     task = CombineTask(ensemble=ensemble, features=X, truth=truth, constraints=request.constraints)
     wanted, rng = _checked_ks(task, request), make_rng(request.random_state)
 

@@ -16,8 +16,8 @@ from deapclust.api.models.columns import Cells
 from deapclust.api.models.file import read_model, write_model
 from deapclust.api.models.model import Model, Placed
 from deapclust.assessment.markers import find_markers
-from deapclust.partitions.encoding import as_table
-from deapclust.partitions.row_order import index_of
+from deapclust.partitions.encoding import as_native, as_table
+from deapclust.partitions.matching import index_of
 
 
 class StrangeRowsWarning(UserWarning):
@@ -95,7 +95,8 @@ class PlacesRows(ABC):
 
     @staticmethod
     def _as_rows(X: Any) -> Any:
-        """A record, or a list of them, as a DataFrame. Anything else stays as it is."""
+        """A record, a list of them, or any frame, as a DataFrame. Anything else stays as it is."""
+        X = as_native(X)
         if issparse(X):  # one of its formats is a dict
             return X
         if isinstance(X, Mapping) and all(map(is_scalar, X.values())):

@@ -14,7 +14,7 @@ from deapclust.assessment.markers import clustered_rows
 from deapclust.io.annotations import as_annotations
 from deapclust.io.dates import as_seconds
 from deapclust.io.ids import find_ids
-from deapclust.partitions.row_order import index_of
+from deapclust.partitions.matching import index_of
 
 COLUMNS = ["annotation", "kind", "test", "effect", "p", "p_adjusted", "explains", "rows"]
 SIGNIFICANT, LARGE_EFFECT = 0.05, 0.6

@@ -17,12 +17,13 @@ MUCH, LITTLE = 0.5, 0.1
 MOST_COLUMNS = 200
 
 
-def dominance_notes(data: pd.DataFrame, labels: Labels) -> Iterator[str]:
-    if not 2 < data.shape[1] <= MOST_COLUMNS:
+def dominance_notes(data: pd.DataFrame, columns: list[int], labels: Labels) -> Iterator[str]:
+    if not 2 < len(columns) <= MOST_COLUMNS:
         return
     rows = spread_of_rows(np.arange(len(data)))
-    shares = np.array([_explained(column, labels[rows]) for _, column in data.iloc[rows].items()])
-    repeated = data.iloc[rows, shares > LITTLE]
+    sample = data.iloc[rows].iloc[:, columns]
+    shares = np.array([_explained(column, labels[rows]) for _, column in sample.items()])
+    repeated = sample.loc[:, shares > LITTLE]
     # Two columns of measurements may well hold real clusters between them.
     most = 2 if (repeated.nunique() <= MOST_GRID_VALUES).any() else 1
     if repeated.shape[1] <= most and shares.max() > MUCH:

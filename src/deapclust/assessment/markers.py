@@ -12,7 +12,7 @@ from deapclust._base.errors import InputError, whole_number
 from deapclust.assessment.ranking import EFFECT, INSIDE, IS_MEAN, KNOWN, OUTSIDE, SHIFT, compare
 from deapclust.io.dates import from_seconds
 from deapclust.io.table import Table, typed_table
-from deapclust.partitions.row_order import in_order_of, index_of
+from deapclust.partitions.matching import in_order_of, index_of
 
 COLUMNS = ["cluster", "feature", "effect", "kind", "value", "inside", "outside", "statistic"]
 

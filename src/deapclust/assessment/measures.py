@@ -11,7 +11,7 @@ from deapclust._base.errors import InputError
 from deapclust.objectives import Objective, ObjectiveChoice, ignores_junk, make_objective
 from deapclust.partitions import Ensemble
 from deapclust.partitions.encoding import encode_classes
-from deapclust.partitions.row_order import in_order_of
+from deapclust.partitions.matching import in_order_of
 from deapclust.partitions.support import place_by_votes
 
 # Robustness scores every base partition, or an even spread of this many: fewer in a table

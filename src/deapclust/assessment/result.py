@@ -27,7 +27,7 @@ from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.comparing import adjusted_rand, agreement
 from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.individual import spread
-from deapclust.partitions.row_order import in_order_of
+from deapclust.partitions.matching import in_order_of
 from deapclust.search.problem import Result
 
 

@@ -97,7 +97,7 @@ def _votes(table: Table, result: ConsensusResult, columns: Any = None) -> pd.Dat
     labels, votes = as_label_table(table.data).of_columns(columns).to_frame(), {}
     for column, (_, cells) in zip(columns, labels.items(), strict=True):
         votes[column] = as_categories(cells.where(result.ensemble.table.has_vote(column)))
-    return pd.DataFrame(votes, pd.RangeIndex(len(labels))).set_axis(labels.columns, axis=1)
+    return pd.DataFrame(votes, result.index).set_axis(labels.columns, axis=1)
 
 
 @contextmanager

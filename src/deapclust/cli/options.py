@@ -150,14 +150,15 @@ def add_plugin(parser: ArgumentParser) -> None:
 def add_file_format(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("file format (default: worked out from the file)").add_argument
     add("--header", action=BooleanOptionalAction, help="whether the first row holds names")
+    about = "how many rows the header has; the first names the columns"
+    add("--header-rows", metavar="N", type=values.positive, help=about)
     add("--separator", metavar="CHAR", type=values.separator, help="a character, 'tab' or 'space'")
     add("--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark, . or ,")
     add(
         "--dates", choices=["dmy", "mdy"], help="whether 01/02/2024 has the day first, or the month"
     )
-    add(
-        "--embedding", metavar="KEY", help="in an .h5ad file, cluster this entry of .obsm and not X"
-    )
+    about = "in an .h5ad file, cluster this entry of .obsm or .layers, or raw, and not X"
+    add("--embedding", "--layer", metavar="KEY", help=about)
     add("--missing", metavar="WORD", **REPEATABLE, help="replaces NA, ? and the like; repeatable")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--transpose", action="store_true", help="the samples are in columns")

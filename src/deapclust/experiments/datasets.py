@@ -82,4 +82,4 @@ def _prepare(
         if ks[-1] > distinct:
             raise InputError(f"k = {ks[-1]} is more than its {distinct} distinct rows")
         task.check_size(ks[-1])
-        yield replace(dataset, ks=ks, ids=table.ids)
+        yield replace(dataset, ks=ks, ids=table.keys)

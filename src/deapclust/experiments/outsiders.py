@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from deapclust._base.arrays import Ints, Labels
+from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError, listing, naming
 from deapclust._base.randomness import seeded_in_turn
 from deapclust._base.threads import reproducibly
@@ -19,9 +18,11 @@ from deapclust.adapters.sources import is_library
 from deapclust.experiments.datasets import Dataset
 from deapclust.experiments.description import build
 from deapclust.io.formats.base import FileFormat
+from deapclust.io.ids import ids_of
 from deapclust.io.reading import read_table
 from deapclust.io.roles import Roles
 from deapclust.partitions.encoding import encode_classes
+from deapclust.partitions.matching import match_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,15 +125,11 @@ def _read_labels(dataset: Dataset, path: Path, column: str, known: FileFormat) -
             raise InputError(f"row {int(labels.argmin()) + 1:,} has no label")
         if table.ids is None or dataset.ids is None:
             return labels
-        return labels[_places(pd.Index(table.ids.astype(str)), pd.Index(dataset.ids.astype(str)))]
-
-
-def _places(ids: pd.Index, wanted: pd.Index) -> Ints:
-    if ids.equals(wanted):
-        return np.arange(len(ids))
-    if ids.is_unique and wanted.is_unique and wanted.isin(ids).all():
-        return np.asarray(ids.get_indexer(wanted))
-    # pandas numbers the rows from 0, and R from 1.
-    if any(ids.equals(pd.RangeIndex(first, first + len(ids)).astype(str)) for first in (0, 1)):
-        return np.arange(len(ids))
-    raise InputError("its ids are not the dataset's, each once; drop them to match by place")
+        ids, own = ids_of(dataset.ids), ids_of(table.ids)
+        own = own if own.name == ids.name else own.rename(None)  # it may only number its rows
+        places = match_rows(ids, own, "the file", needs_all=True, in_files=True).places
+        if len(set(places)) < n_rows:
+            raise InputError(
+                "its ids are not the dataset's, each once; drop them to match by place"
+            )
+        return labels[places]

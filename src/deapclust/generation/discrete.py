@@ -49,7 +49,7 @@ def as_values(data: pd.DataFrame) -> Floats:
 def hold_yes_or_no(numbers: Floats) -> Mask:
     """Which columns hold just two neighbouring whole numbers, unless they are rare counts."""
     is_binary: Mask = ranges(numbers) == 1
-    is_binary[is_binary] = ~(numbers[:, is_binary] % 1 > 0).any(axis=0)
+    is_binary[is_binary] = [not (numbers[:, at] % 1 > 0).any() for at in np.flatnonzero(is_binary)]
     if is_binary.sum() > MOST_PARTNERS or are_sparse_counts(spread_of_rows(numbers)):
         is_binary[:] = False
     return is_binary

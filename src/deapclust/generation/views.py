@@ -98,8 +98,8 @@ def make_view(table: Table, coding: Coding) -> View:
     notes: list[str] = []
     if coding.top_features is not None:
         values = data.iloc[:, numbers].to_numpy(np.float64)
-        kept, notes = _most_variable(values, np.arange(len(numbers)), coding.top_features)
-        used[np.delete(numbers, kept)] = False
+        variable, notes = _most_variable(values, np.arange(len(numbers)), coding.top_features)
+        used[np.delete(numbers, variable)] = False
         scale = _scale_before_filter(values, coding) if notes else scale
     offered = used.copy()
     if not coding.plain and scale not in KEEP_AS_NUMBERS:
@@ -107,11 +107,12 @@ def make_view(table: Table, coding: Coding) -> View:
     coder, has_weight = fit_coder(data.loc[:, used], scale, weights[used], coding.plain)
     used[used] = has_weight
     unrelated = data.columns[offered & ~used]
-    values = as_values(data.loc[:, used])
+    kept = data.loc[:, used]
+    values = as_values(kept)
     features, is_gap = coder(values), np.isnan(values)
     fill_gaps(features, is_gap)
     empty_rows = is_gap.all(axis=1) & used.any()
-    said = [*_notes(table, coding, used, data.columns[~varies], unrelated, empty_rows)]
+    said = [*_notes(table, coding, kept, data.columns[~varies], unrelated, empty_rows)]
     said += filter(None, [coder.scaler.note])
     return View(
         features,
@@ -119,7 +120,7 @@ def make_view(table: Table, coding: Coding) -> View:
         np.flatnonzero(used),
         empty_rows,
         (*notes, *said),
-        are_unrelated_words(data.loc[:, used]),
+        are_unrelated_words(kept),
     )
 
 
@@ -186,11 +187,10 @@ def _most_variable(X: Any, columns: Any, most: int | None) -> tuple[Any, list[st
 
 
 def _notes(
-    table: Table, coding: Coding, used: Mask, constant: Any, unrelated: Any, empty_rows: Mask
+    table: Table, coding: Coding, data: Any, constant: Any, unrelated: Any, empty_rows: Mask
 ) -> Iterator[str]:
-    data = table.data.loc[:, used]
     words = list(data.columns[word_columns(data)])
-    if table.has_names and used.any():
+    if table.has_names and data.shape[1]:
         yield f"Used {counted(data.shape[1], 'feature')}: {listing(data, 8)}."
     if len(constant):
         yield f"Ignored {counted(len(constant), 'constant column')}: {listing(constant)}."

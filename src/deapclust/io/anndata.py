@@ -19,7 +19,12 @@ def read_obs(adata: Any, keys: Sequence[str], key_added: str) -> pd.DataFrame:
 
 
 def read_embedding(adata: Any, key: str | None) -> Any:
-    return choose("key of .obsm", key, {**adata.obsm, "X": adata.X})
+    """An entry of .obsm, a layer, "raw" or "X"."""
+    raw = {} if adata.raw is None else {"raw": adata.raw.X}
+    layers = {
+        f"{part}{name}": one for name, one in adata.layers.items() for part in ("", "layers/")
+    }
+    return choose("key of .obsm or .layers", key, {**raw, **layers, **adata.obsm, "X": adata.X})
 
 
 def read_genes(adata: Any) -> Any:
@@ -39,6 +44,8 @@ def write_consensus(
     adata: Any, key: str, labels: Labels, confidence: Floats, details: dict[str, Any]
 ) -> None:
     """Clusters become categories "0", "1", ...; a cell with no vote is missing."""
+    if key in adata.uns and f"{key}_label" in adata.obs:  # an earlier result's
+        del adata.obs[f"{key}_label"]
     adata.obs[key] = pd.Categorical.from_codes(
         labels, [str(name) for name in range(labels.max() + 1)]
     )

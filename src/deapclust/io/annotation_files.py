@@ -1,6 +1,5 @@
 """A file of annotations, joined to a Table on its ids."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,20 +7,18 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.arrays import Ints
-from deapclust._base.errors import InputError, listing, naming
-from deapclust.io.annotations import rows_at, type_annotations
+from deapclust._base.errors import InputError, counted, listing, naming
+from deapclust._base.notes import notes_on, with_examples
+from deapclust.io.annotations import match_annotations, rows_at, type_annotations
 from deapclust.io.columns import Conventions
 from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.id_matching import comparable, match_row_numbers, match_rows
-from deapclust.io.ids import find_ids, repeats
+from deapclust.io.ids import find_ids, ids_of, is_unnamed, repeats
 from deapclust.io.numbers import is_number
 from deapclust.io.roles import Roles, matches, patterns
 from deapclust.io.sheets import Sheet, empty_rows, numbered_repeats
 from deapclust.io.table import Table
-
-# What pandas and R call a column of row numbers.
-_UNNAMED = re.compile(r"|index|x|\.\.\.1|unnamed: 0", re.IGNORECASE)
+from deapclust.partitions.matching import find_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +34,7 @@ class AnnotationFile:
     def open(cls, source: str, known: FileFormat, roles: Roles) -> "AnnotationFile":
         """Its layout is worked out on its own: `known` describes the data's file."""
         with naming(source):
-            sheet = load_sheet(source, FileFormat(header=True), roles.names())
+            sheet = load_sheet(source, FileFormat(header=True, header_rows=1), roles.names())
         sheet.frame = sheet.frame[~empty_rows(sheet.frame)]
         usual = Conventions(known.decimal, sheet.separator == ";", known.dates, roles.missing_words)
         return cls(source, sheet, usual)
@@ -91,26 +88,34 @@ class AnnotationFile:
             copies = [name for name in own if name in added and _are_same(own[name], added[name])]
             added = pd.concat([own, added.drop(columns=copies)], axis=1)
         added.columns = numbered_repeats(added.columns)
-        notes += [f"{self.source}: {note}" for note in self.sheet.notes]
+        notes += notes_on(self.source, self.sheet.notes)
         added = added if added.shape[1] else None
         return replace(table, annotations=added, truth=truth, notes=(*table.notes, *notes))
 
     def _matched(self, table: Table) -> tuple[pd.DataFrame, Ints, list[str]]:
         """The columns that describe, the place in them of each of the Table's rows, and notes."""
         frame = self.sheet.frame
-        if table.ids is None:
+        if table.keys is None:
             self._check_by_place(table.data.shape[0])
             note = "Matched the annotations to the rows by their order, as neither file has ids."
             return frame, np.arange(len(frame)), [note]
-        key = self._key(table.ids)
+        key = self._key(table.keys)
         own_ids, name = frame.iloc[:, key], frame.columns[key]
         describes = (np.arange(frame.shape[1]) != key) & (frame.columns != self.sheet.row_names)
         if not describes.any():
             raise InputError("holds ids and no annotations")
-        own_ids = _renumbered(own_ids, table.ids)
-        places, notes = match_rows(table.ids, own_ids, frame.loc[:, describes])
+        ids, own = ids_of(table.keys), ids_of(own_ids)
+        match = match_annotations(ids, own, frame.loc[:, describes], in_files=True)
+        places = match.places
         column = f"column {name!r}" if name else "unnamed column"
-        notes.insert(0, f"Joined the annotations on their {column}.")
+        notes = [f"Joined the annotations on their {column}."]
+        notes += match.notes
+        if len(lacking := ids[places < 0].astype(str)):
+            statement = f"There are no annotations for {counted(len(lacking), 'row')}"
+            notes.append(with_examples(statement, listing(lacking, 3)))
+        if len(extra := own.dropna().difference(own[places[places >= 0]], sort=False)):
+            statement = f"Ignored the annotations of {counted(len(extra), 'id')} that the data lack"
+            notes.append(with_examples(statement, listing(extra.astype(str), 3)))
         return frame.loc[:, describes], places, notes
 
     def _check_by_place(self, n_rows: int) -> None:
@@ -134,15 +139,14 @@ class AnnotationFile:
         """The column with the ids' name, or else the one that holds most of them."""
         frame = self.sheet.frame
         names = list(frame.columns)
-        same = None if _UNNAMED.fullmatch(str(ids.name)) else self.sheet.find(str(ids.name))
+        same = None if is_unnamed(ids.name) else self.sheet.find(str(ids.name))
         if same and _count_found(ids, frame.iloc[:, names.index(same)]):
             return names.index(same)
         places = list(range(len(names)))
         if all(is_number(str(one)) for one in ids.iloc[:100]):  # an age may equal an id by chance
             places = [at for at in places if names[at] in self._id_like()]
-            if not _UNNAMED.fullmatch(str(ids.name)):  # and so may a row's number
-                named = [at for at in places if not _UNNAMED.fullmatch(names[at])]
-                places = named or [at for at in places if _may_name(frame.iloc[:, at], ids)]
+            if not is_unnamed(ids.name):  # and so may a row's number
+                places = [at for at in places if not is_unnamed(names[at])] or places
         counts = {at: _count_found(ids, frame.iloc[:, at]) for at in places}
         best = [at for at, count in counts.items() if count == max(counts.values()) and count]
         if not best:
@@ -151,8 +155,8 @@ class AnnotationFile:
                 f"there are {listing(names)}. Give the id column the same name in both files"
             )
         if len(frame.iloc[:, best].astype(str).T.drop_duplicates()) > 1:
-            unnamed = [at for at in best if _UNNAMED.fullmatch(names[at])]
-            if _UNNAMED.fullmatch(str(ids.name)) and len(unnamed) == 1:
+            unnamed = [at for at in best if is_unnamed(names[at])]
+            if is_unnamed(ids.name) and len(unnamed) == 1:
                 return unnamed[0]
             raise InputError(
                 f"{listing(names[at] for at in best)} could each be the ids; give the id column "
@@ -170,22 +174,4 @@ def _named(frame: pd.DataFrame, entries: Sequence[str]) -> set[str]:
 
 
 def _count_found(ids: pd.Series, column: pd.Series) -> int:
-    wanted, own, _ = comparable(ids.iloc[:: max(1, len(ids) // 5000)], column)
-    return int(wanted.dropna().isin(own).sum())
-
-
-def _may_name(column: pd.Series, ids: pd.Series) -> bool:
-    """A column that only counts its rows stands for the ids if it holds them all."""
-    wanted, own, _ = comparable(ids, column)
-    counts = (pd.RangeIndex(start, start + len(own)).astype(str) for start in (0, 1))
-    return bool(wanted.isin(own).all() or not any(map(own.equals, counts)))
-
-
-def _renumbered(own_ids: pd.Series, ids: pd.Series) -> pd.Series:
-    """pandas numbers rows from 0 and R from 1."""
-    if not all(_UNNAMED.fullmatch(str(one.name)) for one in (own_ids, ids)):
-        return own_ids
-    wanted, own, _ = comparable(ids, own_ids)
-    keys = {"the data": wanted, "the annotations": own}
-    match_row_numbers(keys)
-    return keys["the annotations"].to_series()
+    return int((find_rows(ids.iloc[:: max(1, len(ids) // 5000)], column).places >= 0).sum())

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapclust._base.errors import InputError
+from deapclust._base.errors import InputError, listing
 from deapclust.io.columns import MOST_NUMBERS_AMONG_WORDS, Conventions, type_column
 from deapclust.io.dates import from_seconds
-from deapclust.io.id_matching import match_rows
-from deapclust.partitions.encoding import as_table
-from deapclust.partitions.row_order import check_names_rows, index_of
+from deapclust.io.ids import are_codes
+from deapclust.partitions.encoding import as_native, as_table
+from deapclust.partitions.matching import BY_ID, Match, index_of, match_rows
 
 
 def type_annotations(
@@ -26,7 +26,7 @@ def type_annotations(
 
 def _typed(column: pd.Series, conventions: Conventions, holds_words: bool) -> Any:
     try:
-        found, values = type_column(column, conventions, holds_words)
+        found, values = type_column(column, conventions, holds_words or are_codes(column))
     except InputError:
         # A few values, such as the stages 1, 2 and 3b, are groups however they are read.
         if column.astype(str).nunique() > MOST_NUMBERS_AMONG_WORDS:
@@ -37,28 +37,38 @@ def _typed(column: pd.Series, conventions: Conventions, holds_words: bool) -> An
 
 def as_annotations(given: Any, index: pd.Index | None) -> pd.DataFrame:
     """Typed annotations from Python, in the order of `index` if both name their rows."""
-    if isinstance(given, pd.Series | Mapping):
-        has_names = isinstance(given, pd.Series) or any(
-            index_of(column) is not None for column in given.values()
-        )
-        try:
-            frame = pd.DataFrame(given)
-        except ValueError as error:
-            raise InputError(f"the annotations do not make a table: {error}") from error
-    else:
-        has_names = isinstance(given, pd.DataFrame)
-        frame = given if has_names else as_table(given, "the annotations")
-    if index is not None and has_names and not _goes_by_place(frame.index, index):
-        check_names_rows(index, frame.index, "the table of annotations")
-        places, _ = match_rows(index.to_flat_index(), frame.index.to_flat_index(), frame)
-        frame = rows_at(frame, places).set_axis(index)
+    has_names = index_of(given) is not None
+    given = as_native(given)
+    if isinstance(given, Mapping):
+        has_names = any(index_of(column) is not None for column in given.values())
+    try:
+        is_frame = isinstance(given, pd.DataFrame | pd.Series | Mapping)
+        frame = pd.DataFrame(given) if is_frame else as_table(given, "the annotations")
+    except ValueError as error:
+        raise InputError(f"the annotations do not make a table: {error}") from error
+    if index is not None and has_names and not index.equals(frame.index):
+        frame = rows_at(frame, match_annotations(index, frame.index, frame).places).set_axis(index)
     return type_annotations(frame, Conventions())
 
 
-def _goes_by_place(own: pd.Index, index: pd.Index) -> bool:
-    """Plain row numbers name nothing, so beside other names they stand for places."""
-    is_plain = own.equals(pd.RangeIndex(len(index)))
-    return bool(own.equals(index) or (is_plain and not index.isin(own).all()))
+def match_annotations(
+    ids: pd.Index, own: pd.Index, frame: pd.DataFrame, in_files: bool = False
+) -> Match:
+    """They may lack rows, and have more. A row may be given twice, if it says the same."""
+    match = match_rows(ids, own, "the table of annotations", in_files=in_files)
+    if match.places.max() < 0:
+        raise InputError(
+            f"none of the annotations' ids, such as {listing(own[:2].tolist())}, is among the "
+            f"data's, such as {listing(ids[:2].tolist())}"
+        )
+    repeats = own.duplicated(keep=False) & own.isin(own[match.places[match.places >= 0]])
+    for name, column in frame[repeats].astype(str).set_axis(own[repeats].to_flat_index()).items():
+        if match.how == BY_ID and (differs := column.groupby(level=0).nunique() > 1).any():
+            raise InputError(
+                f"the annotations have the id {differs.idxmax()!r} more than once, with different "
+                f"values of {name!r}; keep one row for each id"
+            )
+    return match
 
 
 def rows_at(frame: pd.DataFrame, places: Any) -> pd.DataFrame:

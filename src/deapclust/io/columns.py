@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,7 +20,14 @@ from deapclust.io.dates import (
     read_dates,
     settle_order,
 )
-from deapclust.io.numbers import is_number, proven_decimal_marks, read_number, settle_decimal_mark
+from deapclust.io.numbers import (
+    check_units,
+    is_number,
+    proven_decimal_marks,
+    read_number,
+    scale_ends,
+    settle_decimal_mark,
+)
 from deapclust.partitions.encoding import MISSING_MARKS, MISSING_NUMBERS, tidy_text
 from deapclust.partitions.spelling import Spellings, find_spellings, spelling_key
 
@@ -191,8 +199,10 @@ def _plain_numbers(column: pd.Series, conventions: Conventions) -> Any:
     """The quick way, for a column of nothing but numbers with a decimal point; else None."""
     if conventions.decimal == "." or not (conventions.decimal or conventions.points_may_group):
         with suppress(TypeError, ValueError):
-            if _PLAIN_NUMBERS.fullmatch("\n".join(column.to_numpy())):
-                return column.to_numpy().astype(np.float64)
+            cells = column.to_numpy()
+            parts = ("\n".join(cells[at : at + 10_000]) for at in range(0, len(cells), 10_000))
+            if all(map(_PLAIN_NUMBERS.fullmatch, parts)):
+                return cells.astype(np.float64)
     return None
 
 
@@ -219,6 +229,10 @@ def _dates(cells: _Cells) -> tuple[ColumnType, Any] | None:
 def _numbers(cells: _Cells) -> tuple[ColumnType, Any] | None:
     is_missing = cells.is_missing | cells.are(MISSING_NUMBERS.__contains__)
     is_numeric = cells.are(is_number) & ~is_missing
+    if (~is_numeric & ~is_missing).any() and (ends := scale_ends(cells.texts)):
+        cells = copy(cells)
+        cells.texts = [ends.get(text, text) for text in cells.texts]
+        is_numeric = cells.are(is_number) & ~is_missing
     is_word = ~is_numeric & ~is_missing
     has_more_words = cells.counts[is_word].sum() > cells.counts[is_numeric].sum()
     if has_more_words and is_numeric.sum() <= MOST_NUMBERS_AMONG_WORDS:
@@ -228,10 +242,9 @@ def _numbers(cells: _Cells) -> tuple[ColumnType, Any] | None:
     mark = settle_decimal_mark(texts, usual.decimal, usual.points_may_group, name)
     marks = ",." if mark == "," else ".,"
     readings: list[Any] = [read_number(t, marks[0]) or read_number(t, marks[1]) for t in texts]
-    units = {unit: text for text, (value, unit) in zip(texts, readings, strict=True) if value}
-    if len(units) > 1:
-        first, second, *_ = units.values()
-        raise InputError(f"column {name!r} mixes units, as in {first!r} and {second!r}; use one")
+    check_units(
+        {unit: text for text, (value, unit) in zip(texts, readings, strict=True) if value}, name
+    )
     values = np.full(len(is_numeric), np.nan)
     values[is_numeric] = [value for value, _ in readings]
     found = ColumnType("number", replace(usual, decimal=mark), missing=cells.tally(is_missing))

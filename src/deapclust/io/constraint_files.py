@@ -1,49 +1,71 @@
 """A file of must-link and cannot-link pairs: two columns of ids, and one that says which."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from deapclust._base.arrays import Ints
+from deapclust._base.arrays import Ints, Mask
 from deapclust._base.errors import InputError, naming
 from deapclust.io.columns import as_words
 from deapclust.io.files import read_file
 from deapclust.io.formats.base import Cells, Columns, FileFormat
-from deapclust.io.id_matching import comparable
 from deapclust.io.table import Table
+from deapclust.partitions.matching import BY_ID, BY_PLACE, Match, as_text, find_each, only_reading
 
 _MUST = re.compile(r"must([-_. ]?link)?|ml|same|together|\+?1", re.IGNORECASE)
 _CANNOT = re.compile(r"can(not|['\u2019]?t)([-_. ]?link)?|cl|different|apart|-1", re.IGNORECASE)
 _LAYOUT = "each line takes two rows' ids and the word must or cannot, as in s01,s07,must"
+_WAYS = {
+    BY_ID: "by the dropped ids (give the ids a letter, as in s5)",
+    BY_PLACE: "by position (remove the id column from the data)",
+}
 
 
 def read_pairs(source: str, table: Table) -> tuple[Ints, Ints]:
     """The positions of the must-linked rows, and of the cannot-linked ones."""
     with naming(source):
-        lines = _three_columns(_lines(source), table)
-        is_link = lines.map(_is_link)
-        # An id may be 1, so in a tie the link is in the last column, or else the first.
-        link = is_link[[2, 0, 1]].sum().idxmax()
-        places = _places(lines.drop(columns=link), table)
-        is_pair = is_link[link].to_numpy() | (places >= 0).any(axis=1)
-        if not is_pair.any():
-            raise InputError(f"holds no pair; {_LAYOUT}")
-        first = int(is_pair.argmax())  # titles and a header come before it
-        lines, places = lines.iloc[first:], places[first:]
-        for number in lines.index[~is_link[link].iloc[first:]][:1]:
-            raise InputError(f"row {number} says {lines.at[number, link]!r}; {_LAYOUT}")
-        for row, column in np.argwhere(places < 0)[:1]:
-            cell = lines.drop(columns=link).iloc[row, column]
-            raise InputError(f"row {lines.index[row]} names {cell!r}, {_why_unknown(table)}")
-        is_must = np.array([bool(_MUST.fullmatch(cell)) for cell in lines[link]], np.bool_)
+        lines, readings, errors = _lines(source), [], []
+        tables = {BY_PLACE: table}
+        if table.dropped_ids is not None:
+            tables = {BY_ID: replace(table, ids=table.dropped_ids)} | tables
+        for how, one in tables.items():
+            try:
+                places, is_must = _pairs(lines, one)
+                readings.append(Match(places, how))
+            except InputError as error:
+                errors.append(error)
+        if not readings:
+            raise errors[0]
+        places = only_reading(readings, "the pairs", _WAYS).places
         return places[is_must], places[~is_must]
+
+
+def _pairs(cells: pd.DataFrame, table: Table) -> tuple[Ints, Mask]:
+    """The positions in each pair, and whether it is a must-link."""
+    lines = _three_columns(cells, table)
+    is_link = lines.map(_is_link)
+    # An id may be 1, so in a tie the link is in the last column, or else the first.
+    link = is_link[[2, 0, 1]].sum().idxmax()
+    places = _places(lines.drop(columns=link), table)
+    is_pair = is_link[link].to_numpy() | (places >= 0).any(axis=1)
+    if not is_pair.any():
+        raise InputError(f"holds no pair; {_LAYOUT}")
+    first = int(is_pair.argmax())  # titles and a header come before it
+    lines, places = lines.iloc[first:], places[first:]
+    for number in lines.index[~is_link[link].iloc[first:]][:1]:
+        raise InputError(f"row {number} says {lines.at[number, link]!r}; {_LAYOUT}")
+    for row, column in np.argwhere(places < 0)[:1]:
+        cell = lines.drop(columns=link).iloc[row, column]
+        raise InputError(f"row {lines.index[row]} names {cell!r}, {_why_unknown(table)}")
+    is_must = np.array([bool(_MUST.fullmatch(cell)) for cell in lines[link]], np.bool_)
+    return places, is_must
 
 
 def row_names(table: Table) -> pd.Index:
     """What the file calls each row: its id, or else its position."""
-    ids = pd.Series(range(table.data.shape[0])) if table.ids is None else table.ids
-    return pd.Index(as_words(ids, frozenset()), object)
+    return as_text(pd.RangeIndex(table.data.shape[0]) if table.ids is None else table.ids)
 
 
 def _is_link(cell: str) -> bool:
@@ -88,11 +110,7 @@ def _lines(source: str) -> pd.DataFrame:
 
 def _places(pairs: pd.DataFrame, table: Table) -> Ints:
     """The position of each id, or -1."""
-    wanted, names, _ = comparable(pairs.to_numpy().ravel(), row_names(table))
-    if len(repeated := wanted[wanted.isin(names[names.duplicated()].dropna())]):
-        raise InputError(f"names {repeated[0]!r}, which is the id of several rows of the data")
-    known = np.flatnonzero(~names.duplicated() & names.notna())
-    places: Ints = np.append(known, -1)[names[known].get_indexer(wanted)]
+    places = find_each(pairs.to_numpy().ravel(), row_names(table), "a line")
     return places.reshape(pairs.shape)
 
 

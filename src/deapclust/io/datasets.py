@@ -4,14 +4,12 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
 from deapclust._base.errors import InputError, choose
 from deapclust.io.files import read_file
-from deapclust.io.formats.base import Cells, Columns, FileFormat
+from deapclust.io.formats.base import Cells, Columns, FileFormat, check_size
 from deapclust.io.layouts import find_sheet
 from deapclust.io.sheets import Sheet, typed_sheet
-from deapclust.io.turning import Turn, turn_frame
+from deapclust.io.turning import Selection, Turn, turn_frame
 
 SKLEARN_DATASETS = {name: f"load_{name}" for name in ("breast_cancer", "digits", "iris", "wine")}
 CLASS_COLUMN = "class"
@@ -27,26 +25,31 @@ def load_sheet(
     expected: Collection[str] = (),
     drop: Collection[str] = (),
     truth: str | None = None,
+    chosen: Collection[str] = (),
 ) -> Sheet:
-    """Read `source`. A named dataset has its true classes in `truth`, or else in "class"."""
+    """Read `source`. `drop` and `chosen` may name columns that are samples."""
     if is_named_dataset(source):
         origin, _, name = source.partition(":")
-        return typed_sheet(_load_bundled(name) if origin == "sklearn" else _fetch(name, truth))
+        return _load_bundled(name) if origin == "sklearn" else _fetch(name, truth)
     content = read_file(source, known)
     if isinstance(content, Cells):
-        return find_sheet(content, known, expected, drop)
+        return find_sheet(content, known, expected, Selection(drop, chosen))
     columns = content if isinstance(content, Columns) else Columns(content)
-    turn = turn_frame(columns.frame, drop) if known.transpose else Turn(columns.frame)
+    check_size(*columns.frame.shape)
+    turn = Turn(columns.frame)
+    if known.transpose and not columns.features:
+        turn = turn_frame(columns.frame, Selection(drop, chosen))
     return replace(
         typed_sheet(turn.table),
         notes=[*columns.notes, *turn.notes],
-        dropped=turn.dropped,
+        met=turn.met,
+        drops_row_names=turn.drops_header,
         features=columns.features,
         feature_names=columns.feature_names,
     )
 
 
-def _load_bundled(name: str) -> pd.DataFrame:
+def _load_bundled(name: str) -> Sheet:
     from sklearn import datasets  # slow to import, and `combine` has no other use for it
 
     return _with_classes(
@@ -54,26 +57,28 @@ def _load_bundled(name: str) -> pd.DataFrame:
     )
 
 
-def _fetch(name: str, truth: str | None) -> pd.DataFrame:
+def _fetch(name: str, truth: str | None) -> Sheet:
     """By name or id. scikit-learn leaves out the columns that OpenML marks as ids or to ignore."""
     from sklearn import datasets
 
     which = {"data_id": int(name)} if name.isdecimal() else {"name": name}
     try:
-        if truth is None or truth == CLASS_COLUMN:
+        if truth is None:
             return _with_classes(datasets.fetch_openml(**which, as_frame=True))
         # As a plain column, since scikit-learn refuses a target that has gaps.
         bunch = datasets.fetch_openml(**which, target_column=None, as_frame=True)
     except (OSError, ValueError) as error:
         raise InputError(f"could not be fetched from OpenML: {error}") from error
     targets = (bunch.details.get("default_target_attribute") or "").split(",")
+    if truth == CLASS_COLUMN and truth not in bunch.data and len(targets) == 1:
+        return typed_sheet(bunch.data.rename(columns={targets[0]: truth}))
     others = [target for target in targets if target.lower() != truth.lower()]
-    frame: pd.DataFrame = bunch.data.drop(columns=others, errors="ignore")
-    return frame
+    return typed_sheet(bunch.data.drop(columns=others, errors="ignore"))
 
 
-def _with_classes(bunch: Any) -> pd.DataFrame:
-    frame: pd.DataFrame = bunch.data.copy()
-    if bunch.target is not None and bunch.target.ndim == 1:
-        frame[CLASS_COLUMN] = bunch.target
-    return frame
+def _with_classes(bunch: Any) -> Sheet:
+    """They are called "class", unless a feature is."""
+    if bunch.target is None or bunch.target.ndim > 1:
+        return typed_sheet(bunch.data)
+    name = str(bunch.target.name) if CLASS_COLUMN in bunch.data else CLASS_COLUMN
+    return replace(typed_sheet(bunch.data.assign(**{name: bunch.target})), classes=name)

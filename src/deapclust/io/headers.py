@@ -1,4 +1,4 @@
-"""Whether a table's first row names its columns."""
+"""Which of a table's first rows name its columns."""
 
 from collections.abc import Collection
 from itertools import pairwise
@@ -7,7 +7,9 @@ from typing import Any
 from deapclust._base.errors import InputError, listing
 from deapclust.io.numbers import is_number, read_number
 from deapclust.io.sheets import ID_NAME
-from deapclust.partitions.encoding import MISSING_MARKS
+from deapclust.partitions.encoding import MISSING_MARKS, MISSING_NUMBERS
+
+_MOST_HEADER_ROWS, _ROWS_TO_JUDGE = 5, 200
 
 
 def is_header(first: list[str], body: Any, expected: Collection[str]) -> bool:
@@ -22,18 +24,17 @@ def is_header(first: list[str], body: Any, expected: Collection[str]) -> bool:
         values = set(seen)
         if cell in MISSING_MARKS or not values:
             continue
-        numeric = 2 * sum(map(is_number, seen[:50])) > len(seen[:50])
         if number := read_number(cell) or read_number(cell, ","):
             numbers.append(number[0])
             strangers += _is_stranger(number[0], values)
-        elif numeric or (cell not in values and 2 * len(values) <= len(seen)):
+        elif _is_unlike(cell, seen):
             unlike += 1
         elif cell in values:
             alike += 1
     counts_up = len(numbers) > 1 and all(a < b for a, b in pairwise(numbers))
-    is_positions = (
-        counts_up and numbers[0] <= 1 and numbers[-1] - numbers[0] == step * (len(numbers) - 1)
-    )
+    counts_on = counts_up and numbers[-1] - numbers[0] == step * (len(numbers) - 1)
+    # Places, or years that are like none of their columns.
+    is_positions = counts_on and (numbers[0] <= 1 or 2 < len(numbers) == strangers)
     corner, leading = first[0], [cell.strip() for cell in body[:, 0]]
     names_an_id = bool(ID_NAME.fullmatch(corner)) and corner not in leading
     if (
@@ -56,6 +57,28 @@ def is_header(first: list[str], body: Any, expected: Collection[str]) -> bool:
         f"the first row ({listing(first, 4)}) could be column names or data; "
         "say which with --header or --no-header"
     )
+
+
+def count_further_headers(cells: Any) -> int:
+    """How many rows under the header hold words that their columns do not, as a survey's do."""
+    top = cells[1:_ROWS_TO_JUDGE, :: max(1, cells.shape[1] // 100)]
+    for place, row in enumerate(top[:_MOST_HEADER_ROWS]):
+        unlike = alike = 0
+        for cell, below in zip(map(str.strip, row), top[place + 1 :].T, strict=True):
+            seen = [text for text in map(str.strip, below) if text not in MISSING_MARKS]
+            if cell in seen or is_number(cell):
+                alike += 1
+            elif seen and cell not in MISSING_NUMBERS and any(map(str.isalpha, cell)):
+                unlike += _is_unlike(cell, seen)
+        if unlike <= max(alike, 1):
+            return place
+    return 0
+
+
+def _is_unlike(word: str, seen: list[str]) -> bool:
+    """Whether it stands above numbers, or above words that repeat and never are this one."""
+    are_numbers = 2 * sum(map(is_number, seen[:50])) > len(seen[:50])
+    return are_numbers or (word not in seen and 2 * len(set(seen)) <= len(seen))
 
 
 def _is_stranger(number: float, values: set[str]) -> bool:

@@ -8,16 +8,18 @@ from pathlib import Path
 import pandas as pd
 
 from deapclust._base.errors import InputError, counted, naming
+from deapclust._base.notes import notes_on
 from deapclust.io.annotation_files import AnnotationFile
 from deapclust.io.annotations import rows_at, type_annotations
 from deapclust.io.columns import Conventions, as_words
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.id_matching import match_row_numbers
+from deapclust.io.ids import ids_of
 from deapclust.io.reading import decide, finished, open_sheet
 from deapclust.io.roles import Roles, matches, patterns
 from deapclust.io.sheets import Sheet
 from deapclust.io.table import Table
 from deapclust.partitions.label_table import LabelTable, as_label_table
+from deapclust.partitions.matching import ONE_APART, match_rows
 
 
 def join_labels(
@@ -43,8 +45,9 @@ def join_labels(
         with naming(source):
             own = _roles_in(sheet, roles)
             parts[source] = decide(sheet, True, known, own, _present(sheet, describe))
-    keys = {source: _keys(source, part) for source, part in parts.items()}
-    notes = [] if roles.id else match_row_numbers(keys)
+    keys, notes = _in_common(
+        {source: _keys(source, part, roles.id is None) for source, part in parts.items()}
+    )
     every = pd.Index(pd.concat(map(pd.Series, keys.values())))
     for source, key in keys.items():
         if not key.isin(every[every.duplicated()]).any():
@@ -70,14 +73,31 @@ def join_labels(
         raise InputError("no file has a column left to cluster")
     data = reduce(LabelTable.beside, labels)
     n_partial = len(ids) - int((every.value_counts() == len(sources)).sum())
-    notes += [f"{source}: {note}" for source, part in parts.items() for note in part.notes]
+    notes += [note for source, part in parts.items() for note in notes_on(source, part.notes)]
     notes.append(
         f"Joined {len(sources)} files on their ids; {counted(n_partial, 'row')} are not in all."
     )
-    id_name = next(part.ids.name for part in parts.values() if part.ids is not None)
-    table = Table(data, pd.Series(ids, name=id_name), _one_truth(classes), tuple(notes))
+    id_name = next(part.keys.name for part in parts.values() if part.keys is not None)
+    are_dropped = any(part.ids is None for part in parts.values() if part.data.shape[1])
+    table = Table(data, truth=_one_truth(classes), notes=tuple(notes))
+    table = table.with_ids(pd.Series(ids, name=id_name), are_dropped)
     table = replace(table, annotations=_joined_annotations(parts, keys, ids))
     return finished(annotations.joined_to(table) if annotations else table, roles)
+
+
+def _in_common(keys: dict[str, pd.Index]) -> tuple[dict[str, pd.Index], list[str]]:
+    """Each file's ids as text, spelt and numbered as the first file has them; and notes."""
+    first, common, notes = next(iter(keys.values())), {}, []
+    for source, own in keys.items():
+        match = match_rows(first, own, source, in_files=True)
+        is_found = match.places >= 0
+        if match.how == ONE_APART:
+            own = own + (first[is_found][0] - own[match.places[is_found][0]])
+        texts = own.astype(str).to_numpy(object, copy=True)
+        texts[match.places[is_found]] = first[is_found].astype(str)
+        common[source] = pd.Index(texts, object)
+        notes += match.notes
+    return common, list(dict.fromkeys(notes))
 
 
 def _joined_annotations(
@@ -97,7 +117,7 @@ def _joined_annotations(
 
 
 def _has(sheet: Sheet, entry: str) -> bool:
-    if entry in sheet.dropped or sheet.find(entry):
+    if entry in sheet.met or sheet.find(entry):
         return True
     return any(matches(sheet.names, one) for one in patterns(sheet.names, [entry]))
 
@@ -105,8 +125,8 @@ def _has(sheet: Sheet, entry: str) -> bool:
 def _roles_in(sheet: Sheet, roles: Roles) -> Roles:
     """The roles of this file's columns. The other names may be another file's."""
     chosen, dropped = _present(sheet, roles.columns), _present(sheet, roles.drop)
-    if roles.columns and not chosen:  # the file may still give the truth
-        dropped = ["*"]
+    if roles.columns and not chosen and sheet.met.isdisjoint(patterns(sheet.met, roles.columns)):
+        dropped = ["*"]  # the file may still give the truth
     truth, id_column = sheet.find(roles.truth), sheet.find(roles.id)
     return replace(roles, truth=truth, id=id_column, columns=chosen, drop=dropped)
 
@@ -115,18 +135,18 @@ def _present(sheet: Sheet, wanted: Sequence[str]) -> list[str]:
     return [one for one in patterns(sheet.names, wanted) if matches(sheet.names, one)]
 
 
-def _keys(source: str, part: Table) -> pd.Index:
+def _keys(source: str, part: Table, may_count_rows: bool) -> pd.Index:
     with naming(source):
-        if part.ids is None:
+        if part.keys is None:
             raise InputError(
                 "has no id column to join the files on; name one with --id, or put all the "
                 "clusterings in one file"
             )
-        keys = pd.Index(part.ids.astype(object).fillna("").map(lambda cell: str(cell).strip()))
-        if (keys == "").any():
-            raise InputError(f"row {part.ids.index[(keys == '').argmax()]} has no id")
+        keys = ids_of(part.keys, may_count_rows)
+        if keys.hasnans:
+            raise InputError(f"row {part.keys.index[keys.isna().argmax()]} has no id")
         if not keys.is_unique:
-            raise InputError(f"the id {keys[keys.duplicated()][0]!r} occurs more than once")
+            raise InputError(f"the id {str(keys[keys.duplicated()][0])!r} occurs more than once")
         return keys
 
 

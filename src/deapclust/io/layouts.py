@@ -3,19 +3,21 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from deapclust._base.arrays import Ints
 from deapclust._base.errors import InputError, counted, listing
+from deapclust._base.notes import with_examples
 from deapclust.io.formats.base import Cells, FileFormat
-from deapclust.io.headers import is_header
+from deapclust.io.headers import count_further_headers, is_header
 from deapclust.io.margins import ROWS_TO_JUDGE, count_footer, count_preamble, is_units_row
 from deapclust.io.numbers import is_number
 from deapclust.io.sheets import Sheet
-from deapclust.io.turning import Turn, annotation_note, turn_cells
+from deapclust.io.turning import NO_SELECTION, Selection, Turn, annotation_note, turn_cells
 
 _TOTAL = re.compile(r"(grand |sub ?)?totals?:?|sum|mean|average", re.IGNORECASE)
 
@@ -25,7 +27,7 @@ class _Grid:
     """Cells in a rectangle, with the number of each row."""
 
     cells: Any
-    numbers: list[int]
+    numbers: Ints
     # Whether the first row names the columns; None while that is open.
     has_header: bool | None
     notes: list[str] = field(default_factory=list)
@@ -33,19 +35,22 @@ class _Grid:
 
     def remove_rows(self, places: list[int]) -> None:
         self.cells = np.delete(self.cells, places, axis=0)
-        self.numbers = np.delete(self.numbers, places).tolist()
+        self.numbers = np.delete(self.numbers, places)
 
 
 def find_sheet(
-    cells: Cells, known: FileFormat, expected: Collection[str] = (), drop: Collection[str] = ()
+    cells: Cells,
+    known: FileFormat,
+    expected: Collection[str] = (),
+    selection: Selection = NO_SELECTION,
 ) -> Sheet:
     """Find the table among `cells`. Names that the user gave, in `expected`, mark the header."""
     find_grid = _matrix_grid if cells.is_matrix else _plain_grid
-    grid = find_grid(cells, known, expected, drop)
+    grid = find_grid(cells, known, expected, selection)
 
     first, skip = [cell.strip() for cell in grid.cells[0]], int(bool(grid.has_header))
     names = first if grid.has_header else [str(place + 1) for place in range(len(first))]
-    numbers = np.array(grid.numbers[skip:], np.int64)
+    numbers = grid.numbers[skip:]
     frame = pd.DataFrame(grid.cells[skip:], numbers, names, dtype=object, copy=False)
     padding = [
         not cell and not any(map(str.strip, grid.cells[:, at])) for at, cell in enumerate(first)
@@ -61,7 +66,7 @@ def find_sheet(
         sheet.notes.append("Split the cells at spaces.")
     if grid.turn:
         sheet.notes += grid.turn.notes
-        sheet.dropped = grid.turn.dropped
+        sheet.met, sheet.drops_row_names = grid.turn.met, grid.turn.drops_header
     elif len(first) == 1:
         _restore_blank_lines(sheet, grid.numbers)
 
@@ -78,10 +83,10 @@ def _is_blank_line(row: list[str], is_wide: bool) -> bool:
 
 
 def _matrix_grid(
-    cells: Cells, known: FileFormat, expected: Collection[str], drop: Collection[str]
+    cells: Cells, known: FileFormat, expected: Collection[str], selection: Selection
 ) -> _Grid:
     """The table of a format that says where its annotations are. The user may name one to keep."""
-    numbers = [at for at, row in enumerate(cells.rows, 1) if row]
+    numbers = np.flatnonzero([bool(row) for row in cells.rows]) + 1
     grid = _Grid(_as_rectangle([row for row in cells.rows if row], numbers), numbers, True)
     row_names, column_names = grid.cells[:, 0], grid.cells[0]
     wanted = {name.lower() for name in expected}
@@ -95,7 +100,7 @@ def _matrix_grid(
         grid.remove_rows(rows)
     columns = list(range(1, 1 + cells.n_annotation_columns))
     if known.transpose:
-        _turn(grid, turn_cells(grid.cells, True, expected, drop, columns))
+        _turn(grid, turn_cells(grid.cells, True, expected, selection, columns))
     elif columns := [at for at in columns if column_names[at].lower() not in wanted]:
         grid.notes.append(annotation_note(column_names[columns], "column"))
         grid.cells = np.delete(grid.cells, columns, axis=1)
@@ -103,25 +108,37 @@ def _matrix_grid(
 
 
 def _plain_grid(
-    cells: Cells, known: FileFormat, expected: Collection[str], drop: Collection[str]
+    cells: Cells, known: FileFormat, expected: Collection[str], selection: Selection
 ) -> _Grid:
     """The table between any titles and any footer."""
     is_wide = any(len(row) > 1 for row in cells.rows[:ROWS_TO_JUDGE])
-    numbered = enumerate(cells.rows, 1)
-    numbers = [at for at, row in numbered if len(row) > 1 or not _is_blank_line(row, is_wide)]
-    rows = [cells.rows[number - 1] for number in numbers]
+    is_row = [len(row) > 1 or not _is_blank_line(row, is_wide) for row in cells.rows]
+    rows, numbers = list(compress(cells.rows, is_row)), np.flatnonzero(is_row) + 1
     end = len(rows) - count_footer(rows[count_preamble(rows) :])
     start = count_preamble(rows[:end])
 
-    grid = _lay_out(rows[start:end], numbers[start:end], known.header)
+    grid = _lay_out(
+        rows[start:end], numbers[start:end], True if known.header_rows else known.header
+    )
+    if n_further := (known.header_rows or 1) - 1:
+        # The upper rows of a header may have so few cells that they pass for titles.
+        start -= min(start, max(0, n_further - count_further_headers(grid.cells)))
+        grid = _lay_out(rows[start:end], numbers[start:end], True)
+        _merge_headers(grid, n_further)
     if known.transpose:
         _remove_units(grid)
-        _turn(grid, turn_cells(grid.cells, grid.has_header, expected, drop))
+        _turn(grid, turn_cells(grid.cells, grid.has_header, expected, selection))
     if grid.has_header is None:
         first = [cell.strip() for cell in grid.cells[0]]
         grid.has_header = is_header(first, grid.cells[1 : ROWS_TO_JUDGE + 1], expected)
     if grid.has_header and not known.transpose:
         _remove_units(grid)
+        if not known.header_rows and (n_further := count_further_headers(grid.cells)):
+            words = listing(filter(None, grid.cells[1]), 3)
+            raise InputError(
+                f"row {grid.numbers[1]} ({words}) reads like more of the header. Give "
+                f"--header-rows {n_further + 1}, or 1 if it is a sample"
+            )
     if start and not grid.has_header and not known.transpose:
         start = _start_without_header(rows, numbers, start, known)
         grid = _lay_out(rows[start:end], numbers[start:end], False)
@@ -129,14 +146,13 @@ def _plain_grid(
     if titles := sum(any(map(str.strip, row)) for row in rows[:start]):
         grid.notes.insert(0, f"Skipped {counted(titles, 'title row')} above the table.")
     if footer := [text for row in rows[end:] if (text := " ".join(row).strip())]:
-        grid.notes.append(
-            f"Skipped {counted(len(footer), 'footer row')} below the table, "
-            f"from row {numbers[end]}: {listing((text[:40] for text in footer), 3)}."
-        )
+        skipped = f"Skipped {counted(len(footer), 'footer row')} below the table"
+        examples = listing((text[:40] for text in footer), 3)
+        grid.notes.append(with_examples(f"{skipped}, from row {numbers[end]}", examples))
     return grid
 
 
-def _lay_out(rows: list[list[str]], numbers: list[int], has_header: bool | None) -> _Grid:
+def _lay_out(rows: list[list[str]], numbers: Ints, has_header: bool | None) -> _Grid:
     if len(rows) < 2:
         raise InputError(f"holds no table: it has {counted(len(rows), 'row')}")
     if rows[0][0] == "#" and len(rows[0]) == len(rows[1]) + 1:
@@ -146,7 +162,7 @@ def _lay_out(rows: list[list[str]], numbers: list[int], has_header: bool | None)
     return _Grid(_as_rectangle(rows, numbers), numbers, has_header)
 
 
-def _as_rectangle(rows: list[list[str]], numbers: list[int]) -> Any:
+def _as_rectangle(rows: list[list[str]], numbers: Ints) -> Any:
     width = len(rows[0])
     for place, row in enumerate(rows):
         if len(row) == width:
@@ -165,7 +181,7 @@ def _as_rectangle(rows: list[list[str]], numbers: list[int]) -> Any:
 
 
 def _start_without_header(
-    rows: list[list[str]], numbers: list[int], start: int, known: FileFormat
+    rows: list[list[str]], numbers: Ints, start: int, known: FileFormat
 ) -> int:
     """Titles come with a header. Without one, the rows before `start` are more likely data."""
     width = len(rows[start])
@@ -179,21 +195,30 @@ def _start_without_header(
     return min(as_wide, default=start)
 
 
+def _merge_headers(grid: _Grid, n_further: int) -> None:
+    """A column takes the uppermost name that it has."""
+    if len(grid.cells) < n_further + 2:
+        raise InputError(f"has no row below its {n_further + 1:,} header rows")
+    grid.cells[0] = [next(filter(str.strip, names), "") for names in grid.cells[: n_further + 1].T]
+    grid.notes.append(f"Took rows {grid.numbers[0]} to {grid.numbers[n_further]} as the header.")
+    grid.remove_rows(list(range(1, n_further + 1)))
+
+
 def _remove_units(grid: _Grid) -> None:
     if len(grid.cells) > 2 and is_units_row(grid.cells[1], grid.cells[2:]):
         units = listing((cell for cell in grid.cells[1] if cell.strip()), 4)
-        grid.notes.append(f"Skipped row {grid.numbers[1]}, which gives units: {units}.")
+        grid.notes.append(with_examples(f"Skipped row {grid.numbers[1]}, which gives units", units))
         grid.remove_rows([1])
 
 
 def _turn(grid: _Grid, turn: Turn) -> None:
     grid.cells, grid.turn = turn.table, turn
-    grid.numbers = list(range(1, len(grid.cells) + 1))
+    grid.numbers = np.arange(1, len(grid.cells) + 1)
     if grid.has_header is None and turn.names_samples:
         grid.has_header = True
 
 
-def _restore_blank_lines(sheet: Sheet, numbers: list[int]) -> None:
+def _restore_blank_lines(sheet: Sheet, numbers: Ints) -> None:
     """In a table of one column, a blank line is a missing value, unless every line has one."""
     if len(numbers) > 3 and np.diff(numbers).min() > 1:
         sheet.notes.append("Skipped the blank lines between all rows.")

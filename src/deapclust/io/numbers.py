@@ -15,6 +15,8 @@ _DECORATED = re.compile(
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,'\u2019 ]\d{2,3})*[.,'\u2019 ]\d{3}")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
+_LABELLED = re.compile(r"(-?\d+)(?: ?[-\u2013=:.(] ?[^\W\d]| [^\W\d]+ )\D*|[^\W\d]\D*\((-?\d+)\)")
+_PLURAL = re.compile(r"(?<=[a-z]{2})(ie|e|y)?(s|ren)?$")
 
 
 def read_number(text: str, decimal: str = ".") -> tuple[float, str] | None:
@@ -39,6 +41,37 @@ def read_number(text: str, decimal: str = ".") -> tuple[float, str] | None:
 def is_number(text: str) -> bool:
     """Whether `text` is a number under either decimal mark."""
     return read_number(text, ".") is not None or read_number(text, ",") is not None
+
+
+def scale_ends(texts: list[str]) -> dict[str, str]:
+    """Texts such as '1 - Not at all' beside plain whole numbers, each with its number.
+
+    One far past the others, as in '9 - Refused', is a code and no point of the scale.
+    """
+    points = [int(text) for text in texts if re.fullmatch(r"-?\d{1,3}", text)]
+    if not points:
+        return {}
+    top = max(points) + max(1, max(points) - min(points) - 1)
+    labelled = {
+        text: found[1] or found[2] for text in texts if (found := _LABELLED.fullmatch(text))
+    }
+    above = min((int(one) for one in labelled.values() if int(one) > max(points)), default=top)
+    return {text: one for text, one in labelled.items() if int(one) <= min(top, above)}
+
+
+def check_units(units: dict[str, str], name: object) -> None:
+    """`units` are those of a column, each with a cell that has it. A plural is no other unit."""
+    examples = {_PLURAL.sub("", unit, count=1): text for unit, text in units.items()}
+    if len(examples) < 2:
+        return
+    flagged = [text for unit, text in units.items() if len(unit) == 1 and unit.isalpha()]
+    if "" in units and flagged:
+        raise InputError(
+            f"column {name!r} has flags or units after some of its numbers, as in {flagged[0]!r} "
+            f"beside {units['']!r}; remove the flags, or give all the numbers one unit"
+        )
+    first, second, *_ = examples.values()
+    raise InputError(f"column {name!r} mixes units, as in {first!r} and {second!r}; use one")
 
 
 def proven_decimal_marks(texts: Iterable[str]) -> dict[str, str]:

@@ -12,9 +12,9 @@ from deapclust._base.errors import InputError, counted, naming
 from deapclust.io.annotation_files import AnnotationFile
 from deapclust.io.annotations import type_annotations
 from deapclust.io.columns import Conventions, as_categories
-from deapclust.io.datasets import CLASS_COLUMN, is_named_dataset, load_sheet
+from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.ids import find_ids, repeats
+from deapclust.io.ids import NAMES, find_unused, repeats
 from deapclust.io.labels import clean_labels
 from deapclust.io.roles import Roles, matches, matching, patterns
 from deapclust.io.sheets import Sheet, empty_rows, numbered_repeats
@@ -43,10 +43,10 @@ def read_table(
         sheet = open_sheet(source, holds_labels, known, roles, describe)
         if annotations:
             roles, describe, annotations = annotations.share_out(roles, describe, [sheet])
-        if is_named_dataset(source) and CLASS_COLUMN in sheet.frame:
-            roles = replace(roles, truth=sheet.find(roles.truth) or roles.truth or CLASS_COLUMN)
-            if roles.truth != CLASS_COLUMN:
-                roles = replace(roles, drop=[*roles.drop, CLASS_COLUMN])
+        if sheet.classes is not None:
+            roles = replace(roles, truth=sheet.find(roles.truth) or roles.truth or sheet.classes)
+            if roles.truth != sheet.classes:
+                roles = replace(roles, drop=[*roles.drop, sheet.classes])
         table = decide(sheet, holds_labels, known, roles, describe)
         if not table.data.shape[1]:
             raise InputError("has no column left to cluster")
@@ -65,7 +65,7 @@ def open_sheet(
 ) -> Sheet:
     """The source with one row a sample."""
     expected = replace(roles, drop=[*roles.drop, *describe]).names()
-    sheet = load_sheet(source, known, expected, roles.drop, roles.truth)
+    sheet = load_sheet(source, known, expected, roles.drop, roles.truth, roles.columns)
     if holds_labels:
         _turn_if_long(sheet, roles, describe)
     return sheet
@@ -90,33 +90,54 @@ def decide(
     filled = sheet.frame[~is_empty] if is_empty.any() else sheet.frame
 
     categorical = matching(filled, roles.categorical, "--categorical")
-    dropped = matching(sheet.names, roles.drop, "--drop", sheet.dropped) | described
-    chosen = matching(sheet.names, roles.columns, "--columns")
+    dropped = matching(sheet.names, roles.drop, "--drop", sheet.met)
+    chosen = matching(sheet.names, roles.columns, "--columns", sheet.met)
     # A pattern such as '*' does not say that an id is a feature; a name does.
     named = [name for name in patterns(filled, roles.columns) if name in filled]
-    has_role = filled.columns.isin([truth_column, roles.id, *categorical, *dropped, *named])
-    id_like = find_ids(filled.iloc[:1000].loc[:, ~has_role], holds_labels)
+    has_role = filled.columns.isin([truth_column, roles.id, *categorical, *described, *named])
+    unused = find_unused(filled.iloc[:1000].loc[:, ~has_role], holds_labels)
     row_names = None if sheet.row_names in [truth_column, *named] else sheet.row_names
-    distinct = [name for name in id_like if not repeats(filled[[name]].iloc[:, 0])]
-    id_column = next((name for name in [roles.id, row_names, *distinct] if name is not None), None)
+    given_id = sheet.find(roles.id) or roles.id
+    id_column, ids_are_dropped = _choose_id(sheet, [given_id, row_names], unused, dropped)
 
     if id_column is None and truth_column is None and is_empty.any():
         is_empty &= ~_are_samples(sheet.frame, filled, holds_labels)
     _skip_rows(sheet, is_empty)
     annotations = _annotations(sheet, described - {id_column}, usual, {*categorical, truth_column})
-    truth, ids = _take_truth_and_ids(sheet, truth_column, id_column)
+    truth, ids = _take_truth_and_ids(sheet, truth_column, id_column, ids_are_dropped)
+    dropped |= described
     frame = _select(sheet.frame, chosen, dropped)
     if sheet.answers:
         kept = _are_selected(sheet.answers.columns, chosen, dropped)
-        table = Table(sheet.answers.of_columns(np.flatnonzero(kept)))
+        table = Table(replace(sheet.answers.of_columns(np.flatnonzero(kept)), index=None))
     elif holds_labels or not frame.shape[1]:
         table = Table(clean_labels(frame, roles.missing_words | set(roles.noise)))
     else:
         row_ids = frame.index if ids is None else ids
-        table = type_features(frame, id_like, usual, row_ids, categorical, roles.matrix)
+        table = type_features(frame, unused, usual, row_ids, categorical, roles.matrix)
         table.data.columns = numbered_repeats(table.data.columns)
     notes = (*sheet.notes, *table.notes)
-    return replace(table, ids=ids, truth=truth, notes=notes, annotations=annotations)
+    table = replace(table, truth=truth, notes=notes, annotations=annotations)
+    return table.with_ids(ids, ids_are_dropped)
+
+
+def _choose_id(
+    sheet: Sheet, marked: list[str | None], unused: dict[str, str], dropped: set[str]
+) -> tuple[str | None, bool]:
+    """The column of ids, and whether the user dropped the ids.
+
+    Another such column may then still match the rows to other files, but is not shown either.
+    """
+    frame = sheet.frame
+    names = [name for name, why in unused.items() if why == NAMES]
+    distinct = [name for name in names if not repeats(frame[[name]].iloc[:, 0])]
+    candidates = [name for name in [*marked, *distinct] if name is not None]
+    if not candidates:
+        return None, False
+    first = candidates[0]
+    is_dropped = first in dropped or (first == sheet.row_names and sheet.drops_row_names)
+    kept = [name for name in candidates if name not in dropped or name == marked[0]]
+    return next(iter(kept), first if list(frame).count(first) == 1 else None), is_dropped
 
 
 def _annotations(
@@ -154,7 +175,7 @@ def _turn_if_long(sheet: Sheet, roles: Roles, describe: Sequence[str]) -> None:
     if columns:
         _skip_rows(sheet, empty_rows(sheet.frame))
         _turn(sheet, checked_columns(sheet.frame, columns), [truth, *described], roles)
-        sheet.row_names, sheet.dropped = columns[0], sheet.dropped | dropped
+        sheet.row_names, sheet.met = columns[0], sheet.met | dropped
         note = "Read one row for each {!r} and {!r}, with the label in {!r}."
         sheet.notes.append(note.format(*columns))
 
@@ -176,19 +197,24 @@ def _turn(sheet: Sheet, columns: Sequence[Any], of_items: Sequence[Any], roles: 
 def _with_features_apart(sheet: Sheet, truth_column: str | None, roles: Roles) -> Table:
     """The frame then holds only what is known about the rows."""
     assert sheet.features is not None
-    truth, ids = _take_truth_and_ids(sheet, truth_column, roles.id or sheet.row_names)
+    id_column = sheet.find(roles.id) or roles.id or sheet.row_names
+    described, drop = sheet.frame.columns, roles.drop
+    met = {pattern for pattern in patterns(described, drop) if matches(described, pattern)}
+    ids_are_dropped = any(id_column in matches(described, pattern) for pattern in met)
+    truth, ids = _take_truth_and_ids(sheet, truth_column, id_column, ids_are_dropped)
     features = sheet.features()
     if issparse(features):
-        if roles.columns or roles.drop:
+        if roles.columns or not met.issuperset(patterns(described, drop)):
             raise InputError("--columns and --drop cannot select from a sparse matrix")
         assert sheet.feature_names is not None
         names = pd.Index(sheet.feature_names(features.shape[1]))
         table = replace(feature_table(features), names=names)
     else:
         chosen = matching(features, roles.columns, "--columns")
-        frame = _select(features, chosen, matching(features, roles.drop, "--drop"))
-        table = type_features(frame, (), Conventions(), frame.index, matrix=roles.matrix)
-    return replace(table, ids=ids, truth=truth, notes=(*sheet.notes, *table.notes))
+        frame = _select(features, chosen, matching(features, drop, "--drop", met))
+        table = type_features(frame, {}, Conventions(), frame.index, matrix=roles.matrix)
+    table = replace(table, truth=truth, notes=(*sheet.notes, *table.notes))
+    return table.with_ids(ids, ids_are_dropped)
 
 
 def _skip_rows(sheet: Sheet, is_empty: Any) -> None:
@@ -197,10 +223,12 @@ def _skip_rows(sheet: Sheet, is_empty: Any) -> None:
         sheet.notes.append(f"Skipped {counted(int(is_empty.sum()), 'empty row')}.")
 
 
-def _take_truth_and_ids(sheet: Sheet, truth_column: str | None, id_column: Any) -> tuple[Any, Any]:
+def _take_truth_and_ids(
+    sheet: Sheet, truth_column: str | None, id_column: Any, is_dropped: bool
+) -> tuple[Any, Any]:
     truth = None if truth_column is None else sheet.take(truth_column, "the truth")
     ids = None if id_column is None else sheet.take(id_column, "the id")
-    if ids is not None:
+    if ids is not None and not is_dropped:
         column = f"column {ids.name!r}" if ids.name else "the unnamed column"
         sheet.notes.append(f"Took {column} as the rows' ids.")
     return truth, ids

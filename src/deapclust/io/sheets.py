@@ -28,8 +28,12 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     # The column that the file's layout marks as row names, if any.
     row_names: str | None = None
-    # The entries of --drop that were met in the file before it was turned.
-    dropped: set[str] = field(default_factory=set)
+    # The entries of --drop and --columns that were met in the file before it was turned.
+    met: set[str] = field(default_factory=set)
+    # Whether one of those dropped the header, which has become `row_names`.
+    drops_row_names: bool = False
+    # The column with a named dataset's own classes.
+    classes: str | None = None
     # Loads the features, where a file keeps them apart from `frame`: a DataFrame, or sparse.
     features: Callable[[], Any] | None = None
     # Loads the names of that many sparse features.
@@ -51,7 +55,7 @@ class Sheet:
 
     def has(self, pattern: str) -> bool:
         """Whether a name or a pattern fits a column, or did before the file was turned."""
-        return pattern in self.dropped or bool(matches(self.names, pattern))
+        return pattern in self.met or bool(matches(self.names, pattern))
 
     def take(self, name: str, option: str) -> pd.Series:
         """Remove a column and return it."""
@@ -76,7 +80,7 @@ def typed_sheet(frame: pd.DataFrame) -> Sheet:
         name = str(frame.index.name or "id")
         row_names = "" if name in frame else name
         frame = frame.reset_index(names=[row_names], allow_duplicates=True)
-    if frame.empty:
+    if not len(frame):
         raise InputError("holds no table: it is empty")
     frame = frame.set_axis(range(1, len(frame) + 1))
     for place, dtype in enumerate(frame.dtypes):

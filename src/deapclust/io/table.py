@@ -1,7 +1,7 @@
 """The Table: a user's data once each column's type and role is decided."""
 
-from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,10 +12,10 @@ from scipy.sparse import csr_array, issparse
 from deapclust._base.errors import InputError, listing
 from deapclust.io.columns import ColumnType, Conventions, type_column
 from deapclust.io.dates import from_seconds
-from deapclust.io.ids import find_ids, repeats
+from deapclust.io.ids import CODES, NAMES, find_unused, repeats
 from deapclust.io.matrices import as_matrix
-from deapclust.partitions.encoding import MISSING_MARKS, as_table, missing_notes
-from deapclust.partitions.row_order import in_order_of, index_of
+from deapclust.partitions.encoding import MISSING_MARKS, as_native, as_table, missing_notes
+from deapclust.partitions.matching import in_order_of, index_of
 
 _DATE_ORDERS = {"dmy": ", day first", "mdy": ", month first", None: ""}
 # pandas is slow on a frame whose many columns each keep their own array.
@@ -44,6 +44,8 @@ class Table:
         The names of a sparse matrix's columns.
     annotations : DataFrame or None
         Columns that describe the rows and are not clustered: floats, categoricals and dates.
+    dropped_ids : Series or None
+        In place of `ids`, if the user dropped them. They match other files, and are never written.
     """
 
     data: Any
@@ -55,6 +57,18 @@ class Table:
     has_names: bool = True
     names: pd.Index | None = None
     annotations: pd.DataFrame | None = None
+    dropped_ids: pd.Series | None = None
+
+    @property
+    def keys(self) -> pd.Series | None:
+        """The ids that other files' rows are matched to."""
+        return self.dropped_ids if self.ids is None else self.ids
+
+    def with_ids(self, ids: pd.Series | None, are_dropped: bool) -> "Table":
+        if ids is None or not are_dropped:
+            return replace(self, ids=ids)
+        note = "The ids were dropped, so the rows are numbered. --id names other ids."
+        return replace(self, dropped_ids=ids, notes=(*self.notes, note))
 
     @property
     def feature_names(self) -> pd.Index:
@@ -82,6 +96,7 @@ class Table:
 
 def typed_table(data: Any, names: Sequence[Hashable] | None = None) -> Table:
     """The Table of data to describe clusters by. Floats and categoricals are never ids."""
+    data = as_native(data)
     if isinstance(data, Table):
         table = data if data.types or issparse(data.data) else _labels_as_words(data.data)
     elif issparse(data):
@@ -91,13 +106,13 @@ def typed_table(data: Any, names: Sequence[Hashable] | None = None) -> Table:
         names = names if names is None else _checked_names(names, frame)
         frame, names = frame if names is None else frame.set_axis(names, axis=1), None
         may_be_id = [not (one.kind == "f" or one == "category") for one in frame.dtypes]
-        ids = find_ids(frame.loc[:, may_be_id]) if index_of(data) is not None else []
-        table = type_features(frame, ids, Conventions(), frame.index, matrix="features")
+        unused = find_unused(frame.loc[:, may_be_id]) if index_of(data) is not None else {}
+        table = type_features(frame, unused, Conventions(), frame.index, matrix="features")
     return table if names is None else replace(table, names=_checked_names(names, table.data))
 
 
 def _labels_as_words(labels: pd.DataFrame) -> Table:
-    return type_features(labels, (), Conventions(), labels.index, set(labels), "features")
+    return type_features(labels, {}, Conventions(), labels.index, set(labels), "features")
 
 
 def _checked_names(names: Any, data: Any) -> pd.Index:
@@ -108,6 +123,7 @@ def _checked_names(names: Any, data: Any) -> pd.Index:
 
 def feature_table(data: Any, truth: Any = None) -> Table:
     """The Table of an array, a sparse matrix or a DataFrame."""
+    data = as_native(data)
     if isinstance(data, Table):
         return data
     if issparse(data):
@@ -119,30 +135,29 @@ def feature_table(data: Any, truth: Any = None) -> Table:
     frame, has_names = as_table(data, "the data"), index_of(data) is not None
     # An array of numbers is all features. One with words is a table without its header.
     holds_words = any(dtype.kind == "O" for dtype in set(frame.dtypes))
-    id_columns = find_ids(frame) if has_names or holds_words else []
-    row_names = frame[id_columns[0]] if id_columns else frame.index
-    table = type_features(frame, id_columns, Conventions(), row_names)
+    unused = find_unused(frame) if has_names or holds_words else {}
+    row_names = next((frame[name] for name, why in unused.items() if why == NAMES), frame.index)
+    table = type_features(frame, unused, Conventions(), row_names)
     return replace(table, truth=in_order_of(index_of(data), truth, "truth"), has_names=has_names)
 
 
 def type_features(
     frame: pd.DataFrame,
-    id_columns: Collection[Hashable],
+    unused: Mapping[Hashable, str],
     conventions: Conventions,
     row_names: Any,
     categorical: Collection[Hashable] = (),
     matrix: str | None = None,
 ) -> Table:
-    """The Table of all the columns but the ids."""
-    is_feature = ~frame.columns.isin(id_columns)
-    unused = listing(frame.columns[~is_feature])
+    """The Table of all the columns but the `unused`, as `find_unused` gives them."""
+    is_feature = ~frame.columns.isin(list(unused))
+    notes = _unused_notes(frame.loc[:, ~is_feature], unused)
     if not is_feature.any():
-        raise InputError(f"no feature is left: {unused} only name the rows")
+        raise InputError(f"no feature is left. {' '.join(notes)}")
     features = frame if is_feature.all() else frame.loc[:, is_feature]
     conventions = conventions.as_shown_by(features)
     found, data = _type_columns(features, conventions, categorical)
     types = dict(zip(np.flatnonzero(is_feature).tolist(), found, strict=True))
-    notes = _id_notes(frame.loc[:, ~is_feature])
     notes += _type_notes(data.columns, types.values())
     square, matrix = as_matrix(data, row_names, matrix)
     places = list(types)
@@ -153,13 +168,15 @@ def type_features(
     )
 
 
-def _id_notes(ids: pd.DataFrame) -> list[str]:
-    are_groups = np.array([repeats(column) for _, column in ids.items()], np.bool_)
-    named = {"the rows": ids.columns[~are_groups], "groups of rows": ids.columns[are_groups]}
+def _unused_notes(frame: pd.DataFrame, unused: Mapping[Hashable, str]) -> list[str]:
+    by_reason = defaultdict(list)
+    for name, column in frame.items():
+        named = "groups of rows" if repeats(column) else "the rows"
+        by_reason[f"name {named}" if unused[name] == NAMES else f"hold {unused[name]}"].append(name)
     return [
-        f"Did not use as features, since they name {what}: {listing(names)}."
-        for what, names in named.items()
-        if len(names)
+        f"Did not use as features, since they {reason}: {listing(names)}."
+        + " Declare one categorical to use it." * (reason == f"hold {CODES}")
+        for reason, names in by_reason.items()
     ]
 
 

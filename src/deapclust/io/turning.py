@@ -1,15 +1,17 @@
 """Turning a table whose samples are columns, without the columns that describe its features."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import InputError, counted, listing
+from deapclust._base.notes import with_examples
 from deapclust.io.numbers import is_number
 from deapclust.partitions.encoding import MISSING_NUMBERS
 
@@ -28,6 +30,21 @@ _ANNOTATION = re.compile(
 _POSITION = re.compile(r"(chrom)?(start|end|stop|pos|position|width)")
 _FRACTION = re.compile(r"-?\d*[.,]\d+")
 _CHROMOSOME = {"chr", "chrom", "chromosome", "seqname", "seqnames"}
+# Quantification tools give each sample a column for each of these.
+_MEASURE = re.compile(
+    r"(?<![a-z])((?:(?:max)?lfq|reporter)? ?intensity|ibaq|peptides|abundances?|counts?|[cft]pk?m"
+    r"|rpkm)(?![a-z])"
+)
+
+
+class Selection(NamedTuple):
+    """The entries of --drop and of --columns."""
+
+    drop: Collection[str] = ()
+    chosen: Collection[str] = ()
+
+
+NO_SELECTION = Selection()
 
 
 @dataclass
@@ -36,8 +53,10 @@ class Turn:
 
     table: Any
     notes: list[str] = field(default_factory=list)
-    # The entries of --drop that have been met.
-    dropped: set[str] = field(default_factory=set)
+    # The entries of the Selection that have been met.
+    met: set[str] = field(default_factory=set)
+    # Whether --drop names the corner, which heads the samples' names too.
+    drops_header: bool = False
     # Whether the table's first column names the samples.
     names_samples: bool = False
 
@@ -46,7 +65,7 @@ def turn_cells(
     cells: Any,
     has_row_names: bool | None,
     expected: Collection[str],
-    drop: Collection[str],
+    selection: Selection,
     annotations: list[int] | None = None,
 ) -> Turn:
     """Turn a rectangle of text. `annotations` are the columns that the format marks as such."""
@@ -63,18 +82,18 @@ def turn_cells(
         annotations = _find_annotations(names, cells[1:]) if names_samples else []
     row_names = [cell.strip() for cell in cells[1:, 0]] if has_row_names else []
 
-    turn, rows, columns = _select(names, row_names, first, annotations, drop)
+    turn, rows, columns = _select(names, row_names, first, annotations, selection)
     kept_rows = np.delete(np.arange(len(cells)), [1 + row for row in rows])
     turn.table = np.delete(cells[kept_rows], columns, axis=1).T
     turn.names_samples = names_samples
     # The corner is the heading of the features' names, not of the samples'.
-    is_asked_for = names[0] in expected and names[0] not in turn.dropped
+    is_asked_for = names[0] in expected and names[0] not in turn.met
     if names_samples and names[0] and not is_asked_for:
         turn.table[0, 0] = "" if SAMPLE_COLUMN in row_names else SAMPLE_COLUMN
     return turn
 
 
-def turn_frame(frame: pd.DataFrame, drop: Collection[str]) -> Turn:
+def turn_frame(frame: pd.DataFrame, selection: Selection) -> Turn:
     """Turn typed columns."""
     if frame.empty:
         return Turn(frame)
@@ -88,7 +107,7 @@ def turn_frame(frame: pd.DataFrame, drop: Collection[str]) -> Turn:
     annotations = [at for at in np.flatnonzero(is_annotation).tolist() if at >= first]
     row_names = list(map(str, frame.iloc[:, 0] if first else frame.index))
 
-    turn, rows, columns = _select(names, row_names, first, annotations, drop)
+    turn, rows, columns = _select(names, row_names, first, annotations, selection)
     kept_rows = np.delete(np.arange(len(frame)), rows)
     kept_columns = np.delete(np.arange(len(names)), columns)[first:]
     turned = frame.set_axis(row_names).iloc[kept_rows, kept_columns].T
@@ -105,7 +124,7 @@ def _select(
     row_names: list[str],
     first: int,
     annotations: list[int],
-    drop: Collection[str],
+    selection: Selection,
 ) -> tuple[Turn, list[int], list[int]]:
     """The places of the rows and the columns to leave out. Samples start at column `first`.
 
@@ -114,7 +133,7 @@ def _select(
     turn = Turn(None)
     rows: set[int] = set()
     columns: set[int] = set()
-    for entry in drop:
+    for entry in selection.drop:
         parts = [entry] if entry in names or entry in row_names else entry.split(",")
         for part in parts:
             in_columns = _matching(names, part)
@@ -122,19 +141,52 @@ def _select(
             columns.update(in_columns)
             rows.update(in_rows)
             if in_columns or in_rows:
-                turn.dropped.add(part)
-        if turn.dropped.issuperset(parts):
-            turn.dropped.add(entry)
-    if unasked := [names[at] for at in annotations if at not in columns]:
+                turn.met.add(part)
+        if turn.met.issuperset(parts):
+            turn.met.add(entry)
+    turn.drops_header = bool(first) and 0 in columns
+    chosen = _chosen_columns(names, row_names, selection.chosen, turn.met)
+    unasked = [names[at] for at in annotations if at not in columns]
+    if unasked and not chosen:
         turn.notes.append(annotation_note(unasked, "column"))
     if samples := [names[at] for at in sorted(columns - {*annotations, *range(first)})]:
-        turn.notes.append(
-            f"Dropped {counted(len(samples), 'column')} of the file: {listing(samples)}."
-        )
-    left_out = sorted(at for at in columns.union(annotations) if at >= first)
+        statement = f"Dropped {counted(len(samples), 'column')} of the file"
+        turn.notes.append(with_examples(statement, listing(samples)))
+    others = set(range(first, len(names)))
+    kept = others.intersection(chosen or others) - columns.union(annotations)
+    if not any(_matching(names, entry) for entry in selection.chosen):
+        _refuse_mixed_measures([names[at] for at in sorted(kept)])
+    left_out = sorted(others - kept)
     if first + len(left_out) == len(names):
         raise InputError("has no column left to be a sample; check --drop and --transpose")
     return turn, sorted(rows), left_out
+
+
+def _chosen_columns(
+    names: list[str], row_names: list[str], entries: Collection[str], met: set[str]
+) -> set[int]:
+    """Those that --columns names. An entry that fits a row chooses features instead."""
+    columns: set[int] = set()
+    for entry in entries:
+        for part in [entry] if entry in names or entry in row_names else entry.split(","):
+            if not _matching(row_names, part) and (found := _matching(names, part)):
+                columns.update(found)
+                met.add(part)
+    return columns
+
+
+def _refuse_mixed_measures(samples: list[str]) -> None:
+    """MaxQuant's table has peptide counts and scores beside the intensities."""
+    measures = [
+        found[1].strip() if (found := _MEASURE.search(name.lower())) else "" for name in samples
+    ]
+    counts = Counter(measures)
+    if len(counts) > 1 and any(measure and count > 1 for measure, count in counts.items()):
+        examples = listing(samples[measures.index(measure)] for measure in counts)
+        raise InputError(
+            f"its columns seem to measure different things, as in {examples}. Name the samples "
+            "with --columns, as in 'LFQ intensity *'; or '*' if all are samples"
+        )
 
 
 def _matching(names: list[str], pattern: str) -> list[int]:

@@ -21,7 +21,7 @@ from deapclust.objectives.spread import AriSpread
 from deapclust.objectives.sse import SumOfSquares
 from deapclust.objectives.vi import VariationOfInformation
 from deapclust.partitions.ensemble import Ensemble
-from deapclust.partitions.row_order import in_order_of
+from deapclust.partitions.matching import in_order_of
 
 __all__ = [
     "OBJECTIVES",

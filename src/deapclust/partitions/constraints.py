@@ -13,6 +13,13 @@ from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from deapclust._base.arrays import Ints, Labels, Mask
 from deapclust._base.errors import InputError, counted, listing, whole_number
+from deapclust.partitions.encoding import as_native
+from deapclust.partitions.matching import BY_ID, BY_PLACE, Match, find_each, only_reading
+
+_WAYS = {
+    BY_ID: "by the index (write the numbers as text, as in ('5', '9'))",
+    BY_PLACE: "by position (give the data .reset_index(drop=True))",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,13 +105,16 @@ def read_constraints(
     must_link: Any, cannot_link: Any, min_size: Any, n_rows: int, index: pd.Index | None = None
 ) -> Constraints | None:
     """Check a user's arguments. None if they ask for nothing."""
-    has_names = index is not None and index.dtype.kind not in "iu"  # a number is a position
-    names = index if has_names else pd.RangeIndex(n_rows)
-    together = _positions_of("must_link", must_link, names)
+    names = pd.RangeIndex(n_rows) if index is None else index
+    together, apart = _pairs_of("must_link", must_link), _pairs_of("cannot_link", cannot_link)
+    places = _places_of(np.concatenate([together, apart]), names)
+    together, apart = (
+        np.unique(np.sort(pairs, axis=1), axis=0) for pairs in np.split(places, [len(together)])
+    )  # each pair once, in order, so that the way they were listed changes nothing
     constraints = Constraints(
         names,
         together[together[:, 0] != together[:, 1]],
-        _positions_of("cannot_link", cannot_link, names),
+        apart,
         1 if min_size is None else whole_number("min_size", min_size, 1),
     )
     if not constraints.has_pairs and constraints.min_size == 1:
@@ -119,10 +129,10 @@ def graph_of(pairs: Any, n_nodes: int) -> Any:
     return csr_array(graph + graph.T)
 
 
-def _positions_of(what: str, pairs: Any, names: pd.Index) -> Ints:
-    """Each distinct pair once, in order, so that the way they were listed changes nothing."""
+def _pairs_of(what: str, pairs: Any) -> Any:
     if pairs is None:
-        return np.empty((0, 2), np.int64)
+        return np.empty((0, 2), object)
+    pairs = as_native(pairs)
     try:
         is_table = getattr(pairs, "ndim", 1) == 2
         cells = np.array(pairs if is_table else list(map(list, pairs)), object)
@@ -131,20 +141,39 @@ def _positions_of(what: str, pairs: Any, names: pd.Index) -> Ints:
         is_pairs = False
     if not is_pairs:
         raise InputError(f"{what} must list pairs of rows, as in [(0, 5), (2, 9)]")
-    positions = np.array([_position(what, cell, names) for cell in cells.flat], np.int64)
-    return np.unique(np.sort(positions.reshape(-1, 2), axis=1), axis=0)
+    return cells.reshape(-1, 2)
 
 
-def _position(what: str, row: Any, names: pd.Index) -> int:
-    if isinstance(row, str):
-        position = names.get_loc(row) if row in names else None
-        if not isinstance(position, int):
-            raise InputError(f"{what} holds {row!r}, which is not the name of exactly one row")
-        return position
-    is_number = isinstance(row, Real) and not isinstance(row, bool)
-    if not (is_number and 0 <= row < len(names) and row % 1 == 0):
-        raise InputError(f"{what} holds {row!r}; a row's position is from 0 to {len(names) - 1}")
-    return int(row)
+def _places_of(pairs: Any, names: pd.Index) -> Ints:
+    """Text names a row. A number is its position, or its id in an index of numbers."""
+    cells = pairs.ravel()
+    is_text = np.array([isinstance(cell, str) for cell in cells], np.bool_)
+    places = np.empty(len(cells), np.int64)
+    if is_text.any():
+        places[is_text] = find_each(cells[is_text], names, "a pair")
+        for cell in cells[is_text][places[is_text] < 0][:1]:
+            raise InputError(f"a pair holds {cell!r}, which is not the name of exactly one row")
+    if not is_text.all():
+        places[~is_text] = _places_of_numbers(cells[~is_text], names)
+    return places.reshape(-1, 2)
+
+
+def _places_of_numbers(cells: Any, names: pd.Index) -> Ints:
+    is_whole = [
+        isinstance(one, Real) and not isinstance(one, bool) and one % 1 == 0 for one in cells
+    ]
+    strays = [
+        one for one, ok in zip(cells, is_whole, strict=True) if not ok or not 0 <= one < len(names)
+    ]
+    readings = [] if strays else [Match(cells.astype(np.int64), BY_PLACE)]
+    if all(is_whole) and names.dtype.kind in "iuf" and names.is_unique:
+        places = names.get_indexer(cells.astype(np.int64))
+        readings += [Match(places)] * bool((places >= 0).all())
+    if not readings:
+        raise InputError(
+            f"a pair holds {strays[0]!r}; a row's position is from 0 to {len(names) - 1}"
+        )
+    return only_reading(readings, "the numbers in the pairs", _WAYS).places
 
 
 def _refuse_contradictions(constraints: Constraints) -> None:

@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Labels
-from deapclust._base.errors import InputError, counted
+from deapclust._base.errors import InputError, counted, require
 from deapclust.partitions.spelling import find_spellings
 
 NO_VOTE = -1
@@ -27,8 +27,22 @@ MISSING_MARKS = frozenset(
 MISSING_NUMBERS = MISSING_MARKS | {"None", "none", "na", "Na", "n.a.", "N.A.", "-", "--", "."}
 
 
+def as_native(data: Any) -> Any:
+    """An Arrow or Polars frame as a DataFrame. Anything else stays, if it is sound."""
+    if hasattr(data, "to_pandas"):
+        require("pyarrow", "files")
+        return data.to_pandas()
+    if hasattr(data, "check_format"):  # scipy trusts a matrix's indices, and crashes on bad ones
+        try:
+            data.check_format(full_check=True)
+        except ValueError as error:
+            raise InputError(f"the sparse matrix is damaged: {error}") from error
+    return data
+
+
 def as_table(data: Any, what: str) -> pd.DataFrame:
     """View an array, a DataFrame, nested lists or a dict of columns as a DataFrame."""
+    data = as_native(data)
     if isinstance(data, str | PathLike):
         raise InputError(f"{what} must be the values themselves, not a name or a path: {data!r}")
     if issparse(data):

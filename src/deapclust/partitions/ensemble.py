@@ -14,10 +14,11 @@ from deapclust._base.errors import InputError, counted
 from deapclust._base.limits import check_full_table
 from deapclust.partitions.code_table import encode_table
 from deapclust.partitions.collapsing import collapse
-from deapclust.partitions.encoding import LABEL_TABLE, MISSING_MARKS, as_table
+from deapclust.partitions.encoding import LABEL_TABLE, MISSING_MARKS, as_native, as_table
 from deapclust.partitions.individual import spread
 from deapclust.partitions.label_table import LabelTable
 from deapclust.partitions.long_tables import checked_columns, find_long_columns, read_long_table
+from deapclust.partitions.matching import index_of
 from deapclust.partitions.members import (
     BY_CHANCE,
     LeftOut,
@@ -26,7 +27,6 @@ from deapclust.partitions.members import (
 )
 from deapclust.partitions.noise import AUTO
 from deapclust.partitions.reliability import Reliability, estimate_reliability
-from deapclust.partitions.row_order import index_of
 from deapclust.partitions.rules import Rules
 from deapclust.partitions.shared_names import SharedNames, find_shared_names
 from deapclust.partitions.sparse_votes import SparseVotes, owners, take_members
@@ -112,6 +112,7 @@ class Ensemble:
         missing: Collection[str] = MISSING_MARKS,
         long: Sequence[Hashable] | Literal[False] | None = None,
     ) -> None:
+        labels = as_native(labels)
         given = labels if isinstance(labels, LabelTable) else as_table(labels, LABEL_TABLE)
         if long is None and isinstance(labels, pd.DataFrame):
             long = find_long_columns(given)

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from deapclust._base.notes import quoting
+
 # With fewer letters than this, case often matters, as in the chords I and i.
 SHORT_WORD = 3
 LONG_WORD = 5
@@ -24,9 +26,13 @@ class Spellings:
     def notes(self, where: str) -> list[str]:
         merged = [f"{variant!r} as {word!r}" for variant, word in self.usual.items()]
         more = f", and {len(merged) - 3:,} more" if len(merged) > 3 else ""
-        notes = [f"{where}, read {', '.join(merged[:3])}{more}."] if merged else []
+        notes = []
+        if merged:
+            read = f"{where}, read {', '.join(merged[:3])}{more}."
+            notes.append(quoting(read, f"{where}, took some spellings as one word."))
         for first, second, *_ in self.apart[:1]:
-            notes.append(f"{where}, took {first!r} and {second!r} as different.")
+            took = f"{where}, took {first!r} and {second!r} as different."
+            notes.append(quoting(took, f"{where}, took some spellings as different words."))
         return notes
 
 

@@ -12,6 +12,8 @@ from deapclust._base.errors import InputError
 from deapclust._base.threads import reproducibly
 from deapclust.assessment.result import ConsensusResult
 from deapclust.io.table import typed_table
+from deapclust.partitions.encoding import as_native
+from deapclust.partitions.matching import in_order_of
 from deapclust.reports.figures import ACCENT, LEGEND_BESIDE, MUTED, WARM, axes, colours, plain
 from deapclust.reports.marker_values import in_turns, marker_values, placed_markers
 from deapclust.reports.sampling import shown_rows
@@ -116,6 +118,7 @@ def plot_map(result: ConsensusResult, X: Any = None, ax: Any = None) -> Any:
     if X is None:
         features = vote_features(result, rows)
     else:
+        X = as_native(in_order_of(result.index, X, "X"))
         features = X.iloc[rows].to_numpy() if isinstance(X, pd.DataFrame) else X[rows]
     points = np.zeros((len(rows), 2))
     n_components = min(2, min(features.shape) - 1) or 1
@@ -224,7 +227,7 @@ def plot_profiles(result: ConsensusResult, data: Any, ax: Any = None) -> Any:
         The axes drawn on.
     """
     ax = axes(ax)
-    table = typed_table(data)
+    table = typed_table(in_order_of(result.index, data, "data"))
     markers = in_turns(placed_markers(result.labels, table, MARKERS_PLOTTED), MARKERS_PLOTTED)
     if markers.empty:
         ax.set(title="no column sets a cluster apart", xticks=[], yticks=[])

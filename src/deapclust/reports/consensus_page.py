@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import InputError
+from deapclust._base.notes import unquoted
 from deapclust.assessment.result import ConsensusResult
 from deapclust.assessment.verdict import STABLE, SURE, are_stable
 from deapclust.io.annotations import as_annotations
 from deapclust.io.table import Table, typed_table
+from deapclust.partitions.encoding import as_native
+from deapclust.partitions.matching import in_order_of
 from deapclust.reports import consensus as plots
 from deapclust.reports import sheets
 from deapclust.reports.colours import cluster_colour
@@ -79,6 +82,8 @@ def consensus_page(
     """
     from deapclust.reports import charts  # Bokeh is slow to import
 
+    data, X = in_order_of(result.index, data, "data"), in_order_of(result.index, X, "X")
+    ids = in_order_of(result.index, ids, "ids")
     features = _features(data, names)
     annotations = None if annotations is None else as_annotations(annotations, result.index)
     id_name, ids = _row_names(result, ids)
@@ -87,7 +92,7 @@ def consensus_page(
 
     partitions, unsolved = solve_offered(result)
     levels = describe_levels(result, partitions, features, annotations)
-    command, notes = without_folders(command or "", [*result.notes, *unsolved])
+    command, notes = without_folders(command or "", [*map(unquoted, result.notes), *unsolved])
     row_names = ids if id_name != "row" else np.char.add("row ", ids.astype(str))
     scripts = [charts.library_script(), _asset("consensus.js")]
     page = render_page(
@@ -138,7 +143,7 @@ def _row_names(result: ConsensusResult, ids: Any) -> tuple[str, Any]:
         ids = None if only_counts else result.index
     if ids is None:
         return "row", np.arange(len(result.labels))  # as constraints count them
-    return "sample", np.array([str(name) for name in ids], object)
+    return "sample", np.array([str(name) for name in as_native(ids)], object)
 
 
 def _check_lengths(n_rows: int, given: dict[str, Any]) -> None:

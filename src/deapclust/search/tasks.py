@@ -28,7 +28,7 @@ from deapclust.objectives import Objective, kinds_of
 from deapclust.partitions import Ensemble
 from deapclust.partitions.constraints import Constraints
 from deapclust.partitions.encoding import encode_classes
-from deapclust.partitions.row_order import in_order_of, index_of
+from deapclust.partitions.matching import in_order_of, index_of
 from deapclust.search.consensus import ConsensusProblem
 from deapclust.search.kmeans import KMeansProblem
 from deapclust.search.method import Method

@@ -41,7 +41,7 @@ def _several(data: Any) -> dict[Any, Any]:
     """A list of rows, or a dict of columns, is one dataset: its items are not tables."""
     named = _by_name(data)
     is_table = (
-        isinstance(each, Table | Ensemble) or getattr(each, "ndim", 0) == 2
+        isinstance(each, Table | Ensemble) or len(getattr(each, "shape", ())) == 2
         for each in named.values()
     )
     return named if all(is_table) else {}

@@ -4,9 +4,8 @@ The Python libraries refuse files that Weka itself ships: values set apart by sp
 after a numeric type. They also lack dates, or round the fractions in an integer attribute.
 """
 
-import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -15,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import InputError, counted, listing
-from deapclust.io.formats.base import Columns, FileFormat, check_cells, decode
+from deapclust.io.formats.base import Columns, FileFormat, check_size, count_lines, open_text
 
 # A quoted text, a comment, a brace, a bare word, or a quote that is never closed.
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|%.*|[{}]|[^\s,{}%'"]+|['"]""")
@@ -47,13 +46,12 @@ class _Attribute:
 
 
 def read_arff(data: bytes, known: FileFormat) -> Columns:
-    text, notes = decode(data, known)
+    text, notes = open_text(data, known)
     lines = _tokenise(text)
     attributes = _read_header(lines)
-    instances = list(lines)
-    check_cells(len(instances) * len(attributes))
+    check_size(count_lines(data) - len(attributes), len(attributes))
     rows, n_weighted = [], 0
-    for number, tokens in instances:
+    for number, tokens in lines:
         if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
             n_weighted += tokens[-2] not in ("1", "1.0")
             tokens = tokens[:-3]
@@ -69,9 +67,9 @@ def read_arff(data: bytes, known: FileFormat) -> Columns:
     return Columns(frame, notes)
 
 
-def _tokenise(text: str) -> Lines:
+def _tokenise(text: Iterable[str]) -> Lines:
     """The number and the tokens of each line that has any. Commas count as spaces."""
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+    for number, line in enumerate(text, 1):
         if _SPECIAL.search(line):
             tokens = [token for token in _TOKEN.findall(line) if token[0] != "%"]
             if "'" in tokens or '"' in tokens:

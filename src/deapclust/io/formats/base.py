@@ -1,6 +1,8 @@
 """What every reader takes and returns."""
 
+import codecs
 import csv
+import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,10 +11,12 @@ from typing import Any
 import chardet
 import pandas as pd
 
-from deapclust._base.errors import InputError
+from deapclust._base.errors import InputError, whole_number
 
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 300_000_000
+# A row costs as much memory as a dozen cells, and a column as much as some hundred.
+MAX_ROWS, MAX_COLUMNS = 20_000_000, 2_000_000
 # Offered more, the detector takes one accented letter for Thai or Chinese.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _REMEDIES: dict[type, str] = {
@@ -27,6 +31,7 @@ class FileFormat:
     """What the user knows about a file. None is worked out from the file itself."""
 
     header: bool | None = None
+    header_rows: int | None = None
     separator: str | None = None
     encoding: str | None = None
     decimal: str | None = None
@@ -34,6 +39,12 @@ class FileFormat:
     sheet: str | None = None
     embedding: str | None = None
     transpose: bool = False
+
+    def __post_init__(self) -> None:
+        if self.header_rows is not None:
+            whole_number("header_rows", self.header_rows, 1)
+            if self.header is False:
+                raise InputError("--header-rows and --no-header contradict each other")
 
 
 @dataclass(frozen=True)
@@ -71,9 +82,16 @@ def check_bytes(size: int) -> None:
         )
 
 
-def check_cells(n_cells: int) -> None:
-    if n_cells > MAX_CELLS:
-        raise InputError(f"spans {n_cells:,} cells, over the limit of {MAX_CELLS:,}")
+def check_size(n_rows: int, n_columns: int, n_cells: int | None = None) -> None:
+    """`n_cells` are those that are stored, where that is not the whole rectangle."""
+    sizes = {
+        "cells": (n_rows * n_columns if n_cells is None else n_cells, MAX_CELLS),
+        "rows": (n_rows, MAX_ROWS),
+        "columns": (n_columns, MAX_COLUMNS),
+    }
+    for what, (size, limit) in sizes.items():
+        if size > limit:
+            raise InputError(f"spans {size:,} {what}, over the limit of {limit:,}")
 
 
 @contextmanager
@@ -91,8 +109,12 @@ def reading_as(kind: str) -> Iterator[None]:
         raise InputError(f"cannot be read as {kind}: {cause}{remedy}") from error
 
 
-def decode(data: bytes, known: FileFormat) -> tuple[str, tuple[str, ...]]:
-    """The text, and a note if its encoding is not UTF."""
+def count_lines(data: bytes) -> int:
+    return data.count(b"\n") or data.count(b"\r")
+
+
+def open_text(data: bytes, known: FileFormat) -> tuple[io.TextIOWrapper, tuple[str, ...]]:
+    """The lines, and a note if their encoding is not UTF."""
     encoding = (
         known.encoding
         or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
@@ -101,7 +123,8 @@ def decode(data: bytes, known: FileFormat) -> tuple[str, tuple[str, ...]]:
         raise InputError(
             "is not text; give it the ending of its format, such as .xlsx or .gz, or set --encoding"
         )
-    text = data.decode(encoding).removeprefix("\ufeff")
+    is_utf8 = codecs.lookup(encoding).name == "utf-8"
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig" if is_utf8 else encoding, newline="")
     if encoding.lower().startswith(("utf", "ascii")):
         return text, ()
     advice = "" if known.encoding else "; if letters look wrong, set --encoding"

@@ -12,13 +12,14 @@ from scipy.sparse import csr_array, issparse
 
 from deapclust._base.errors import InputError, listing, require
 from deapclust.io.formats import base
-from deapclust.io.formats.base import Columns, FileFormat, reading_as
+from deapclust.io.formats.base import Columns, FileFormat, check_size, reading_as
+from deapclust.partitions.encoding import as_native
 
 H5AD = "an AnnData file"
 
 
 def read_h5ad(source: Path | io.BytesIO, known: FileFormat) -> Columns:
-    """The columns of .obs, and a function that loads X or the chosen embedding."""
+    """The columns of .obs, and a function that loads X or the matrix that --embedding names."""
     if known.transpose:
         raise InputError("has its samples in rows, as every .h5ad file does; leave out --transpose")
     if isinstance(source, Path):
@@ -28,14 +29,21 @@ def read_h5ad(source: Path | io.BytesIO, known: FileFormat) -> Columns:
             raise InputError("is HDF5, but not an AnnData file: it has no .obs")
         if not hasattr(file["obs"], "keys"):
             return read_h5ad(_in_todays_layout(source, file), known)
-        if known.embedding not in (None, "X", *file.get("obsm", ())):
-            raise InputError(
-                f"--embedding: .obsm has no key {known.embedding!r}; {_embeddings(file)}"
-            )
+        key = known.embedding or "X"
+        if key != "X" and key not in _matrices(file):
+            raise InputError(f"--embedding: there is no matrix {key!r}; {_choices(file)}")
+        path = _matrices(file).get(key, "X")
+        check_size(1, 1, _count_values(file["obs"]))
         obs = _read(file["obs"])
-    key = known.embedding or "X"
-    features = partial(_load_features, source, key, len(obs))
-    return Columns(obs, features=features, feature_names=partial(_load_names, source, key))
+    features = partial(_load_features, source, path, len(obs))
+    return Columns(obs, features=features, feature_names=partial(_load_names, source, path))
+
+
+def _matrices(file: Any) -> dict[str, str]:
+    """Where each matrix but X lies, under its short name and under that place."""
+    paths = [f"{part}/{key}" for part in ("layers", "obsm") for key in file.get(part, ())]
+    raw = {"raw": "raw/X"} if hasattr(file.get("raw"), "keys") and "X" in file["raw"] else {}
+    return raw | {path.partition("/")[2]: path for path in paths} | {path: path for path in paths}
 
 
 def _in_todays_layout(source: Path | io.BytesIO, file: Any) -> io.BytesIO:
@@ -49,39 +57,41 @@ def _in_todays_layout(source: Path | io.BytesIO, file: Any) -> io.BytesIO:
     with warnings.catch_warnings(action="ignore"):  # on each part of the old layout
         old = require("anndata", "anndata").read_h5ad(source)
     parts = {"obs": old.obs, "var": old.var, "obsm": dict(old.obsm), "X": old.X}
+    parts |= {"layers": dict(old.layers), "raw": old.raw}
     with require("h5py", "anndata").File(buffer, "w") as new:
         for name, part in parts.items():
             require("anndata.io", "anndata").write_elem(new, name, part)
     return buffer
 
 
-def _load_features(source: Path | io.BytesIO, key: str, n_rows: int) -> Any:
+def _load_features(source: Path | io.BytesIO, path: str, n_rows: int) -> Any:
     with reading_as(H5AD), _open(source) as file:
-        element = file.get("X") if key == "X" else file["obsm"][key]
+        element, key = file.get(path), path.removeprefix("obsm/")
         if element is None:
-            raise InputError(f"has no X, so it needs --embedding; {_embeddings(file)}")
+            raise InputError(f"has no X, so it needs --embedding; {_choices(file)}")
         if (n_values := _count_values(element)) > base.MAX_CELLS:
             raise InputError(
                 f"{key} holds {n_values:,} values, over the limit of {base.MAX_CELLS:,}; "
-                f"choose a smaller --embedding ({_embeddings(file)})"
+                f"choose a smaller --embedding ({_choices(file)})"
             )
-        values = _read(element)
+        values = as_native(_read(element))
         if values.ndim != 2 or values.shape[0] != n_rows or not values.shape[1]:
             raise InputError(
                 f"{key} has shape {values.shape}; it needs {n_rows:,} rows of features"
             )
+        check_size(n_rows, values.shape[1], n_values)
         if issparse(values):
             return csr_array(values)
         if isinstance(values, pd.DataFrame):
             return values.reset_index(drop=True)
-    return pd.DataFrame(values, columns=_load_names(source, key, values.shape[1]), copy=False)
+    return pd.DataFrame(values, columns=_load_names(source, path, values.shape[1]), copy=False)
 
 
-def _load_names(source: Path | io.BytesIO, key: str, n_columns: int) -> list[str]:
-    if key != "X":
-        return [f"{key}_{place + 1}" for place in range(n_columns)]
+def _load_names(source: Path | io.BytesIO, path: str, n_columns: int) -> list[str]:
+    if path.startswith("obsm/"):
+        return [f"{path.removeprefix('obsm/')}_{place + 1}" for place in range(n_columns)]
     with reading_as(H5AD), _open(source) as file:
-        names: list[str] = _read(file["var"]).index.tolist()
+        names: list[str] = _read(file["raw/var" if path == "raw/X" else "var"]).index.tolist()
         if len(names) != n_columns:
             raise InputError(f".var names {len(names):,} features, and X has {n_columns:,}")
         return names
@@ -96,9 +106,9 @@ def _count_values(element: Any) -> int:
     return sum(map(_count_values, element.values()))
 
 
-def _embeddings(file: Any) -> str:
-    keys = list(file.get("obsm", ()))
-    return f".obsm has {listing(keys, 12)}" if keys else ".obsm is empty"
+def _choices(file: Any) -> str:
+    keys = [key for key in _matrices(file) if "/" not in key]
+    return f"the file has {listing(keys, 12)}" if keys else "the file has no other"
 
 
 def _open(source: Path | io.BytesIO) -> Any:

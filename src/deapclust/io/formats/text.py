@@ -2,34 +2,66 @@
 
 import csv
 import io
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
-from deapclust.io.formats.base import Cells, FileFormat, decode
+from deapclust.io.formats.base import Cells, FileFormat, check_size, count_lines, open_text
 from deapclust.io.formats.expression import find_matrix_reader
 
 SEPARATORS = [",", ";", "\t", "|", " "]
 _CHARACTERS_TO_SNIFF = 20_000
+_QUOTED_CELL = re.compile(r'(?<![^\r\n,;\t| ])"(?:[^"]|"")*+"')
+# From this size on, the memory that equal cells save by sharing their text is worth the time.
+_LARGE = 200_000_000
 
 
 def read_text(data: bytes, known: FileFormat) -> Cells:
-    text, notes = decode(data, known)
-    if read_matrix := find_matrix_reader(text):
-        cells = read_matrix(_split(text, known.separator or "\t", strict=False), known)
-        return replace(cells, notes=(*notes, *cells.notes))
-    separator = known.separator or _find_separator(text)
-    return Cells(_split(text, separator, strict=True), separator, notes)
+    check_size(n_lines := count_lines(data), 1)
+    lines, notes = open_text(data, known)
+    start = lines.read(11 * _CHARACTERS_TO_SNIFF)
+    lines.seek(0)
+    read_matrix = find_matrix_reader(start)
+    separator = known.separator or ("\t" if read_matrix else _find_separator(start))
+    check_size(n_lines, 1, n_lines + _count_separators(data, separator))
+    if read_matrix:
+        # A GCT file has no quoting, and a description may well open with a quote.
+        rows: Any = (
+            list(map(_unquoted, line.rstrip("\r\n").split(separator))) if line.strip() else []
+            for line in lines
+        )
+    else:
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    rows = list(_sharing_texts(rows) if len(data) > _LARGE else rows)
+    check_size(len(rows), max(map(len, rows), default=0), 0)
+    cells = read_matrix(rows, known) if read_matrix else Cells(rows, separator)
+    return replace(cells, notes=(*notes, *cells.notes))
 
 
-def _find_separator(text: str) -> str:
+def _count_separators(data: bytes, separator: str) -> int:
+    count = data.count(separator.encode())
+    # Spaces that align the columns come in runs, which part two cells only once.
+    return count if separator != " " else max(0, count - 2 * data.count(b"  "))
+
+
+def _find_separator(start: str) -> str:
     import clevercsv  # slow to import
 
-    lines = io.StringIO(text[: 11 * _CHARACTERS_TO_SNIFF], newline="")
+    # The lines and spaces within quoted cells say nothing about the table.
+    lines = io.StringIO(_QUOTED_CELL.sub('"x"', start), newline="")
     sample = lines.read(_CHARACTERS_TO_SNIFF) + lines.readline()
     found = clevercsv.Detector().detect(sample, delimiters=SEPARATORS)
     return found.delimiter if found and found.delimiter else ","
 
 
-def _split(text: str, separator: str, strict: bool) -> list[list[str]]:
-    # StringIO would hold four bytes a character.
-    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
-    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict))
+def _unquoted(cell: str) -> str:
+    return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+
+
+def _sharing_texts(rows: Iterable[list[str]]) -> Iterator[list[str]]:
+    seen: dict[str, str] = {}
+    for row in rows:
+        if len(seen) > 100_000:  # few enough to stay quick
+            seen.clear()
+        yield list(map(seen.setdefault, row, row))

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from deapclust._base.errors import InputError, choose, counted, listing, require
-from deapclust.io.formats.base import Cells, FileFormat, check_bytes, check_cells
+from deapclust.io.formats.base import Cells, FileFormat, check_bytes, check_size
 
 # A few cells, beyond this many empty rows or columns, are no part of the table.
 _ROW_GAP = 100
@@ -82,7 +82,7 @@ def _read_sheet(data: bytes, book: Any, name: str, parts: dict[str, str]) -> Cel
         book = _open(data) if strays else book
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.end is not None:
-        check_cells((sheet.end[0] + 1) * (sheet.end[1] + 1))
+        check_size(sheet.end[0] + 1, sheet.end[1] + 1)
     values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     grid = np.array(values, dtype=object, ndmin=2)
     rows, columns = np.nonzero(grid != "")
@@ -131,15 +131,15 @@ def _is_compact(xml: bytes) -> bool:
 
 
 def _check_span(rows: Any, columns: Any) -> None:
-    span = (int(rows.max()) + 1) * (int(columns.max()) + 1)
-    if span > max(_SMALL_SPAN, 100 * len(rows)):
+    n_rows, n_columns = int(rows.max()) + 1, int(columns.max()) + 1
+    if n_rows * n_columns > max(_SMALL_SPAN, 100 * len(rows)):
         last = np.argmax((rows + 1) * (columns + 1))
         raise InputError(
             f"has {counted(len(rows), 'cell')} strewn as far as "
             f"{_cell_name(rows[last], columns[last])}, over the limit of one in a hundred filled; "
             "clear what is not the table, or copy the table to a new sheet"
         )
-    check_cells(span)
+    check_size(n_rows, n_columns)
 
 
 def _find_strays(rows: Any, columns: Any) -> Any:
