@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
+from sklearn.cluster import DBSCAN
+from sklearn.datasets import make_blobs
 
 import deapclust as dc
 from deapclust.cli.main import main
@@ -73,6 +75,17 @@ def test_a_model_from_python_serves_the_command(cli):
     model.save("model")
     FRAME.to_csv("old.csv")
     assert cli("assign", "model", "old.csv").table["cluster"].tolist() == model.labels_.tolist()
+
+
+def test_a_row_in_no_cluster_is_written_and_told_of(cli):
+    X = np.vstack([make_blobs(60, centers=[[0, 0], [20, 0]], random_state=0)[0], [[99, 99]]])
+    frame = pd.DataFrame(X, columns=["x", "y"])
+    dc.EnsembleClustering(2, base=[DBSCAN(eps=3)]).fit(frame).save("model")
+    frame.to_csv("old.csv", index=False)
+    done = cli("assign", "model", "old.csv")
+    assert (done.status, len(done.table), done.table.iloc[-1].tolist()) == (0, 61, [-1, 0])
+    assert "Placed 60 rows" in done.err
+    assert "Gave -1 to 1 row" in done.err
 
 
 def test_mistakes_are_refused_and_nothing_is_overwritten(cli, folder):

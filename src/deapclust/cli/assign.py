@@ -33,11 +33,14 @@ def run(arguments: Namespace) -> None:
     notes = write_rows(arguments, table, cluster=placed.labels, confidence=confidence)
 
     k = model.rule.n_clusters
-    headline = f"Placed {counted(len(confidence), 'row')} in the model's {counted(k, 'cluster')}"
+    clusters = placed.labels[placed.labels >= 0]
+    headline = f"Placed {counted(len(clusters), 'row')} in the model's {counted(k, 'cluster')}"
     facts = {
-        "Sizes": list_sizes(np.bincount(placed.labels, minlength=k)),
+        "Sizes": list_sizes(np.bincount(clusters, minlength=k)),
         "Confidence": f"mean {confidence.mean():.2f}",
     }
+    if n_left := len(confidence) - len(clusters):
+        notes.append(f"Gave -1 to {counted(n_left, 'row')} that had no cluster in training.")
     say(arguments, layout(headline, facts, [*table.notes, *_notes(model.columns, cells), *notes]))
     if warning := model.warning(placed):  # even under --quiet
         print(f"deapclust: warning: {warning}", file=sys.stderr)
