@@ -62,7 +62,10 @@ class PlacesRows(ABC):
         return pd.DataFrame(columns, index_of(X))
 
     def embed(self, X: Any) -> Floats:
-        """The rows as the named base algorithms see them: coded, centred and perhaps reduced."""
+        """The rows as the named base algorithms see them: coded, centred and perhaps reduced.
+
+        Of over 50 features, a model from a file or a pickle gives only the few axes that it keeps.
+        """
         cells = self._cells(self._as_rows(X))
         return self._model.embed(cells)
 

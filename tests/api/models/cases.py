@@ -21,3 +21,18 @@ def customers(n=240, seed=0):
     )
     frame.loc[5::40, "age"] = np.nan
     return frame, segment
+
+
+def patients(n=60, n_genes=2000, seed=0):
+    """Three subtypes, which differ in a tenth of the genes."""
+    subtypes = np.random.default_rng(0).normal(0, 3, (3, n_genes)) * (np.arange(n_genes) % 10 == 0)
+    return (
+        8 + subtypes[np.arange(n) % 3] + np.random.default_rng(seed + 1).normal(size=(n, n_genes))
+    )
+
+
+def orders(n_buyers, each=5, seed=0):
+    """Each buyer has a few rows, all in one segment."""
+    frame, segment = customers(n_buyers * each, seed)
+    buyers = [f"Buyer {row % n_buyers} Smith" for row in range(len(frame))]
+    return frame.drop(columns="customer_id").assign(buyer=buyers), segment

@@ -14,7 +14,7 @@ import deapclust as dc
 from tests.api.models.cases import customers
 
 FRAME, _ = customers()
-FORMAT_1 = Path(__file__).parent / "format_1"
+RELEASED = sorted(Path(__file__).parent.glob("format_*/*.model"))
 
 
 @pytest.fixture(scope="module")
@@ -57,15 +57,18 @@ def test_a_loaded_model_answers_as_the_saved_one_and_saves_the_same_bytes(fitted
 
 
 @pytest.mark.filterwarnings("ignore::deapclust.StrangeRowsWarning")
-@pytest.mark.parametrize("name", ["customers", "counts"])
-def test_a_file_of_format_1_gives_the_answers_that_it_gave(name):
-    rows = pd.read_csv(FORMAT_1 / f"{name}.csv")
-    found = dc.load(FORMAT_1 / f"{name}.model").assign(rows.iloc[:, :-2])
-    pd.testing.assert_frame_equal(found, rows[list(found)], check_dtype=False, atol=1e-4)
+@pytest.mark.parametrize("file", RELEASED, ids=lambda file: f"{file.parent.name}-{file.stem}")
+def test_a_file_of_any_format_gives_the_answers_that_it_gave(file, tmp_path):
+    rows, again = pd.read_csv(file.with_suffix(".csv")), tmp_path / "again"
+    dc.load(file).save(again)
+    for one in (file, again):
+        found = dc.load(one).assign(rows.iloc[:, :-2])
+        pd.testing.assert_frame_equal(found, rows[list(found)], check_dtype=False, atol=1e-4)
+    assert f"format_{json.loads(members(again)['model.json'])['format']}" == file.parent.name
 
 
 @pytest.mark.parametrize("scale", ["none", "rank"])
-def test_the_file_holds_no_id_no_rare_word_and_few_values(scale, tmp_path):
+def test_the_file_holds_no_id_no_rare_word_and_no_value(scale, tmp_path):
     X, group = make_blobs(900, 3, centers=2, random_state=0)
     towns = [f"town {at % 99}" if at < 600 else f"hamlet {at // 2}" for at in range(900)]
     frame = pd.DataFrame(X).add_prefix("x").assign(town=towns, secret=group)
@@ -75,7 +78,7 @@ def test_the_file_holds_no_id_no_rare_word_and_few_values(scale, tmp_path):
     model.fit(frame).save(tmp_path / "model")
     held = b"".join(members(tmp_path / "model").values())
     assert not any(word in held for word in (b"patient", b"hamlet", b"secret"))
-    assert sum(value.tobytes() in held for value in X.ravel()) <= 5 * 3  # the ranges' ends
+    assert not any(value.tobytes() in held for value in X.ravel())
     assert np.array_equal(dc.load(tmp_path / "model").predict(frame), model.labels_)
 
 
@@ -121,10 +124,48 @@ def test_parts_that_are_missing_or_do_not_fit_are_refused(path, changes):
         dc.load(path)
 
 
+@pytest.mark.parametrize("file", RELEASED, ids=lambda file: f"{file.parent.name}-{file.stem}")
+@pytest.mark.parametrize("wrong", [np.nan, np.inf])
+def test_a_number_that_is_not_finite_is_refused_in_every_array(file, wrong, tmp_path):
+    path, contents = tmp_path / "model", members(file)
+    steps = json.loads(contents.pop("model.json"))["steps"]
+    for name, content in contents.items():
+        values = np.load(io.BytesIO(content))
+        is_no_log = "log" in steps and name == f"step_{steps.index('log')}.npy" and np.isnan(wrong)
+        if values.dtype.kind == "f" and not is_no_log:
+            values.flat[np.isfinite(values).argmax()] = wrong
+            path.write_bytes(file.read_bytes())
+            rewrite(path, {name: as_npy(values)})
+            with pytest.raises(dc.InputError, match=r"not a finite number|ranges do not agree"):
+                dc.load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("prototypes", lambda values: values * 1e300, "too large"),
+        ("prototype_clusters", np.zeros_like, "prototypes do not agree"),
+        ("squared_radii", np.negative, "squared_radii.npy .* out of range"),
+        ("gaussian_roots", np.negative, "gaussian_roots.npy .* out of range"),
+        ("features", np.flip, "features.npy .* of order"),
+        ("margins", np.flip, "margins.npy .* of order"),
+        ("cluster_confidence", lambda values: values + 1, "cluster_confidence.npy"),
+        ("weights", np.zeros_like, "weights.npy"),
+        ("low", lambda values: values + 1e30, "ranges do not agree"),
+        ("indicators_3", lambda values: values[1:], "words do not agree"),
+    ],
+)
+def test_numbers_that_cannot_be_are_refused(path, name, change, message):
+    values = np.load(io.BytesIO(members(path)[f"{name}.npy"]))
+    rewrite(path, {f"{name}.npy": as_npy(change(values))})
+    with pytest.raises(dc.InputError, match=message):
+        dc.load(path)
+
+
 def test_other_files_are_refused(fitted, path):
-    newer = json.loads(members(path)["model.json"]) | {"format": 2, "written_by": "9.0"}
+    newer = json.loads(members(path)["model.json"]) | {"format": 3, "written_by": "9.0"}
     rewrite(path, {"model.json": json.dumps(newer)})
-    with pytest.raises(dc.InputError, match=r"format 2, from a newer deapclust \(9.0\)"):
+    with pytest.raises(dc.InputError, match=r"format 3, from a newer deapclust \(9.0\)"):
         dc.load(path)
     path.write_bytes(pickle.dumps(fitted))
     with pytest.raises(dc.InputError, match="not a model that deapclust saved"):

@@ -1,5 +1,4 @@
 import io
-import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -109,6 +108,13 @@ def test_curved_clusters_take_new_rows_and_the_space_between_does_not():
     assert (found["confidence"] == 0).mean() < 0.01
 
 
+def test_curved_clusters_take_new_rows_among_many_columns(rng):
+    X, ring = make_circles(400, noise=0.03, factor=0.3, random_state=0)
+    X = X @ rng.normal(size=(2, 80)) + rng.normal(0, 0.02, (400, 80))
+    fitted = dc.EnsembleClustering(2).fit(X[:200])
+    assert same_partition([*fitted.labels_, *fitted.predict(X[200:])], ring)
+
+
 def test_close_clusters_are_told_apart_beside_a_very_far_one():
     X, truth = make_blobs(300, centers=[[0, 0], [15, 0], [0, 1e5]], random_state=0)
     fitted = quick(3, scale="none").fit(X[:200])
@@ -166,6 +172,13 @@ def test_strange_rows_get_no_confidence_and_leave_the_others_alone(model, change
     assert (found["confidence"][45:] == 0).all()
 
 
+def test_a_row_of_unknown_words_is_not_taken_for_an_empty_training_row(rng):
+    words = noise("words", rng)
+    words.iloc[0] = None
+    with pytest.warns(dc.StrangeRowsWarning, match="unknown words"):
+        quick(2).fit(words).predict(words[1:2] + "z")
+
+
 def test_an_outlier_in_training_is_known_and_hides_no_other(rng):
     X = make_blobs(200, 3, centers=[[0, 0, 0], [20, 0, 0]], random_state=0)[0]
     X[0, 1] = 15
@@ -191,16 +204,6 @@ def test_markers_follow_the_rows_in_any_order(model):
     pd.testing.assert_frame_equal(model.markers(FRAME), expected)
     shuffled = model.markers(FRAME.sample(frac=1, random_state=0))
     assert shuffled["effect"].tolist() == pytest.approx(expected["effect"].tolist())
-
-
-@pytest.mark.parametrize("width", [6, 300])
-def test_a_pickle_holds_no_row(width):
-    X = make_blobs(200, width, centers=2, random_state=0)[0]
-    fitted = dc.EnsembleClustering(2, scale="none").fit(X)
-    stored = pickle.dumps(fitted)
-    for form in (X, fitted.embed(X)):
-        assert sum(value.tobytes() in stored for value in form[:, 0]) <= 3  # the range
-    assert np.array_equal(pickle.loads(stored).confidence_, fitted.confidence_)
 
 
 def test_records_are_matched_by_their_keys(model):

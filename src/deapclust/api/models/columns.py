@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -30,13 +30,13 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
         Those that have a feature of their own.
     other_words : {"strange", "usual", "coded"}
         Whether another word is a surprise, or is to be expected, or even has a shared feature.
-        Without that feature it counts as a gap.
+        Without that feature it counts as a gap. Only format 1 has "usual".
     is_repeated : bool
         Whether several columns had this name. The later ones are "name (2)" and so on.
     """
 
     name: str
-    place: int
+    place: Annotated[int, msgspec.Meta(ge=0)]
     kind: Literal["number", "date", "word"] = "number"
     decimal: Literal[".", ","] | None = None
     dates: Literal["dmy", "mdy"] | None = None

@@ -2,19 +2,22 @@
 
 A release reads every format up to its own. So whatever changes the meaning of a field or an
 array, here or in the code that uses it, needs a new `FORMAT` and a way to read the old one.
+Format 2 has the fields and arrays of format 1, with less of the training rows in them.
 """
 
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 import deapclust
+from deapclust._base.arrays import Floats, Mask
 from deapclust._base.errors import InputError, naming
 from deapclust.api.models.columns import Column, Columns
 from deapclust.api.models.confidence import Calibration
@@ -32,7 +35,7 @@ from deapclust.generation.steps import Step
 from deapclust.io.formats.base import MAX_BYTES
 from deapclust.io.output import write_whole
 
-KIND, FORMAT, MANIFEST = "deapclust model", 1, "model.json"
+KIND, FORMAT, MANIFEST = "deapclust model", 2, "model.json"
 NO_MATRIX = (
     "a model of a distance or similarity matrix cannot be saved: it would have to keep every "
     "training row. Cluster the features instead, or call `predict` in Python"
@@ -61,6 +64,22 @@ ARRAYS = {
     "cluster_confidence": ("f8", "cluster"),
     "margins": ("f8", "knot"),
     "margin_factors": ("f8", "knot"),
+}
+# What must hold of some arrays, and of the values of some steps.
+SOUND: dict[str, Callable[[Floats], Mask]] = {
+    "weights": lambda values: values > 0,
+    "features": lambda values: np.diff(values, prepend=-1) > 0,
+    "axes": lambda values: np.linalg.norm(values, axis=1).round(3) <= 1,
+    "squared_radii": lambda values: values > 0,
+    "gaussian_weights": lambda values: values > 0,
+    "gaussian_roots": lambda values: values.diagonal(axis1=1, axis2=2) > 0,
+    "cluster_confidence": lambda values: (values >= 0) & (values.round(6) <= 1),
+    "margins": lambda values: np.diff(values) > 0,
+    "margin_factors": lambda values: values >= 0,
+    "multiply": lambda values: values > 0,
+    "divide": lambda values: values > 0,
+    "log": lambda values: values > 0,
+    "rank": lambda values: np.diff(values, axis=0) >= 0,
 }
 
 
@@ -110,7 +129,9 @@ def read_model(path: Path) -> Model:
         try:
             with zipfile.ZipFile(path) as archive:
                 manifest = _read_manifest(archive)
-                model = _assemble(manifest, _read_arrays(archive, manifest))
+                arrays = _read_arrays(archive, manifest)
+            _check_values(arrays, manifest)
+            model = _assemble(manifest, arrays)
             _try_out(model)
         except InputError:
             raise
@@ -137,7 +158,7 @@ def _manifest(model: Model) -> Manifest:
     steps: list[Any] = [step.name for step in coder.scaler.steps]
     return Manifest(
         kind=KIND,
-        format=FORMAT,
+        format=model.file_format or FORMAT,
         written_by=deapclust.__version__,
         n_clusters=int(model.rule.n_clusters),
         width=columns.width,
@@ -216,10 +237,38 @@ def _read_arrays(archive: zipfile.ZipFile, manifest: Manifest) -> dict[str, Any]
         if values.dtype != f"<{kind}" or values.shape != expected:
             raise ValueError(f"{member} has the wrong type or shape")
         arrays[name] = values.astype(np.int64 if kind == "i8" else np.float64, order="C")
-    for name, least in {"prototype_clusters": 0, "fingerprint_clusters": -1}.items():
-        if ((arrays[name] < least) | (arrays[name] >= manifest.n_clusters)).any():
-            raise ValueError(f"{name} are out of range")
     return arrays
+
+
+def _check_values(arrays: dict[str, Floats], manifest: Manifest) -> None:
+    """NaN stands for no range, for no log, and for a gap's indicators; and for nothing else."""
+    steps = {f"step_{at}": name for at, name in enumerate(manifest.steps)}
+    for name, values in arrays.items():
+        role = steps.get(name, name)
+        if role in ("low", "median", "high", "log", "rank"):
+            values = values[..., ~np.isnan(np.atleast_2d(values)).all(axis=0)]
+        elif name.startswith("indicators_") and np.isnan(values[-1]).all():
+            values = values[:-1]
+        if not np.isfinite(values).all():
+            raise ValueError(f"{name}.npy holds a value that is not a finite number")
+        if role in SOUND and not SOUND[role](values).all():
+            raise ValueError(f"{name}.npy holds a value that is out of range or of order")
+    low, median, high = arrays["low"], arrays["median"], arrays["high"]
+    clusters, places = np.arange(manifest.n_clusters), [one.place for one in manifest.columns]
+    agreements: dict[str, ArrayLike] = {
+        "ranges": np.where(np.isnan(median), np.isnan(low) & np.isnan(high), low <= high),
+        "prototypes": np.array_equal(np.unique(arrays["prototype_clusters"]), clusters),
+        "fingerprints": np.isin(arrays["fingerprint_clusters"], [-1, *clusters]),
+        "columns": len(set(places)) == len(places) and max(places, default=-1) < manifest.width,
+        "words": [
+            len(arrays[f"indicators_{at}"]) == len(one.words) + 1 + (one.other_words == "coded")
+            for at, one in enumerate(manifest.columns)
+            if one.kind == "word"
+        ],
+    }
+    for what, agree in agreements.items():
+        if not np.all(agree):
+            raise ValueError(f"its {what} do not agree with the rest")
 
 
 def _assemble(manifest: Manifest, arrays: dict[str, Any]) -> Model:
@@ -246,13 +295,15 @@ def _assemble(manifest: Manifest, arrays: dict[str, Any]) -> Model:
         Calibration(arrays["cluster_confidence"], arrays["margins"], arrays["margin_factors"]),
         manifest.id_column,
         manifest.read_with,
+        manifest.format,
     )
 
 
 def _try_out(model: Model) -> None:
     """Parts that do not fit together fail here, and not on the user's rows."""
     columns = model.columns
-    last_words = [one.words[-1] for one in columns.used if one.kind == "word"]
+    last_words = [one.words[-1] if one.words else "?" for one in columns.used if one.kind == "word"]
     cells = columns.cells(np.ones((1, len(columns.used))), pd.DataFrame([last_words]))
-    if not np.isfinite(model.confidence(model.place(cells))).all():
-        raise ValueError("it holds values that are not numbers")
+    with np.errstate(all="ignore"):
+        if not np.isfinite(model.place(cells).margins).all():
+            raise ValueError("its numbers are too large to work with")

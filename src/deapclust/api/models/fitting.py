@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from hashlib import blake2b
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -14,15 +15,16 @@ from deapclust.api.models.columns import Cells, Column, Columns, distinct_names
 from deapclust.api.models.confidence import fit_calibration
 from deapclust.api.models.fingerprints import Fingerprints, fit_fingerprints
 from deapclust.api.models.model import EMPTY, Model, row_blocks
-from deapclust.api.models.prototypes import fit_prototypes
-from deapclust.api.models.ranges import fit_ranges, judged
+from deapclust.api.models.prototypes import USUAL_ROWS, blurred, fit_prototypes
+from deapclust.api.models.ranges import fit_ranges, judged, mean_of_run
 from deapclust.api.models.rule import fit_rule
 from deapclust.api.models.space import Space
 from deapclust.api.road import Clustered
 from deapclust.assessment.result import ConsensusResult
 from deapclust.generation.coders import Coder
-from deapclust.generation.discrete import MAX_CATEGORIES, as_values
+from deapclust.generation.discrete import Indicators, as_values
 from deapclust.generation.feature_space import spread_of_rows
+from deapclust.generation.scales import Scaler
 from deapclust.generation.steps import Step
 from deapclust.io.table import Table
 from deapclust.partitions.encoding import MISSING_MARKS
@@ -36,10 +38,9 @@ SAFE_MARGIN = 1e-3
 REMOTE_MARGIN, LEAST_REMOTE = 1.0, 1.25
 # Few rows show little of the tails, so the multiple grows by this over their number.
 SHORT_TABLE = 50
-# New words are to be expected in a column if over this share of its cells hold a word met once.
+# Other words are to be expected in a column if over this share of its cells hold a rare one.
 USUAL_NEW_WORDS = 0.01
-# Ranks are kept as one quantile for this many rows, within bounds.
-ROWS_PER_QUANTILE, LEAST_QUANTILES, MOST_QUANTILES = 5, 11, 101
+MOST_QUANTILES = 101
 
 
 def fit_model(table: Table, found: Clustered, width: int | None = None) -> tuple[Model, Floats]:
@@ -50,13 +51,16 @@ def fit_model(table: Table, found: Clustered, width: int | None = None) -> tuple
     labels, k = found.result.labels, found.result.n_clusters
     columns, coder = _describe_columns(table, found, width)
     cells = _training_cells(table, found.view.inputs, columns)
-    space, rows = Space.of(found.base.space), _sample(labels, found.view.empty_rows)
+    rows, rng = _sample(labels, found.view.empty_rows), np.random.default_rng(found.result.seed)
+    sample, own = cells.values[rows], labels[rows]
     with reproducibly():
-        points, residuals = _points(cells.values[rows], found, rows, coder, space)
-        rng = np.random.default_rng(found.result.seed)
-        prototypes, remoteness = fit_prototypes(points, residuals, labels[rows], rng)
-        rule = fit_rule(points, labels[rows], k, prototypes, space.axes is not None)
-    ranges = fit_ranges(*_judged_sample(cells.values[rows], labels[rows], columns))
+        whole, points, residuals = _points(sample, found, rows, coder)
+        space, points, residuals = whole.narrowed(blurred(points, own, rng), residuals, own)
+        prototypes, remoteness = fit_prototypes(points, residuals, own, rng)
+        rule = fit_rule(points, own, k, prototypes, space.axes is not None)
+        dense = blurred(judged(sample), own, rng)
+    is_word = np.zeros(dense.shape[1], bool) if issparse(sample) else columns.is_word
+    ranges = fit_ranges(dense, own, is_word)
     usual, high = np.quantile(remoteness, [0.5, 0.99], method="lower")
     margin = REMOTE_MARGIN + SHORT_TABLE / len(rows)
     most_remoteness = max(float(high + margin * (high - usual)), LEAST_REMOTE)
@@ -64,7 +68,7 @@ def fit_model(table: Table, found: Clustered, width: int | None = None) -> tuple
     # The salt differs between models, and the same data and seed still give the same file.
     salt = blake2b(prototypes.points.tobytes(), digest_size=16).digest()
     no_rows = Fingerprints(salt, np.arange(0), np.arange(0))
-    model = Model(columns, coder, space, rule, ranges, most_remoteness, no_rows)
+    model = Model(columns, coder, space, rule, ranges, most_remoteness, no_rows, whole_space=whole)
     placed = model.place(cells)
     needed = (placed.labels != labels) | (placed.margins < SAFE_MARGIN) | placed.is_strange
     model = replace(model, fingerprints=fit_fingerprints(cells.values, labels, needed, salt))
@@ -100,34 +104,37 @@ def _describe_columns(table: Table, found: Clustered, width: int | None) -> tupl
     has_names = table.names is not None or table.has_names
     is_sparse, width = issparse(table.data), width or table.data.shape[1]
     columns = Columns(used, width, has_names, is_sparse, missing, bool(table.matrix))
-    scaler = replace(coder.scaler, steps=[_thinned(step) for step in coder.scaler.steps], note="")
-    return columns, replace(coder, scaler=scaler, indicators=indicators)
+    steps = [_coarser(step) for step in coder.scaler.steps]
+    if steps and steps[-1].name == "add":  # the columns' least values; the centre does its work
+        steps.pop()
+    return columns, Coder(Scaler(steps, ""), coder.weights, indicators)
 
 
-def _common_words(column: pd.Series, indicators: Any) -> tuple[dict[str, Any], Any]:
-    """The Column's fields on words, and its indicators. Words that share one are not kept."""
+def _common_words(column: pd.Series, indicators: Indicators) -> tuple[dict[str, Any], Indicators]:
+    """The Column's fields on words, and its indicators. A rare word may name a person.
+
+    A word is kept if it has as many rows as the column has words, or the root of all the rows.
+    """
     words, table = column.cat.categories, indicators.table
-    if table.shape[1] < MAX_CATEGORIES:
-        counts = column.value_counts()
-        are_usual = (counts == 1).sum() > USUAL_NEW_WORDS * counts.sum()
-        return {
-            "words": tuple(words),
-            "other_words": ("strange", "usual")[int(are_usual)],
-        }, indicators
-    has_own = table[:-1, -1] == 0
-    rows = [*np.flatnonzero(has_own), has_own.argmin(), -1]
-    fields = {"words": tuple(words[has_own]), "other_words": "coded"}
-    return fields, replace(indicators, table=table[rows])
+    counts = column.value_counts(sort=False).to_numpy()
+    is_kept = counts >= min(len(words), isqrt(counts.sum()))
+    kept, rare = table[:-1][is_kept], counts[~is_kept]
+    fields: dict[str, Any] = {"words": tuple(words[is_kept])}
+    if rare.sum() > USUAL_NEW_WORDS * counts.sum():
+        fields["other_words"] = "coded"
+        kept = np.vstack([kept, np.average(table[:-1][~is_kept], axis=0, weights=rare)])
+    return fields, replace(indicators, table=np.vstack([kept, table[-1]]))
 
 
-def _thinned(step: Step) -> Step:
-    """With all its quantiles, a step of ranks would hold every value of a short table."""
-    if step.name != "rank":
-        return step
-    n_quantiles = len(step.values)
-    wanted = np.clip(n_quantiles // ROWS_PER_QUANTILE, LEAST_QUANTILES, MOST_QUANTILES)
-    levels = np.linspace(0, 1, min(wanted, n_quantiles))
-    return Step("rank", np.quantile(step.values, levels, axis=0))
+def _coarser(step: Step) -> Step:
+    """Quantiles and lifts come from single cells. Means and round numbers take their place."""
+    if step.name == "log":
+        return Step("log", np.array([float(f"{lift:.2g}") for lift in step.values]))
+    if step.name == "rank":
+        n_runs = np.clip(len(step.values) // USUAL_ROWS, 2, MOST_QUANTILES)
+        runs = np.array_split(step.values, min(n_runs, len(step.values)))
+        return Step("rank", np.array([mean_of_run(run) for run in runs]))
+    return step
 
 
 def _training_cells(table: Table, inputs: Ints, columns: Columns) -> Cells:
@@ -148,22 +155,23 @@ def _sample(labels: Labels, empty_rows: Any) -> Ints:
 
 
 def _points(
-    values: Any, found: Clustered, rows: Ints, coder: Coder, space: Space
-) -> tuple[Floats, Floats]:
-    """The sample as the model will see such rows, with their residuals.
+    values: Any, found: Clustered, rows: Ints, coder: Coder
+) -> tuple[Space, Floats, Floats]:
+    """The base algorithms' space; and the sample as the model will see it there, with residuals.
 
     Gaps are filled as the view filled them, since there are no prototypes yet.
     """
-    parts = []
+    given, shift = found.base.space, np.zeros(found.view.features.shape[1])
+    if not issparse(values):  # the model's steps put each feature's zero elsewhere
+        top = np.fmax.reduce(values, keepdims=True)
+        shift = np.nan_to_num(coder(top) - replace(coder, scaler=found.view.coder.scaler)(top))[0]
+    axes = None if given.pca is None else given.pca.components_
+    space, parts = Space(given.columns, given.mean + shift[given.columns], axes), []
     for block in row_blocks(values):
         features = coder(values[block])
         if not issparse(features):
-            features = np.where(np.isnan(features), found.view.features[rows[block]], features)
+            filled = found.view.features[rows[block]] + shift
+            features = np.where(np.isnan(features), filled, features)
         parts.append(space.project(space.offsets(features, np.empty((0, 0)))))
     points, residuals = zip(*parts, strict=True)
-    return np.vstack(points), np.concatenate(residuals)
-
-
-def _judged_sample(values: Any, labels: Labels, columns: Columns) -> tuple[Floats, Labels, Any]:
-    dense = judged(values)
-    return dense, labels, np.zeros(dense.shape[1], bool) if issparse(values) else columns.is_word
+    return space, np.vstack(points), np.concatenate(residuals)

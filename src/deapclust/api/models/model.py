@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
-from deapclust._base.errors import counted, listing
+from deapclust._base.errors import InputError, counted, listing
 from deapclust._base.threads import count_threads, in_threads, reproducibly
 from deapclust.api.models.columns import Cells, Columns
 from deapclust.api.models.confidence import Calibration
@@ -18,6 +18,7 @@ from deapclust.api.models.rule import Rule
 from deapclust.api.models.space import Space
 from deapclust.generation.coders import Coder
 from deapclust.generation.feature_space import spread_of_rows
+from deapclust.generation.scales import Scaler
 
 # Why a row is unlike the training rows. Of several reasons, the highest is told.
 ORDINARY, REMOTE, NEW_WORDS, OUT_OF_RANGE, EMPTY = range(5)
@@ -71,6 +72,10 @@ class Model:
         It comes later than the rest, since it takes the repeats of the analysis.
     id_column, read_with : str or None
         Of the training file: the column of ids, and the option that laid its table out.
+    file_format : int or None
+        Of the file that it came from. Saving it again does not make it hold less.
+    whole_space : Space or None
+        The base algorithms' own. Its axes may span the training rows, so it is never stored.
     """
 
     columns: Columns
@@ -83,11 +88,23 @@ class Model:
     calibration: Calibration | None = None
     id_column: str | None = None
     read_with: str | None = None
+    file_format: int | None = None
+    whole_space: Space | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        """A matrix's coder is the training rows' coordinates, so a pickle goes without it."""
+        no_steps = Coder(Scaler([], ""), self.coder.weights)
+        coder = no_steps if self.columns.is_matrix else self.coder
+        return vars(self) | {"coder": coder, "whole_space": None}
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Model":
+        return self
 
     def embed(self, cells: Cells) -> Floats:
+        space = self.whole_space or self.space
         with reproducibly():
             blocks = [self._offsets(cells.values[rows]) for rows in row_blocks(cells.values)]
-            return np.vstack([self.space.project(offsets)[0] for offsets in blocks])
+            return np.vstack([space.project(offsets)[0] for offsets in blocks])
 
     def place(self, cells: Cells, with_shares: bool = False) -> Placed:
         """A row's cluster does not depend on the other rows."""
@@ -103,7 +120,8 @@ class Model:
 
         def place_block(rows: slice) -> None:
             block = Cells(cells.values[rows], cells.is_unknown[rows])
-            shares, placed.reasons[rows], placed.culprits[rows] = self._judge(block)
+            is_known = known[rows] != UNKNOWN
+            shares, placed.reasons[rows], placed.culprits[rows] = self._judge(block, is_known)
             labels = np.where(known[rows] == UNKNOWN, shares.argmax(axis=1), known[rows])
             placed.labels[rows], placed.margins[rows] = labels, _margins(shares, labels)
             if with_shares:
@@ -152,10 +170,15 @@ class Model:
         )
 
     def _offsets(self, values: Any) -> Any:
+        if self.columns.is_matrix and not self.coder.scaler.steps:
+            raise InputError(
+                "a pickled model of a distance or similarity matrix cannot place rows: it would "
+                "have to keep every training row. Fit it again"
+            )
         with np.errstate(over="ignore"):  # the space clips what overflows
             return self.space.offsets(self.coder(values), self.rule.prototypes.points)
 
-    def _judge(self, cells: Cells) -> tuple[Floats, Ints, Ints]:
+    def _judge(self, cells: Cells, is_known: Mask) -> tuple[Floats, Ints, Ints]:
         """Each row's shares, its reason to be strange, and the column that is off."""
         values, prototypes = cells.values, self.rule.prototypes
         offsets = self._offsets(values)
@@ -176,7 +199,10 @@ class Model:
         is_off = excess.max(axis=1) > self.ranges.limit
         if not issparse(values):
             is_gap = np.isnan(values)
-            has_new_words, first = self._with_new_words(is_gap, cells.is_unknown)
+            # A training row's rare word is no surprise. Format 1 kept those words.
+            is_excused = is_known & ~is_gap.all(axis=1) & (self.file_format != 1)
+            is_new = cells.is_unknown & ~is_excused[:, None]
+            has_new_words, first = self._with_new_words(is_gap, is_new)
             reasons[has_new_words], culprits[has_new_words] = NEW_WORDS, first
             is_empty = is_gap.all(axis=1) & ~has_new_words
             reasons[is_empty] = EMPTY

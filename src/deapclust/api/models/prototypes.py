@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust.generation.feature_space import count_distinct_rows
@@ -36,6 +37,24 @@ class Prototypes:
         ratios /= self.squared_radii
         remoteness: Floats = np.sqrt(ratios.min(axis=1))
         return remoteness
+
+
+def blurred(values: Floats, labels: Labels, rng: np.random.Generator) -> Floats:
+    """The rows of a tiny cluster, which no mean would hide, move by a cluster's usual spread.
+
+    Other rows move the opposite way, or the mean of all would give the true ones back.
+    """
+    is_tiny = np.bincount(labels)[labels] < LEAST_ROWS
+    if not is_tiny.any():
+        return values
+    means = pd.DataFrame(values).groupby(labels).transform("mean").to_numpy()
+    noise = rng.normal(size=(is_tiny.sum(), len(values))) @ np.nan_to_num(values - means)
+    noise /= np.sqrt(len(values))
+    moved = values.copy()
+    moved[is_tiny] += noise
+    if not is_tiny.all():
+        np.subtract.at(moved, rng.choice(np.flatnonzero(~is_tiny), len(noise)), noise)
+    return moved
 
 
 def fit_prototypes(

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
+from deapclust.api.models.prototypes import LEAST_ROWS
 from deapclust.generation.feature_space import MOST_NARROW_COLUMNS
 
 # This share of a cluster's values, and one at least, is left off each end of a range.
@@ -98,7 +99,20 @@ def fit_ranges(values: Floats, labels: Labels, is_word: Mask) -> Ranges:
 
 
 def _quantiles(values: Floats, levels: list[float]) -> Floats:
-    """Rounded toward the middle, and passing over gaps. np.nanquantile is slow on many columns."""
+    """Each is the mean of a few values from there toward the middle, so it is no row's own.
+
+    Gaps are passed over. np.nanquantile is slow on many columns.
+    """
+    ordered, inward = np.sort(values, axis=0), np.arange(LEAST_ROWS)[:, None]
     last = np.maximum((~np.isnan(values)).sum(axis=0) - 1, 0)
-    places = [np.ceil(level * last) if level < 0.5 else np.floor(level * last) for level in levels]
-    return np.take_along_axis(np.sort(values, axis=0), np.array(places, np.int64), axis=0)
+    found = []
+    for level in levels:
+        places = np.ceil(level * last) + inward if level < 0.5 else np.floor(level * last) - inward
+        found.append(mean_of_run(np.take_along_axis(ordered, places.clip(0, last).astype(int), 0)))
+    return np.array(found)
+
+
+def mean_of_run(values: Floats) -> Floats:
+    """Each column's mean. Equal values give just that value, whatever the rounding."""
+    means: Floats = (values / len(values)).sum(axis=0).clip(values.min(axis=0), values.max(axis=0))
+    return means

@@ -11,6 +11,7 @@ from scipy.special import softmax
 
 from deapclust._base.arrays import Floats, Labels
 from deapclust.api.models.prototypes import MOST_PROTOTYPES, Prototypes
+from deapclust.generation.feature_space import count_distinct_rows
 from deapclust.generation.mixtures import Mixture
 
 # Of these, the one with the least leave-one-out error is used.
@@ -80,13 +81,19 @@ def _fit_gaussians(points: Floats, labels: Labels) -> Mixture:
     sizes = np.array([len(part) for part in parts])
     means = np.array([part.mean(axis=0) for part in parts])
     offsets = [part - mean for part, mean in zip(parts, means, strict=True)]
-    scatters = np.array([one.T @ one for one in offsets])
+    scatters = np.array([_scatter(one) for one in offsets])
     covariances = (scatters + scatters.sum(axis=0) / len(points)) / (sizes + 1)[:, None, None]
     variances = points.var(axis=0)
     ridge = GAUSSIAN_RIDGE * np.where(variances > 0, variances, variances.max() or 1.0)
     factors = np.linalg.cholesky(covariances + np.diag(ridge))
     roots = np.ascontiguousarray(np.linalg.inv(factors).transpose(0, 2, 1))
     return Mixture(sizes / len(points), means, roots)
+
+
+def _scatter(offsets: Floats) -> Floats:
+    """That of few rows would span them, and part of a row would give the rest."""
+    scatter, enough = offsets.T @ offsets, offsets.shape[1] + 2
+    return scatter if count_distinct_rows(offsets, enough) == enough else np.diag(np.diag(scatter))
 
 
 def _regress(terms: Floats, targets: Floats) -> Floats:
