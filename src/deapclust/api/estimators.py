@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from copy import copy
 from datetime import date
 from typing import Any, Self
 
@@ -185,15 +184,6 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         return validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False
         )
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the outcome of the repeats, and not the rows that they are made from."""
-        state = dict(super().__getstate__())
-        if "result_" in state:
-            _ = self.result_.is_refitted  # makes them
-            state["result_"] = copy(self.result_)
-            vars(state["result_"])["refitter"] = None
-        return state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,19 +1,18 @@
 """The consensus at the values of k that were tried and not chosen."""
 
 from collections.abc import Iterable, Mapping
-from copy import copy, deepcopy
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from deapclust._base.arrays import Labels, Mask
 from deapclust._base.errors import InputError, naming
-from deapclust.assessment.resampling import FEATURE_ROWS, without_features
+from deapclust.assessment.resampling import FEATURE_ROWS
 from deapclust.generation.members import OnProgress
-from deapclust.generation.recipes import Families
 from deapclust.objectives import kinds_of
 from deapclust.search.method import Method
 from deapclust.search.problem import solve
@@ -53,28 +52,24 @@ class OtherKs:
         if task is None or method is None:
             raise InputError(
                 f"k = {k} was not solved before this result was pickled, and a pickle keeps "
-                "neither a long table's features nor your own algorithm. Read `partitions` first"
+                "neither the features nor your own algorithm. Read `partitions` first"
             )
         with naming(f"k = {k}"):
             labels = solve(task.problem(k, rng), method, k, rng).labels
         return labels if task.empty_rows is None else with_empty_rows(labels, task.empty_rows)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle keeps no more of the features than the repeats need."""
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle holds no features. So for a short table, the other ks are solved first."""
         task, method = self._task, self._method
-        is_long = isinstance(task, ClusterTask) and task.n_rows > FEATURE_ROWS
-        is_done = len(self._solved) == len(self.ks)
-        if method is None or method.algorithm.is_users or is_long or is_done:
-            task = method = None
-        elif isinstance(task, ClusterTask) and task.rows is not None:
-            rows = copy(task.rows)
-            rows._graphs = {}  # they are made again from the seed
-            if isinstance(task.recipe, Families) and _reads_only_votes(method):
-                rows = without_features(rows)
-            task = replace(task, rows=rows, features=rows.features)
-        return vars(self) | {"_task": task, "_method": method}
+        if task and method and not method.algorithm.is_users:
+            if task.features is None:
+                return vars(self)
+            for k in self.ks if task.n_rows <= FEATURE_ROWS else ():
+                with suppress(InputError):  # a k that has no solution is no reason to fail here
+                    self.labels([k], None)
+        return vars(self) | {"_task": None, "_method": None}
 
-    def __deepcopy__(self, memo: Any) -> "OtherKs":
+    def __deepcopy__(self, memo: dict[int, object]) -> "OtherKs":
         """It only ever gains what any copy would work out too."""
         return self
 

@@ -1,8 +1,7 @@
 """Repeating an analysis on resampled data."""
 
-from copy import copy, deepcopy
+from copy import deepcopy
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -76,11 +75,6 @@ class Refitter:
         self._base = base.thinned() if isinstance(base, Families) else deepcopy(base)
         self._constraints = constraints
 
-    def __getstate__(self) -> dict[str, Any]:
-        if isinstance(self._base, Families) and self._kind.votes_only:
-            return vars(self) | {"_rows": without_features(self._rows)}
-        return vars(self)
-
     def repeats(self, rng: np.random.Generator) -> Repeats | None:
         """None if the user's own clusterers or the constraints do not suit a part of the rows."""
         known = self._constraints
@@ -110,13 +104,6 @@ class Refitter:
         k = min(k, problem.ensemble.n_distinct_rows)
         labels[seen] = solve(problem, method, k, rng, [Settled()]).labels
         return labels
-
-
-def without_features(rows: Rows) -> Rows:
-    """All that the named clusterers need. A wide table's points are far smaller than it is."""
-    part = copy(rows)
-    part.features = part.points
-    return part
 
 
 def _repeatable(scorer: Objective) -> type[Objective]:

@@ -1,7 +1,9 @@
 """What a consensus search returns."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -300,7 +302,25 @@ class ConsensusResult:
     def scored_against(self, truth: Any) -> "ConsensusResult":
         """The same result with `truth_ari` filled in, unless `truth` is None."""
         truth = in_order_of(self.index, truth, "truth")
-        return self if truth is None else replace(self, truth_ari=truth_ari(truth, self.labels))
+        return self if truth is None else self._with(truth_ari=truth_ari(truth, self.labels))
+
+    def _with(self, **changes: object) -> "ConsensusResult":
+        """Unlike `replace`, it keeps what was worked out, which may have needed the features."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **changes)
+        return twin
+
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle holds what is worked out from the features, in place of them."""
+        scorer = self.scorer.without_features()
+        _ = self._refits
+        if scorer is not self.scorer and not scorer.votes_only:
+            with suppress(InputError):  # no reason to fail before it is read
+                _ = self.robustness
+        return vars(self) | {"refitter": None, "scorer": scorer}
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "ConsensusResult":
+        return self._with(**deepcopy(vars(self), memo))
 
 
 @dataclass(frozen=True, eq=False)

@@ -206,6 +206,16 @@ class Objective(Metered, ABC):
         """The same objective without any penalty that is only there to steer the search."""
         return self
 
+    def without_features(self) -> "Objective":
+        """What a pickled result keeps of it."""
+        if self.X is None:
+            return self
+        if not self.votes_only:
+            return _Scoreless(self)
+        twin = copy(self)
+        twin.X = twin._uncollapsed = None
+        return twin
+
     def new_fitness(self) -> Fitness:
         return FitnessMax() if self.maximise else FitnessMin()
 
@@ -414,6 +424,22 @@ class Objective(Metered, ABC):
                 queue = queue[1:]
             batch = max(1, batch // 2)
         return score, n_moved
+
+
+class _Scoreless(Objective):
+    """Stands for an objective that had the features, of which `prepare` may keep any form."""
+
+    def __init__(self, whole: Objective) -> None:
+        self.name, self.maximise, self.supervised = whole.name, whole.maximise, whole.supervised
+        self.ensemble, self.n_clusters, self.meter = whole.ensemble, whole.n_clusters, whole.meter
+        self.X, self._cluster_weights = None, whole.cluster_weights
+
+    @property
+    def cluster_weights(self) -> Floats:
+        return self._cluster_weights
+
+    def score(self, genes: Labels) -> float:
+        raise InputError(f"{self.name!r} needs the features, and a pickle has none; fit again")
 
 
 @kernel
