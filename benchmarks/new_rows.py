@@ -5,6 +5,7 @@ It takes every `--every`th set of each folder, cut to `--rows` rows.
 
 import tempfile
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,19 @@ from common import parse, show, verdict
 from feature_sets import FOLDERS, list_sets, load, score
 
 import deapclust as dc
+from deapclust.api.models.file import read_model
+from deapclust.api.saved import SavedModel
 
 
 def flagged(model, X):
     return (model.assign(X)["confidence"] == 0).mean()
+
+
+def without_hashes(path):
+    """The model less its hashes, which give the training rows their labels by construction."""
+    model = read_model(path)
+    none = replace(model.fingerprints, hashes=np.arange(0), clusters=np.arange(0))
+    return SavedModel(replace(model, fingerprints=none))
 
 
 def spoilt(X, used, rng):
@@ -43,6 +53,7 @@ def measure(folder, name, path):
         "folder": folder.split()[0],
         "name": name,
         "own label": np.mean(model.predict(X[:cut][::-1]) == fitted.labels_[::-1]),
+        "own label, no hashes": np.mean(without_hashes(path).predict(X[:cut]) == fitted.labels_),
         "ARI, fitted": score(truth[:cut], fitted.labels_),
         "ARI, new": score(truth[cut:], new["cluster"]),
         "confidence, fitted": fitted.confidence_.mean(),
