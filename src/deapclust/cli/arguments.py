@@ -110,6 +110,8 @@ def _add_assign(parser: ArgumentParser) -> None:
     add("model", metavar="MODEL", type=Path, help="a file from `deapclust cluster --save`")
     options.add_data(parser)
     add("--id", metavar="COLUMN", help="the rows' names (default: as when the model was made)")
+    about = "under --transpose, the columns that are samples"
+    add("--columns", metavar="NAMES", **options.REPEATABLE, help=about)
     add("--out", metavar="FILE", type=Path, help="write here (default: standard output)")
     add("--quiet", "-q", action="store_true", help="print no summary, only warnings")
     options.add_file_format(parser)

@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> None:
     check_outputs(arguments, arguments.model)
     model = read_model(arguments.model)
     known = FileFormat(**{each.name: getattr(arguments, each.name) for each in fields(FileFormat)})
-    roles = Roles(id=arguments.id, missing=arguments.missing)
+    roles = Roles(id=arguments.id, columns=arguments.columns, missing=arguments.missing)
     with naming(*arguments.data):
         table, cells = read_new_rows(arguments.data[0], model, known, roles)
     if arguments.out and arguments.out.suffix.lower() == ".xlsx":

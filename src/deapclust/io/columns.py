@@ -23,6 +23,7 @@ from deapclust.io.dates import (
 from deapclust.io.numbers import (
     check_units,
     is_number,
+    labelled_numbers,
     proven_decimal_marks,
     read_number,
     scale_ends,
@@ -102,7 +103,10 @@ class ColumnType:
 
 
 def type_column(
-    column: pd.Series, conventions: Conventions, holds_words: bool = False
+    column: pd.Series,
+    conventions: Conventions,
+    holds_words: bool = False,
+    holds_numbers: bool = False,
 ) -> tuple[ColumnType, Any]:
     """The column's type, and its values: floats with NaN for a gap, or a Categorical."""
     if holds_words or isinstance(column.dtype, pd.CategoricalDtype):
@@ -119,7 +123,7 @@ def type_column(
         found = ColumnType("number", replace(conventions, decimal="."))
     else:
         cells = _Cells(column, conventions)
-        found, values = _dates(cells) or _numbers(cells) or _words(cells)
+        found, values = _dates(cells) or _numbers(cells, holds_numbers) or _words(cells)
     if found.kind != "number":
         return found, values
     if np.isinf(values).any():
@@ -226,10 +230,11 @@ def _dates(cells: _Cells) -> tuple[ColumnType, Any] | None:
     return found, cells.spread(seconds, np.nan)
 
 
-def _numbers(cells: _Cells) -> tuple[ColumnType, Any] | None:
+def _numbers(cells: _Cells, is_known: bool) -> tuple[ColumnType, Any] | None:
     is_missing = cells.is_missing | cells.are(MISSING_NUMBERS.__contains__)
     is_numeric = cells.are(is_number) & ~is_missing
-    if (~is_numeric & ~is_missing).any() and (ends := scale_ends(cells.texts)):
+    find_ends = labelled_numbers if is_known else scale_ends
+    if (~is_numeric & ~is_missing).any() and (ends := find_ends(cells.texts)):
         cells = copy(cells)
         cells.texts = [ends.get(text, text) for text in cells.texts]
         is_numeric = cells.are(is_number) & ~is_missing

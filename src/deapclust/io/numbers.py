@@ -43,20 +43,20 @@ def is_number(text: str) -> bool:
     return read_number(text, ".") is not None or read_number(text, ",") is not None
 
 
-def scale_ends(texts: list[str]) -> dict[str, str]:
-    """Texts such as '1 - Not at all' beside plain whole numbers, each with its number.
+def labelled_numbers(texts: Iterable[str]) -> dict[str, str]:
+    """Texts such as '1 - Not at all', each with its number."""
+    return {text: found[1] or found[2] for text in texts if (found := _LABELLED.fullmatch(text))}
 
-    One far past the others, as in '9 - Refused', is a code and no point of the scale.
-    """
+
+def scale_ends(texts: list[str]) -> dict[str, str]:
+    """The labelled numbers that go with plain whole ones. '9 - Refused' lies too far past them."""
     points = [int(text) for text in texts if re.fullmatch(r"-?\d{1,3}", text)]
     if not points:
         return {}
-    top = max(points) + max(1, max(points) - min(points) - 1)
-    labelled = {
-        text: found[1] or found[2] for text in texts if (found := _LABELLED.fullmatch(text))
-    }
-    above = min((int(one) for one in labelled.values() if int(one) > max(points)), default=top)
-    return {text: one for text, one in labelled.items() if int(one) <= min(top, above)}
+    labelled, highest = labelled_numbers(texts), max(points)
+    above = [int(number) for number in labelled.values() if int(number) > highest]
+    top = min([*above, highest + max(1, highest - min(points) - 1)])
+    return {text: number for text, number in labelled.items() if int(number) <= top}
 
 
 def check_units(units: dict[str, str], name: object) -> None:

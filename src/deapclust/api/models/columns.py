@@ -179,7 +179,7 @@ def _read_numbers(cells: pd.Series, column: Column, shown: Conventions) -> Float
     usual = replace(
         shown, decimal=shown.decimal or column.decimal, dates=shown.dates or column.dates
     )
-    found, values = type_column(cells, usual)
+    found, values = type_column(cells, usual, holds_numbers=column.kind == "number")
     if pd.isna(values).all():
         return np.full(len(cells), np.nan)
     if found.kind != column.kind:

@@ -24,7 +24,7 @@ def read_new_rows(
     """The file's ids and notes, and its rows as the model takes them."""
     try:
         expected = model.columns.names if model.columns.has_names else []
-        sheet = load_sheet(source, known, [*roles.names(), *expected])
+        sheet = load_sheet(source, known, [*roles.names(), *expected], chosen=roles.columns)
         ids = _take_ids(sheet, model, roles)
         data, names = _features(sheet)
         places = model.columns.find(names, data.shape[1])
