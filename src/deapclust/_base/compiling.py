@@ -7,25 +7,61 @@ kernels of its own file. One that needs code from elsewhere takes that code's ad
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 from numba.core.ccallback import CFunc
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _cached_if_possible(compiled: Any) -> Any:
-    with suppress(RuntimeError):  # no folder is writable
-        compiled.enable_caching()
-    return compiled
+class _ReadOnlyLocator(caching.InTreeCacheLocator):
+    def ensure_cache_path(self) -> None:
+        """numba would pass over a folder that it cannot write to."""
+
+
+class _InstalledCache(caching.FunctionCache):
+    class _impl_class(caching.CompileResultCacheImpl):
+        _locator_classes = (_ReadOnlyLocator,)
+
+
+class _KernelCache(caching.NullCache):
+    """numba's cache and then the install's own. A fault in either costs only a compile.
+
+    numba has no public way to do this, so pyproject.toml bounds its version.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._caches = []
+        for kind in (caching.FunctionCache, _InstalledCache):
+            with suppress(RuntimeError):  # no writable folder, or no source file
+                self._caches.append(kind(function))
+
+    def load_overload(self, signature: object, context: object) -> object:
+        for each in self._caches:
+            with suppress(Exception):  # unpickling a torn file may raise anything
+                if compiled := each.load_overload(signature, context):
+                    return compiled
+        return None
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        for each in self._caches[:1] * 2:  # once more, without the index
+            try:
+                each.save_overload(signature, compiled)
+                return
+            except Exception:
+                # The index is torn, or it now leads to old code that could not be replaced.
+                with suppress(OSError):
+                    Path(each._cache_file._index_path).unlink()
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call, and keep the result on disk."""
     compiled = numba.njit(function, nogil=True, error_model="numpy")
-    return cast(Function, _cached_if_possible(compiled))
+    compiled._cache = _KernelCache(function)
+    return cast(Function, compiled)
 
 
 def inner_kernel(function: Function) -> Function:
@@ -66,7 +102,7 @@ def _compile(function: Callable[..., float], on_disk: bool) -> Any:
     signature = ((numba.float64,) * function.__code__.co_argcount, numba.float64)
     compiled = CFunc(function, signature, {}, {"error_model": "numpy"})
     if on_disk:
-        _cached_if_possible(compiled)
+        compiled._cache = _KernelCache(function)
     compiled.compile()
     return compiled
 
