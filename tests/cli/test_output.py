@@ -1,4 +1,6 @@
+import errno
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -102,7 +104,8 @@ def test_a_workbook_on_a_full_disk_gives_one_message(n_rows):
         f"resource.setrlimit({resource.RLIMIT_FSIZE}, (2000, 2000)); sys.exit(main())"
     )
     words = ["combine", "v.csv", "-k", "3", "-q", "--out", "out.xlsx"]
-    done = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, text=True)
+    python = [sys.executable, "-B"]  # or it would leave bytecode that is cut short
+    done = subprocess.run([*python, "-c", program, *words], capture_output=True, text=True)
     assert done.stderr == "deapclust: out.xlsx cannot be written: File too large\n"
 
 
@@ -183,6 +186,52 @@ def test_a_later_failure_loses_no_labels(cli, monkeypatch, step):
     done = cli(*COMBINE, "--out", "out.csv", "--report", "report.html")
     assert (done.status, Path("out.csv").read_text()) == (2, expected)
     assert "the labels were written to out.csv, but" in done.err
+
+
+@pytest.fixture
+def full_disk_for(monkeypatch):
+    """Have the files of these names fail when they are written, after every early check."""
+    names, replace = set(), Path.replace
+
+    def replace_or_fail(draft, target):
+        if target.name in names:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", replace_or_fail)
+    return names.update
+
+
+OUTPUTS = {
+    "cluster features.csv -k 2-3": (
+        "--out out.csv --markers markers.csv --all-k ks.csv --report page.html --save model.npz"
+    ),
+    "tune labels.csv --task combine -k 3 --trials 2 --seeds 2": "--out best.json --plot plot.svg",
+}
+
+
+@pytest.mark.parametrize("command", OUTPUTS)
+@pytest.mark.parametrize("failing", [slice(None), slice(0, None, 2), slice(1, None, 2)], ids=str)
+def test_each_failed_output_is_named_and_the_others_are_written(
+    cli, full_disk_for, command, failing
+):
+    options = OUTPUTS[command].split()
+    files = options[1::2]
+    full_disk_for(files[failing])
+    done = cli(*command.split(), *options)
+    assert done.status == 2
+    assert re.findall(r"(\S+) cannot be written: No space", done.err) == files[failing]
+    assert [name for name in files if not Path(name).exists()] == files[failing]
+    assert ("the labels were written" in done.err) == Path("out.csv").exists()
+
+
+@pytest.mark.usefixtures("blank_figures")
+def test_a_study_names_each_file_that_failed_and_writes_the_others(full_disk_for):
+    full_disk_for(["runs.csv", "traces.csv"])
+    study = {"datasets": ["sklearn:iris"], "algorithms": ["lwea"], "k": [3], "runs": 1}
+    with pytest.raises(InputError, match=r"runs.csv cannot be .*\n.*traces.csv cannot be"):
+        run_study(study, "out", n_jobs=1)
+    assert Path("out/report.html").exists()
 
 
 def test_a_closed_pipe_does_not_cost_the_report():

@@ -30,17 +30,11 @@ def run(arguments: Namespace) -> None:
         )
         found = cluster_table(table, request, coding, arguments.base, arguments.jobs)
     points = partial(found.base.space.transform, found.view.features)
-    try:
-        deliver(arguments, table, found.result, found.view.columns, points)
-    except (BrokenPipeError, InputError):  # `head` has left or a file failed; the model is sound
-        _save(arguments, table, found)
-        raise
-    _save(arguments, table, found)
+    save_model = partial(_save, arguments, table, found) if arguments.save else None
+    deliver(arguments, table, found.result, found.view.columns, points, save_model)
 
 
 def _save(arguments: Namespace, table: Table, found: Clustered) -> None:
-    if not arguments.save:
-        return
     with showing_progress(arguments.quiet):
         model = calibrated(*fit_model(table, found), found.result)
     id_column = None if table.ids is None else str(table.ids.name)

@@ -11,7 +11,7 @@ from deapclust._base.errors import InputError, choose, counted, naming
 from deapclust.cli.common import given_stop, read_input, say, write_text
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import layout
-from deapclust.io.output import write_whole
+from deapclust.io.output import Outputs, write_whole
 from deapclust.io.reading import as_ensemble
 from deapclust.io.roles import Roles
 from deapclust.search.tasks import TASKS
@@ -61,9 +61,13 @@ def run(arguments: Namespace) -> None:
             random_state=arguments.seed,
             on_progress=lambda done, total: progress.show("Trials", done, total),
         )
-    write_text(arguments.out, result.to_json())
+    outputs = Outputs()
+    with outputs.attempt():
+        write_text(arguments.out, result.to_json())
     if arguments.plot:
-        _plot(result, arguments.plot)
+        with outputs.attempt("the plot"):
+            _plot(result, arguments.plot)
+    outputs.finish()
     say(arguments, _summarise(result, arguments.timeout and arguments.trials))
 
 

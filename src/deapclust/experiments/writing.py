@@ -16,7 +16,7 @@ from deapclust.experiments.anytime import Anytime
 from deapclust.experiments.report import legend, study_page, summary_rows
 from deapclust.experiments.store import Store
 from deapclust.experiments.tables import ResultTable, StudyResult
-from deapclust.io.output import check_destination, to_csv, write_whole
+from deapclust.io.output import Outputs, check_destination, to_csv, write_whole
 from deapclust.reports.figures import draw, render
 from deapclust.reports.studies import (
     CURVES_SIZE,
@@ -109,8 +109,11 @@ def write_outputs(result: StudyResult, out: Path, store: Store, inputs: list[Pat
     check_outputs(out, store, inputs, files)
     earlier = store.read_record("files")
     store.write_record("files", sorted({*earlier, *files}))
+    outputs = Outputs()
     for name, content in files.items():
-        write_whole(out / name, content)
+        with outputs.attempt():
+            write_whole(out / name, content)
+    outputs.finish()
     for name in set(earlier) - set(files):  # tables of objectives that the study no longer has
         if re.fullmatch(r"(tables/)?\w[\w.-]*", name):
             (out / name).unlink(missing_ok=True)

@@ -5,8 +5,8 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Collection, Iterable
-from contextlib import closing, suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -183,6 +183,32 @@ def check_standard_output(inputs: Iterable[Path | None]) -> None:
         raise InputError("standard output is closed; name a file with --out")
     if _is_among(_identity(sys.stdout), [other for other in inputs if other]):
         raise InputError("standard output goes to an input or another output; send it elsewhere")
+
+
+class Outputs:
+    """Tries every output, whatever became of the others. `finish` then names all that failed."""
+
+    def __init__(self) -> None:
+        self.preface = ""
+        self._failures: list[str] = []
+        self._is_pipe_closed = False
+
+    @contextmanager
+    def attempt(self, name: str = "") -> Iterator[None]:
+        try:
+            yield
+        except BrokenPipeError:  # `head` has seen enough, but the files are still wanted
+            self._is_pipe_closed = True
+        except InputError as error:
+            self._failures.append(f"{name} failed: {error}" if name else str(error))
+        except Exception as error:  # whatever it is, it must not cost the other outputs
+            self._failures.append(f"{name or 'writing'} failed: {error!r}")
+
+    def finish(self) -> None:
+        if self._failures:
+            raise InputError(self.preface + "\n  ".join(self._failures))
+        if self._is_pipe_closed:
+            raise BrokenPipeError
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
