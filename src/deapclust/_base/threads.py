@@ -2,7 +2,6 @@
 
 import os
 import threading
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,12 +12,13 @@ from typing import TypeVar
 from joblib import cpu_count, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
+from deapclust._base.process_state import muting, shared
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Below this many inner steps, waking a thread takes longer than it saves.
 WORK_WORTH_THREADS = 400_000
-_THREAD_NAME = "deapclust"
 
 
 def in_slices(function: Callable[[slice], Result], n_items: int, work: int) -> list[Result]:
@@ -37,7 +37,7 @@ def in_threads(
     if n_threads == 1:
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(n_threads, _THREAD_NAME) as pool:
+    with ThreadPoolExecutor(n_threads) as pool:
         yield from pool.map(reproducibly()(function), items)
 
 
@@ -62,18 +62,39 @@ _thread_pools = cache(ThreadpoolController)
 
 
 @contextmanager
-def reproducibly() -> Iterator[None]:
-    """One thread, since BLAS and OpenMP round differently on more.
+@shared
+def _limiting_shared_pools() -> Iterator[None]:
+    """Limit the libraries that have one pool for the whole process.
 
-    BLAS and the warnings' filters belong to the whole process. So in a thread of `in_threads`,
-    whose caller has set them, only OpenMP is limited.
+    A thread of its own does it, since threadpoolctl lets only the thread that set a limit lift it.
     """
-    if threading.current_thread().name.startswith(_THREAD_NAME):
-        with _thread_pools().limit(limits=1, user_api="openmp"):
-            yield
-        return
-    from sklearn.exceptions import ConvergenceWarning  # slow to import, and `combine` needs none
+    is_limited, is_over = threading.Event(), threading.Event()
+    pools = _thread_pools()
 
-    with _thread_pools().limit(limits=1), warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # a rough member is still a member
+    def hold() -> None:
+        with pools.limit(limits=1):
+            is_limited.set()
+            is_over.wait()
+
+    holder = threading.Thread(target=hold, daemon=True)
+    holder.start()
+    try:
+        is_limited.wait()
+        yield
+    finally:
+        is_over.set()
+        holder.join()
+
+
+@contextmanager
+def reproducibly() -> Iterator[None]:
+    """One thread, since BLAS and OpenMP round differently on more."""
+    # Slow to import, but it must come first: it loads the libraries that are to be limited.
+    from sklearn.exceptions import ConvergenceWarning
+
+    with (
+        _limiting_shared_pools(),
+        _thread_pools().limit(limits=1),  # OpenMP, and some BLAS, have a pool for each thread
+        muting(ConvergenceWarning),  # a rough member is still a member
+    ):
         yield

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from deapclust._base.errors import InputError
+from deapclust._base.process_state import keeping_warning_filters
 from deapclust._base.randomness import Seed
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
@@ -23,6 +24,7 @@ from deapclust.partitions.noise import AUTO, named_noise
 from deapclust.search.consensus import ConsensusProblem
 
 
+@keeping_warning_filters()
 def consensus(
     labels: Any,
     n_clusters: KChoice = "auto",

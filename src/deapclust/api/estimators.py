@@ -12,6 +12,7 @@ from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deapclust._base.arrays import Floats
+from deapclust._base.process_state import keeping_warning_filters
 from deapclust._base.randomness import Seed
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
@@ -118,6 +119,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @keeping_warning_filters()
     def fit(
         self,
         X: Any,
@@ -145,7 +147,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         coding = Coding(self.scale, self.column_weights, self.top_features)
         found = cluster_table(table, request, coding, self.base, self.n_jobs)
         for failure in found.base.failures:
-            warnings.warn(failure, BaseAlgorithmWarning, stacklevel=2)
+            warnings.warn(failure, BaseAlgorithmWarning, stacklevel=3)
         result, columns = found.result, found.view.columns
         self.result_, self.base_partitions_ = result, found.base.labels
         if result.index is not None:

@@ -14,6 +14,7 @@ from sklearn.base import (
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deapclust._base.arrays import Floats, Labels
+from deapclust._base.process_state import keeping_warning_filters
 from deapclust._base.randomness import Seed
 from deapclust.adapters.kmeans_toolbox import as_weights
 from deapclust.algorithms import Stop
@@ -72,6 +73,7 @@ class EvolutionaryKMeans(
         self.stop = stop
         self.random_state = random_state
 
+    @keeping_warning_filters()
     def fit(
         self,
         X: Any,
@@ -114,6 +116,7 @@ class EvolutionaryKMeans(
         _, first, second = self._assign(self._checked(X))
         return 1 - np.sqrt(first / np.maximum(second, np.finfo(float).tiny))
 
+    @keeping_warning_filters()
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
         return validate_data(self, as_native(X), dtype=np.float64, reset=False)

@@ -12,6 +12,7 @@ from pandas.api.types import is_scalar
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Labels
+from deapclust._base.process_state import keeping_warning_filters
 from deapclust.api.models.columns import Cells
 from deapclust.api.models.file import read_model, write_model
 from deapclust.api.models.model import Model, Placed
@@ -116,11 +117,12 @@ class PlacesRows(ABC):
         places = columns.find(names, data.shape[1])
         return columns.read(data, places)
 
+    @keeping_warning_filters()
     def _place(self, X: Any, with_shares: bool = False) -> Placed:
         cells = self._cells(self._as_rows(X))
         placed = self._model.place(cells, with_shares)
         if warning := self._model.warning(placed):
-            warnings.warn(warning, StrangeRowsWarning, stacklevel=3)
+            warnings.warn(warning, StrangeRowsWarning, stacklevel=4)
         return placed
 
 

@@ -1,6 +1,5 @@
 """Where jobs run: local processes, or a Dask cluster."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
@@ -9,6 +8,7 @@ from typing import Any
 from joblib import delayed, parallel_config
 
 from deapclust._base.errors import InputError, require
+from deapclust._base.process_state import muting
 from deapclust._base.processes import in_workers
 from deapclust.adapters.sources import Source
 from deapclust.experiments.jobs import Job, attempt
@@ -47,5 +47,5 @@ def as_finished(
             "a worker was killed, perhaps for lack of memory; the same command resumes"
         ) from error
     finally:
-        with warnings.catch_warnings(action="ignore"):  # that the waiting jobs were cancelled
+        with muting(UserWarning):  # that the waiting jobs were cancelled
             outcomes.close()

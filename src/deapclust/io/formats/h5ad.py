@@ -1,7 +1,6 @@
 """AnnData files. Only the parts that are used are read."""
 
 import io
-import warnings
 from functools import partial
 from math import prod
 from pathlib import Path
@@ -11,6 +10,7 @@ import pandas as pd
 from scipy.sparse import csr_array, issparse
 
 from deapclust._base.errors import InputError, listing, require
+from deapclust._base.process_state import muting
 from deapclust.io.formats import base
 from deapclust.io.formats.base import Columns, FileFormat, check_size, reading_as
 from deapclust.partitions.encoding import as_native
@@ -54,7 +54,7 @@ def _in_todays_layout(source: Path | io.BytesIO, file: Any) -> io.BytesIO:
             f"{base.MAX_CELLS:,}; read it with anndata and write it again"
         )
     buffer = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # on each part of the old layout
+    with muting(Warning):  # on each part of the old layout
         old = require("anndata", "anndata").read_h5ad(source)
     parts = {"obs": old.obs, "var": old.var, "obsm": dict(old.obsm), "X": old.X}
     parts |= {"layers": dict(old.layers), "raw": old.raw}
