@@ -62,8 +62,8 @@ def opened(report):
         faults = []
         page.on("request", lambda request: faults.append(request.url))
         page.on("console", lambda line: line.type != "log" and faults.append(line.text))
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog))
         page.goto(report.address)
         yield page, faults
 
