@@ -83,8 +83,8 @@ def generated_pool(data, name, n_rows):
 
 def scaled(frame):
     """A DataFrame's features as the commands code them."""
-    from deapclust.generation.views import Coding, make_view
-    from deapclust.io.table import feature_table
+    from deapclust.tables.table import feature_table
+    from deapclust.views.view import Coding, make_view
 
     return make_view(feature_table(frame), Coding("minmax", plain=True)).features
 

@@ -12,8 +12,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import kneighbors_graph
 
-from deapclust.generation.views import Coding, make_view
-from deapclust.io.table import feature_table
+from deapclust.tables.table import feature_table
+from deapclust.views.view import Coding, make_view
 
 UCI = {"uci 30": UCI_FILES, "uci 8": OTHER_UCI_FILES}
 FOLDERS = ["shapes", "expression", "images_and_text", "embeddings", *UCI]

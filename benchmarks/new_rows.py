@@ -14,8 +14,8 @@ from common import parse, show, verdict
 from feature_sets import FOLDERS, list_sets, load, score
 
 import deapclust as dc
-from deapclust.api.models.file import read_model
 from deapclust.api.saved import SavedModel
+from deapclust.models.file import read_model
 
 
 def flagged(model, X):

@@ -103,6 +103,8 @@ def api_page(title, modules):
                 options = {"heading": f"{path}.{name}", "toc_label": name}
                 if name in ("EnsembleClustering", "SavedModel"):
                     options["inherited_members"] = PLACING
+                if name == "ConsensusResult":
+                    options["inherited_members"] = ["sizes", "is_clear", "describe", "members"]
                 if name in MEMBERS:
                     options |= {"members": MEMBERS[name], "show_if_no_docstring": True}
                 yield f"::: {defining_path(module, name)}\n    options: {json.dumps(options)}"

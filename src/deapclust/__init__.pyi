@@ -20,14 +20,14 @@ from .api.anndata import consensus_anndata as consensus_anndata
 from .api.consensus import consensus as consensus
 from .api.estimators import EnsembleClustering as EnsembleClustering
 from .api.kmeans import EvolutionaryKMeans as EvolutionaryKMeans
+from .api.result import ConsensusResult as ConsensusResult
 from .api.saved import SavedModel as SavedModel
 from .api.saved import StrangeRowsWarning as StrangeRowsWarning
 from .api.saved import load as load
-from .assessment.result import ConsensusResult as ConsensusResult
+from .ensembles.ensemble import Ensemble as Ensemble
 from .generation.recipes import Recipe as Recipe
 from .objectives import Objective as Objective
 from .objectives import register_objective as register_objective
-from .partitions import Ensemble as Ensemble
 from .partitions import Individual as Individual
 
 __version__: str

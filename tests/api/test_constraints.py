@@ -11,8 +11,8 @@ from sklearn.metrics import adjusted_rand_score
 
 import deapclust as dc
 from deapclust.algorithms.registry import ALGORITHMS
-from deapclust.assessment.allowed_k import _count_large_clusters
-from deapclust.assessment.choosing_k import KScan
+from deapclust.selection.allowed_k import _count_large_clusters
+from deapclust.selection.scans import KScan
 from tests.helpers import (
     ALL_OBJECTIVES,
     PAIRWISE,

@@ -7,7 +7,7 @@ import pytest
 from sklearn.datasets import make_blobs
 
 import deapclust as dc
-from deapclust.assessment.every_k import numbered_from
+from deapclust.partitions.alignment import numbered_from
 from tests.helpers import planted, same_partition
 
 LABELS, _ = planted(n=60, members=5)
@@ -83,7 +83,7 @@ def test_a_pickle_leaves_out_a_wide_matrix(rng):
 
 
 def test_a_pickle_of_a_long_table_keeps_what_was_solved(monkeypatch):
-    monkeypatch.setattr("deapclust.assessment.every_k.FEATURE_ROWS", 50)
+    monkeypatch.setattr("deapclust.api.result.FEATURE_ROWS", 50)
     result = fit(range(2, 5))
     solved = result.partitions_at([2, 3])
     loaded = pickle.loads(pickle.dumps(result))

@@ -6,7 +6,7 @@ from scipy.stats import mannwhitneyu
 
 from deapclust import InputError
 from deapclust.assessment.markers import find_markers
-from deapclust.io.table import feature_table
+from deapclust.tables.table import feature_table
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -9,11 +9,11 @@ from sklearn.datasets import make_blobs, make_circles
 from sklearn.metrics import adjusted_rand_score, confusion_matrix
 
 from deapclust import EnsembleClustering, Recipe, consensus
-from deapclust.assessment.nulls import gaussian_like, nulls_like
 from deapclust.assessment.repeats import Repeats
 from deapclust.assessment.verdict import verdict_on
 from deapclust.cli.summary import summarise_consensus
 from deapclust.reports.consensus_page import consensus_page
+from deapclust.selection.nulls import gaussian_like, nulls_like
 from tests.helpers import planted
 
 

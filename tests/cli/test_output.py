@@ -16,7 +16,7 @@ from deapclust.experiments import run_study
 from deapclust.generation.limits import check_base_partitions
 from deapclust.generation.recipes import RECIPES
 from deapclust.io.output import to_csv, to_workbook
-from deapclust.io.table import Table
+from deapclust.tables.table import Table
 from deapclust.tuning import tune
 from tests.helpers import features_for, planted, same_partition
 

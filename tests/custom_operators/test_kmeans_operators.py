@@ -7,7 +7,7 @@ from deapclust import Stop, make_kmeans_toolbox
 from deapclust.algorithms import acs, mptaco
 from deapclust.custom_operators import PheromoneTables, Rule
 from deapclust.custom_operators.ants.transition import by_distance
-from deapclust.custom_operators.kmeans.lloyd import converge
+from deapclust.geometry.lloyd import converge
 from tests.helpers import plain_sse, seeds
 
 

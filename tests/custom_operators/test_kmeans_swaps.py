@@ -5,8 +5,8 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
 from deapclust import make_kmeans_toolbox
-from deapclust.custom_operators.kmeans.lloyd import assign
 from deapclust.custom_operators.kmeans.regions import Clusters, Swaps, empty_region, try_swaps
+from deapclust.geometry.lloyd import assign
 from tests.helpers import same_partition, seeds
 
 

@@ -12,10 +12,10 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from deapclust.generation.families import conductances, links_between
 from deapclust.generation.graph_clusterers import GRAPH_CLUSTERERS, spectrum
-from deapclust.generation.kmeans import quick_kmeans
-from deapclust.generation.modularity import as_graph, find_levels, merge_nodes
-from deapclust.generation.neighbours import NeighbourGraph, NeighbourVote
-from deapclust.generation.spanning_tree import cut_tree
+from deapclust.geometry.kmeans import quick_kmeans
+from deapclust.geometry.modularity import as_graph, find_levels, merge_nodes
+from deapclust.geometry.neighbours import NeighbourGraph, NeighbourVote
+from deapclust.geometry.spanning_tree import cut_tree
 from tests.helpers import same_partition
 
 

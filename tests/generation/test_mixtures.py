@@ -3,8 +3,8 @@ import pytest
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.mixture import GaussianMixture
 
-from deapclust.generation import mixtures
 from deapclust.generation.clusterers import fit_mixture
+from deapclust.geometry import mixtures
 from tests.helpers import same_partition
 
 X, SPECIES = load_iris(return_X_y=True)

@@ -6,9 +6,9 @@ from scipy.stats import chi2_contingency, rankdata
 from sklearn.preprocessing import QuantileTransformer, minmax_scale, normalize
 
 from deapclust import InputError
-from deapclust.generation.association import associations
-from deapclust.generation.views import Coding, make_view
-from deapclust.io.table import feature_table
+from deapclust.tables.table import feature_table
+from deapclust.views.association import associations
+from deapclust.views.view import Coding, make_view
 
 
 def view_of(data, *coding, **more):

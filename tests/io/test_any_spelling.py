@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 
 from deapclust import InputError
 from deapclust.cli.main import main
-from deapclust.generation.views import Coding, make_view
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.reading import as_ensemble, read_table
 from deapclust.io.roles import Roles
-from deapclust.io.table import feature_table
+from deapclust.tables.table import feature_table
+from deapclust.views.view import Coding, make_view
 from tests.helpers import planted, seeds
 
 SITES = ["north field", "café", "None", "south"]

@@ -6,9 +6,9 @@ import pytest
 
 from deapclust import InputError
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.numbers import read_number
 from deapclust.io.reading import read_table
 from deapclust.io.roles import Roles
+from deapclust.tables.numbers import read_number
 
 SIZES = [1.5, 20.25, 3.0, 1400.5, 5.75, 6.5]
 COLOURS = ["café", "red", "red", "café", "red", "café"]

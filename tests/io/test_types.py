@@ -9,11 +9,11 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from deapclust import EnsembleClustering, InputError
-from deapclust.generation.views import Coding, make_view
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.reading import read_table
 from deapclust.io.roles import Roles
-from deapclust.io.table import feature_table
+from deapclust.tables.table import feature_table
+from deapclust.views.view import Coding, make_view
 from tests.helpers import features_for, same_partition
 
 DAYS = pd.Series(pd.to_datetime(["2024-03-01", "2023-11-25", "2024-01-02", "2019-07-09"] * 3))

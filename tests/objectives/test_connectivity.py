@@ -8,8 +8,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from deapclust import Ensemble, EnsembleClustering, consensus
 from deapclust.algorithms.registry import ALGORITHMS
-from deapclust.objectives import make_objective, neighbours
-from deapclust.objectives.neighbours import nearest_neighbours
+from deapclust.geometry import nearest as neighbours
+from deapclust.geometry.nearest import nearest_neighbours
+from deapclust.objectives import make_objective
 from tests.helpers import features_for, planted, same_partition, seeds
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from deapclust import Ensemble, EnsembleClustering, InputError, consensus, make_toolbox
 from deapclust.assessment.markers import find_markers
-from deapclust.partitions.matching import match_rows
 from deapclust.reports.consensus_page import consensus_page
+from deapclust.tables.matching import match_rows
 from tests.helpers import features_for, planted
 
 LABELS, TRUTH = planted(n=120, noise=0)

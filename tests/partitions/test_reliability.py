@@ -6,9 +6,9 @@ from hypothesis import given
 from sklearn.metrics import adjusted_rand_score
 
 from deapclust import Ensemble
+from deapclust.ensembles.sampling import sample_rows
+from deapclust.ensembles.slips import slip_correlation
 from deapclust.partitions.comparing import adjusted_rand, compare_with_judges
-from deapclust.partitions.sampling import sample_rows
-from deapclust.partitions.slips import slip_correlation
 from tests.helpers import label_entropy, planted, random_table, seeds
 
 

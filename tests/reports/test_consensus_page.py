@@ -131,7 +131,7 @@ def test_a_k_that_cannot_be_solved_is_left_out(monkeypatch):
         raise InputError("no such partition")
 
     result = consensus(LABELS, [3, 4])
-    monkeypatch.setattr("deapclust.assessment.every_k.OtherKs._solve", refuse)
+    monkeypatch.setattr("deapclust.api.result.ConsensusResult._solve", refuse)
     page = consensus_page(result)
     assert "leaves out k = 4: no such partition" in page
     assert "<nav" not in page

@@ -12,15 +12,15 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
 
 from deapclust import consensus
-from deapclust.assessment.choosing_k import KScan
-from deapclust.io.annotations import as_annotations
-from deapclust.io.table import typed_table
 from deapclust.reports.heatmap import make_heatmap
 from deapclust.reports.layout import lay_out
 from deapclust.reports.levels import describe_levels, offered_ks
 from deapclust.reports.maps import make_map
 from deapclust.reports.splits import split_shapes
 from deapclust.reports.wording import contrast, percent
+from deapclust.selection.scans import KScan
+from deapclust.tables.annotations import as_annotations
+from deapclust.tables.table import typed_table
 
 GROUPS = np.repeat([0, 1, 2], [5000, 3000, 2])
 

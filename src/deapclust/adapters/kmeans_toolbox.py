@@ -12,7 +12,7 @@ from deapclust._base.randomness import Seed
 from deapclust.adapters.seeded_toolbox import Link, SeededToolbox, delegate
 from deapclust.objectives.kmeans import KMeansObjective
 from deapclust.partitions import Individual
-from deapclust.partitions.encoding import as_finite
+from deapclust.tables.encoding import as_finite
 
 
 def make_kmeans_toolbox(

@@ -17,7 +17,7 @@ from deapclust.adapters.toolbox import OPERATOR_SETS, make_toolbox
 from deapclust.algorithms import Run, Stop
 from deapclust.algorithms.budget import BUDGET_PARAMETERS
 from deapclust.algorithms.pso import PSO, pso
-from deapclust.partitions import Ensemble
+from deapclust.ensembles.ensemble import Ensemble
 from deapclust.partitions.individual import spread
 
 # isort: split

@@ -10,11 +10,12 @@ from deapclust._base.errors import InputError, choose, whole_number
 from deapclust._base.randomness import Seed
 from deapclust.adapters.seeded_toolbox import Link, SeededToolbox, delegate
 from deapclust.algorithms.run import PAPER_STOP
+from deapclust.constraints.constraints import read_constraints
 from deapclust.custom_operators.construction import AlignedVotes, grow_from_seeds, soft_votes
 from deapclust.custom_operators.guidance import constrain
+from deapclust.ensembles.ensemble import Ensemble
 from deapclust.objectives import Objective, ObjectiveChoice, can_merge_exactly, make_objective
-from deapclust.partitions import Ensemble, Individual
-from deapclust.partitions.constraints import read_constraints
+from deapclust.partitions import Individual
 
 
 def make_toolbox(

@@ -7,8 +7,8 @@ from deapclust._base.errors import InputError, whole_number
 from deapclust.api.consensus import consensus
 from deapclust.api.estimators import EnsembleClustering
 from deapclust.assessment.annotations import check_annotations
-from deapclust.assessment.choosing_k import KChoice
 from deapclust.assessment.markers import find_markers
+from deapclust.constraints.constraints import read_constraints
 from deapclust.io.anndata import (
     read_embedding,
     read_genes,
@@ -17,8 +17,8 @@ from deapclust.io.anndata import (
     write_names,
     write_partitions,
 )
-from deapclust.io.annotations import as_annotations
-from deapclust.partitions.constraints import read_constraints
+from deapclust.selection.scans import KChoice
+from deapclust.tables.annotations import as_annotations
 
 
 def consensus_anndata(

@@ -5,23 +5,22 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from deapclust._base.errors import InputError
+from deapclust._base.errors import InputError, OnProgress
 from deapclust._base.process_state import keeping_warning_filters
 from deapclust._base.randomness import Seed
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
+from deapclust.api.result import ConsensusResult
 from deapclust.api.road import Request, combine_ensemble
-from deapclust.assessment.choosing_k import KChoice
-from deapclust.assessment.result import ConsensusResult
-from deapclust.generation.members import OnProgress
+from deapclust.constraints.constraints import read_constraints
+from deapclust.ensembles.ensemble import Ensemble
 from deapclust.objectives import ObjectiveChoice
-from deapclust.partitions import Ensemble
-from deapclust.partitions.constraints import read_constraints
-from deapclust.partitions.encoding import as_native, as_table
-from deapclust.partitions.long_tables import for_each_item
-from deapclust.partitions.matching import in_order_of
-from deapclust.partitions.noise import AUTO, named_noise
 from deapclust.search.consensus import ConsensusProblem
+from deapclust.selection.scans import KChoice
+from deapclust.tables.encoding import as_native, as_table
+from deapclust.tables.long_tables import for_each_item
+from deapclust.tables.matching import in_order_of
+from deapclust.tables.noise import AUTO, named_noise
 
 
 @keeping_warning_filters()

@@ -12,24 +12,24 @@ from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deapclust._base.arrays import Floats
+from deapclust._base.errors import OnProgress
 from deapclust._base.process_state import keeping_warning_filters
 from deapclust._base.randomness import Seed
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
-from deapclust.api.models.columns import Cells
-from deapclust.api.models.fitting import calibrated, fit_model
-from deapclust.api.models.model import Model
 from deapclust.api.road import Request, cluster_table
 from deapclust.api.saved import PlacesRows
-from deapclust.assessment.choosing_k import KChoice
-from deapclust.generation.members import OnProgress
-from deapclust.generation.views import Coding
-from deapclust.io.table import feature_table
+from deapclust.constraints.constraints import read_constraints
+from deapclust.models.columns import Cells
+from deapclust.models.fitting import calibrated
+from deapclust.models.model import Model
 from deapclust.objectives import ObjectiveChoice
-from deapclust.partitions.constraints import read_constraints
-from deapclust.partitions.encoding import as_native, as_table
-from deapclust.partitions.matching import index_of
 from deapclust.search.consensus import ConsensusProblem
+from deapclust.selection.scans import KChoice
+from deapclust.tables.encoding import as_native, as_table
+from deapclust.tables.matching import index_of
+from deapclust.tables.table import feature_table
+from deapclust.views.view import Coding
 
 
 class BaseAlgorithmWarning(UserWarning):
@@ -155,7 +155,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         self.n_clusters_, self.labels_ = result.n_clusters, result.labels
         self.score_ = result.score
         self.features_used_ = [table.types[column][0] for column in columns]
-        self._model, self._margins = fit_model(table, found, self.n_features_in_)
+        self._model, self._margins = found.model(table, self.n_features_in_)
         return self
 
     @property
@@ -169,7 +169,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
     def _calibrated(self) -> Model:
         check_is_fitted(self)
         if self._model.calibration is None:
-            self._model = calibrated(self._model, self._margins, self.result_)
+            self._model = calibrated(self._model, self._margins, self.labels_, self.confidence_)
         return self._model
 
     def _cells(self, X: Any) -> Cells:

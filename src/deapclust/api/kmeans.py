@@ -19,10 +19,10 @@ from deapclust._base.randomness import Seed
 from deapclust.adapters.kmeans_toolbox import as_weights
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
-from deapclust.custom_operators.kmeans.lloyd import assign
-from deapclust.partitions.encoding import as_native
+from deapclust.geometry.lloyd import assign
 from deapclust.search.kmeans import KMeansProblem
 from deapclust.search.problem import solve
+from deapclust.tables.encoding import as_native
 
 
 class EvolutionaryKMeans(

@@ -13,12 +13,12 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Labels
 from deapclust._base.process_state import keeping_warning_filters
-from deapclust.api.models.columns import Cells
-from deapclust.api.models.file import read_model, write_model
-from deapclust.api.models.model import Model, Placed
 from deapclust.assessment.markers import find_markers
-from deapclust.partitions.encoding import as_native, as_table
-from deapclust.partitions.matching import index_of
+from deapclust.models.columns import Cells
+from deapclust.models.file import read_model, write_model
+from deapclust.models.model import Model, Placed
+from deapclust.tables.encoding import as_native, as_table
+from deapclust.tables.matching import index_of
 
 
 class StrangeRowsWarning(UserWarning):

@@ -11,10 +11,10 @@ from deapclust._base.arrays import Labels
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.assessment.association import Association, of_groups, of_ranks
 from deapclust.assessment.markers import clustered_rows
-from deapclust.io.annotations import as_annotations
-from deapclust.io.dates import as_seconds
-from deapclust.io.ids import find_ids
-from deapclust.partitions.matching import index_of
+from deapclust.tables.annotations import as_annotations
+from deapclust.tables.dates import as_seconds
+from deapclust.tables.ids import find_ids
+from deapclust.tables.matching import index_of
 
 COLUMNS = ["annotation", "kind", "test", "effect", "p", "p_adjusted", "explains", "rows"]
 SIGNIFICANT, LARGE_EFFECT = 0.05, 0.6

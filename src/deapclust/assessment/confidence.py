@@ -5,18 +5,12 @@ from scipy.optimize import isotonic_regression
 
 from deapclust._base.arrays import Floats, Labels, sum_by
 from deapclust.assessment.repeats import Repeats
-from deapclust.partitions import Ensemble
-from deapclust.partitions.support import row_totals, weighted_shares
-from deapclust.partitions.voting import favourites, sum_at_own_gene
+from deapclust.ensembles.ensemble import Ensemble
+from deapclust.ensembles.support import weighted_shares
+from deapclust.partitions.voting import favourites
 
 # The expectation for a row counts as this many repeats.
 EXPECTATION_WORTH = 3
-
-
-def vote_share(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floats) -> Floats:
-    """For each row, the weighted share of its base clusters' rows that joined its cluster."""
-    shares = weighted_shares(ensemble, genes, n_clusters, weights)
-    return sum_at_own_gene(ensemble.sparse_votes, shares, genes) / _possible(ensemble, weights)
 
 
 def chance_of_staying(repeats: Repeats, clusters: Labels, shares: Floats) -> Floats:
@@ -46,8 +40,3 @@ def runner_up(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Float
     """For each row, the other cluster with the most support; -1 if none has any."""
     shares = weighted_shares(ensemble, genes, n_clusters, weights)
     return favourites(ensemble.sparse_votes, np.arange(len(genes)), shares, genes)
-
-
-def _possible(ensemble: Ensemble, weights: Floats) -> Floats:
-    totals = row_totals(ensemble, weights)
-    return np.maximum(totals, np.finfo(float).tiny, out=totals)

@@ -7,9 +7,9 @@ import pandas as pd
 
 from deapclust._base.arrays import Labels
 from deapclust._base.errors import listing
-from deapclust.assessment.nulls import MOST_GRID_VALUES
-from deapclust.generation.discrete import holds_words
-from deapclust.generation.feature_space import spread_of_rows
+from deapclust.geometry.feature_space import spread_of_rows
+from deapclust.selection.nulls import MOST_GRID_VALUES
+from deapclust.views.discrete import holds_words
 
 # Shares of a column's variance between the clusters: enough to be repeated, and little.
 MUCH, LITTLE = 0.5, 0.1

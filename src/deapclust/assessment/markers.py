@@ -10,9 +10,9 @@ from scipy.sparse import csc_array, issparse
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.errors import InputError, whole_number
 from deapclust.assessment.ranking import EFFECT, INSIDE, IS_MEAN, KNOWN, OUTSIDE, SHIFT, compare
-from deapclust.io.dates import from_seconds
-from deapclust.io.table import Table, typed_table
-from deapclust.partitions.matching import in_order_of, index_of
+from deapclust.tables.dates import from_seconds
+from deapclust.tables.matching import in_order_of, index_of
+from deapclust.tables.table import Table, typed_table
 
 COLUMNS = ["cluster", "feature", "effect", "kind", "value", "inside", "outside", "statistic"]
 

@@ -8,11 +8,11 @@ from scipy.optimize import linear_sum_assignment
 
 from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError
+from deapclust.ensembles.ensemble import Ensemble
+from deapclust.ensembles.support import place_by_votes
 from deapclust.objectives import Objective, ObjectiveChoice, ignores_junk, make_objective
-from deapclust.partitions import Ensemble
-from deapclust.partitions.encoding import encode_classes
-from deapclust.partitions.matching import in_order_of
-from deapclust.partitions.support import place_by_votes
+from deapclust.tables.encoding import encode_classes
+from deapclust.tables.matching import in_order_of
 
 # Robustness scores every base partition, or an even spread of this many: fewer in a table
 # with many votes.

@@ -6,9 +6,9 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Labels, Mask
 from deapclust._base.errors import counted, listing
-from deapclust.partitions import Ensemble
-from deapclust.partitions.constraints import Constraints
-from deapclust.partitions.unanimity import unanimous_groups
+from deapclust.constraints.constraints import Constraints
+from deapclust.ensembles.ensemble import Ensemble
+from deapclust.ensembles.unanimity import unanimous_groups
 
 NO_STRUCTURE = (
     "Structureless noise with the same covariance splits as cleanly as these data, "

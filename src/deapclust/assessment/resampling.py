@@ -9,43 +9,27 @@ from deapclust._base.arrays import Ints, Labels
 from deapclust._base.errors import InputError
 from deapclust._base.threads import count_threads, in_threads, reproducibly
 from deapclust.assessment.repeats import Repeats
-from deapclust.custom_operators import full_local_search, memetic_population
-from deapclust.generation.feature_space import count_distinct_rows
-from deapclust.generation.recipes import Base, Families
-from deapclust.generation.rows import Rows
+from deapclust.custom_operators.guidance import quick_consensus
+from deapclust.ensembles.ensemble import Ensemble
+from deapclust.ensembles.sampling import enough_rows, sample_for
+from deapclust.ensembles.support import extend_by_votes
+from deapclust.generation.recipes import Families
 from deapclust.objectives import OBJECTIVES, Objective
 from deapclust.objectives.information import Information
-from deapclust.partitions import Ensemble
-from deapclust.partitions.constraints import Constraints
-from deapclust.partitions.sampling import enough_rows, sample_rows
-from deapclust.partitions.support import extend_by_votes
-from deapclust.search.problem import solve
+from deapclust.search.analysis import Analysis
+from deapclust.search.consensus import ConsensusProblem
+from deapclust.search.problem import Result
 from deapclust.search.settling import Settled
 from deapclust.search.tasks import ClusterTask
 
 ROW_SHARE = 0.8
-# Repeats are drawn from about this many rows of labels or of features, or this many a cluster.
-LABEL_ROWS, FEATURE_ROWS, ROWS_PER_CLUSTER = 600, 5000, 25
+# Repeats are drawn from about this many rows of features, or this many a cluster.
+FEATURE_ROWS, ROWS_PER_CLUSTER = 5000, 25
 # There are enough repeats to cluster about this many rows in all, within bounds.
 REPEATED_ROWS, LEAST_REPEATS, MOST_REPEATS = 8000, 6, 16
 # A sample of features has at least this many rows of each cluster that has them.
 LEAST_ROWS = 5
 SHORT_SEARCH = {"population": 8, "iterations": 4}
-
-
-def quick_consensus(objective: Objective, rng: np.random.Generator, n_starts: int = 2) -> Labels:
-    """The genes of the best of a few improved starts."""
-    starts = [
-        full_local_search(start, objective, rng)[0].genes
-        for start in memetic_population(n_starts, objective, rng)
-    ]
-    return max(starts, key=lambda genes: objective.sign * objective.score(genes))
-
-
-def sample_for(
-    ensemble: Ensemble, k: int, least_rows: int, rng: np.random.Generator
-) -> tuple[Ints, Ensemble]:
-    return sample_rows(ensemble, max(LABEL_ROWS, ROWS_PER_CLUSTER * k, least_rows), rng)
 
 
 def repeat_on_labels(scorer: Objective, genes: Labels, rng: np.random.Generator) -> Repeats:
@@ -57,23 +41,21 @@ def repeat_on_labels(scorer: Objective, genes: Labels, rng: np.random.Generator)
 
 
 class Refitter:
-    """Makes base partitions anew from a share of the rows, and merges them. It keeps a sample."""
+    """Repeats an analysis of features, with new base partitions. It keeps a sample of the rows."""
 
-    def __init__(
-        self,
-        rows: Rows,
-        base: Base,
-        scorer: Objective,
-        labels: Labels,
-        rng: np.random.Generator,
-        n_jobs: int | None,
-        constraints: Constraints | None = None,
-    ) -> None:
-        self._k, self._kind, self._n_jobs = scorer.n_clusters, _repeatable(scorer), n_jobs
-        self._pool = _pool(labels, self._k, rng)
-        self._rows, self._own = rows.subset(self._pool), labels[self._pool]
-        self._base = base.thinned() if isinstance(base, Families) else deepcopy(base)
-        self._constraints = constraints
+    def __init__(self, task: ClusterTask, search: Result, rng: np.random.Generator) -> None:
+        assert task.rows is not None
+        self._k, base = search.objective.n_clusters, task.recipe
+        self._pool = _pool(search.labels, self._k, rng)
+        self.rows, self._own = task.rows.subset(self._pool), search.labels[self._pool]
+        self._constraints = task.constraints
+        # Our own members spend their time in kernels, so the repeats can share threads.
+        is_ours = isinstance(base, Families)
+        self._n_threads, n_jobs = (count_threads(task.n_jobs), 1) if is_ours else (1, task.n_jobs)
+        recipe = base.thinned() if isinstance(base, Families) else deepcopy(base)
+        self._task = ClusterTask(recipe=recipe, n_jobs=n_jobs)
+        kind = _repeatable(search.objective)
+        self._method = ConsensusProblem.method(objective=kind, params=SHORT_SEARCH)
 
     def repeats(self, rng: np.random.Generator) -> Repeats | None:
         """None if the user's own clusterers or the constraints do not suit a part of the rows."""
@@ -81,10 +63,9 @@ class Refitter:
         if known and known.has_pairs and 2 * len(self._pool) < len(known.names):
             return None  # few of the pairs would be among the rows
         streams = rng.spawn(_count_repeats(len(self._pool)))
-        n_threads = count_threads(self._n_jobs) if isinstance(self._base, Families) else 1
         try:
             with reproducibly():
-                repeats = np.column_stack(list(in_threads(self._refit, streams, n_threads)))
+                repeats = np.column_stack(list(in_threads(self._refit, streams, self._n_threads)))
         except InputError:
             return None
         return Repeats(self._pool, np.ones(len(repeats), np.int64), self._own, repeats, self._k)
@@ -92,17 +73,12 @@ class Refitter:
     def _refit(self, rng: np.random.Generator) -> Labels:
         size = len(self._pool)
         seen = np.sort(rng.choice(size, round(ROW_SHARE * size), replace=False))
-        rows = self._rows.subset(seen).realigned()
-        k = count_distinct_rows(rows.points, self._k)
-        n_jobs = 1 if isinstance(self._base, Families) else self._n_jobs
-        task = ClusterTask(features=rows.features, recipe=self._base, rows=rows, n_jobs=n_jobs)
-        if self._constraints:
-            task = replace(task, constraints=self._constraints.of_sample(self._pool[seen]))
-        problem = task.problem(k, rng)
-        method = problem.method(objective=self._kind, params=SHORT_SEARCH)
+        rows = self.rows.subset(seen).realigned()
+        known = self._constraints and self._constraints.of_sample(self._pool[seen])
+        task = replace(self._task, features=rows.features, rows=rows, constraints=known)
         labels = np.full(size, -1, np.int32)
-        k = min(k, problem.ensemble.n_distinct_rows)
-        labels[seen] = solve(problem, method, k, rng, [Settled()]).labels
+        found = Analysis(task, self._method).solve(self._k, rng, [Settled()], or_fewer=True)
+        labels[seen] = found.labels
         return labels
 
 

@@ -8,14 +8,14 @@ from dataclasses import fields
 import numpy as np
 
 from deapclust._base.errors import counted, listing, naming
-from deapclust.api.models.columns import Cells, Columns
-from deapclust.api.models.file import read_model
-from deapclust.api.models.new_files import read_new_rows
 from deapclust.cli.common import check_outputs, say, write_rows
 from deapclust.cli.summary import layout, list_sizes
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.output import check_fits_sheet
 from deapclust.io.roles import Roles
+from deapclust.models.columns import Cells, Columns
+from deapclust.models.file import read_model
+from deapclust.models.new_files import read_new_rows
 
 
 def run(arguments: Namespace) -> None:

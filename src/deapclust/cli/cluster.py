@@ -5,16 +5,16 @@ from dataclasses import replace
 from functools import partial
 
 from deapclust._base.errors import InputError, naming
-from deapclust.api.models.file import NO_MATRIX, write_model
-from deapclust.api.models.fitting import calibrated, fit_model
-from deapclust.api.models.new_files import layout_option
 from deapclust.api.road import Clustered, Request, cluster_table
 from deapclust.cli.common import given_constraints, read_input, say, search_settings
 from deapclust.cli.consensus_output import deliver
 from deapclust.cli.progress import showing_progress
-from deapclust.generation.views import Coding
-from deapclust.io.table import Table
+from deapclust.models.file import NO_MATRIX, write_model
+from deapclust.models.fitting import calibrated
+from deapclust.models.new_files import layout_option
 from deapclust.search.consensus import ConsensusProblem
+from deapclust.tables.table import Table
+from deapclust.views.view import Coding
 
 
 def run(arguments: Namespace) -> None:
@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> None:
 
 def _save(arguments: Namespace, table: Table, found: Clustered) -> None:
     with showing_progress(arguments.quiet):
-        model = calibrated(*fit_model(table, found), found.result)
+        model = calibrated(*found.model(table), found.result.labels, found.result.confidence)
     id_column = None if table.ids is None else str(table.ids.name)
     model = replace(model, id_column=id_column, read_with=layout_option(arguments))
     write_model(model, arguments.save)

@@ -13,6 +13,7 @@ from deapclust._base.errors import InputError, counted, naming, require
 from deapclust.adapters.parameter_files import read_parameters
 from deapclust.algorithms import Stop
 from deapclust.cli.collector import without_collection
+from deapclust.constraints.constraints import Constraints, read_constraints
 from deapclust.io import output
 from deapclust.io.annotation_files import AnnotationFile
 from deapclust.io.constraint_files import read_pairs, row_names
@@ -21,8 +22,7 @@ from deapclust.io.formats.base import FileFormat
 from deapclust.io.joining import join_labels
 from deapclust.io.reading import read_table
 from deapclust.io.roles import Roles
-from deapclust.io.table import Table
-from deapclust.partitions.constraints import Constraints, read_constraints
+from deapclust.tables.table import Table
 
 
 def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = None) -> Table:

@@ -11,17 +11,17 @@ import pandas as pd
 from scipy.sparse import issparse
 
 import deapclust
+from deapclust.api.result import ConsensusResult
 from deapclust.assessment.markers import find_markers
-from deapclust.assessment.result import ConsensusResult
 from deapclust.cli.common import say, write_columns, write_frame, write_rows
 from deapclust.cli.explaining import explaining_facts
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import summarise_consensus
-from deapclust.io.columns import as_categories
 from deapclust.io.datasets import CLASS_COLUMN, is_named_dataset
 from deapclust.io.output import SHEET_ROWS, Outputs, write_whole
-from deapclust.io.table import Table
-from deapclust.partitions.label_table import as_label_table
+from deapclust.tables.columns import as_categories
+from deapclust.tables.label_table import as_label_table
+from deapclust.tables.table import Table
 
 
 def deliver(

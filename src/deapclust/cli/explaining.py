@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from deapclust._base.errors import listing
+from deapclust.api.result import ConsensusResult
 from deapclust.assessment.markers import find_markers
-from deapclust.assessment.result import ConsensusResult
-from deapclust.io.table import Table
+from deapclust.tables.table import Table
 
 _CLUSTERS_SHOWN, _MARKERS_SHOWN, _ANNOTATIONS_SHOWN = 12, 3, 8
 _LEAST_EFFECT = 0.3

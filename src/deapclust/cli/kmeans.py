@@ -10,8 +10,8 @@ from deapclust.assessment.result import truth_ari
 from deapclust.cli.common import read_input, say, search_settings, write_rows
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import layout, list_sizes
-from deapclust.generation.views import Coding, make_view
 from deapclust.search.kmeans import dense_features
+from deapclust.views.view import Coding, make_view
 
 _UNITS = {
     "auto": "features scaled as noted",

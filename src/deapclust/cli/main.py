@@ -42,7 +42,7 @@ def _run(words: list[str], owns_process: bool) -> int:
                 gc.freeze()
         if arguments.command == "study" or not arguments.plugin:  # a study loads them with its own
             return int(command.run(arguments) or 0)
-        from deapclust.adapters.plugins import plugins_loaded
+        from deapclust.plugins.loading import plugins_loaded
 
         with plugins_loaded(arguments.plugin):
             return int(command.run(arguments) or 0)

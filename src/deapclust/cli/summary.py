@@ -8,7 +8,7 @@ import numpy as np
 
 from deapclust._base.arrays import Ints
 from deapclust._base.errors import counted
-from deapclust.assessment.result import ConsensusResult
+from deapclust.api.result import ConsensusResult
 from deapclust.assessment.verdict import SURE
 
 _SIZES_SHOWN = 30

@@ -40,7 +40,7 @@ def positive(text: str) -> int:
 
 def k_range(text: str) -> int | range:
     if ends := re.fullmatch(r"(\d+)-(\d+)", text):
-        from deapclust.assessment.choosing_k import MOST_KS  # slow to import
+        from deapclust.selection.scans import MOST_KS  # slow to import
 
         low, high = map(positive, ends.groups())
         if not 0 <= high - low < MOST_KS:

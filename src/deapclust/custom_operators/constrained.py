@@ -3,11 +3,12 @@
 import numpy as np
 
 from deapclust._base.arrays import Floats, Labels
+from deapclust.constraints.colouring import colour, swap_chains
+from deapclust.constraints.rules import Rules
+from deapclust.ensembles.ensemble import Ensemble
+from deapclust.ensembles.support import weighted_shares
 from deapclust.objectives import Objective
-from deapclust.partitions import Ensemble, align
-from deapclust.partitions.colouring import colour, swap_chains
-from deapclust.partitions.rules import Rules
-from deapclust.partitions.support import weighted_shares
+from deapclust.partitions import align
 from deapclust.partitions.voting import sum_over_votes
 
 # Steps for each cannot-link, before a repair starts over from the fallback.

@@ -13,10 +13,10 @@ from deapclust.custom_operators.initialisation import (
     mix_members,
     random_start,
 )
+from deapclust.ensembles.support import weighted_shares
 from deapclust.objectives import Objective
 from deapclust.partitions import Individual
 from deapclust.partitions.sequences import fitted_genes, spread_table
-from deapclust.partitions.support import weighted_shares
 from deapclust.partitions.voting import sum_over_votes
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from deapclust.partitions import Ensemble, Individual, align
+from deapclust.ensembles.ensemble import Ensemble
+from deapclust.partitions import Individual, align
 from deapclust.partitions.sequences import for_any_class
 
 

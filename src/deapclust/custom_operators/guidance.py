@@ -5,20 +5,22 @@ import numpy as np
 from deapclust._base.arrays import Floats, Labels
 from deapclust._base.limits import check_row_table
 from deapclust._base.threads import reproducibly
+from deapclust.constraints.constraints import Constraints
+from deapclust.constraints.feasibility import meet_constraints
+from deapclust.constraints.rules import Rules
 from deapclust.custom_operators.initialisation import memetic_population
 from deapclust.custom_operators.local_search import full_local_search
 from deapclust.custom_operators.regrouping import merge_down, open_spares, regroup_mutation
 from deapclust.custom_operators.repair import keep_largest
 from deapclust.custom_operators.selection import select_best
+from deapclust.ensembles.ensemble import Ensemble
+from deapclust.ensembles.propagation import PairModel
+from deapclust.ensembles.sampling import enough_rows, sample_rows
+from deapclust.ensembles.support import extend_by_votes
+from deapclust.objectives import Objective
 from deapclust.objectives.information import Information
-from deapclust.partitions import Ensemble, Individual
-from deapclust.partitions.constraints import Constraints
-from deapclust.partitions.feasibility import meet_constraints
+from deapclust.partitions import Individual
 from deapclust.partitions.individual import spread
-from deapclust.partitions.propagation import PairModel
-from deapclust.partitions.rules import Rules
-from deapclust.partitions.sampling import enough_rows, sample_rows
-from deapclust.partitions.support import extend_by_votes
 
 # A consensus is regrouped this many times with the pairs in mind.
 REGROUPINGS = 8
@@ -96,3 +98,12 @@ def _free_consensus(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Lab
     for _ in range(MUTATIONS):
         (best,) = select_best([best, improved(*regroup_mutation(best.clone(), objective, rng))], 1)
     return extend_by_votes(ensemble, rows, best.genes, k)
+
+
+def quick_consensus(objective: Objective, rng: np.random.Generator, n_starts: int = 2) -> Labels:
+    """The genes of the best of a few improved starts."""
+    starts = [
+        full_local_search(start, objective, rng)[0].genes
+        for start in memetic_population(n_starts, objective, rng)
+    ]
+    return max(starts, key=lambda genes: objective.sign * objective.score(genes))

@@ -11,11 +11,12 @@ from deapclust._base.limits import check_full_table
 from deapclust.custom_operators.linkage import average_linkage
 from deapclust.custom_operators.repair import keep_largest, repair
 from deapclust.custom_operators.spectral import spectral_cut
+from deapclust.ensembles.ensemble import Ensemble
+from deapclust.ensembles.sampling import enough_rows, sample_rows
+from deapclust.ensembles.support import extend_by_votes, place_by_votes
 from deapclust.objectives import Objective
-from deapclust.partitions import Ensemble, Individual, align
-from deapclust.partitions.sampling import enough_rows, sample_rows
+from deapclust.partitions import Individual, align
 from deapclust.partitions.sparse_votes import SparseVotes
-from deapclust.partitions.support import extend_by_votes, place_by_votes
 
 # Linkage holds a square matrix of this many rows.
 START_ROWS = 1500

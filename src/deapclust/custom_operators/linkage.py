@@ -4,7 +4,7 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.compiling import kernel
-from deapclust.partitions import Ensemble
+from deapclust.ensembles.ensemble import Ensemble
 from deapclust.partitions.alignment import number_by_appearance
 from deapclust.partitions.sparse_votes import SparseVotes
 

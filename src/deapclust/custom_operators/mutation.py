@@ -6,9 +6,10 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import kernel
-from deapclust.partitions import Ensemble, Individual
+from deapclust.ensembles.ensemble import Ensemble
+from deapclust.ensembles.support import row_totals
+from deapclust.partitions import Individual
 from deapclust.partitions.sequences import count_clusters, for_any_class
-from deapclust.partitions.support import row_totals
 
 # The chance that `merge_split_mutation` opens only a part of a base cluster.
 NARROWING = 0.2

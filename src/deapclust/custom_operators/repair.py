@@ -6,11 +6,12 @@ from deapclust._base.arrays import Labels
 from deapclust._base.compiling import kernel
 from deapclust._base.errors import InputError
 from deapclust.custom_operators.constrained import obey
-from deapclust.partitions import Ensemble, Individual
+from deapclust.ensembles.ensemble import Ensemble
+from deapclust.ensembles.support import place_by_votes
+from deapclust.partitions import Individual
 from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.individual import spare_rows
 from deapclust.partitions.sequences import for_any_class
-from deapclust.partitions.support import place_by_votes
 
 
 @for_any_class("individual")

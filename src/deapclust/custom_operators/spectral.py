@@ -7,7 +7,7 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import inner_kernel, kernel
-from deapclust.partitions import Ensemble
+from deapclust.ensembles.ensemble import Ensemble
 from deapclust.partitions.sparse_votes import SparseVotes
 
 POWER_STEPS = 30

@@ -11,8 +11,8 @@ from deapclust.generation.recipes import Recipe, as_recipe
 from deapclust.io.datasets import is_named_dataset
 from deapclust.io.reading import as_ensemble, read_table
 from deapclust.io.roles import Roles
-from deapclust.io.table import Table
 from deapclust.search.tasks import TASKS, Task
+from deapclust.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

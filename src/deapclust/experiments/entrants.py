@@ -9,7 +9,6 @@ from typing import Any
 from deapclust._base.arrays import Labels
 from deapclust._base.entry_points import load_installed
 from deapclust._base.errors import InputError, choose, naming
-from deapclust.adapters.plugins import Plugins
 from deapclust.adapters.toolbox import OPERATOR_SETS
 from deapclust.algorithms import Stop
 from deapclust.experiments.datasets import Dataset
@@ -19,6 +18,7 @@ from deapclust.experiments.outsiders import Estimator, LabelFiles
 from deapclust.experiments.store import digest
 from deapclust.experiments.tuning import check_tuning
 from deapclust.objectives import OBJECTIVES, Objective
+from deapclust.plugins.loading import Plugins
 from deapclust.search.method import Method
 from deapclust.search.tasks import TASKS
 

@@ -18,8 +18,8 @@ import joblib
 from deap import creator
 from deap.base import Toolbox
 
-from deapclust.adapters.sources import Source, imported_sources, is_library
 from deapclust.experiments.store import digest
+from deapclust.plugins.sources import Source, imported_sources, is_library
 
 # What Python notes on a class, and which decides nothing.
 _BOOKKEEPING = {

@@ -14,7 +14,6 @@ import numpy as np
 
 from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError, counted
-from deapclust.adapters.sources import Source, supply_modules
 from deapclust.algorithms import Run
 from deapclust.experiments.anytime import Trace, thinned
 from deapclust.experiments.datasets import Dataset
@@ -24,6 +23,7 @@ from deapclust.experiments.own_measures import OwnMeasure
 from deapclust.experiments.stability import resample_classes
 from deapclust.experiments.store import digest
 from deapclust.experiments.tuning import plan_tuning
+from deapclust.plugins.sources import Source, supply_modules
 from deapclust.search.baselines import baseline
 from deapclust.search.method import Method
 from deapclust.search.problem import solve

@@ -14,15 +14,15 @@ from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError, listing, naming
 from deapclust._base.randomness import seeded_in_turn
 from deapclust._base.threads import reproducibly
-from deapclust.adapters.sources import is_library
 from deapclust.experiments.datasets import Dataset
 from deapclust.experiments.description import build
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.ids import ids_of
 from deapclust.io.reading import read_table
 from deapclust.io.roles import Roles
-from deapclust.partitions.encoding import encode_classes
-from deapclust.partitions.matching import match_rows
+from deapclust.plugins.sources import is_library
+from deapclust.tables.encoding import encode_classes
+from deapclust.tables.ids import ids_of
+from deapclust.tables.matching import match_rows
 
 
 @dataclass(frozen=True, eq=False)

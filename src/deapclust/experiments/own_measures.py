@@ -12,8 +12,8 @@ from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError, listing, naming
 from deapclust._base.randomness import seeded_in_turn
 from deapclust._base.threads import reproducibly
-from deapclust.adapters.plugins import Plugins
 from deapclust.experiments.fingerprint import Fingerprint
+from deapclust.plugins.loading import Plugins
 from deapclust.search.tasks import Task
 
 # What a function's argument receives, by its name. The longer names are scikit-learn's.

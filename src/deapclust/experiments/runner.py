@@ -6,8 +6,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from deapclust._base.errors import naming
-from deapclust.adapters.plugins import Plugins, plugins_loaded
+from deapclust._base.errors import OnProgress, naming
 from deapclust.experiments.datasets import Dataset, plan_datasets
 from deapclust.experiments.description import Description, describe, find_study, read_study_file
 from deapclust.experiments.entrants import Entrant, plan_entrants
@@ -18,7 +17,7 @@ from deapclust.experiments.tables import StudyResult, gather, reserved_names
 from deapclust.experiments.tuning import tuning_for
 from deapclust.experiments.workers import as_finished, workers
 from deapclust.experiments.writing import check_outputs, write_outputs
-from deapclust.generation.members import OnProgress
+from deapclust.plugins.loading import Plugins, plugins_loaded
 from deapclust.search.tasks import TASKS
 
 # Base partitions are fetched for this many runs at a time, so memory stays flat.

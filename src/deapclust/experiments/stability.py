@@ -6,7 +6,7 @@ import numpy as np
 
 from deapclust._base.arrays import Ints
 from deapclust._base.errors import InputError
-from deapclust.partitions.encoding import encode_classes
+from deapclust.tables.encoding import encode_classes
 
 # The chance that a class is left out of a resample.
 ABSENCE = 0.25

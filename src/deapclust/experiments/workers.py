@@ -10,8 +10,8 @@ from joblib import delayed, parallel_config
 from deapclust._base.errors import InputError, require
 from deapclust._base.process_state import muting
 from deapclust._base.processes import in_workers
-from deapclust.adapters.sources import Source
 from deapclust.experiments.jobs import Job, attempt
+from deapclust.plugins.sources import Source
 from deapclust.tuning.race import end_waiting_workers
 
 

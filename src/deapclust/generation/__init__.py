@@ -1,1 +1,1 @@
-"""From a table of features to base partitions."""
+"""From numbers to base partitions."""

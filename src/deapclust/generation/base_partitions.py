@@ -7,22 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapclust._base.errors import InputError, check_distinct_rows, listing
+from deapclust._base.errors import InputError, OnProgress, check_distinct_rows, listing
 from deapclust._base.threads import reproducibly
 from deapclust.generation.families import cut_of, cut_to_beat, has_discrete_feature, winners
-from deapclust.generation.feature_space import FeatureSpace
 from deapclust.generation.limits import check_base_partitions
-from deapclust.generation.members import (
-    Member,
-    OnProgress,
-    Plan,
-    fit_members,
-    label_points,
-    plan_members,
-)
+from deapclust.generation.members import Member, Plan, fit_members, label_points, plan_members
 from deapclust.generation.recipes import Base, Families, Recipe, compact_recipe
 from deapclust.generation.rows import Rows
-from deapclust.partitions.encoding import NO_VOTE
+from deapclust.geometry.feature_space import FeatureSpace
+from deapclust.tables.encoding import NO_VOTE
 
 # If none of this many connected members beats the compact ones, the rest are not made.
 FIRST_TRIED = 5

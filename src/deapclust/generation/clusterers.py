@@ -9,9 +9,9 @@ import numpy as np
 from scipy.cluster.hierarchy import ward
 
 from deapclust._base.arrays import Floats, Ints
-from deapclust.custom_operators.kmeans.lloyd import assign
-from deapclust.generation.kmeans import quick_kmeans
-from deapclust.generation.mixtures import expectation_maximisation, graininess
+from deapclust.geometry.kmeans import quick_kmeans
+from deapclust.geometry.lloyd import assign
+from deapclust.geometry.mixtures import expectation_maximisation, graininess
 
 # Ward needs all pairwise distances, so above this many rows it joins k-means centres.
 WARD_ROWS = 2000

@@ -6,7 +6,7 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust._base.compiling import kernel
-from deapclust.generation.neighbours import NeighbourGraph
+from deapclust.geometry.neighbours import NeighbourGraph
 
 # Partitions are judged on this many neighbours. More would reach across thin gaps.
 JUDGING_NEIGHBOURS = 10

@@ -10,8 +10,8 @@ from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
 from deapclust._base.arrays import Floats, Ints
-from deapclust.generation.kmeans import quick_kmeans
-from deapclust.generation.modularity import (
+from deapclust.geometry.kmeans import quick_kmeans
+from deapclust.geometry.modularity import (
     Graph,
     Level,
     as_graph,
@@ -19,8 +19,8 @@ from deapclust.generation.modularity import (
     find_levels,
     merge_nodes,
 )
-from deapclust.generation.neighbours import NeighbourGraph, NeighbourVote, directions
-from deapclust.generation.spanning_tree import cut_tree
+from deapclust.geometry.neighbours import NeighbourGraph, NeighbourVote, directions
+from deapclust.geometry.spanning_tree import cut_tree
 
 Graphs = Sequence[NeighbourGraph]
 

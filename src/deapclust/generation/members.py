@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
@@ -16,14 +16,12 @@ from deapclust._base.processes import in_workers
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import count_threads, in_threads, reproducibly
 from deapclust.generation.clusterers import CLUSTERERS, NearestAnchor
-from deapclust.generation.feature_space import MOST_NARROW_COLUMNS
 from deapclust.generation.graph_clusterers import GRAPH_CLUSTERERS
-from deapclust.generation.neighbours import Anchors, NeighbourVote
 from deapclust.generation.recipes import Recipe
 from deapclust.generation.rows import Rows, most_fit_rows
-from deapclust.partitions.encoding import NO_VOTE
-
-OnProgress = Callable[[str, int, int], None]
+from deapclust.geometry.feature_space import MOST_NARROW_COLUMNS
+from deapclust.geometry.neighbours import Anchors, NeighbourVote
+from deapclust.tables.encoding import NO_VOTE
 
 _ROWS_AT_ONCE = 5000
 # With fewer cells, the members' Python outweighs their kernels, and threads only wait for it.

@@ -10,9 +10,9 @@ from deapclust._base.arrays import Floats, Ints, Mask
 from deapclust._base.errors import InputError
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import reproducibly
-from deapclust.custom_operators.kmeans.lloyd import assign
-from deapclust.generation.feature_space import FeatureSpace
-from deapclust.generation.neighbours import NeighbourGraph
+from deapclust.geometry.feature_space import FeatureSpace
+from deapclust.geometry.lloyd import assign
+from deapclust.geometry.neighbours import NeighbourGraph
 
 # The named clusterers fit on at most this many rows, or this many a cluster if that is more.
 FIT_ROWS = 4000

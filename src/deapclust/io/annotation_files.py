@@ -9,16 +9,16 @@ import pandas as pd
 from deapclust._base.arrays import Ints
 from deapclust._base.errors import InputError, counted, listing, naming
 from deapclust._base.notes import notes_on, with_examples
-from deapclust.io.annotations import match_annotations, rows_at, type_annotations
-from deapclust.io.columns import Conventions
 from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.ids import find_ids, ids_of, is_unnamed, repeats
-from deapclust.io.numbers import is_number
 from deapclust.io.roles import Roles, matches, patterns
 from deapclust.io.sheets import Sheet, empty_rows, numbered_repeats
-from deapclust.io.table import Table
-from deapclust.partitions.matching import find_rows
+from deapclust.tables.annotations import match_annotations, rows_at, type_annotations
+from deapclust.tables.columns import Conventions
+from deapclust.tables.ids import find_ids, ids_of, is_unnamed, repeats
+from deapclust.tables.matching import find_rows
+from deapclust.tables.numbers import is_number
+from deapclust.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,11 @@ import pandas as pd
 
 from deapclust._base.arrays import Ints, Mask
 from deapclust._base.errors import InputError, naming
-from deapclust.io.columns import as_words
 from deapclust.io.files import read_file
 from deapclust.io.formats.base import Cells, Columns, FileFormat
-from deapclust.io.table import Table
-from deapclust.partitions.matching import BY_ID, BY_PLACE, Match, as_text, find_each, only_reading
+from deapclust.tables.columns import as_words
+from deapclust.tables.matching import BY_ID, BY_PLACE, Match, as_text, find_each, only_reading
+from deapclust.tables.table import Table
 
 _MUST = re.compile(r"must([-_. ]?link)?|ml|same|together|\+?1", re.IGNORECASE)
 _CANNOT = re.compile(r"can(not|['\u2019]?t)([-_. ]?link)?|cl|different|apart|-1", re.IGNORECASE)

@@ -5,9 +5,9 @@ from itertools import pairwise
 from typing import Any
 
 from deapclust._base.errors import InputError, listing
-from deapclust.io.numbers import is_number, read_number
-from deapclust.io.sheets import ID_NAME
-from deapclust.partitions.encoding import MISSING_MARKS, MISSING_NUMBERS
+from deapclust.tables.encoding import MISSING_MARKS, MISSING_NUMBERS
+from deapclust.tables.ids import ID_NAME
+from deapclust.tables.numbers import is_number, read_number
 
 _MOST_HEADER_ROWS, _ROWS_TO_JUDGE = 5, 200
 

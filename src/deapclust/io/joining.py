@@ -10,16 +10,16 @@ import pandas as pd
 from deapclust._base.errors import InputError, counted, naming
 from deapclust._base.notes import notes_on
 from deapclust.io.annotation_files import AnnotationFile
-from deapclust.io.annotations import rows_at, type_annotations
-from deapclust.io.columns import Conventions, as_words
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.ids import ids_of
 from deapclust.io.reading import decide, finished, open_sheet
 from deapclust.io.roles import Roles, matches, patterns
 from deapclust.io.sheets import Sheet
-from deapclust.io.table import Table
-from deapclust.partitions.label_table import LabelTable, as_label_table
-from deapclust.partitions.matching import ONE_APART, match_rows
+from deapclust.tables.annotations import rows_at, type_annotations
+from deapclust.tables.columns import Conventions, as_words
+from deapclust.tables.ids import ids_of
+from deapclust.tables.label_table import LabelTable, as_label_table
+from deapclust.tables.matching import ONE_APART, match_rows
+from deapclust.tables.table import Table
 
 
 def join_labels(

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import InputError, describe_cell
-from deapclust.io.numbers import is_number
-from deapclust.partitions.encoding import MISSING_NUMBERS
+from deapclust.tables.encoding import MISSING_NUMBERS
+from deapclust.tables.numbers import is_number
 
 _WITH_COMMA = re.compile(r"-?\d+,\d+")
 _WHOLE_WITH_COMMA = re.compile(r"-?\d+,0+")

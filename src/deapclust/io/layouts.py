@@ -15,9 +15,9 @@ from deapclust._base.notes import with_examples
 from deapclust.io.formats.base import Cells, FileFormat
 from deapclust.io.headers import count_further_headers, is_header
 from deapclust.io.margins import ROWS_TO_JUDGE, count_footer, count_preamble, is_units_row
-from deapclust.io.numbers import is_number
 from deapclust.io.sheets import Sheet
 from deapclust.io.turning import NO_SELECTION, Selection, Turn, annotation_note, turn_cells
+from deapclust.tables.numbers import is_number
 
 _TOTAL = re.compile(r"(grand |sub ?)?totals?:?|sum|mean|average", re.IGNORECASE)
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from deapclust.io.numbers import is_number
-from deapclust.partitions.encoding import MISSING_MARKS, MISSING_NUMBERS
+from deapclust.tables.encoding import MISSING_MARKS, MISSING_NUMBERS
+from deapclust.tables.numbers import is_number
 
 ROWS_TO_JUDGE = 2000
 _NEIGHBOURS = 200

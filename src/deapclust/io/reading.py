@@ -9,25 +9,25 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from deapclust._base.errors import InputError, counted, naming
+from deapclust.ensembles.ensemble import Ensemble
 from deapclust.io.annotation_files import AnnotationFile
-from deapclust.io.annotations import type_annotations
-from deapclust.io.columns import Conventions, as_categories
 from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.ids import NAMES, find_unused, repeats
 from deapclust.io.labels import clean_labels
 from deapclust.io.roles import Roles, matches, matching, patterns
 from deapclust.io.sheets import Sheet, empty_rows, numbered_repeats
-from deapclust.io.table import Table, feature_table, type_features
-from deapclust.partitions import Ensemble
-from deapclust.partitions.encoding import encode_classes
-from deapclust.partitions.long_tables import (
+from deapclust.tables.annotations import type_annotations
+from deapclust.tables.columns import Conventions, as_categories
+from deapclust.tables.encoding import encode_classes
+from deapclust.tables.ids import NAMES, find_unused, repeats
+from deapclust.tables.long_tables import (
     checked_columns,
     find_long_columns,
     for_each_item,
     read_long_table,
 )
-from deapclust.partitions.noise import AUTO
+from deapclust.tables.noise import AUTO
+from deapclust.tables.table import Table, feature_table, type_features
 
 
 def read_table(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from deapclust._base.errors import InputError, listing
-from deapclust.partitions.encoding import MISSING_MARKS, tidy_text
+from deapclust.tables.encoding import MISSING_MARKS, tidy_text
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The Sheet: a file's named columns, before they have roles and types."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,13 +9,7 @@ import pandas as pd
 
 from deapclust._base.errors import InputError, listing
 from deapclust.io.roles import matches
-from deapclust.partitions.label_table import LabelTable
-
-ID_NAME = re.compile(
-    r"|id|index|x|v1|\.\.\.1|unnamed: 0|row ?names?|name|sample|cell|barcode|subject|patient"
-    r"|participant|respondent|customer",
-    re.IGNORECASE,
-)
+from deapclust.tables.label_table import LabelTable
 
 
 @dataclass

@@ -12,8 +12,8 @@ import pandas as pd
 
 from deapclust._base.errors import InputError, counted, listing
 from deapclust._base.notes import with_examples
-from deapclust.io.numbers import is_number
-from deapclust.partitions.encoding import MISSING_NUMBERS
+from deapclust.tables.encoding import MISSING_NUMBERS
+from deapclust.tables.numbers import is_number
 
 SAMPLE_COLUMN = "sample"
 _ROWS_TO_JUDGE = 30

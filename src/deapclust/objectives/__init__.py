@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 from deapclust._base.arrays import Labels
 from deapclust._base.entry_points import look_up
 from deapclust._base.errors import InputError
+from deapclust.ensembles.ensemble import Ensemble
 from deapclust.objectives.ari import AdjustedRand
 from deapclust.objectives.ari_to_truth import AdjustedRandToTruth
 from deapclust.objectives.base import Objective
@@ -20,8 +21,7 @@ from deapclust.objectives.several import SeveralObjectives
 from deapclust.objectives.spread import AriSpread
 from deapclust.objectives.sse import SumOfSquares
 from deapclust.objectives.vi import VariationOfInformation
-from deapclust.partitions.ensemble import Ensemble
-from deapclust.partitions.matching import in_order_of
+from deapclust.tables.matching import in_order_of
 
 __all__ = [
     "OBJECTIVES",

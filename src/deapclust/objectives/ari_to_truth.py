@@ -4,8 +4,8 @@ import numpy as np
 
 from deapclust._base.errors import InputError
 from deapclust.objectives.ari import AdjustedRand
-from deapclust.partitions.encoding import encode_classes
 from deapclust.partitions.sparse_votes import SparseVotes
+from deapclust.tables.encoding import encode_classes
 
 
 class AdjustedRandToTruth(AdjustedRand):

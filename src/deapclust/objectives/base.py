@@ -15,10 +15,10 @@ from deapclust._base.compiling import kernel
 from deapclust._base.errors import InputError, counted, whole_number
 from deapclust._base.limits import check_cluster_pairs, check_row_table, check_table
 from deapclust._base.meter import Meter, Metered, counting_calls
-from deapclust.partitions.ensemble import Ensemble
+from deapclust.ensembles.ensemble import Ensemble
+from deapclust.ensembles.support import weighted_shares
 from deapclust.partitions.individual import FitnessMax, FitnessMin, Individual, spare_rows
 from deapclust.partitions.sequences import fitted_genes
-from deapclust.partitions.support import weighted_shares
 from deapclust.partitions.voting import sum_over_votes
 
 # Points of a path that are scored when there are no deltas to go by.
@@ -205,16 +205,6 @@ class Objective(Metered, ABC):
     def unpenalised(self) -> Self:
         """The same objective without any penalty that is only there to steer the search."""
         return self
-
-    def without_features(self) -> "Objective":
-        """What a pickled result keeps of it."""
-        if self.X is None:
-            return self
-        if not self.votes_only:
-            return _Scoreless(self)
-        twin = copy(self)
-        twin.X = twin._uncollapsed = None
-        return twin
 
     def new_fitness(self) -> Fitness:
         return FitnessMax() if self.maximise else FitnessMin()
@@ -424,22 +414,6 @@ class Objective(Metered, ABC):
                 queue = queue[1:]
             batch = max(1, batch // 2)
         return score, n_moved
-
-
-class _Scoreless(Objective):
-    """Stands for an objective that had the features, of which `prepare` may keep any form."""
-
-    def __init__(self, whole: Objective) -> None:
-        self.name, self.maximise, self.supervised = whole.name, whole.maximise, whole.supervised
-        self.ensemble, self.n_clusters, self.meter = whole.ensemble, whole.n_clusters, whole.meter
-        self.X, self._cluster_weights = None, whole.cluster_weights
-
-    @property
-    def cluster_weights(self) -> Floats:
-        return self._cluster_weights
-
-    def score(self, genes: Labels) -> float:
-        raise InputError(f"{self.name!r} needs the features, and a pickle has none; fit again")
 
 
 @kernel

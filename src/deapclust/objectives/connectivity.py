@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust.geometry.nearest import nearest_neighbours
 from deapclust.objectives import connectivity_kernels as kernels
 from deapclust.objectives.geometry import FeatureObjective
-from deapclust.objectives.neighbours import nearest_neighbours
 
 NEIGHBOURS = 10
 # In these units every 1 / j is whole, so equal cuts have equal scores.

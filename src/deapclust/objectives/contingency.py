@@ -14,9 +14,9 @@ from scipy.special import xlogy
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import CFunction
 from deapclust._base.limits import check_row_table
+from deapclust.ensembles.ensemble import Ensemble
 from deapclust.objectives import contingency_kernels as kernels
 from deapclust.objectives.base import Objective
-from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.sparse_votes import SparseVotes, owners
 from deapclust.partitions.voting import tally
 

@@ -7,8 +7,8 @@ from numbers import Real
 from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError
 from deapclust._base.meter import counting_calls
+from deapclust.ensembles.ensemble import Ensemble
 from deapclust.objectives.base import Objective
-from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.individual import spread
 
 

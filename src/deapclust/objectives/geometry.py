@@ -8,7 +8,7 @@ from deapclust._base.arrays import Floats, Labels
 from deapclust._base.errors import InputError
 from deapclust.objectives import geometry_kernels as kernels
 from deapclust.objectives.base import Objective
-from deapclust.partitions.encoding import as_finite
+from deapclust.tables.encoding import as_finite
 
 
 class FeatureObjective(Objective):

@@ -59,9 +59,6 @@ class SeveralObjectives(Objective):
     def uncollapsed(self) -> Self:
         return type(self)(*(part.uncollapsed() for part in self.parts))
 
-    def without_features(self) -> Self:
-        return type(self)(*(part.without_features() for part in self.parts))
-
     def evaluate(self, individual: Individual) -> tuple[float, ...]:
         objective, genes = fitted_genes(individual, self)
         values = tuple(part.counted_score(genes) for part in objective.parts)

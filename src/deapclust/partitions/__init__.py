@@ -1,7 +1,6 @@
-"""The data model: ensembles, individuals, how far to trust their parts."""
+"""Label vectors."""
 
 from deapclust.partitions.alignment import align
-from deapclust.partitions.ensemble import Ensemble
 from deapclust.partitions.individual import FitnessMax, FitnessMin, Individual
 
-__all__ = ["Ensemble", "FitnessMax", "FitnessMin", "Individual", "align"]
+__all__ = ["FitnessMax", "FitnessMin", "Individual", "align"]

@@ -1,5 +1,8 @@
 """Labels are only names: matching them up, and renumbering them."""
 
+from collections.abc import Mapping
+from itertools import pairwise
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
@@ -80,3 +83,27 @@ def number_by_appearance(labels: Labels) -> Labels:
                 n_named += 1
             renamed[row] = new_names[labels[row]]
     return renamed
+
+
+def numbered_from(chosen: int, partitions: Mapping[int, Labels]) -> dict[int, Labels]:
+    """Carry the chosen k's numbers up and down, from each k to the next."""
+    numbered = {chosen: partitions[chosen]}
+    finer = sorted(k for k in partitions if k >= chosen)
+    coarser = sorted((k for k in partitions if k <= chosen), reverse=True)
+    for before, k in [*pairwise(finer), *pairwise(coarser)]:
+        numbered[k] = _numbered_like(partitions[k], numbered[before])
+    return numbered
+
+
+def _numbered_like(labels: Labels, reference: Labels) -> Labels:
+    """As many rows as possible keep their number. New clusters count on, from the largest."""
+    numbers = np.unique(reference[reference >= 0])
+    n_clusters, known = int(labels.max()) + 1, (labels >= 0) & (reference >= 0)
+    cells = labels[known].astype(np.int64) * len(numbers) + numbers.searchsorted(reference[known])
+    overlap = np.bincount(cells, minlength=n_clusters * len(numbers)).reshape(n_clusters, -1)
+    matched, places = linear_sum_assignment(overlap, maximize=True)
+    renamed = np.full(n_clusters + 1, -1, np.int32)
+    renamed[matched] = numbers[places]
+    new = np.setdiff1d(np.arange(n_clusters), matched)
+    renamed[new] = numbers[-1] + 1 + np.arange(len(new))
+    return renamed[labels]

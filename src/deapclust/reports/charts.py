@@ -19,7 +19,7 @@ from bokeh.transform import linear_cmap
 
 from deapclust._base.arrays import Floats, Labels
 from deapclust._base.errors import counted
-from deapclust.assessment.result import ConsensusResult
+from deapclust.api.result import ConsensusResult
 from deapclust.reports.colours import MISSING, cluster_colour
 from deapclust.reports.heatmap import Heatmap
 from deapclust.reports.levels import Level

@@ -10,14 +10,14 @@ from sklearn.decomposition import PCA
 
 from deapclust._base.errors import InputError
 from deapclust._base.threads import reproducibly
-from deapclust.assessment.result import ConsensusResult
-from deapclust.io.table import typed_table
-from deapclust.partitions.encoding import as_native
-from deapclust.partitions.matching import in_order_of
+from deapclust.api.result import ConsensusResult
 from deapclust.reports.figures import ACCENT, LEGEND_BESIDE, MUTED, WARM, axes, colours, plain
 from deapclust.reports.marker_values import in_turns, marker_values, placed_markers
 from deapclust.reports.sampling import shown_rows
 from deapclust.reports.votes import consensus_matrix, vote_features
+from deapclust.tables.encoding import as_native
+from deapclust.tables.matching import in_order_of
+from deapclust.tables.table import typed_table
 
 MAP_ROWS = 4000
 MAX_CLUSTERS_NAMED = 30

@@ -10,12 +10,8 @@ import pandas as pd
 
 from deapclust._base.errors import InputError
 from deapclust._base.notes import unquoted
-from deapclust.assessment.result import ConsensusResult
+from deapclust.api.result import ConsensusResult
 from deapclust.assessment.verdict import STABLE, SURE, are_stable
-from deapclust.io.annotations import as_annotations
-from deapclust.io.table import Table, typed_table
-from deapclust.partitions.encoding import as_native
-from deapclust.partitions.matching import in_order_of
 from deapclust.reports import consensus as plots
 from deapclust.reports import sheets
 from deapclust.reports.colours import cluster_colour
@@ -27,6 +23,10 @@ from deapclust.reports.page import render_page
 from deapclust.reports.paths import without_folders
 from deapclust.reports.samples import pack_samples
 from deapclust.reports.wording import percent, shortened
+from deapclust.tables.annotations import as_annotations
+from deapclust.tables.encoding import as_native
+from deapclust.tables.matching import in_order_of
+from deapclust.tables.table import Table, typed_table
 
 # The table of samples comes last, and takes the room that the rest of the page leaves.
 MOST_BYTES, _LEAST_ROOM = 4_900_000, 200_000

@@ -36,8 +36,8 @@ def plot_pareto_front(found: Any, ax: Any = None, names: Sequence[str] | None = 
     if scores.ndim < 2 or scores.shape[1] < 2:
         raise InputError("a front needs two objectives or more; search with nsga2 or nsga3")
     if is_result:
-        signs = [part.sign for part in found.scorer.parts]
-        names = names or [part.name for part in found.scorer.parts]
+        signs = [sign for _, sign in found.aims]
+        names = names or [name for name, _ in found.aims]
     else:
         signs = list(np.sign(front[0].fitness.weights))
         names = names or [f"objective {place + 1}" for place in range(len(signs))]

@@ -9,12 +9,12 @@ import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap, to_hex, to_rgba_array
 
 from deapclust._base.arrays import Floats, Ints, Labels
-from deapclust.io.table import Table
 from deapclust.reports.colours import MISSING, cluster_colour, word_colours
 from deapclust.reports.levels import LEAST_EFFECT, Level
 from deapclust.reports.marker_values import in_turns, marker_values
 from deapclust.reports.sampling import even_rows
 from deapclust.reports.wording import contrast, shortened, value_text
+from deapclust.tables.table import Table
 
 _COLUMNS, _MOST_MARKERS = 300, 40
 # The colours end this many standard deviations from the mean.

@@ -6,8 +6,8 @@ import numpy as np
 
 from deapclust._base.arrays import Floats
 from deapclust._base.threads import reproducibly
-from deapclust.generation.feature_space import FeatureSpace
-from deapclust.generation.neighbours import NeighbourGraph
+from deapclust.geometry.feature_space import FeatureSpace
+from deapclust.geometry.neighbours import NeighbourGraph
 
 _NEIGHBOURS = 15
 _MOST_DIMENSIONS = 30

@@ -8,11 +8,11 @@ import pandas as pd
 
 from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError
+from deapclust.api.result import ConsensusResult
 from deapclust.assessment.annotations import SIGNIFICANT, check_annotations
-from deapclust.assessment.result import ConsensusResult
-from deapclust.io.table import Table, typed_table
 from deapclust.reports.marker_values import placed_markers
 from deapclust.reports.wording import contrast, percent
+from deapclust.tables.table import Table, typed_table
 
 # A marker with a smaller effect is not said to set its cluster apart.
 LEAST_EFFECT = 0.2

@@ -9,11 +9,11 @@ import pandas as pd
 from scipy.sparse import csr_array, issparse
 
 from deapclust._base.arrays import Floats, Ints, Labels
-from deapclust.assessment.result import ConsensusResult
-from deapclust.io.table import Table
+from deapclust.api.result import ConsensusResult
 from deapclust.reports.layout import lay_out
 from deapclust.reports.sampling import even_rows
 from deapclust.reports.votes import vote_features
+from deapclust.tables.table import Table
 
 _ROWS = 3000
 # Enough for a small cluster's rows to be each other's neighbours.

@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Ints, Labels
 from deapclust.assessment.markers import find_markers
-from deapclust.io.table import Table
+from deapclust.tables.table import Table
 
 
 def placed_markers(labels: Labels, table: Table, top: int) -> pd.DataFrame:

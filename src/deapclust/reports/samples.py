@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from deapclust.assessment.result import ConsensusResult
+from deapclust.api.result import ConsensusResult
 from deapclust.reports.levels import Level
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from deapclust._base.arrays import Ints, Labels
-from deapclust.assessment.result import ConsensusResult
+from deapclust.api.result import ConsensusResult
 
 
 def even_rows(labels: Labels, order: Ints, n_rows: int, least: int = 3) -> Ints:

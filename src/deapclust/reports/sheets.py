@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from deapclust.api.result import ConsensusResult
 from deapclust.assessment.annotations import LARGE_EFFECT
-from deapclust.assessment.result import ConsensusResult
 from deapclust.reports.levels import Level
 from deapclust.reports.wording import percent, value_text
 

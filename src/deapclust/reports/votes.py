@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from deapclust._base.arrays import Floats, Ints, Labels
-from deapclust.assessment.result import ConsensusResult
+from deapclust.api.result import ConsensusResult
 from deapclust.partitions.sparse_votes import owners, take_members
 from deapclust.reports.sampling import shown_rows
 

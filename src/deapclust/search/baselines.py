@@ -14,12 +14,12 @@ from deapclust.custom_operators import fill_small_clusters
 from deapclust.custom_operators.construction import AlignedVotes
 from deapclust.custom_operators.linkage import average_linkage
 from deapclust.custom_operators.spectral import spectral_cut
+from deapclust.ensembles.ensemble import Ensemble
+from deapclust.ensembles.latent_classes import LatentClasses, fit_latent_classes
+from deapclust.ensembles.support import weighted_shares
 from deapclust.objectives import make_objective
-from deapclust.partitions import Ensemble
 from deapclust.partitions.alignment import number_by_size
 from deapclust.partitions.comparing import compare_with_judges
-from deapclust.partitions.latent_classes import LatentClasses, fit_latent_classes
-from deapclust.partitions.support import weighted_shares
 
 # These methods hold a square matrix of distinct rows, or of base clusters.
 MOST_SIDE = 20_000

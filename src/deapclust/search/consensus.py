@@ -13,13 +13,13 @@ from deapclust.algorithms import Algorithm
 from deapclust.algorithms.budget import with_blind_mutation
 from deapclust.algorithms.registry import ALGORITHMS
 from deapclust.algorithms.run import Callback
+from deapclust.constraints.constraints import Constraints
 from deapclust.custom_operators import pareto_front
 from deapclust.custom_operators.guidance import constrain
+from deapclust.ensembles.ensemble import Ensemble
 from deapclust.generation.base_partitions import BasePartitions
 from deapclust.objectives import can_merge_exactly, ignores_junk
-from deapclust.partitions import Ensemble
 from deapclust.partitions.alignment import number_by_size
-from deapclust.partitions.constraints import Constraints
 from deapclust.search.baselines import BASELINES
 from deapclust.search.large_tables import SEARCH_ROWS, is_large, search_on_sample
 from deapclust.search.method import Method
@@ -63,9 +63,8 @@ class ConsensusProblem(Problem):
         ensemble = self._ensemble_for(method, k)
         if self.constraints:
             ensemble = constrain(ensemble, self.constraints, k, rng)
-        toolbox = make_toolbox(
-            ensemble, k, method.objective, method.operators, self.X, self.truth, rng
-        )
+        X = self.X if method.may_read_features else None  # so that the result need not hold them
+        toolbox = make_toolbox(ensemble, k, method.objective, method.operators, X, self.truth, rng)
         objective, front = toolbox.objective, []
         if _may_settle(method):
             callbacks = [*callbacks, Settled()]

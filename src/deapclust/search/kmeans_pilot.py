@@ -13,8 +13,8 @@ from deapclust.algorithms import Stop
 from deapclust.algorithms.budget import Budget
 from deapclust.algorithms.run import Population, Run
 from deapclust.custom_operators.kmeans.centroids import individual_around, lloyd_hartigan_search
-from deapclust.custom_operators.kmeans.lloyd import assign
 from deapclust.custom_operators.kmeans.swaps import Survey
+from deapclust.geometry.lloyd import assign
 from deapclust.objectives.kmeans import KMeansObjective
 from deapclust.search.method import Method
 

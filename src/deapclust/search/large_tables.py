@@ -7,9 +7,10 @@ from deapclust._base.arrays import Ints
 from deapclust.adapters.toolbox import make_toolbox
 from deapclust.algorithms.run import Callback
 from deapclust.custom_operators import select_best, select_distinct_best
-from deapclust.partitions import Ensemble, Individual
-from deapclust.partitions.sampling import enough_rows, sample_members, sample_rows
-from deapclust.partitions.support import extend_by_votes
+from deapclust.ensembles.ensemble import Ensemble
+from deapclust.ensembles.sampling import enough_rows, sample_members, sample_rows
+from deapclust.ensembles.support import extend_by_votes
+from deapclust.partitions import Individual
 from deapclust.search.method import Method
 from deapclust.search.settling import AGREEING, count_alike
 

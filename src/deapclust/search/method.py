@@ -69,6 +69,10 @@ class Method:
         return is_supervised(self.objective)
 
     @property
+    def may_read_features(self) -> bool:
+        return not all(getattr(kind, "votes_only", False) for kind in kinds_of(self.objective))
+
+    @property
     def runs_users_code(self) -> bool:
         modules = (kind.__module__ for kind in kinds_of(self.objective))
         return self.algorithm.is_users or not all(m.startswith("deapclust.") for m in modules)

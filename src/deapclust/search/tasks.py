@@ -10,29 +10,29 @@ import numpy as np
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Ints, Labels, Mask
+from deapclust._base.errors import OnProgress
 from deapclust._base.limits import (
     MAX_TABLE_CELLS,
     check_cluster_pairs,
     check_row_table,
     check_table,
 )
+from deapclust.constraints.constraints import Constraints
+from deapclust.ensembles.ensemble import Ensemble
 from deapclust.generation.base_partitions import BasePartitions, make_base_partitions
-from deapclust.generation.feature_space import count_distinct_rows
 from deapclust.generation.limits import check_base_partitions
-from deapclust.generation.members import OnProgress
 from deapclust.generation.recipes import PUBLISHED, Base, as_recipe
 from deapclust.generation.rows import Rows
-from deapclust.generation.views import Coding, make_view
-from deapclust.io.table import feature_table
+from deapclust.geometry.feature_space import count_distinct_rows
 from deapclust.objectives import Objective, kinds_of
-from deapclust.partitions import Ensemble
-from deapclust.partitions.constraints import Constraints
-from deapclust.partitions.encoding import encode_classes
-from deapclust.partitions.matching import in_order_of, index_of
 from deapclust.search.consensus import ConsensusProblem
 from deapclust.search.kmeans import KMeansProblem
 from deapclust.search.method import Method
 from deapclust.search.problem import Problem
+from deapclust.tables.encoding import encode_classes
+from deapclust.tables.matching import in_order_of, index_of
+from deapclust.tables.table import feature_table
+from deapclust.views.view import Coding, make_view
 
 # Stored base partitions are kept under this. Raise it whenever a seed's may change.
 BASE_PARTITIONS_VERSION = 2

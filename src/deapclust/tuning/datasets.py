@@ -5,9 +5,9 @@ from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from deapclust._base.errors import InputError, listing, naming, whole_number
-from deapclust.io.table import Table
-from deapclust.partitions import Ensemble
+from deapclust.ensembles.ensemble import Ensemble
 from deapclust.search.tasks import Task
+from deapclust.tables.table import Table
 
 
 class Dataset(NamedTuple):

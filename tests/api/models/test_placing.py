@@ -12,8 +12,8 @@ from sklearn.cluster import DBSCAN
 from sklearn.datasets import make_blobs, make_circles
 
 import deapclust as dc
-from deapclust.api.models.fingerprints import UNKNOWN, fit_fingerprints
 from deapclust.assessment.markers import find_markers
+from deapclust.models.fingerprints import UNKNOWN, fit_fingerprints
 from tests.api.models.cases import customers
 from tests.helpers import same_partition
 

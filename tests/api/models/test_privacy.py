@@ -170,7 +170,7 @@ def assert_same_results(found, expected):
 @pytest.mark.parametrize("X", [BLOBS, patients(45, 80)], ids=["narrow", "wide"])
 def test_a_pickled_estimator_or_result_holds_no_features(way, X):
     fitted, twin = (dc.EnsembleClustering(scale="none", **WAYS[way], **SHORT).fit(X) for _ in "ab")
-    rows = fitted.result_.refitter._rows
+    rows = fitted.result_._refitter.rows
     forms = [X, X - X.mean(axis=0), rows.points]
     if rows.space.is_wide:
         forms += [rows.space.pca.components_, rows.space.pca.components_.astype("f4").astype("f8")]
@@ -201,8 +201,7 @@ def test_what_needs_the_features_works_in_a_copy_and_says_why_not_in_a_pickle():
     loaded, result = pickle.loads(pickle.dumps(fitted)), fitted.result_
     with pytest.raises(dc.InputError, match="every training row"):
         loaded.predict(distances)
-    with pytest.raises(dc.InputError, match="'sse' needs the features"):
-        loaded.result_.scorer.score(result.genes)
+    assert loaded.result_.scorer is None
     assert count_held(fitted._model.coder.scaler.steps[-1].values, pickle.dumps(fitted)) == 0
     for one in (fitted, deepcopy(fitted)):
         assert np.array_equal(one.predict(distances), loaded.labels_)

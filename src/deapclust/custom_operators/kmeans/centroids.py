@@ -5,8 +5,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
-from deapclust.custom_operators.kmeans.lloyd import assign, converge, spread_out
 from deapclust.custom_operators.repair import fill_small_clusters
+from deapclust.geometry.lloyd import assign, converge, spread_out
 from deapclust.objectives.kmeans import KMeansObjective
 from deapclust.partitions import Individual
 from deapclust.partitions.sequences import for_any_class

@@ -13,7 +13,7 @@ from deapclust._base.errors import InputError, listing, require
 from deapclust._base.process_state import muting
 from deapclust.io.formats import base
 from deapclust.io.formats.base import Columns, FileFormat, check_size, reading_as
-from deapclust.partitions.encoding import as_native
+from deapclust.tables.encoding import as_native
 
 H5AD = "an AnnData file"
 

@@ -1,1 +1,0 @@
-"""What is kept of a clustering to place new rows, and the file that holds it."""

@@ -1,0 +1,267 @@
+"""What a consensus search returns: a Consensus, and what is worked out from it when first read."""
+
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from deapclust._base.arrays import Floats, Labels
+from deapclust._base.errors import InputError, OnProgress, listing, naming
+from deapclust.assessment.confidence import chance_of_staying, runner_up
+from deapclust.assessment.measures import novelty_of, robustness_of
+from deapclust.assessment.repeats import Repeats
+from deapclust.assessment.resampling import FEATURE_ROWS, Refitter, repeat_on_labels
+from deapclust.assessment.result import Consensus, truth_ari
+from deapclust.assessment.verdict import verdict_on
+from deapclust.ensembles.support import vote_share
+from deapclust.objectives import Objective
+from deapclust.partitions.alignment import numbered_from
+from deapclust.partitions.individual import spread
+from deapclust.search.analysis import Analysis
+from deapclust.tables.matching import in_order_of
+
+# What solves the other values of k, with its generator as it stood before the chosen one.
+Rerun: TypeAlias = tuple[Analysis, np.random.Generator]
+
+_NOT_IN_PICKLE = "a pickle keeps neither the features nor your own algorithm"
+
+
+@dataclass(frozen=True, eq=False)
+class ConsensusResult(Consensus):
+    """A consensus, and how far to trust it. The properties are worked out when first read.
+
+    Attributes
+    ----------
+    labels : ndarray of int
+        Each row's cluster, 0..k-1 by falling size; -1 for a row with no vote.
+    score : float
+        The objective, exact, over all rows.
+    n_clusters : int
+    objective : str
+    maximised, supervised : bool
+        Whether a higher score is better, and whether the search saw the true classes.
+    member_agreement : ndarray of float
+        Each input column's ARI with the consensus, on the rows that it labelled.
+    member_weights : ndarray of float
+        Each input column's share of the weight.
+    notes : tuple of str
+        Sentences on anything that was left out, discounted or merged.
+    logbook : deap.tools.Logbook
+        The search's progress. For a large table, its scores are those of the sample.
+    work : int
+        What the search cost, in evaluations. A local search's pass counts as k of them.
+    front : tuple of FrontPoint
+        Under two objectives, the Pareto front, from the best on the first objective down.
+    truth_ari : float or None
+        The ARI with the true classes, if they were given.
+    k_scan : KScan or None
+        How k was chosen, if it was.
+    index : pandas.Index or None
+        The rows' names, if the data had any.
+    structure : Structure or None
+        For features, how they compare with structureless ones.
+    clustered_on : frozenset of str
+        The names of the columns that the clusters were made from.
+    seed : int
+        For the repeats.
+    genes, scorer
+        The labels as the objective takes them, and that objective. A pickle has no scorer that
+        needs the features.
+    """
+
+    seed: int = field(repr=False)
+    scorer: Objective | None = field(repr=False)
+    _refitter: Refitter | None = field(repr=False)
+    _rerun: Rerun | None = field(repr=False)
+    _solved: dict[int, Labels] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def cluster_names(self) -> tuple[Hashable, ...] | None:
+        """Each cluster's label, if the base partitions share their labels; otherwise None.
+
+        It is the likeliest label of most of the cluster's rows, so two clusters may have the same.
+        """
+        shared, of_row = self.ensemble.shared_names, self.ensemble.likeliest_names
+        if shared is None or of_row is None:
+            return None
+        rows = np.zeros((self.n_clusters, len(shared.names)), np.int64)
+        np.add.at(rows, (self.genes, of_row), self.ensemble.counts)
+        return tuple(shared.names[place] for place in rows.argmax(axis=1))
+
+    @property
+    def named_labels(self) -> Any:
+        """For each row, its cluster's name, or None if it had no vote; None without names."""
+        if self.cluster_names is None:
+            return None
+        return np.array([*self.cluster_names, None], object)[self.labels]
+
+    @cached_property
+    def runner_up(self) -> Labels:
+        """For each row, the other cluster with the most of its votes; -1 if none has any."""
+        genes = runner_up(self.ensemble, self.genes, self.n_clusters, self.cluster_weights)
+        return spread(genes, self.ensemble.row_of)
+
+    @cached_property
+    def repeats(self) -> Repeats:
+        """The analysis, repeated on resampled data. Stability and confidence come from it."""
+        rng = np.random.default_rng(self.seed)
+        return self._refits or repeat_on_labels(self._live_scorer(), self.genes, rng)
+
+    @cached_property
+    def _refits(self) -> Repeats | None:
+        return self._refitter.repeats(np.random.default_rng(self.seed)) if self._refitter else None
+
+    @property
+    def is_refitted(self) -> bool:
+        """Whether the repeats made their own base partitions, and did not only merge these."""
+        return self._refits is not None
+
+    @cached_property
+    def confidence(self) -> Floats:
+        """For each row, the chance that it stays with its cluster when the analysis is repeated."""
+        row_of = self.ensemble.row_of
+        if self.n_clusters == 1:
+            return (row_of >= 0).astype(np.float64)
+        shares = vote_share(self.ensemble, self.genes, self.n_clusters, self.cluster_weights)
+        if self._refits is None:
+            return np.append(chance_of_staying(self.repeats, self.genes, shares), 0)[row_of]
+        return chance_of_staying(self._refits, self.labels, shares[row_of]) * (row_of >= 0)
+
+    @cached_property
+    def cluster_stability(self) -> Floats:
+        """For each cluster, its mean Jaccard index with its best match in the repeats."""
+        return self.repeats.cluster_stability() if self.n_clusters > 1 else np.ones(1)
+
+    @cached_property
+    def stability(self) -> float:
+        """The mean ARI of the labels with those of the repeats."""
+        return self.repeats.stability() if self.n_clusters > 1 else 1.0
+
+    @property
+    def verdict(self) -> str:
+        """How far to trust the result, in a sentence or two."""
+        return verdict_on(self.labels, self.is_clear, self.cluster_stability, self.confidence)
+
+    @cached_property
+    def robustness(self) -> float:
+        """By how much the consensus scores better than the mean base partition."""
+        return robustness_of(self.score, self._live_scorer())
+
+    @cached_property
+    def novelty(self) -> float:
+        """The mean share of rows on which the consensus and a base partition differ."""
+        return novelty_of(self.genes, self.ensemble)
+
+    @property
+    def ks(self) -> list[int]:
+        """The values of k that were tried, from the least up."""
+        return sorted({self.n_clusters, *(self.k_scan.tried if self.k_scan else ())})
+
+    @cached_property
+    def partitions(self) -> pd.DataFrame:
+        """The labels at each k that was tried, one column a k. Each other k costs a search.
+
+        A cluster keeps its number from one k to the next, and the chosen k's column is `labels`.
+        """
+        return self.partitions_at(self.ks)
+
+    def partitions_at(
+        self, ks: Iterable[int], on_progress: OnProgress | None = None
+    ) -> pd.DataFrame:
+        """Some columns of `partitions`, without a search at the other values of k.
+
+        Parameters
+        ----------
+        ks : iterable of int
+            Values that are in `ks`. Across one that is skipped and was never solved, the
+            clusters' numbers may differ from those in `partitions`.
+        on_progress : callable, optional
+            Called with a stage, and its steps done and to do.
+
+        Returns
+        -------
+        DataFrame
+            One column a k, from the least up. Its index names the rows.
+        """
+        wanted = set(ks)
+        if unknown := wanted.difference(self.ks):
+            raise InputError(
+                f"k = {listing(unknown)} was not tried; choose from {listing(self.ks, 12)}, or "
+                "give n_clusters a range that holds it"
+            )
+        ordered = [k for k in self.ks if k in wanted]
+        unsolved = [k for k in ordered if k != self.n_clusters and k not in self._solved]
+        for done, k in enumerate(unsolved):
+            if on_progress:
+                on_progress("Every k", done, len(unsolved))
+            self._solve(k)
+        numbered = numbered_from(self.n_clusters, self._solved | {self.n_clusters: self.labels})
+        index = pd.RangeIndex(len(self.labels)) if self.index is None else self.index
+        return pd.DataFrame({k: numbered[k] for k in ordered}, index).rename_axis(columns="k")
+
+    def clusters(self) -> pd.DataFrame:
+        """A row a cluster: its size, mean confidence and stability, and its label if it has one."""
+        mean_confidence = np.bincount(self.labels + 1, self.confidence)[1:] / self.sizes
+        columns: dict[str, Any] = {
+            "rows": self.sizes,
+            "confidence": mean_confidence,
+            "stability": self.cluster_stability,
+        }
+        if self.cluster_names is not None:
+            columns["label"] = self.cluster_names
+        return pd.DataFrame(columns).rename_axis("cluster")
+
+    def scored_against(self, truth: Any) -> "ConsensusResult":
+        """The same result with `truth_ari` filled in, unless `truth` is None."""
+        truth = in_order_of(self.index, truth, "truth")
+        return self if truth is None else self._with(truth_ari=truth_ari(truth, self.labels))
+
+    def _solve(self, k: int) -> None:
+        """As if this k had been asked for."""
+        if self._rerun is None:
+            raise InputError(
+                f"k = {k} was not solved before this result was pickled, and {_NOT_IN_PICKLE}. "
+                "Read `partitions` first"
+            )
+        analysis, rng = self._rerun
+        with naming(f"k = {k}"):
+            self._solved[k] = analysis.solve(k, deepcopy(rng)).labels
+
+    def _live_scorer(self) -> Objective:
+        if self.scorer is None:
+            raise InputError(f"{self.objective!r} needs the features, and {_NOT_IN_PICKLE}")
+        return self.scorer
+
+    def _with(self, **changes: object) -> "ConsensusResult":
+        """Unlike `replace`, it keeps what was worked out."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **changes)
+        return twin
+
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle holds what is worked out from the features, in place of them."""
+        _ = self._refits
+        dropped = ["_refitter"]
+        if self.scorer and any(
+            one.X is not None for one in getattr(self.scorer, "parts", [self.scorer])
+        ):
+            dropped.append("scorer")
+            with suppress(InputError):  # no reason to fail before it is read
+                _ = self.repeats, self.robustness
+        if self._rerun and not (analysis := self._rerun[0]).may_be_pickled:
+            dropped.append("_rerun")
+            is_quick = (
+                analysis.task.n_rows <= FEATURE_ROWS and not analysis.method.algorithm.is_users
+            )
+            for k in self.ks if is_quick else ():
+                with suppress(InputError):  # a k may have no solution
+                    self.partitions_at([k])
+        return vars(self) | dict.fromkeys(dropped)
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "ConsensusResult":
+        return self._with(**deepcopy(vars(self), memo))

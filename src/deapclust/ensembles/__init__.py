@@ -1,0 +1,1 @@
+"""An Ensemble with its weights."""

@@ -1,0 +1,1 @@
+"""Typing a user's table, once."""

@@ -1,0 +1,124 @@
+"""Telling the columns that name the rows, or hold free text or codes, from features."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deapclust.tables.dates import is_date
+from deapclust.tables.encoding import MISSING_MARKS
+from deapclust.tables.matching import as_text
+from deapclust.tables.numbers import read_number
+
+NAMES, FREE_TEXT, CODES = "names", "free text", "codes with leading zeros"
+
+_PADDED = re.compile(r"0\d+")
+_SURE_ID_NAME = re.compile(r"(?i:id|(.*[\W_])id|id[\W_].*)|.*[a-z]I[Dd]")
+_TIME_NAME = re.compile(r"(.*[\W_])?(year|yr|month|week|day|hour|time|age)s?([\W_].*)?", re.I)
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*[a-z%]*")
+# What pandas and R call a column of row numbers.
+_UNNAMED = re.compile(r"|index|x|\.\.\.1|unnamed: 0", re.IGNORECASE)
+_ROW_NUMBER = re.compile(r"0|[1-9]\d{0,17}", re.ASCII)
+_YEARS = range(1500, 2200)
+ID_NAME = re.compile(
+    r"|id|index|x|v1|\.\.\.1|unnamed: 0|row ?names?|name|sample|cell|barcode|subject|patient"
+    r"|participant|respondent|customer",
+    re.IGNORECASE,
+)
+
+
+def find_ids(frame: pd.DataFrame, among_labels: bool = False) -> list[Any]:
+    """The columns that only name the rows."""
+    return [name for name, why in find_unused(frame, among_labels).items() if why == NAMES]
+
+
+def find_unused(frame: pd.DataFrame, among_labels: bool = False) -> dict[Any, str]:
+    """The columns that are no features, each with what it holds: NAMES, FREE_TEXT or CODES."""
+    return {
+        name: why for name, column in frame.items() if (why := _why_unused(column, among_labels))
+    }
+
+
+def are_codes(column: pd.Series) -> bool:
+    """Digits that are padded with zeros to one width, as postcodes are."""
+    texts = [cell.strip() for cell in column.iloc[:1000].tolist() if isinstance(cell, str)]
+    padded = [text for text in texts if _PADDED.fullmatch(text)]
+    if len(padded) < 2:
+        return False
+    filled = [text for text in texts if text not in MISSING_MARKS]
+    return sum(text.isdecimal() and len(text) == len(padded[0]) for text in filled) > 0.9 * len(
+        filled
+    )
+
+
+def ids_of(column: pd.Series, may_count_rows: bool = True) -> pd.Index:
+    """A file's column as `match_rows` takes it: row numbers have no name, and are numbers."""
+    texts = as_text(column)
+    if not (may_count_rows and all(text and _ROW_NUMBER.fullmatch(text) for text in texts)):
+        return texts
+    return texts.astype(np.int64).rename(None if is_unnamed(column.name) else column.name)
+
+
+def is_unnamed(name: object) -> bool:
+    return bool(_UNNAMED.fullmatch(str(name)))
+
+
+def repeats(column: pd.Series) -> bool:
+    """Whether it names groups of rows, as `StoreID` does, and not the rows."""
+    return str(column.name).lower() != "id" and bool(2 * column.nunique() < len(column))
+
+
+def _why_unused(column: pd.Series, among_labels: bool) -> str | None:
+    """Among labels only a column of distinct values is an id: `cluster_id` is a clustering."""
+    name = str(column.name)
+    if name.lower() == "id":
+        return NAMES
+    cells = column.iloc[:1000].to_numpy()
+    if cells.dtype.kind == "f" and (cells != np.round(cells))[~np.isnan(cells)].any():
+        return None
+    texts = [str(cell).strip() for cell in cells[~pd.isna(cells)]]
+    texts = [text for text in texts if text not in MISSING_MARKS]
+    if sum(bool(_FRACTION.fullmatch(text)) for text in texts[:5]) > 2:
+        return None
+    if not among_labels and _SURE_ID_NAME.fullmatch(name):
+        return NAMES
+    if cells.dtype.kind == "O" and not ID_NAME.fullmatch(name) and _is_free_text(texts):
+        return FREE_TEXT
+    if _names_rows(column, texts, among_labels):
+        return NAMES
+    return (
+        CODES
+        if column.dtype.kind == "O" and column.dtype != "category" and are_codes(column)
+        else None
+    )
+
+
+def _is_free_text(texts: list[str]) -> bool:
+    """Phrases that mostly differ. The points of a scale repeat, and names are shorter."""
+    n_phrases = sum(text.count(" ") >= 3 and not is_date(text) for text in texts[:100])
+    return 2 * n_phrases > len(texts[:100]) and 2 * len(set(texts)) > len(texts)
+
+
+def _names_rows(column: pd.Series, texts: list[str], among_labels: bool) -> bool:
+    name = str(column.name)
+    has_id_name = bool(ID_NAME.fullmatch(name)) and name.lower() not in ("x", "v1")
+    least_distinct = (1 if among_labels and not has_id_name else 0.9) * min(len(column), 1000)
+    if len(texts) < 2 or len(set(texts)) < least_distinct:
+        return False
+    if column.dtype.kind in "mM" or 2 * sum(map(is_date, texts)) > len(texts):
+        return among_labels
+    numbers = [read_number(text) or read_number(text, ",") for text in texts]
+    values = np.array([number[0] for number in numbers if number])
+    if 2 * len(values) < len(texts):
+        return True
+    if (values != np.round(values)).any():
+        return False
+    return among_labels or has_id_name or _counts_rows(values, name)
+
+
+def _counts_rows(values: Any, name: str) -> bool:
+    if len(values) < 10 or (np.diff(values) != 1).any():
+        return False
+    is_time = _TIME_NAME.fullmatch(name) or (values[0] in _YEARS and values[-1] in _YEARS)
+    return not is_time

@@ -1,0 +1,114 @@
+"""Coding typed columns as a matrix. A coder is fitted once, and treats new rows alike."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, issparse
+
+from deapclust._base.arrays import Floats, Ints, Mask
+from deapclust.geometry.feature_space import ranges, spread_of_rows
+from deapclust.views.discrete import (
+    Indicators,
+    as_values,
+    discrete_weights,
+    hold_yes_or_no,
+    word_columns,
+)
+from deapclust.views.scales import KEEP_AS_NUMBERS, Scaler, fit_scaler
+from deapclust.views.steps import Step
+
+
+@dataclass(frozen=True, eq=False)
+class Coder:
+    """Scales numbers, one-hot codes words, and weighs both. It holds none of the rows.
+
+    Attributes
+    ----------
+    scaler : Scaler
+        For the columns that have no indicators. Their features come first.
+    weights : ndarray
+        One for each column.
+    indicators : dict
+        By the column's place.
+    """
+
+    scaler: Scaler
+    weights: Floats
+    indicators: dict[int, Indicators] = field(default_factory=dict)
+
+    def __call__(self, values: Any) -> Any:
+        """The features of `as_values`' matrix, or of a sparse one. Gaps stay gaps."""
+        if issparse(values):
+            return csr_array(self.scaler(without_gaps(values)) * self.weights)
+        if not values.shape[1]:
+            return np.zeros((len(values), 1))
+        if not self.indicators:
+            return np.multiply(self.scaler(values), self.weights, order="C")
+        numbers = self.scaler(values[:, self._numbers])
+        blocks = [np.multiply(numbers, self.weights[self._numbers], order="C")]
+        for place, one in self.indicators.items():
+            blocks.append(one.table[one.codes(values[:, place])] * self.weights[place])
+        return np.hstack(blocks)
+
+    @property
+    def sources(self) -> Ints:
+        """For each feature, the column that it comes from."""
+        blocks = [np.full(one.table.shape[1], place) for place, one in self.indicators.items()]
+        return np.concatenate([self._numbers, *blocks])
+
+    @property
+    def _numbers(self) -> Ints:
+        return np.delete(np.arange(len(self.weights)), list(self.indicators))
+
+
+def without_gaps(X: Any) -> Any:
+    """A gap in a sparse matrix counts as zero, as most of its cells do."""
+    return csr_array((np.where(np.isnan(X.data), 0, X.data), X.indices, X.indptr), X.shape)
+
+
+def fit_coder(data: pd.DataFrame, scale: str, given: Floats, plain: bool) -> tuple[Coder, Mask]:
+    """A coder for the columns that have any weight in the end, and which those are.
+
+    `given` holds the user's weights, or NaN.
+    """
+    is_discrete = word_columns(data)
+    if not plain and scale not in KEEP_AS_NUMBERS:
+        is_discrete[~is_discrete] = hold_yes_or_no(_numbers(data, is_discrete))
+    numbers, scaler = _numbers(data, is_discrete), Scaler([], "")
+    if numbers.size and plain:
+        fill = Step("fill", np.nanmean(numbers, axis=0))
+        scaler = fit_scaler(scale, fill(numbers), data.columns[~is_discrete])
+        scaler = replace(scaler, steps=[fill, *scaler.steps])
+    elif numbers.size:
+        scaler = fit_scaler(scale, numbers, data.columns[~is_discrete])
+    indicators = {
+        place: Indicators.of(data.iloc[:, place], gap_is_mean=plain)
+        for place in np.flatnonzero(is_discrete).tolist()
+    }
+
+    weights = np.nan_to_num(given, nan=1)
+    if indicators and not plain:
+        sample = data.iloc[spread_of_rows(np.arange(len(data)))]
+        scaled = scaler(spread_of_rows(numbers))
+        weights[is_discrete] = _weigh(as_values(sample), scaled, indicators, given[is_discrete])
+    kept = weights > 0
+    new_place = (np.cumsum(kept) - 1).tolist()
+    indicators = {new_place[place]: one for place, one in indicators.items() if kept[place]}
+    return Coder(scaler, weights[kept], indicators), kept
+
+
+def _weigh(
+    values: Floats, scaled: Floats, indicators: dict[int, Indicators], given: Floats
+) -> Floats:
+    """At the weight 1, another word is as far as the range of a usual column of numbers."""
+    spans = ranges(scaled)
+    unit = np.median(spans[spans > 0]) if (spans > 0).any() else 1.0
+    codes = [one.codes(values[:, place]) for place, one in indicators.items()]
+    found = discrete_weights(list(indicators.values()), codes, scaled / unit)
+    return unit * np.where(np.isnan(given), found, given)
+
+
+def _numbers(data: pd.DataFrame, is_discrete: Mask) -> Floats:
+    return as_values(data.loc[:, ~is_discrete] if is_discrete.any() else data)

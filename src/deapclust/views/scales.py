@@ -1,0 +1,179 @@
+"""How columns of numbers, dense or sparse, are put on one footing. Gaps stay gaps."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from deapclust._base.arrays import Floats, Mask
+from deapclust._base.errors import InputError, counted, listing
+from deapclust.geometry.feature_space import MOST_NARROW_COLUMNS, ranges, spread_of_rows
+from deapclust.views.logs import lift_if_skewed, lift_of
+from deapclust.views.steps import Step
+
+# Columns share a unit if the widest range is under this many narrow ones, times the root of
+# their number. A column much wider than that would outweigh all the others together.
+SAME_UNIT = 2.5
+RANKS_KEPT = 1000
+# Stands for "auto" where the columns were picked from sparse counts, and may not look like them.
+COUNTS = "counts"
+# Under these scales, a column of a few whole numbers is not taken for codes.
+KEEP_AS_NUMBERS = ("none", COUNTS)
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Some steps, and what the user is told of them."""
+
+    steps: Sequence[Step]
+    note: str
+
+    def __call__(self, X: Any) -> Any:
+        for step in self.steps:
+            X = step(X)
+        return X
+
+
+def fit_scaler(scale: str, X: Any, names: Sequence[Any]) -> Scaler:
+    return _fit_tf_idf(X) if scale == COUNTS else SCALES[scale](X, names)
+
+
+def fit_auto(X: Any, names: Sequence[Any]) -> Scaler:
+    sample = spread_of_rows(X)
+    is_wide = issparse(X) or X.shape[1] > MOST_NARROW_COLUMNS
+    if are_sparse_counts(sample):
+        return _fit_tf_idf(X)
+
+    # Many columns are measurements of one kind, so they are judged together.
+    lifts = np.array([lift_if_skewed(values, is_wide) for values in _groups(sample, is_wide)])
+    lifts[_has_negatives(X).any() if is_wide else _has_negatives(X)] = np.nan
+    steps: list[Step] = []
+    said = "The"
+    if (is_logged := ~np.isnan(lifts)).any():
+        steps.append(Step("log", lifts))
+        X = steps[0](X)
+        which = "the skewed values" if is_wide else listing(np.array(names, object)[is_logged], 3)
+        said = f"Took logs of {which}. The"
+    if is_logged.all() == is_logged.any() and _share_a_unit(X):
+        return Scaler(steps, f"{said} numbers have like ranges, so their spreads were kept.")
+    scaler = fit_minmax(X, names)
+    note = f"{said} numbers have unlike ranges, so each column was scaled to [0, 1]."
+    return Scaler([*steps, *scaler.steps], note)
+
+
+def fit_minmax(X: Any, names: Sequence[Any]) -> Scaler:
+    from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler
+
+    if issparse(X):
+        steps = [Step("multiply", 1 / MaxAbsScaler().fit(X).scale_)]
+    else:
+        found = MinMaxScaler().fit(X)
+        steps = [Step("multiply", found.scale_), Step("add", found.min_)]
+    return Scaler(steps, "Scaled the features to [0, 1].")
+
+
+def fit_standard(X: Any, names: Sequence[Any]) -> Scaler:
+    from sklearn.preprocessing import StandardScaler
+
+    found = StandardScaler(with_mean=not issparse(X)).fit(X)
+    if issparse(X):
+        steps = [Step("multiply", 1 / found.scale_)]
+    else:
+        steps = [Step("add", -found.mean_), Step("divide", found.scale_)]
+    return Scaler(steps, "Scaled the features to variance 1.")
+
+
+def fit_log(X: Any, names: Sequence[Any]) -> Scaler:
+    _refuse_negatives(X, names, "the scale 'log'")
+    is_wide = issparse(X) or X.shape[1] > MOST_NARROW_COLUMNS
+    lifts = np.array([lift_of(values) for values in _groups(spread_of_rows(X), is_wide)])
+    return Scaler([Step("log", lifts)], "Took logs of the features.")
+
+
+def fit_rank(X: Any, names: Sequence[Any]) -> Scaler:
+    from sklearn.preprocessing import QuantileTransformer
+
+    if issparse(X):
+        _refuse_negatives(X, names, "in a sparse matrix, the scale 'rank'")
+    sample = spread_of_rows(X)
+    ranks = QuantileTransformer(n_quantiles=min(RANKS_KEPT, sample.shape[0]), subsample=10**5)
+    step = Step("rank", ranks.fit(sample).quantiles_)
+    return Scaler([step], "Replaced each feature by its ranks, from 0 to 1.")
+
+
+def fit_none(X: Any, names: Sequence[Any]) -> Scaler:
+    return Scaler([], "Used the features unscaled.")
+
+
+def _fit_tf_idf(X: Any) -> Scaler:
+    n_holding = np.asarray((X > 0).sum(axis=0)).ravel()
+    rarity = np.log((1 + X.shape[0]) / np.maximum(n_holding, 1))
+    return Scaler([Step("tf_idf", rarity)], "Weighted the counts by tf-idf.")
+
+
+def are_sparse_counts(X: Any) -> bool:
+    """Wide, mostly zeros, and else whole numbers of which 1 is the commonest. Pixels are not."""
+    if X.shape[1] <= MOST_NARROW_COLUMNS:
+        return False
+    values = X.data if issparse(X) else X.ravel()
+    values = values[np.abs(values) > 0]
+    if not 0 < len(values) < np.prod(X.shape) / 2 or not ((values > 0) & (values % 1 == 0)).all():
+        return False
+    distinct, counts = np.unique(values, return_counts=True)
+    return bool(distinct[counts.argmax()] == 1)
+
+
+def _groups(X: Any, pooled: bool) -> list[Floats]:
+    """The values of each column, or of all as one. Of a sparse matrix, one zero stands for all."""
+    if issparse(X):
+        return [np.append(X.data, 0)]
+    return [values[~np.isnan(values)] for values in ([X.ravel()] if pooled else X.T)]
+
+
+def _share_a_unit(X: Any) -> bool:
+    """By the columns' ranges; or, since a far cluster stretches those, by their densest parts."""
+    spans = ranges(X)
+    if _are_alike(spans[spans > 0]):
+        return True
+    if issparse(X):
+        return False
+    widths = np.array([_densest_quarter(values) for values in _groups(spread_of_rows(X), False)])
+    return bool(widths.min() > 0) and _are_alike(widths)
+
+
+def _are_alike(widths: Floats) -> bool:
+    if not len(widths):
+        return True
+    narrow = np.quantile(widths, 0.25, method="lower")
+    return bool(widths.max() <= SAME_UNIT * np.sqrt(len(widths)) * narrow)
+
+
+def _densest_quarter(values: Floats) -> float:
+    """The width of the shortest interval that holds a quarter of the values."""
+    ordered, size = np.sort(values), len(values) // 4
+    return float((ordered[size:] - ordered[:-size]).min()) if size else 0.0
+
+
+def _has_negatives(X: Any) -> Mask:
+    return np.asarray((X < 0).sum(axis=0)).ravel() > 0
+
+
+def _refuse_negatives(X: Any, names: Sequence[Any], what: str) -> None:
+    if (is_negative := _has_negatives(X)).any():
+        culprits = listing(np.array(names, object)[is_negative], 3)
+        raise InputError(
+            f"{what} takes no negative value, but there are some in "
+            f"{counted(int(is_negative.sum()), 'column')}: {culprits}; use 'auto'"
+        )
+
+
+SCALES: dict[str, Callable[[Any, Sequence[Any]], Scaler]] = {
+    "auto": fit_auto,
+    "minmax": fit_minmax,
+    "standard": fit_standard,
+    "log": fit_log,
+    "rank": fit_rank,
+    "none": fit_none,
+}

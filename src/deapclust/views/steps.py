@@ -1,0 +1,87 @@
+"""The steps that scale columns of numbers. Each is a name and an array, so it can be saved."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csc_array, csr_array, issparse
+
+from deapclust._base.arrays import Floats
+from deapclust._base.threads import reproducibly
+from deapclust.views.logs import take_logs
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The function of that name in `STEPS`, with what was learnt for it. It leaves X alone."""
+
+    name: str
+    values: Floats
+
+    def __call__(self, X: Any) -> Any:
+        return STEPS[self.name](self.values, X)
+
+
+def _by_column(operation: Any, values: Floats, X: Any) -> Any:
+    if issparse(X):
+        return csr_array((operation(X.data, values[X.indices]), X.indices, X.indptr), X.shape)
+    return operation(X, values)
+
+
+def _fill(values: Floats, X: Floats) -> Floats:
+    return np.where(np.isnan(X), values, X)
+
+
+def _tf_idf(rarity: Floats, X: Any) -> Any:
+    from sklearn.preprocessing import normalize
+
+    counts = csr_array(X if issparse(X) else np.fmax(X, 0))  # a gap counts as none
+    weighted = csr_array(normalize(take_logs(np.ones(1), counts) * rarity))
+    return weighted if issparse(X) else weighted.toarray()
+
+
+def _rank(quantiles: Floats, X: Any) -> Any:
+    """`quantiles` has a column for each of X's, at even levels from 0 to 1."""
+    if not issparse(X):
+        return np.column_stack(list(map(_rank_column, quantiles.T, X.T)))
+    ranked = csc_array(X, copy=True)
+    for column in np.flatnonzero(np.diff(ranked.indptr)):
+        cells = slice(*ranked.indptr[column : column + 2])
+        ranked.data[cells] = _rank_column(quantiles[:, column], ranked.data[cells])
+    return csr_array(ranked)
+
+
+def _rank_column(quantiles: Floats, values: Floats) -> Floats:
+    """A value that several quantiles share takes their middle level, unless it is an extreme."""
+    levels = np.linspace(0, 1, len(quantiles))
+    highest = np.interp(values, quantiles, levels)
+    lowest = -np.interp(-values, -quantiles[::-1], -levels[::-1])
+    ranks: Floats = (highest + lowest) / 2
+    ranks[values == quantiles[-1]] = 1
+    ranks[values == quantiles[0]] = 0
+    ranks[np.isnan(values)] = np.nan
+    return ranks
+
+
+def _square(factor: Floats, X: Floats) -> Floats:
+    return X**2 * factor
+
+
+def _project(axes: Floats, X: Floats) -> Floats:
+    with reproducibly():
+        return X @ axes
+
+
+STEPS: dict[str, Callable[[Floats, Any], Any]] = {
+    "add": partial(_by_column, np.add),
+    "multiply": partial(_by_column, np.multiply),
+    "divide": partial(_by_column, np.divide),
+    "fill": _fill,
+    "log": take_logs,
+    "tf_idf": _tf_idf,
+    "rank": _rank,
+    "square": _square,
+    "project": _project,
+}

@@ -1,0 +1,203 @@
+"""From a Table of features to a view: a finite numeric matrix."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+
+from deapclust._base.arrays import Floats, Ints, Mask
+from deapclust._base.errors import InputError, choose, counted, listing, whole_number
+from deapclust.geometry.feature_space import ranges, spread_of_rows
+from deapclust.tables.table import Table
+from deapclust.views.coders import Coder, fit_coder, without_gaps
+from deapclust.views.discrete import are_unrelated_words, as_values, unrelated_codes, word_columns
+from deapclust.views.embedding import embed_matrix
+from deapclust.views.gaps import fill_gaps
+from deapclust.views.scales import (
+    COUNTS,
+    KEEP_AS_NUMBERS,
+    SCALES,
+    are_sparse_counts,
+    fit_auto,
+    fit_scaler,
+)
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How a Table becomes a view.
+
+    Attributes
+    ----------
+    scale, weights, top_features
+        As `scale`, `column_weights` and `top_features` of `EnsembleClustering`.
+    plain : bool
+        Whether every word counts in full and a gap takes its column's mean. k-means and the
+        paper's base partitions are defined on such features.
+    """
+
+    scale: str = "auto"
+    weights: Any = None
+    top_features: int | None = None
+    plain: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A Table's features as a matrix.
+
+    Attributes
+    ----------
+    features : ndarray or sparse array
+    coder : Coder
+        Codes new rows in the same way.
+    inputs : ndarray of int
+        The Table's columns that the coder reads.
+    empty_rows : ndarray of bool
+        The rows that had no value to go by.
+    notes : tuple of str
+    is_unrelated_words : bool
+        Whether the columns are several, all words, and none is associated with another.
+    """
+
+    features: Any
+    coder: Coder
+    inputs: Ints
+    empty_rows: Mask
+    notes: tuple[str, ...]
+    is_unrelated_words: bool = False
+
+    @property
+    def columns(self) -> list[int]:
+        """The inputs, if the Table is dense."""
+        return [] if issparse(self.features) else self.inputs.tolist()
+
+
+def make_view(table: Table, coding: Coding) -> View:
+    choose("scale", coding.scale, SCALES)
+    if table.matrix:
+        return _view_of_matrix(table, coding)
+    data, weights = table.data, _given_weights(table, coding.weights)
+    if issparse(data):
+        return _view_of_sparse(data, weights, coding)
+
+    is_word = word_columns(data)
+    varies = np.ones(len(is_word), np.bool_)
+    varies[is_word] = [len(dtype.categories) > 1 for dtype in data.dtypes[is_word]]
+    varies[~is_word] = ranges(data.loc[:, ~is_word].to_numpy(np.float64)) > 0
+    used = varies & (weights != 0)
+    numbers, scale = np.flatnonzero(used & ~is_word), coding.scale
+    notes: list[str] = []
+    if coding.top_features is not None:
+        values = data.iloc[:, numbers].to_numpy(np.float64)
+        variable, notes = _most_variable(values, np.arange(len(numbers)), coding.top_features)
+        used[np.delete(numbers, variable)] = False
+        scale = _scale_before_filter(values, coding) if notes else scale
+    offered = used.copy()
+    if not coding.plain and scale not in KEEP_AS_NUMBERS:
+        used[used] = ~(unrelated_codes(data.loc[:, used]) & np.isnan(weights[used]))
+    coder, has_weight = fit_coder(data.loc[:, used], scale, weights[used], coding.plain)
+    used[used] = has_weight
+    unrelated = data.columns[offered & ~used]
+    kept = data.loc[:, used]
+    values = as_values(kept)
+    features, is_gap = coder(values), np.isnan(values)
+    fill_gaps(features, is_gap)
+    empty_rows = is_gap.all(axis=1) & used.any()
+    said = [*_notes(table, coding, kept, data.columns[~varies], unrelated, empty_rows)]
+    said += filter(None, [coder.scaler.note])
+    return View(
+        features,
+        coder,
+        np.flatnonzero(used),
+        empty_rows,
+        (*notes, *said),
+        are_unrelated_words(kept),
+    )
+
+
+def _view_of_sparse(data: Any, weights: Floats, coding: Coding) -> View:
+    """A sparse matrix stays sparse."""
+    offered = np.flatnonzero(weights != 0)
+    kept, notes = _most_variable(data, offered, coding.top_features)
+    scale = _scale_before_filter(data, coding) if notes else coding.scale
+    chosen = without_gaps(data[:, kept])
+    coder = Coder(fit_scaler(scale, chosen, kept.tolist()), np.nan_to_num(weights[kept], nan=1))
+    no_rows = np.zeros(data.shape[0], np.bool_)
+    return View(coder(chosen), coder, kept, no_rows, (*notes, coder.scaler.note))
+
+
+def _scale_before_filter(numbers: Any, coding: Coding) -> str:
+    """A few columns do not show that they are sparse counts; the whole table does."""
+    are_counts = coding.scale == "auto" and are_sparse_counts(spread_of_rows(numbers))
+    return COUNTS if are_counts else coding.scale
+
+
+def _view_of_matrix(table: Table, coding: Coding) -> View:
+    if coding.weights is not None or coding.top_features is not None:
+        raise InputError(f"a {table.matrix} matrix has no features to weigh or to filter")
+    points, coder = embed_matrix(str(table.matrix), table.data.to_numpy())
+    dimensions = counted(points.shape[1], "dimension")
+    note = f"Took the table as a {table.matrix} matrix, and placed its rows in {dimensions}."
+    return View(points, coder, np.arange(len(points)), np.zeros(len(points), np.bool_), (note,))
+
+
+def _given_weights(table: Table, given: Any) -> Floats:
+    """One for each of the Table's columns; NaN where the user gave none."""
+    n_columns = table.data.shape[1]
+    weights = np.full(n_columns, np.nan)
+    if given is None:
+        return weights
+    names = pd.RangeIndex(n_columns) if issparse(table.data) else table.data.columns
+    if not hasattr(given, "items"):
+        if np.shape(given) != (n_columns,):
+            raise InputError(f"give {n_columns:,} column weights, one a feature, or give a dict")
+        given = dict(zip(names, given, strict=True))
+    for name, weight in given.items():
+        if name not in names:
+            raise InputError(f"a weight is given for {name!r}; the features are {listing(names)}")
+        if not (isinstance(weight, int | float | np.number) and 0 <= weight < np.inf):
+            raise InputError(f"the weight of {name!r} must be a number from 0 up, not {weight!r}")
+        weights[names.get_loc(name)] = weight
+    if (weights == 0).all():
+        raise InputError("every feature has the weight 0")
+    return weights
+
+
+def _most_variable(X: Any, columns: Any, most: int | None) -> tuple[Any, list[str]]:
+    """Variance is taken on the automatic scale: another may leave every column the same."""
+    if most is None or whole_number("top_features", most, 1) >= len(columns):
+        return columns, []
+    sample = spread_of_rows(X)[:, columns]
+    scaled = fit_auto(sample, columns)(sample)
+    if issparse(scaled):
+        variances = (scaled * scaled).mean(axis=0) - scaled.mean(axis=0) ** 2
+    else:
+        variances = pd.DataFrame(scaled).var().fillna(0).to_numpy()
+    kept = np.sort(np.argsort(-variances, kind="stable")[:most])
+    return columns[kept], [f"Kept the {most:,} most variable of {len(columns):,} numeric features."]
+
+
+def _notes(
+    table: Table, coding: Coding, data: Any, constant: Any, unrelated: Any, empty_rows: Mask
+) -> Iterator[str]:
+    words = list(data.columns[word_columns(data)])
+    if table.has_names and data.shape[1]:
+        yield f"Used {counted(data.shape[1], 'feature')}: {listing(data, 8)}."
+    if len(constant):
+        yield f"Ignored {counted(len(constant), 'constant column')}: {listing(constant)}."
+    if len(unrelated):
+        yield (
+            f"Ignored {counted(len(unrelated), 'discrete column')} that the others do not "
+            f"bear out: {listing(unrelated)}. Give a column a weight to keep it."
+        )
+    if words:
+        yield f"One-hot coded {counted(len(words), 'column')}: {listing(words, 3)}."
+    if n_missing := int(data.isna().to_numpy()[~empty_rows].sum()):
+        how = "by the mean" if coding.plain else "from the most similar rows"
+        yield f"Filled {counted(n_missing, 'missing value')} {how}."
+    if n_empty := int(empty_rows.sum()):
+        yield f"{counted(n_empty, 'row')} had no value at all, and got confidence 0."
