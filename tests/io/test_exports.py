@@ -57,7 +57,8 @@ def test_further_header_rows_are_named_and_then_read(read, frame, rows):
 
 
 def test_one_header_row_makes_an_odd_first_row_a_sample(read):
-    assert len(read(with_header_rows(WORDS, ["R_", *["Other"] * 4]), header_rows=1).data) == 41
+    assert len(read(with_header_rows(WORDS, ["?", *["Other"] * 4]), header_rows=1).data) == 41
+    assert len(read(with_header_rows(WORDS, ["R_99x", *["Other"] * 4])).data) == 41
 
 
 def test_a_sparse_upper_header_row_counts_and_a_title_does_not(read):
@@ -88,11 +89,11 @@ def test_labelled_ends_of_a_scale_are_its_numbers(read, low, high):
     assert [model.predict(labelled[row : row + 1])[0] for row in range(40)] == list(model.labels_)
 
 
-@pytest.mark.parametrize("code", ["9 - Refused", "6 - Not known"])
+@pytest.mark.parametrize("code", ["9 - Refused", "6 - Not known", "-99 - Refused", "2 weeks ago"])
 def test_a_labelled_code_past_the_scale_is_no_point_of_it(read, code):
     labelled = ANSWERS.astype(object).map(lambda point: "5 - Very much" if point == 5 else point)
     labelled.iloc[7, 1] = code
-    with pytest.raises(InputError, match=f"{code}' among numbers"):
+    with pytest.raises(InputError, match="among numbers"):
         read(labelled.to_csv())
 
 
@@ -184,8 +185,8 @@ def test_a_10x_folder_gives_cells_by_genes(read, prefix, packed):
     for table in (read(name="run"), read(name=f"run/{prefix}matrix.mtx{packed}", transpose=True)):
         assert np.array_equal(table.data.toarray(), COUNTS[:10].T)
         assert (table.ids.iloc[3], table.feature_names[3]) == ("AAC3-1", "G3")
-    write("barcodes.tsv", "AAC0-1\n")
-    with pytest.raises(InputError, match="has 1 line, and should have 8"):
+    write("barcodes.tsv", "AAC0-1\n" + "\n" * 6 + "AAC1-1\n")
+    with pytest.raises(InputError, match="has 2 lines, and should have 8"):
         read(name="run")
 
 

@@ -141,3 +141,10 @@ def test_a_rerun_leaves_no_stale_label_and_spares_the_user_s_own():
     consensus_anndata(data, ["x", "y"], n_clusters=3, key_added="mine")
     assert "consensus_label" not in data.obs
     assert "mine_label" in data.obs
+
+
+def test_a_model_of_a_layer_is_not_applied_to_x(cli):
+    with_layers().write_h5ad("t.h5ad")
+    assert cli("cluster", "t.h5ad", "--layer", "counts", "-k", 2, "--save", "m.model").status == 0
+    assert "was read with --embedding counts" in cli("assign", "m.model", "t.h5ad").err
+    assert cli("assign", "m.model", "t.h5ad", "--layer", "counts").status == 0

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deapclust import Ensemble, EnsembleClustering, InputError, consensus, make_toolbox
@@ -72,13 +72,14 @@ def test_features_in_another_order_are_refused_by_searches_and_pages():
             use()
 
 
-@given(st.integers(0, 10_000), st.booleans(), st.sampled_from([0, 1]))
-def test_row_numbers_are_matched_rightly_or_not_at_all(seed, is_first, start):
-    """One table has all the rows as pandas numbers them; the other some, in any order."""
+@settings(max_examples=400)
+@given(st.integers(0, 10_000), st.booleans(), st.sampled_from([0, 1]), st.sampled_from([0, 1]))
+def test_row_numbers_are_matched_rightly_or_not_at_all(seed, is_first, start, start_of_whole):
+    """One table has all the rows, and the other some, in any order. Each is from pandas or R."""
     rng = np.random.default_rng(seed)
     whole = np.arange(rng.integers(3, 9))
     part = rng.permutation(whole)[: rng.integers(2, len(whole) + 1)]
-    sides = [(whole, pd.Index(whole)), (part, pd.Index(part + start))]
+    sides = [(whole, pd.Index(whole + start_of_whole)), (part, pd.Index(part + start))]
     (rows, ids), (own_rows, own) = sides if is_first else sides[::-1]
     try:
         places = match_rows(ids, own, "it", in_files=True).places
@@ -150,3 +151,36 @@ def test_a_file_of_pairs_is_not_misread_when_the_ids_are_dropped(cli, tmp_path):
     (tmp_path / "pairs.csv").write_text("s5,s9,cannot\n")
     assert cli(*command).out == by_position.out
     assert by_position.table["cluster"][5] != by_position.table["cluster"][9]
+
+
+def test_a_sorted_table_that_lacks_a_row_and_dicts_of_columns_are_refused_too():
+    table = TABLE.sort_values("x0")
+    result, fresh = consensus(labels_of(table), 3), pd.Series(table["batch"].to_numpy())
+    for use in (
+        lambda: result.describe(table[:-1]),
+        lambda: result.describe({"sorted": table["batch"], "fresh": fresh}),
+        lambda: consensus({"sorted": table["batch"], "fresh": fresh}, 3),
+    ):
+        with pytest.raises(InputError, match=BOTH_WAYS):
+            use()
+
+
+@pytest.mark.parametrize("name", ["The Acme Trading Company of Town {}", "0{:04}7"])
+def test_texts_or_codes_that_two_files_share_still_join_them(cli, name):
+    named = TABLE.rename(index=name.format).rename_axis("firm")
+    named.drop(columns="batch").to_csv("data.csv")
+    named[["batch"]].sort_values("batch").to_csv("known.csv")
+    done = cli("cluster", "data.csv", "-k", 3, "--annotations", "known.csv", "--truth", "batch")
+    assert "ARI 1.000 against" in done.err
+
+
+def test_dropping_the_id_never_changes_the_column_that_files_are_joined_on(cli):
+    command = ["cluster", "data.csv", "-k", 3, "--annotations", "known.csv", "--truth", "batch"]
+    numbers = np.random.default_rng(0).permutation(120)
+    for ids, is_joined in [(numbers, True), (np.arange(120), False)]:
+        table = TABLE.set_axis(ids).rename_axis("id").assign(sample_id=numbers[::-1])
+        table.drop(columns="batch").to_csv("data.csv")
+        table[["batch"]].sort_values("batch").to_csv("known.csv")
+        said = cli(*command, "--drop", "id").err
+        assert ("ARI 1.000 against" if is_joined else "Name them with --id") in said
+        assert "ARI 1.000 against" in cli(*command, "--drop", "id", "--id", "id").err

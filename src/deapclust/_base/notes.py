@@ -6,6 +6,9 @@ from collections.abc import Iterable
 class Quoting(str):
     plain: str
 
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (self.plain,)  # a pickle travels too
+
 
 def quoting(note: str, plain: str) -> str:
     """`note`, with what a page says in its place."""

@@ -28,8 +28,8 @@ def read_pairs(source: str, table: Table) -> tuple[Ints, Ints]:
     with naming(source):
         lines, readings, errors = _lines(source), [], []
         tables = {BY_PLACE: table}
-        if table.dropped_ids is not None:
-            tables = {BY_ID: replace(table, ids=table.dropped_ids)} | tables
+        if table.hidden_ids is not None:
+            tables = {BY_ID: replace(table, ids=table.hidden_ids)} | tables
         for how, one in tables.items():
             try:
                 places, is_must = _pairs(lines, one)

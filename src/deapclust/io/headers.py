@@ -1,5 +1,6 @@
 """Which of a table's first rows name its columns."""
 
+import re
 from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
@@ -63,16 +64,24 @@ def count_further_headers(cells: Any) -> int:
     """How many rows under the header hold words that their columns do not, as a survey's do."""
     top = cells[1:_ROWS_TO_JUDGE, :: max(1, cells.shape[1] // 100)]
     for place, row in enumerate(top[:_MOST_HEADER_ROWS]):
+        if _is_named_like(row[0], top[place + 1 :, 0]):
+            return place
         unlike = alike = 0
         for cell, below in zip(map(str.strip, row), top[place + 1 :].T, strict=True):
             seen = [text for text in map(str.strip, below) if text not in MISSING_MARKS]
-            if cell in seen or is_number(cell):
+            if cell.lower() in map(str.lower, seen) or is_number(cell):
                 alike += 1
             elif seen and cell not in MISSING_NUMBERS and any(map(str.isalpha, cell)):
                 unlike += _is_unlike(cell, seen)
         if unlike <= max(alike, 1):
             return place
     return 0
+
+
+def _is_named_like(name: str, below: Any) -> bool:
+    """As the sample p0 is like p1."""
+    stems = [re.sub(r"\d+", "#", one) for one in [name, *below[:1]]]
+    return len(set(stems)) == 1 and stems[0] not in ("#", name)
 
 
 def _is_unlike(word: str, seen: list[str]) -> bool:

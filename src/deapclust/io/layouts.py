@@ -136,8 +136,8 @@ def _plain_grid(
         if not known.header_rows and (n_further := count_further_headers(grid.cells)):
             words = listing(filter(None, grid.cells[1]), 3)
             raise InputError(
-                f"row {grid.numbers[1]} ({words}) reads like more of the header. Give "
-                f"--header-rows {n_further + 1}, or 1 if it is a sample"
+                f"row {grid.numbers[1]} ({words}) may be more of the header. If so, give "
+                f"--header-rows {n_further + 1}, and if it is a sample, --header-rows 1"
             )
     if start and not grid.has_header and not known.transpose:
         start = _start_without_header(rows, numbers, start, known)

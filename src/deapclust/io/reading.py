@@ -19,7 +19,7 @@ from deapclust.io.sheets import Sheet, empty_rows, numbered_repeats
 from deapclust.tables.annotations import type_annotations
 from deapclust.tables.columns import Conventions, as_categories
 from deapclust.tables.encoding import encode_classes
-from deapclust.tables.ids import NAMES, find_unused, repeats
+from deapclust.tables.ids import NAMES, find_unused, only_counts, repeats
 from deapclust.tables.long_tables import (
     checked_columns,
     find_long_columns,
@@ -117,17 +117,15 @@ def decide(
         table = type_features(frame, unused, usual, row_ids, categorical, roles.matrix)
         table.data.columns = numbered_repeats(table.data.columns)
     notes = (*sheet.notes, *table.notes)
-    table = replace(table, truth=truth, notes=notes, annotations=annotations)
+    spare = _spare_keys(sheet.frame, unused) if ids is None and not ids_are_dropped else None
+    table = replace(table, truth=truth, notes=notes, annotations=annotations, hidden_ids=spare)
     return table.with_ids(ids, ids_are_dropped)
 
 
 def _choose_id(
     sheet: Sheet, marked: list[str | None], unused: dict[str, str], dropped: set[str]
 ) -> tuple[str | None, bool]:
-    """The column of ids, and whether the user dropped the ids.
-
-    Another such column may then still match the rows to other files, but is not shown either.
-    """
+    """The column that matches the rows to other files', and whether the user dropped it."""
     frame = sheet.frame
     names = [name for name, why in unused.items() if why == NAMES]
     distinct = [name for name in names if not repeats(frame[[name]].iloc[:, 0])]
@@ -136,8 +134,18 @@ def _choose_id(
         return None, False
     first = candidates[0]
     is_dropped = first in dropped or (first == sheet.row_names and sheet.drops_row_names)
-    kept = [name for name in candidates if name not in dropped or name == marked[0]]
-    return next(iter(kept), first if list(frame).count(first) == 1 else None), is_dropped
+    if is_dropped and first != marked[0]:
+        # Beside other ids, a mere count may have been dropped so that those are matched.
+        is_in_doubt = len(set(candidates)) > 1 and only_counts(frame[[first]].iloc[:, 0])
+        if is_in_doubt or list(frame).count(first) > 1:
+            return None, True
+    return first, is_dropped
+
+
+def _spare_keys(frame: pd.DataFrame, unused: dict[str, str]) -> pd.Series | None:
+    """Texts or codes that all differ are no ids, but two files that share them go by them."""
+    spare = (column for name, column in frame.items() if unused.get(name, NAMES) != NAMES)
+    return next((column for column in spare if column.is_unique), None)
 
 
 def _annotations(

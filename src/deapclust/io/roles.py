@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from deapclust._base.errors import InputError, listing
-from deapclust.tables.encoding import MISSING_MARKS, tidy_text
+from deapclust.tables.encoding import MISSING_MARKS
+from deapclust.tables.spelling import tidy_text
 
 
 @dataclass(frozen=True)

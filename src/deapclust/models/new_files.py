@@ -25,6 +25,8 @@ def read_new_rows(
     try:
         expected = model.columns.names if model.columns.has_names else []
         sheet = load_sheet(source, known, [*roles.names(), *expected], chosen=roles.columns)
+        if sheet.features and known.embedding is None and "--embedding" in (model.read_with or ""):
+            raise InputError("needs --embedding, even for X")  # a layer has the same columns
         ids = _take_ids(sheet, model, roles)
         data, names = _features(sheet)
         places = model.columns.find(names, data.shape[1])

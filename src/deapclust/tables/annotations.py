@@ -41,11 +41,8 @@ def as_annotations(given: Any, index: pd.Index | None) -> pd.DataFrame:
     given = as_native(given)
     if isinstance(given, Mapping):
         has_names = any(index_of(column) is not None for column in given.values())
-    try:
-        is_frame = isinstance(given, pd.DataFrame | pd.Series | Mapping)
-        frame = pd.DataFrame(given) if is_frame else as_table(given, "the annotations")
-    except ValueError as error:
-        raise InputError(f"the annotations do not make a table: {error}") from error
+    is_empty = isinstance(given, pd.DataFrame | Mapping) and not len(given.keys())
+    frame = pd.DataFrame(given) if is_empty else as_table(given, "the table of annotations")
     if index is not None and has_names and not index.equals(frame.index):
         frame = rows_at(frame, match_annotations(index, frame.index, frame).places).set_axis(index)
     return type_annotations(frame, Conventions())

@@ -20,7 +20,7 @@ from deapclust.tables.dates import (
     read_dates,
     settle_order,
 )
-from deapclust.tables.encoding import MISSING_MARKS, MISSING_NUMBERS, tidy_text
+from deapclust.tables.encoding import MISSING_MARKS, MISSING_NUMBERS
 from deapclust.tables.numbers import (
     check_units,
     is_number,
@@ -30,7 +30,7 @@ from deapclust.tables.numbers import (
     scale_ends,
     settle_decimal_mark,
 )
-from deapclust.tables.spelling import Spellings, find_spellings, spelling_key
+from deapclust.tables.spelling import Spellings, find_spellings, spelling_key, tidy_text
 
 # A column with more distinct numbers than this holds numbers, however many words are among them.
 MOST_NUMBERS_AMONG_WORDS = 10
@@ -234,7 +234,8 @@ def _numbers(cells: _Cells, is_known: bool) -> tuple[ColumnType, Any] | None:
     is_missing = cells.is_missing | cells.are(MISSING_NUMBERS.__contains__)
     is_numeric = cells.are(is_number) & ~is_missing
     find_ends = labelled_numbers if is_known else scale_ends
-    if (~is_numeric & ~is_missing).any() and (ends := find_ends(cells.texts)):
+    ends = find_ends(cells.texts) if (~is_numeric & ~is_missing).any() else {}
+    if ends:
         cells = copy(cells)
         cells.texts = [ends.get(text, text) for text in cells.texts]
         is_numeric = cells.are(is_number) & ~is_missing
@@ -252,7 +253,8 @@ def _numbers(cells: _Cells, is_known: bool) -> tuple[ColumnType, Any] | None:
     )
     values = np.full(len(is_numeric), np.nan)
     values[is_numeric] = [value for value, _ in readings]
-    found = ColumnType("number", replace(usual, decimal=mark), missing=cells.tally(is_missing))
+    conventions, missing = replace(usual, decimal=mark), cells.tally(is_missing)
+    found = ColumnType("number", conventions, spellings=Spellings(ends), missing=missing)
     return found, cells.spread(values, np.nan)
 
 

@@ -1,6 +1,5 @@
 """Turning a user's labels, whatever they are, into codes 0..k-1 with -1 for no vote."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence, Set
 from decimal import Decimal, InvalidOperation
@@ -15,7 +14,8 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Labels
 from deapclust._base.errors import InputError, counted, require
-from deapclust.tables.spelling import find_spellings
+from deapclust.tables.matching import aligned
+from deapclust.tables.spelling import find_spellings, tidy_text
 
 NO_VOTE = -1
 LABEL_TABLE = "the label table"
@@ -58,7 +58,9 @@ def as_table(data: Any, what: str) -> pd.DataFrame:
             )
     elif np.ma.isMaskedArray(data):
         data = np.where(np.ma.getmaskarray(data), None, data.data.astype(object))  # type: ignore[call-overload]
-    elif not isinstance(data, Mapping | pd.DataFrame | pd.Series):
+    elif isinstance(data, Mapping):
+        data = aligned(data)
+    elif not isinstance(data, pd.DataFrame | pd.Series):
         data = np.asarray(data)
     try:
         table = pd.DataFrame(data, copy=False, dtype=object if _holds_objects(data) else None)
@@ -170,11 +172,6 @@ def factorise(column: pd.Series) -> tuple[Any, list[Any]]:
             f"set; {ONE_ROW_A_SAMPLE}"
         )
     return codes, [_tidy(name) for name in names.tolist()]
-
-
-def tidy_text(text: str) -> str:
-    """One spelling for texts that look the same. Case matters."""
-    return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
 def _tidy(name: Any) -> Any:

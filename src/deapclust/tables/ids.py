@@ -47,9 +47,8 @@ def are_codes(column: pd.Series) -> bool:
     if len(padded) < 2:
         return False
     filled = [text for text in texts if text not in MISSING_MARKS]
-    return sum(text.isdecimal() and len(text) == len(padded[0]) for text in filled) > 0.9 * len(
-        filled
-    )
+    n_alike = sum(text.isdecimal() and len(text) == len(padded[0]) for text in filled)
+    return n_alike > 0.9 * len(filled)
 
 
 def ids_of(column: pd.Series, may_count_rows: bool = True) -> pd.Index:
@@ -58,6 +57,12 @@ def ids_of(column: pd.Series, may_count_rows: bool = True) -> pd.Index:
     if not (may_count_rows and all(text and _ROW_NUMBER.fullmatch(text) for text in texts)):
         return texts
     return texts.astype(np.int64).rename(None if is_unnamed(column.name) else column.name)
+
+
+def only_counts(column: pd.Series) -> bool:
+    """Whether it holds whole numbers that rise one by one."""
+    numbers = pd.to_numeric(column.iloc[:1000], errors="coerce")
+    return bool((np.diff(numbers) == 1).all())
 
 
 def is_unnamed(name: object) -> bool:
@@ -83,20 +88,18 @@ def _why_unused(column: pd.Series, among_labels: bool) -> str | None:
         return None
     if not among_labels and _SURE_ID_NAME.fullmatch(name):
         return NAMES
-    if cells.dtype.kind == "O" and not ID_NAME.fullmatch(name) and _is_free_text(texts):
+    # Among labels, a text is what was labelled.
+    if not (among_labels or ID_NAME.fullmatch(name)) and _is_free_text(texts):
         return FREE_TEXT
     if _names_rows(column, texts, among_labels):
         return NAMES
-    return (
-        CODES
-        if column.dtype.kind == "O" and column.dtype != "category" and are_codes(column)
-        else None
-    )
+    is_text = column.dtype.kind == "O" and column.dtype != "category"
+    return CODES if is_text and are_codes(column) else None
 
 
 def _is_free_text(texts: list[str]) -> bool:
     """Phrases that mostly differ. The points of a scale repeat, and names are shorter."""
-    n_phrases = sum(text.count(" ") >= 3 and not is_date(text) for text in texts[:100])
+    n_phrases = sum(text.count(" ") >= 4 and not is_date(text) for text in texts[:100])
     return 2 * n_phrases > len(texts[:100]) and 2 * len(set(texts)) > len(texts)
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from deapclust._base.arrays import Ints
 from deapclust._base.errors import InputError, listing
-from deapclust.tables.encoding import tidy_text
+from deapclust.tables.spelling import tidy_text
 
 BY_ID, BY_PLACE, ONE_APART = "by id", "by place", "one apart"
 _IN_PYTHON = {
@@ -60,8 +60,9 @@ def match_rows(
     readings = []
     if _may_be_the_same_ids(ids, own, counts):
         readings.append(find_rows(ids, own))
-    if in_files and (shift := _shift(ids, own)) and _may_be_the_same_ids(ids + shift, own, counts):
-        readings.append(Match(find_rows(ids + shift, own).places, ONE_APART))
+    for shift in _shifts(ids, own, starts) if in_files else ():
+        if _may_be_the_same_ids(ids + shift, own, counts):
+            readings.append(Match(find_rows(ids + shift, own).places, ONE_APART))
     needs_ids = in_files and not needs_all  # files that may differ in their rows
     if len(ids) == len(own) and any(counts) and (readings or not needs_ids):
         readings.append(Match(np.arange(len(ids)), BY_PLACE))
@@ -72,7 +73,7 @@ def match_rows(
     if not readings:
         raise InputError(
             f"{what} has {len(own):,} rows for the data's {len(ids):,}, and row numbers do not say "
-            f"which is which. Match them {ways[BY_ID]}, or {ways[BY_PLACE]}"
+            f"which is which. Match them {', or '.join(ways.values())}"
         )
     if not possible:
         lacking = ids[readings[0].places < 0].tolist()[0]
@@ -83,7 +84,7 @@ def match_rows(
 def only_reading(readings: list[Match], what: str, ways: Mapping[str, str]) -> Match:
     first, *others = readings
     if differing := [one for one in others if not np.array_equal(one.places, first.places)]:
-        choices = ", or ".join(ways[one.how] for one in [first, *differing])
+        choices = ", or ".join(dict.fromkeys(ways[one.how] for one in [first, *differing]))
         raise InputError(f"{what} can be matched in more than one way: {choices}")
     return first
 
@@ -139,6 +140,17 @@ def in_order_of(index: pd.Index | None, data: Any, what: str) -> Any:
     return data.iloc[match.places].set_axis(index)
 
 
+def aligned(columns: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Columns that pandas may join by their indexes, since that is the one way to match them."""
+    first = next((one.index for one in columns.values() if isinstance(one, pd.Series)), None)
+    matched = dict(columns)
+    for name, column in columns.items():
+        if first is not None and isinstance(column, pd.Series):
+            how = match_rows(first, column.index, f"column {name!r}").how
+            matched[name] = column.set_axis(first) if how == BY_PLACE else column
+    return matched
+
+
 def _first_row_number(ids: pd.Index, in_files: bool) -> int | None:
     """Where the ids start, if they count the rows as pandas does, or in a file as R does."""
     starts = (0, 1) if in_files else (0,)
@@ -149,18 +161,18 @@ def _may_be_the_same_ids(ids: pd.Index, own: pd.Index, counts: list[bool]) -> bo
     """A count of the rows can serve as ids only if the other table was taken from that one."""
     if (counts[0] and not own.isin(ids).all()) or (counts[1] and not ids.isin(own).all()):
         return False
+    if counts[0] and _are_row_numbers(own) and len(own) != len(ids):
+        return bool(own.is_monotonic_increasing)  # or the data may be in its order, renumbered
     # Numbered items may all occur among a longer table's row numbers, and mean other rows.
     are_items = ids.name is not None and ids.dtype.kind in "iuf"
     return not (are_items and _are_row_numbers(own) and len(own) > len(ids))
 
 
-def _shift(ids: pd.Index, own: pd.Index) -> int:
-    """1 or -1, if only one table may be from pandas, or if that alone makes them the same."""
-    if not (_are_row_numbers(ids) and _are_row_numbers(own)):
-        return 0
-    if (0 in ids) != (0 in own):
-        return 1 if 0 in ids else -1
-    return next((step for step in (1, -1) if own.equals(ids + step)), 0)
+def _shifts(ids: pd.Index, own: pd.Index, starts: list[int | None]) -> list[int]:
+    """1 if `ids` may be pandas' row numbers and `own` R's, and -1 if the reverse may hold."""
+    if not (_are_row_numbers(ids) and _are_row_numbers(own)) or set(ids) == set(own):
+        return []
+    return [1] * (0 not in own and starts[0] != 1) + [-1] * (0 not in ids and starts[1] != 1)
 
 
 def _are_row_numbers(ids: pd.Index) -> bool:

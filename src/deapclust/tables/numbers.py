@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from deapclust._base.errors import InputError
-from deapclust.tables.encoding import tidy_text
+from deapclust.tables.spelling import tidy_text
 
 _DECORATED = re.compile(
     r"(?P<open>\()?(?P<sign>[-+]?)(?P<currency>[$€£¥₹]? ?)(?P<late_sign>-?)"
@@ -49,14 +49,18 @@ def labelled_numbers(texts: Iterable[str]) -> dict[str, str]:
 
 
 def scale_ends(texts: list[str]) -> dict[str, str]:
-    """The labelled numbers that go with plain whole ones. '9 - Refused' lies too far past them."""
+    """The labelled numbers that fill out a run of plain whole ones, as '9 - Refused' does not."""
     points = [int(text) for text in texts if re.fullmatch(r"-?\d{1,3}", text)]
-    if not points:
+    labelled = labelled_numbers(texts)
+    numbers = [*points, *map(int, labelled.values())]
+    if not points or len(set(numbers)) < len(numbers):  # as in the stages 3-A and 3-B
         return {}
-    labelled, highest = labelled_numbers(texts), max(points)
-    above = [int(number) for number in labelled.values() if int(number) > highest]
-    top = min([*above, highest + max(1, highest - min(points) - 1)])
-    return {text: number for text, number in labelled.items() if int(number) <= top}
+    # Nobody may have chosen the points next to an end; but a scale with one end labelled has both.
+    lowest, highest = min(points), max(points)
+    bottom = max((one for one in numbers if min(lowest - 1, 0) <= one < lowest), default=lowest)
+    reach = highest + (max(1, highest - lowest - 1) if bottom < lowest else 1)
+    top = min((one for one in numbers if highest < one <= reach), default=highest)
+    return {text: number for text, number in labelled.items() if bottom <= int(number) <= top}
 
 
 def check_units(units: dict[str, str], name: object) -> None:

@@ -1,6 +1,7 @@
 """Words that differ only by case or spacing: one word where that is plain, else two."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -75,3 +76,8 @@ def _is_plainly_cased(group: Counter[str]) -> bool:
 
 def _count_letters(word: str) -> int:
     return sum(character.isalpha() for character in word)
+
+
+def tidy_text(text: str) -> str:
+    """One spelling for texts that look the same. Case matters."""
+    return " ".join(unicodedata.normalize("NFKC", text).split())

@@ -44,8 +44,8 @@ class Table:
         The names of a sparse matrix's columns.
     annotations : DataFrame or None
         Columns that describe the rows and are not clustered: floats, categoricals and dates.
-    dropped_ids : Series or None
-        In place of `ids`, if the user dropped them. They match other files, and are never written.
+    hidden_ids : Series or None
+        In place of `ids`, as when those are dropped. They match other files, and are never written.
     """
 
     data: Any
@@ -57,18 +57,18 @@ class Table:
     has_names: bool = True
     names: pd.Index | None = None
     annotations: pd.DataFrame | None = None
-    dropped_ids: pd.Series | None = None
+    hidden_ids: pd.Series | None = None
 
     @property
     def keys(self) -> pd.Series | None:
         """The ids that other files' rows are matched to."""
-        return self.dropped_ids if self.ids is None else self.ids
+        return self.hidden_ids if self.ids is None else self.ids
 
     def with_ids(self, ids: pd.Series | None, are_dropped: bool) -> "Table":
         if ids is None or not are_dropped:
             return replace(self, ids=ids)
         note = "The ids were dropped, so the rows are numbered. --id names other ids."
-        return replace(self, dropped_ids=ids, notes=(*self.notes, note))
+        return replace(self, hidden_ids=ids, notes=(*self.notes, note))
 
     @property
     def feature_names(self) -> pd.Index:

@@ -215,3 +215,10 @@ def test_fitted_estimators_come_back_from_workers():
     found = cross_validate(quick(3), X, truth, **options)
     assert found["test_score"].tolist() == [1, 1]
     assert all(same_partition(one.predict(X), truth) for one in found["estimator"])
+
+
+def test_a_pickle_quotes_no_misspelt_word():
+    words = ["Secretname"] * 2 + ["secretname"] + ["a", "b", "c"] * len(BLOBS)
+    fitted = quick(3).fit(pd.DataFrame(BLOBS).add_prefix("x").assign(who=words[: len(BLOBS)]))
+    assert "secretname" in " ".join(fitted.result_.notes)
+    assert b"ecretname" not in pickle.dumps(fitted)

@@ -63,7 +63,10 @@ def _read_list(
     path = next(filter(Path.exists, map(matrix.with_name, names)), None)
     if path is None or not is_named:
         return None
-    data = read_bytes(str(path))
-    if (n_found := data.rstrip().count(b"\n") + 1) != n_lines:
-        raise InputError(f"{path.name} has {counted(n_found, 'line')}, and should have {n_lines:,}")
-    return pd.read_csv(io.BytesIO(data), sep="\t", header=None, dtype=object, na_filter=False)
+    lines = read_bytes(str(path)).decode().splitlines()
+    rows = [line.split("\t") for line in lines if line.strip()]
+    if len(rows) != n_lines:
+        raise InputError(
+            f"{path.name} has {counted(len(rows), 'line')}, and should have {n_lines:,}"
+        )
+    return pd.DataFrame(rows, dtype=object)
