@@ -17,6 +17,15 @@ from deapclust.views.view import Coding, make_view
 
 UCI = {"uci 30": UCI_FILES, "uci 8": OTHER_UCI_FILES}
 FOLDERS = ["shapes", "expression", "images_and_text", "embeddings", *UCI]
+ALL_FOLDERS = [
+    *FOLDERS,
+    "single_cells",
+    "cytometry",
+    "microbiome",
+    "series",
+    "views",
+    "measurements",
+]
 # Ward's method holds all distances, and spectral clustering is slow, on more rows than this.
 PEER_ROWS = 10_000
 
@@ -24,22 +33,25 @@ PEER_ROWS = 10_000
 def list_sets(data, folders=FOLDERS):
     """(folder, name, half) for each set."""
     for folder in folders:
-        names = UCI.get(folder) or sorted(path.stem for path in (data / folder).glob("*.npz"))
+        names = UCI.get(folder) or sorted(
+            path.stem for path in (data / folder).iterdir() if path.suffix in (".npz", ".csv")
+        )
         half = halves(UCI_FILES + OTHER_UCI_FILES if folder in UCI else names)
         yield from ((folder, name, half[name]) for name in names)
 
 
 def load(data, folder, name, seed):
     """The raw features in a random order of rows, the classes with -1 for none, and k."""
-    if folder in UCI:
-        path = data / "uci" / f"{name}.csv"
+    path = data / ("uci" if folder in UCI else folder) / f"{name}.csv"
+    if path.exists():
         table = pd.read_csv(path, keep_default_na=False, na_values=[""])
         X = table.sample(frac=1, random_state=seed).reset_index(drop=True)
         truth = pd.factorize(X.pop("class"))[0]
     else:
         with np.load(data / folder / f"{name}.npz") as arrays:
             rows = np.random.default_rng(seed).permutation(len(arrays["truth"]))
-            X, truth = arrays["X"][rows].astype(float), arrays["truth"][rows].astype(int)
+            tables = [arrays[key] for key in sorted(arrays) if key.startswith("X")]  # side by side
+            X, truth = np.hstack(tables)[rows].astype(float), arrays["truth"][rows].astype(int)
     return X, truth, len(np.unique(truth[truth >= 0]))
 
 

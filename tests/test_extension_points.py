@@ -89,7 +89,7 @@ def test_a_file_format_reaches_the_commands(cli, monkeypatch):
 
 
 def test_a_base_clusterer_can_be_named_in_a_recipe(monkeypatch):
-    def fit_slices(X, n_clusters, rng):
+    def fit_slices(X, n_clusters, rng, profile):
         ranks = X[:, 1].argsort().argsort()
         return NearestAnchor(X, ranks * n_clusters // len(X))
 

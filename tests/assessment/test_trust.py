@@ -14,6 +14,7 @@ from deapclust.assessment.verdict import verdict_on
 from deapclust.cli.summary import summarise_consensus
 from deapclust.reports.consensus_page import consensus_page
 from deapclust.selection.nulls import gaussian_like, nulls_like
+from deapclust.tables.profile import profile_numbers
 from tests.helpers import planted
 
 
@@ -144,7 +145,7 @@ def test_the_gaussian_null_has_the_datas_covariance(shape, rng):
 
 def test_no_null_keeps_a_gap(rng):
     X, _ = make_blobs(400, centers=[[0, 0], [20, 0]], random_state=0)
-    for null in nulls_like(X):
+    for null in nulls_like(X, profile_numbers(X).has_few_values):
         drawn = null(rng)
         longest = drawn[:, drawn.var(axis=0).argmax()]
         assert np.mean(np.abs(longest - longest.mean()) < 3) > 0.1

@@ -3,11 +3,16 @@ import pytest
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.mixture import GaussianMixture
 
-from deapclust.generation.clusterers import fit_mixture
+from deapclust.generation import clusterers
 from deapclust.geometry import mixtures
+from deapclust.tables.profile import profile_numbers
 from tests.helpers import same_partition
 
 X, SPECIES = load_iris(return_X_y=True)
+
+
+def fit_mixture(points, k, rng):
+    return clusterers.fit_mixture(points, k, rng, profile_numbers(points))
 
 
 @pytest.mark.parametrize("shape", ["full", "diag"])
@@ -29,12 +34,6 @@ def test_a_mixture_fitted_by_scikit_learn_predicts_as_there():
     theirs = GaussianMixture(7, random_state=0).fit(X)
     ours = mixtures.Mixture(theirs.weights_, theirs.means_, theirs.precisions_cholesky_)
     assert np.array_equal(ours.predict(X), theirs.predict(X))
-
-
-def test_graininess_is_that_of_all_pairs():
-    ties, steps = mixtures.graininess(X)
-    assert ties == pytest.approx((X[:, None] == X).mean(axis=(0, 1)))
-    assert steps == pytest.approx(0.1)
 
 
 def test_a_far_cluster_does_not_blur_two_near_ones(rng):

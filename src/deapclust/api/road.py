@@ -81,9 +81,8 @@ def cluster_table(
     assert found.base is not None
     refitter = Refitter(task, found.search, _branch(rng))
 
-    notes = [*view.notes, *found.base.notes, *table.notes]
-    if view.columns and not table.matrix:
-        notes[:0] = dominance_notes(table.data, view.columns, found.search.labels)
+    repeating = dominance_notes(table.data, view, found.search.labels)
+    notes = [*repeating, *view.notes, *found.base.notes, *table.notes]
     index, names = table.data.index if table.has_names else None, table.feature_names[view.columns]
     consensus = assess(found, scan, structure, table.truth, notes, index, names)
     return Clustered(_wrapped(consensus, found, refitter, rerun, rng), view, found.base)

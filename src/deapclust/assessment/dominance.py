@@ -7,9 +7,8 @@ import pandas as pd
 
 from deapclust._base.arrays import Labels
 from deapclust._base.errors import listing
-from deapclust.geometry.feature_space import spread_of_rows
-from deapclust.selection.nulls import MOST_GRID_VALUES
-from deapclust.views.discrete import holds_words
+from deapclust.tables.profile import spread_of_rows
+from deapclust.views.view import View
 
 # Shares of a column's variance between the clusters: enough to be repeated, and little.
 MUCH, LITTLE = 0.5, 0.1
@@ -17,15 +16,14 @@ MUCH, LITTLE = 0.5, 0.1
 MOST_COLUMNS = 200
 
 
-def dominance_notes(data: pd.DataFrame, columns: list[int], labels: Labels) -> Iterator[str]:
-    if not 2 < len(columns) <= MOST_COLUMNS:
+def dominance_notes(data: pd.DataFrame, view: View, labels: Labels) -> Iterator[str]:
+    if view.profile is None or not 2 < len(view.inputs) <= MOST_COLUMNS:
         return
-    rows = spread_of_rows(np.arange(len(data)))
-    sample = data.iloc[rows].iloc[:, columns]
-    shares = np.array([_explained(column, labels[rows]) for _, column in sample.items()])
+    sample, labels = spread_of_rows(data).iloc[:, view.inputs], spread_of_rows(labels)
+    shares = np.array([_explained(column, labels) for _, column in sample.items()])
     repeated = sample.loc[:, shares > LITTLE]
     # Two columns of measurements may well hold real clusters between them.
-    most = 2 if (repeated.nunique() <= MOST_GRID_VALUES).any() else 1
+    most = 2 if view.profile.has_few_values[shares > LITTLE].any() else 1
     if repeated.shape[1] <= most and shares.max() > MUCH:
         yield (
             f"The clusters only repeat {listing(repeated)}, and hardly differ in any other column. "
@@ -40,7 +38,7 @@ def _explained(column: pd.Series, labels: Labels) -> float:
     sizes = np.bincount(groups)
     if len(values) <= len(sizes):
         return 0.0
-    if holds_words(column.dtype):  # the variance of its indicators
+    if isinstance(column.dtype, pd.CategoricalDtype):  # the variance of its indicators
         counts = pd.crosstab(groups, values.cat.codes.to_numpy()).to_numpy()
         within = len(values) - (counts**2 / sizes[:, None]).sum()
         total = len(values) - (counts.sum(axis=0) ** 2).sum() / len(values)

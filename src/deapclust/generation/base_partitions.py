@@ -9,7 +9,7 @@ import pandas as pd
 
 from deapclust._base.errors import InputError, OnProgress, check_distinct_rows, listing
 from deapclust._base.threads import reproducibly
-from deapclust.generation.families import cut_of, cut_to_beat, has_discrete_feature, winners
+from deapclust.generation.families import cut_of, cut_to_beat, has_wide_steps, winners
 from deapclust.generation.limits import check_base_partitions
 from deapclust.generation.members import Member, Plan, fit_members, label_points, plan_members
 from deapclust.generation.recipes import Base, Families, Recipe, compact_recipe
@@ -61,7 +61,7 @@ def make_base_partitions(
     def take_over(compact: dict[Plan, Any], recipe: Recipe) -> dict[Plan, Any]:
         """The connected members that replace the compact ones, if any do."""
         graph = rows.graphs(n_clusters)[0]
-        if has_discrete_feature(graph):
+        if has_wide_steps(graph, rows.profile):
             return {}
         at_k = [member for plan, member in compact.items() if plan.k == n_clusters]
         to_beat = cut_to_beat(graph, label_points(at_k, graph.anchors.points))

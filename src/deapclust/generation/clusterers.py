@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from operator import mul
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 from scipy.cluster.hierarchy import ward
@@ -11,7 +11,8 @@ from scipy.cluster.hierarchy import ward
 from deapclust._base.arrays import Floats, Ints
 from deapclust.geometry.kmeans import quick_kmeans
 from deapclust.geometry.lloyd import assign
-from deapclust.geometry.mixtures import expectation_maximisation, graininess
+from deapclust.geometry.mixtures import expectation_maximisation
+from deapclust.tables.profile import Profile
 
 # Ward needs all pairwise distances, so above this many rows it joins k-means centres.
 WARD_ROWS = 2000
@@ -29,6 +30,10 @@ INDICATOR_TIES = 0.45
 TIE_RIDGE, TIE_POWER = 3.0, 1.5
 
 
+class Clusterer(Protocol):
+    def predict(self, X: Floats) -> Ints: ...
+
+
 @dataclass(frozen=True)
 class NearestAnchor:
     """Gives a row the label of the nearest of some labelled points."""
@@ -42,22 +47,24 @@ class NearestAnchor:
         return labels
 
 
-def fit_kmeans(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
+def fit_kmeans(X: Floats, n_clusters: int, rng: np.random.Generator, profile: Profile) -> Clusterer:
     return NearestAnchor(quick_kmeans(X, n_clusters, rng).centres, np.arange(n_clusters))
 
 
-def fit_em(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
+def fit_em(X: Floats, n_clusters: int, rng: np.random.Generator, profile: Profile) -> Clusterer:
     ridge = np.full(X.shape[1], EM_RIDGE * _mean_variance(X))
     return expectation_maximisation(X, quick_kmeans(X, n_clusters, rng).labels, ridge)
 
 
-def fit_mixture(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
+def fit_mixture(
+    X: Floats, n_clusters: int, rng: np.random.Generator, profile: Profile
+) -> Clusterer:
     """EM from k-means, with a random scaling, ridge and shape, since no one choice suits all data.
 
     The ridge follows the spread inside clusters, or it would blur those that lie far apart.
     Features with many ties get more: else a component closes on one value, and never moves again.
     """
-    ties, steps = graininess(X)
+    ties, steps = profile.ties, profile.steps
     variances = np.where(steps > 0, X.var(axis=0), _mean_variance(X))
     spreads = np.maximum(variances, variances.max() / MOST_EVENING)
     spreads[ties > INDICATOR_TIES] = variances.max()  # the view has weighed these already
@@ -71,7 +78,9 @@ def fit_mixture(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
     return expectation_maximisation(X, start.labels, ridge, rng.random() < DIAGONAL_SHARE)
 
 
-def fit_hierarchical(X: Floats, n_clusters: int, rng: np.random.Generator) -> Any:
+def fit_hierarchical(
+    X: Floats, n_clusters: int, rng: np.random.Generator, profile: Profile
+) -> Clusterer:
     if (n_centres := _count_leaves(len(X), n_clusters)) < len(X):
         X = quick_kmeans(X, n_centres, rng, rough=True).centres
     return NearestAnchor(X, _cut(ward(X), n_clusters))
@@ -95,7 +104,7 @@ def _mean_variance(X: Floats) -> float:
     return float(X.var(axis=0).mean()) or 1.0
 
 
-CLUSTERERS: dict[str, Callable[[Floats, int, np.random.Generator], Any]] = {
+CLUSTERERS: dict[str, Callable[[Floats, int, np.random.Generator, Profile], Clusterer]] = {
     "kmeans": fit_kmeans,
     "em": fit_em,
     "mixture": fit_mixture,

@@ -7,6 +7,7 @@ import numpy as np
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust._base.compiling import kernel
 from deapclust.geometry.neighbours import NeighbourGraph
+from deapclust.tables.profile import Profile
 
 # Partitions are judged on this many neighbours. More would reach across thin gaps.
 JUDGING_NEIGHBOURS = 10
@@ -16,20 +17,14 @@ MOST_CUT = 2.0
 MOST_IN_ONE = 0.9
 # Members that seek a small cut always find a somewhat smaller one. Under this ratio it is real.
 CLEANER = 0.5
-# A feature is discrete if one value holds this share of the rows, and the next value is this
-# share of a neighbourhood's radius away.
-HEAP, STEP = 0.1, 0.15
+# Steps matter from this share of a neighbourhood's radius.
+STEP = 0.15
 
 
-def has_discrete_feature(graph: NeighbourGraph) -> bool:
-    """One breaks the graph between its values, which says nothing about shapes."""
+def has_wide_steps(graph: NeighbourGraph, profile: Profile) -> bool:
+    """A discrete feature breaks the graph between its values, which says nothing about shapes."""
     radius = np.median(graph.distances[:, :JUDGING_NEIGHBOURS][:, -1]) * graph.unit
-    for column in graph.anchors.points.T:
-        values, counts = np.unique(column, return_counts=True)
-        steps = np.diff(values)[np.maximum(counts[1:], counts[:-1]) >= max(HEAP * len(column), 2)]
-        if (steps > STEP * radius).any():
-            return True
-    return False
+    return bool((profile.steps[profile.is_discrete] > STEP * radius).any())
 
 
 def links_between(graph: NeighbourGraph, labels: Ints | Labels) -> Floats:

@@ -9,7 +9,8 @@ from deapclust._base.limits import MAX_TABLE_CELLS, check_cluster_pairs
 from deapclust.generation.clusterers import TABLE_CELLS
 from deapclust.generation.recipes import Base, Recipe, compact_recipe
 from deapclust.generation.rows import most_fit_rows
-from deapclust.geometry.feature_space import MOST_NARROW_COLUMNS, count_distinct_rows
+from deapclust.geometry.feature_space import count_distinct_rows
+from deapclust.tables.profile import MOST_NARROW_COLUMNS
 
 # A mixture holds several tables of components by rows at once, in every thread.
 MAX_FIT_CELLS = 100_000_000

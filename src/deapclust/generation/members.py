@@ -19,9 +19,9 @@ from deapclust.generation.clusterers import CLUSTERERS, NearestAnchor
 from deapclust.generation.graph_clusterers import GRAPH_CLUSTERERS
 from deapclust.generation.recipes import Recipe
 from deapclust.generation.rows import Rows, most_fit_rows
-from deapclust.geometry.feature_space import MOST_NARROW_COLUMNS
 from deapclust.geometry.neighbours import Anchors, NeighbourVote
 from deapclust.tables.encoding import NO_VOTE
+from deapclust.tables.profile import MOST_NARROW_COLUMNS
 
 _ROWS_AT_ONCE = 5000
 # With fewer cells, the members' Python outweighs their kernels, and threads only wait for it.
@@ -134,7 +134,8 @@ def _fit_named(rows: Rows, graphs: Any, recipe: Recipe, plan: Plan) -> Member:
     if plan.k == 1:
         return Member(NearestAnchor(rows.points[:1, features], np.arange(1)), features)
     points = rows.points[rows.sample(chosen, most_fit_rows(plan.k), plan.rng)]
-    return Member(CLUSTERERS[plan.clusterer](points[:, features], plan.k, plan.rng), features)
+    fit, profile = CLUSTERERS[plan.clusterer], rows.profile.of_columns(features)
+    return Member(fit(points[:, features], plan.k, plan.rng, profile), features)
 
 
 def _attempt(X: Any, usable: Ints, plan: Plan, recipe: Recipe) -> Member | str:

@@ -13,6 +13,7 @@ from deapclust._base.threads import reproducibly
 from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.geometry.lloyd import assign
 from deapclust.geometry.neighbours import NeighbourGraph
+from deapclust.tables.profile import profile_numbers
 
 # The named clusterers fit on at most this many rows, or this many a cluster if that is more.
 FIT_ROWS = 4000
@@ -32,6 +33,8 @@ class Rows:
         As they were given. A user's own clusterers get these.
     space, points
         The named clusterers' dimensions, and the rows in them.
+    profile
+        Of the points, so that steps are in their units.
     usable
         The rows that are not `empty`. The others get no vote.
     outlying
@@ -48,6 +51,7 @@ class Rows:
             raise InputError("the features are too large to square; use the scale 'minmax'")
         self.features, self.space = features, FeatureSpace(features, rng)
         self.points = self.space.transform(features)
+        self.profile = profile_numbers(self.points)
         self.usable = np.arange(len(self.points)) if empty is None else np.flatnonzero(~empty)
         self._seed = draw_seed(rng)
         is_long = len(self.usable) > FIT_ROWS

@@ -9,12 +9,9 @@ from deapclust._base.arrays import Floats, Ints
 from deapclust._base.errors import counted
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import reproducibly
+from deapclust.tables.profile import MOST_NARROW_COLUMNS, ranges
 
-# A table with more columns is wide: too wide to give each cluster a covariance of its own.
-MOST_NARROW_COLUMNS = 50
 MOST_COMPONENTS = 100
-# Choices about the columns are made on an even spread of about this many rows.
-JUDGED_ROWS = 5000
 EXACT_WORK = 2_000_000_000
 
 
@@ -65,20 +62,6 @@ def _fit_pca(X: Any, seed: int) -> Any:
         if issparse(X) and rank < pca.n_components_:
             return PCA(rank, random_state=seed).fit(X)
     return pca
-
-
-def ranges(X: Any) -> Floats:
-    """Each column's largest value less its least, passing over gaps."""
-    if issparse(X):
-        return np.asarray((X.max(axis=0) - X.min(axis=0)).toarray().ravel())
-    return np.asarray(np.fmax.reduce(X, initial=np.nan) - np.fmin.reduce(X, initial=np.nan))
-
-
-def spread_of_rows(X: Any, most: int = JUDGED_ROWS) -> Any:
-    """Rows from all over, by a rule that no period in their order can follow."""
-    if X.shape[0] <= most:
-        return X
-    return X[np.sort((np.arange(most) * (5**0.5 - 1) / 2 % 1 * X.shape[0]).astype(np.int64))]
 
 
 def count_distinct_rows(X: Any, enough: int, among: Ints | None = None) -> int:

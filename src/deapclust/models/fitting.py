@@ -12,7 +12,7 @@ from scipy.sparse import issparse
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.threads import reproducibly
 from deapclust.assessment.result import Consensus
-from deapclust.geometry.feature_space import FeatureSpace, spread_of_rows
+from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.models.columns import Cells, Column, Columns, distinct_names
 from deapclust.models.confidence import fit_calibration
 from deapclust.models.fingerprints import Fingerprints, fit_fingerprints
@@ -22,9 +22,10 @@ from deapclust.models.ranges import fit_ranges, judged, mean_of_run
 from deapclust.models.rule import fit_rule
 from deapclust.models.space import Space
 from deapclust.tables.encoding import MISSING_MARKS
+from deapclust.tables.profile import as_values, spread_of_rows
 from deapclust.tables.table import Table
 from deapclust.views.coders import Coder
-from deapclust.views.discrete import Indicators, as_values
+from deapclust.views.discrete import Indicators
 from deapclust.views.scales import Scaler
 from deapclust.views.steps import Step
 from deapclust.views.view import View

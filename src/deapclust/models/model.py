@@ -10,13 +10,13 @@ from scipy.sparse import issparse
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust._base.errors import InputError, counted, listing
 from deapclust._base.threads import count_threads, in_threads, reproducibly
-from deapclust.geometry.feature_space import spread_of_rows
 from deapclust.models.columns import Cells, Columns
 from deapclust.models.confidence import Calibration
 from deapclust.models.fingerprints import UNKNOWN, Fingerprints
 from deapclust.models.ranges import Ranges, has_own_ranges, judged
 from deapclust.models.rule import Rule
 from deapclust.models.space import Space
+from deapclust.tables.profile import spread_of_rows
 from deapclust.views.coders import Coder
 from deapclust.views.scales import Scaler
 

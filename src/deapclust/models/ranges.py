@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
-from deapclust.geometry.feature_space import MOST_NARROW_COLUMNS
 from deapclust.models.prototypes import LEAST_ROWS
+from deapclust.tables.profile import MOST_NARROW_COLUMNS
 
 # This share of a cluster's values, and one at least, is left off each end of a range.
 TRIMMED = 0.002

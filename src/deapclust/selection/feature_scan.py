@@ -12,10 +12,9 @@ from scipy.cluster.hierarchy import ward
 from deapclust._base.arrays import Floats
 from deapclust._base.errors import OnProgress
 from deapclust._base.threads import reproducibly
-from deapclust.generation.families import HEAP, has_discrete_feature, links_between
+from deapclust.generation.families import has_wide_steps, links_between
 from deapclust.generation.graph_clusterers import communities
 from deapclust.generation.rows import GRAPH_ROWS, Rows
-from deapclust.geometry.mixtures import graininess
 from deapclust.geometry.neighbours import NeighbourGraph
 from deapclust.selection.cuts import MOST_GAP, cut_and_modularity
 from deapclust.selection.nulls import gaussian_like
@@ -41,7 +40,7 @@ def scan_features(
     rows: Rows, ks: Sequence[int], rng: np.random.Generator, on_progress: OnProgress | None
 ) -> pd.DataFrame:
     """docs/choosing-k.md defines the columns."""
-    if not rows.space.is_wide and has_discrete_feature(rows.graphs(ks[-1])[0]):
+    if not rows.space.is_wide and has_wide_steps(rows.graphs(ks[-1])[0], rows.profile):
         rows = _with_steps_filled(rows.subset(rows.sample(rows.usable, GRAPH_ROWS, rng)))
     graphs, is_wide = rows.graphs(ks[-1]), rows.space.is_wide
     with_next = sorted({min(k + step, len(graphs[0])) for k in ks for step in (0, 1)})
@@ -65,8 +64,8 @@ def scan_features(
 def _with_steps_filled(rows: Rows) -> Rows:
     """Spread each discrete value over its step, or every combination would seem a cluster."""
     points = rows.points[np.lexsort(rows.points.T)]
-    ties, steps = graininess(points)
-    widths = STEP_FILLED * np.minimum(steps, 12**0.5 * points.std(axis=0)) * (ties > HEAP)
+    steps = rows.profile.steps * rows.profile.is_discrete
+    widths = STEP_FILLED * np.minimum(steps, 12**0.5 * points.std(axis=0))
     # Multiples of irrational numbers spread evenly, and leave nothing to the seed.
     offsets = np.outer(np.arange(len(points)), np.sqrt(np.arange(len(widths)) + np.pi)) % 1
     rows.points = points + widths * (offsets - 0.5)

@@ -6,26 +6,28 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 
-from deapclust._base.arrays import Floats
+from deapclust._base.arrays import Floats, Mask
 
 Null = Callable[[np.random.Generator], Floats]
 
-# A column is a grid, such as ratings, if it has no more values than this, and no step over this
-# many usual ones. A null keeps its values.
-MOST_GRID_VALUES, MOST_GRID_STEP = 12, 10
 ROWS_PER_FEATURE = 5
 
 
-def nulls_like(points: Floats) -> list[Null]:
+def nulls_like(points: Floats, is_grid: Mask) -> list[Null]:
     """A Gaussian. With rows enough to show shapes, also those of the columns and of the main axes.
 
     A long tail, a flat top or a grid splits more cleanly than a Gaussian, yet holds no clusters.
+    So a null keeps the values of a column that `is_grid`, such as ratings.
     """
     axes = _principal_scores(points)
     is_two_points = len(np.unique(points, axis=0)) == 2  # those would be their own grid
     if is_two_points or len(points) < ROWS_PER_FEATURE * axes.shape[1]:
         return [gaussian_like(axes)]
-    return [_shaped_like(points), _shaped_like(axes), gaussian_like(axes)]
+    return [
+        _shaped_like(points, is_grid),
+        _shaped_like(axes, np.zeros(axes.shape[1], np.bool_)),
+        gaussian_like(axes),
+    ]
 
 
 def gaussian_like(points: Floats) -> Null:
@@ -46,11 +48,13 @@ def _principal_scores(points: Floats) -> Floats:
     return scores
 
 
-def _shaped_like(points: Floats) -> Null:
+def _shaped_like(points: Floats, is_grid: Mask) -> Null:
     """A Gaussian copula, with each column's distribution made unimodal."""
     from scipy.stats import rankdata
 
-    ordered = np.column_stack([_unimodal(np.sort(column)) for column in points.T])
+    ordered = np.sort(points, axis=0)
+    for column in np.flatnonzero(~is_grid):
+        ordered[:, column] = _unimodal(ordered[:, column])
     gaussian = gaussian_like(ndtri((rankdata(points, axis=0) - 0.5) / len(points)))
 
     def draw(rng: np.random.Generator) -> Floats:
@@ -63,10 +67,6 @@ def _shaped_like(points: Floats) -> Null:
 def _unimodal(ordered: Floats) -> Floats:
     """The steps between the values shrink toward the densest quarter, and grow after it."""
     steps = np.diff(ordered)
-    rises = steps[steps > 0]
-    is_few = len(rises) < min(MOST_GRID_VALUES, len(ordered) / 5)
-    if not len(rises) or (is_few and rises.max() <= MOST_GRID_STEP * np.median(rises)):
-        return ordered
     quarter = max(1, len(ordered) // 4)
     mode = (ordered[quarter:] - ordered[:-quarter]).argmin() + (quarter + 1) // 2
     before = isotonic_regression(steps[:mode], increasing=False).x

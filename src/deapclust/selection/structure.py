@@ -44,7 +44,9 @@ def find_structure(rows: Rows, is_unrelated_words: bool, rng: np.random.Generato
     most_k = min(max(len(points) // 4, 3), len(points) - 2) if is_testable else 0
     tested = {}
     with reproducibly():
-        nulls = nulls_like(points) if most_k >= 2 else []
+        nulls = (
+            nulls_like(points, rows.profile.has_few_values[:TESTED_FEATURES]) if most_k >= 2 else []
+        )
         n_draws = int(
             np.clip(DRAWN_ROWS // max(len(nulls) * len(points), 1), LEAST_DRAWS, MOST_DRAWS)
         )

@@ -8,15 +8,16 @@ import pandas as pd
 from scipy.sparse import csr_array, issparse
 
 from deapclust._base.arrays import Floats, Ints, Mask
-from deapclust.geometry.feature_space import ranges, spread_of_rows
-from deapclust.views.discrete import (
-    Indicators,
+from deapclust.tables.profile import (
+    CATEGORY,
+    FLAG,
+    Profile,
     as_values,
-    discrete_weights,
-    hold_yes_or_no,
-    word_columns,
+    ranges,
+    spread_of_rows,
 )
-from deapclust.views.scales import KEEP_AS_NUMBERS, Scaler, fit_scaler
+from deapclust.views.discrete import MOST_PARTNERS, Indicators, discrete_weights
+from deapclust.views.scales import Scaler, fit_scaler
 from deapclust.views.steps import Step
 
 
@@ -68,14 +69,16 @@ def without_gaps(X: Any) -> Any:
     return csr_array((np.where(np.isnan(X.data), 0, X.data), X.indices, X.indptr), X.shape)
 
 
-def fit_coder(data: pd.DataFrame, scale: str, given: Floats, plain: bool) -> tuple[Coder, Mask]:
+def fit_coder(
+    data: pd.DataFrame, profile: Profile, scale: str, given: Floats, plain: bool
+) -> tuple[Coder, Mask]:
     """A coder for the columns that have any weight in the end, and which those are.
 
     `given` holds the user's weights, or NaN.
     """
-    is_discrete = word_columns(data)
-    if not plain and scale not in KEEP_AS_NUMBERS:
-        is_discrete[~is_discrete] = hold_yes_or_no(_numbers(data, is_discrete))
+    is_discrete, is_flag = profile.kinds == CATEGORY, profile.kinds == FLAG
+    if not plain and scale != "none" and is_flag.sum() <= MOST_PARTNERS:
+        is_discrete |= is_flag
     numbers, scaler = _numbers(data, is_discrete), Scaler([], "")
     if numbers.size and plain:
         fill = Step("fill", np.nanmean(numbers, axis=0))
@@ -90,7 +93,7 @@ def fit_coder(data: pd.DataFrame, scale: str, given: Floats, plain: bool) -> tup
 
     weights = np.nan_to_num(given, nan=1)
     if indicators and not plain:
-        sample = data.iloc[spread_of_rows(np.arange(len(data)))]
+        sample = spread_of_rows(data)
         scaled = scaler(spread_of_rows(numbers))
         weights[is_discrete] = _weigh(as_values(sample), scaled, indicators, given[is_discrete])
     kept = weights > 0

@@ -2,21 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deapclust._base.arrays import Floats, Ints, Mask
-from deapclust.geometry.feature_space import ranges, spread_of_rows
+from deapclust.tables.profile import (
+    FLAG,
+    SCALE,
+    Profile,
+    as_values,
+    spread_of_rows,
+    word_columns,
+)
 from deapclust.views.association import as_bins, associations
-from deapclust.views.scales import are_sparse_counts
 
 # The rarest words of a column share one indicator beyond this many.
 MAX_CATEGORIES = 100
 # A discrete column is compared with at most this many others. Among more, none can take over.
 MOST_PARTNERS = 200
-# Whole numbers may be codes if they span no more values than this.
+# Whole numbers may be codes if they are no more than this.
 MOST_CODES = 6
 # A discrete column and its closest partner may say one thing twice, as may any two with more
 # association than this, such as city and country. That is hardly structure, and counts this much.
@@ -25,55 +30,19 @@ REPEATING, REPEAT_WORTH = 0.9, 0.01
 MOST_VARIANCE = 1.5
 
 
-def holds_words(dtype: Any) -> bool:
-    return isinstance(dtype, pd.CategoricalDtype)
-
-
-def word_columns(data: pd.DataFrame) -> Mask:
-    return np.array([holds_words(dtype) for dtype in data.dtypes], np.bool_)
-
-
-def as_values(data: pd.DataFrame) -> Floats:
-    """Typed columns as one matrix: each word as its code, and NaN for a gap."""
-    is_word = word_columns(data)
-    if not is_word.any():
-        return np.asarray(data.to_numpy(np.float64))
-    values = np.empty(data.shape, order="F")
-    values[:, ~is_word] = data.loc[:, ~is_word].to_numpy(np.float64)
-    for place in np.flatnonzero(is_word):
-        codes = data.iloc[:, place].cat.codes
-        values[:, place] = np.where(codes < 0, np.nan, codes)
-    return values
-
-
-def hold_yes_or_no(numbers: Floats) -> Mask:
-    """Which columns hold just two neighbouring whole numbers, unless they are rare counts."""
-    is_binary: Mask = ranges(numbers) == 1
-    is_binary[is_binary] = [not (numbers[:, at] % 1 > 0).any() for at in np.flatnonzero(is_binary)]
-    if is_binary.sum() > MOST_PARTNERS or are_sparse_counts(spread_of_rows(numbers)):
-        is_binary[:] = False
-    return is_binary
-
-
 def are_unrelated_words(data: pd.DataFrame) -> bool:
-    if not (1 < data.shape[1] <= MOST_PARTNERS and all(map(holds_words, data.dtypes))):
+    if not (1 < data.shape[1] <= MOST_PARTNERS and word_columns(data).all()):
         return False
-    return not _are_related(data.iloc[spread_of_rows(np.arange(len(data)))]).any()
+    return not _are_related(spread_of_rows(data)).any()
 
 
-def unrelated_codes(data: pd.DataFrame) -> Mask:
-    """Which columns hold two values or a few whole ones, and are outside the others' structure."""
-    is_code = np.zeros(data.shape[1], np.bool_)
-    if data.shape[1] > MOST_PARTNERS:
-        return is_code
-    sample = data.iloc[spread_of_rows(np.arange(len(data)))]
-    is_word = word_columns(data)
-    numbers = sample.loc[:, ~is_word].to_numpy(np.float64)
-    are_few = (ranges(numbers) < MOST_CODES) & ~(numbers % 1 > 0).any(axis=0)
-    is_code[~is_word] = are_few | (sample.loc[:, ~is_word].nunique().to_numpy() == 2)
-    if not is_code.any() or are_sparse_counts(numbers):
+def unrelated_codes(data: pd.DataFrame, profile: Profile) -> Mask:
+    """Which columns hold two numbers or a few whole ones, and are outside the others' structure."""
+    most_values = np.where(profile.steps == 1, MOST_CODES, 2)
+    is_code = np.isin(profile.kinds, [FLAG, SCALE]) & (profile.n_values <= most_values)
+    if data.shape[1] > MOST_PARTNERS or not is_code.any():
         return np.zeros_like(is_code)
-    is_related = _are_related(sample)
+    is_related = _are_related(spread_of_rows(data))
     is_unrelated: Mask = is_code & ~is_related & is_related.any()
     return is_unrelated
 
@@ -99,7 +68,7 @@ class Indicators:
 
     @classmethod
     def of(cls, column: pd.Series, gap_is_mean: bool) -> "Indicators":
-        least = None if holds_words(column.dtype) else float(column.min())
+        least = None if isinstance(column.dtype, pd.CategoricalDtype) else float(column.min())
         codes = _codes(as_values(column.to_frame())[:, 0], least)
         counts = np.bincount(codes[codes >= 0])
         frequent = np.sort(np.argsort(counts, kind="stable")[1 - MAX_CATEGORIES :])

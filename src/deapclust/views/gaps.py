@@ -4,7 +4,7 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Mask
 from deapclust._base.threads import reproducibly
-from deapclust.geometry.feature_space import spread_of_rows
+from deapclust.tables.profile import spread_of_rows
 
 # A gap takes the mean of this many similar rows.
 DONORS = 5

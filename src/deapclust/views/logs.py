@@ -7,8 +7,8 @@ from scipy.sparse import csr_array, issparse
 from scipy.special import logsumexp
 
 from deapclust._base.arrays import Floats
-from deapclust.geometry.feature_space import spread_of_rows
 from deapclust.geometry.mixtures import expectation_maximisation
+from deapclust.tables.profile import spread_of_rows
 
 # Logs are taken of values with more skew than this, if they at least halve it.
 SKEWED = 1.0

@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Mask
 from deapclust._base.errors import InputError, counted, listing
-from deapclust.geometry.feature_space import MOST_NARROW_COLUMNS, ranges, spread_of_rows
+from deapclust.tables.profile import MOST_NARROW_COLUMNS, ranges, spread_of_rows
 from deapclust.views.logs import lift_if_skewed, lift_of
 from deapclust.views.steps import Step
 
@@ -17,10 +17,8 @@ from deapclust.views.steps import Step
 # their number. A column much wider than that would outweigh all the others together.
 SAME_UNIT = 2.5
 RANKS_KEPT = 1000
-# Stands for "auto" where the columns were picked from sparse counts, and may not look like them.
+# What "auto" becomes for sparse counts.
 COUNTS = "counts"
-# Under these scales, a column of a few whole numbers is not taken for codes.
-KEEP_AS_NUMBERS = ("none", COUNTS)
 
 
 @dataclass(frozen=True)
@@ -43,9 +41,6 @@ def fit_scaler(scale: str, X: Any, names: Sequence[Any]) -> Scaler:
 def fit_auto(X: Any, names: Sequence[Any]) -> Scaler:
     sample = spread_of_rows(X)
     is_wide = issparse(X) or X.shape[1] > MOST_NARROW_COLUMNS
-    if are_sparse_counts(sample):
-        return _fit_tf_idf(X)
-
     # Many columns are measurements of one kind, so they are judged together.
     lifts = np.array([lift_if_skewed(values, is_wide) for values in _groups(sample, is_wide)])
     lifts[_has_negatives(X).any() if is_wide else _has_negatives(X)] = np.nan
@@ -111,18 +106,6 @@ def _fit_tf_idf(X: Any) -> Scaler:
     n_holding = np.asarray((X > 0).sum(axis=0)).ravel()
     rarity = np.log((1 + X.shape[0]) / np.maximum(n_holding, 1))
     return Scaler([Step("tf_idf", rarity)], "Weighted the counts by tf-idf.")
-
-
-def are_sparse_counts(X: Any) -> bool:
-    """Wide, mostly zeros, and else whole numbers of which 1 is the commonest. Pixels are not."""
-    if X.shape[1] <= MOST_NARROW_COLUMNS:
-        return False
-    values = X.data if issparse(X) else X.ravel()
-    values = values[np.abs(values) > 0]
-    if not 0 < len(values) < np.prod(X.shape) / 2 or not ((values > 0) & (values % 1 == 0)).all():
-        return False
-    distinct, counts = np.unique(values, return_counts=True)
-    return bool(distinct[counts.argmax()] == 1)
 
 
 def _groups(X: Any, pooled: bool) -> list[Floats]:

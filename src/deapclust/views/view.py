@@ -10,18 +10,24 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Ints, Mask
 from deapclust._base.errors import InputError, choose, counted, listing, whole_number
-from deapclust.geometry.feature_space import ranges, spread_of_rows
+from deapclust.tables.profile import (
+    CATEGORY,
+    Profile,
+    are_sparse_counts,
+    as_values,
+    profile_table,
+    ranges,
+    spread_of_rows,
+    word_columns,
+)
 from deapclust.tables.table import Table
 from deapclust.views.coders import Coder, fit_coder, without_gaps
-from deapclust.views.discrete import are_unrelated_words, as_values, unrelated_codes, word_columns
+from deapclust.views.discrete import are_unrelated_words, unrelated_codes
 from deapclust.views.embedding import embed_matrix
 from deapclust.views.gaps import fill_gaps
 from deapclust.views.scales import (
     COUNTS,
-    KEEP_AS_NUMBERS,
     SCALES,
-    are_sparse_counts,
-    fit_auto,
     fit_scaler,
 )
 
@@ -61,6 +67,8 @@ class View:
     notes : tuple of str
     is_unrelated_words : bool
         Whether the columns are several, all words, and none is associated with another.
+    profile : Profile or None
+        Of the inputs, if they are dense features.
     """
 
     features: Any
@@ -69,6 +77,7 @@ class View:
     empty_rows: Mask
     notes: tuple[str, ...]
     is_unrelated_words: bool = False
+    profile: Profile | None = None
 
     @property
     def columns(self) -> list[int]:
@@ -84,26 +93,25 @@ def make_view(table: Table, coding: Coding) -> View:
     if issparse(data):
         return _view_of_sparse(data, weights, coding)
 
-    is_word = word_columns(data)
-    varies = np.ones(len(is_word), np.bool_)
-    varies[is_word] = [len(dtype.categories) > 1 for dtype in data.dtypes[is_word]]
-    varies[~is_word] = ranges(data.loc[:, ~is_word].to_numpy(np.float64)) > 0
-    used = varies & (weights != 0)
-    numbers, scale = np.flatnonzero(used & ~is_word), coding.scale
-    notes: list[str] = []
-    if coding.top_features is not None:
-        values = data.iloc[:, numbers].to_numpy(np.float64)
-        variable, notes = _most_variable(values, np.arange(len(numbers)), coding.top_features)
-        used[np.delete(numbers, variable)] = False
-        scale = _scale_before_filter(values, coding) if notes else scale
+    values = as_values(data)
+    profile, varies = profile_table(values, table.kinds), ranges(values) > 0
+    used, scale = varies & (weights != 0), _settled(coding.scale, profile.are_sparse_counts)
+    numbers = np.flatnonzero(used & (profile.kinds != CATEGORY))
+    variable, notes = _most_variable(
+        values, numbers, coding.top_features, profile.are_sparse_counts
+    )
+    used[np.setdiff1d(numbers, variable)] = False
     offered = used.copy()
-    if not coding.plain and scale not in KEEP_AS_NUMBERS:
-        used[used] = ~(unrelated_codes(data.loc[:, used]) & np.isnan(weights[used]))
-    coder, has_weight = fit_coder(data.loc[:, used], scale, weights[used], coding.plain)
+    if not coding.plain and scale != "none":
+        is_unrelated = unrelated_codes(_of_columns(data, used), profile.of_columns(used))
+        used[used] = ~(is_unrelated & np.isnan(weights[used]))
+    coder, has_weight = fit_coder(
+        _of_columns(data, used), profile.of_columns(used), scale, weights[used], coding.plain
+    )
     used[used] = has_weight
     unrelated = data.columns[offered & ~used]
-    kept = data.loc[:, used]
-    values = as_values(kept)
+    kept = _of_columns(data, used)
+    values = values if used.all() else as_values(kept)
     features, is_gap = coder(values), np.isnan(values)
     fill_gaps(features, is_gap)
     empty_rows = is_gap.all(axis=1) & used.any()
@@ -116,24 +124,28 @@ def make_view(table: Table, coding: Coding) -> View:
         empty_rows,
         (*notes, *said),
         are_unrelated_words(kept),
+        profile.of_columns(used),
     )
 
 
 def _view_of_sparse(data: Any, weights: Floats, coding: Coding) -> View:
     """A sparse matrix stays sparse."""
     offered = np.flatnonzero(weights != 0)
-    kept, notes = _most_variable(data, offered, coding.top_features)
-    scale = _scale_before_filter(data, coding) if notes else coding.scale
+    are_counts = are_sparse_counts(spread_of_rows(data))
+    kept, notes = _most_variable(data, offered, coding.top_features, are_counts)
+    scale = _settled(coding.scale, are_counts)
     chosen = without_gaps(data[:, kept])
     coder = Coder(fit_scaler(scale, chosen, kept.tolist()), np.nan_to_num(weights[kept], nan=1))
     no_rows = np.zeros(data.shape[0], np.bool_)
     return View(coder(chosen), coder, kept, no_rows, (*notes, coder.scaler.note))
 
 
-def _scale_before_filter(numbers: Any, coding: Coding) -> str:
-    """A few columns do not show that they are sparse counts; the whole table does."""
-    are_counts = coding.scale == "auto" and are_sparse_counts(spread_of_rows(numbers))
-    return COUNTS if are_counts else coding.scale
+def _settled(scale: str, are_counts: bool) -> str:
+    return COUNTS if scale == "auto" and are_counts else scale
+
+
+def _of_columns(data: pd.DataFrame, used: Mask) -> pd.DataFrame:
+    return data if used.all() else data.loc[:, used]
 
 
 def _view_of_matrix(table: Table, coding: Coding) -> View:
@@ -167,12 +179,14 @@ def _given_weights(table: Table, given: Any) -> Floats:
     return weights
 
 
-def _most_variable(X: Any, columns: Any, most: int | None) -> tuple[Any, list[str]]:
+def _most_variable(
+    X: Any, columns: Any, most: int | None, are_counts: bool
+) -> tuple[Any, list[str]]:
     """Variance is taken on the automatic scale: another may leave every column the same."""
     if most is None or whole_number("top_features", most, 1) >= len(columns):
         return columns, []
     sample = spread_of_rows(X)[:, columns]
-    scaled = fit_auto(sample, columns)(sample)
+    scaled = fit_scaler(_settled("auto", are_counts), sample, columns)(sample)
     if issparse(scaled):
         variances = (scaled * scaled).mean(axis=0) - scaled.mean(axis=0) ** 2
     else:

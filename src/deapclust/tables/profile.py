@@ -1,0 +1,160 @@
+"""The Profile: what each column measures, worked out once, so that no later stage guesses again."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+from deapclust._base.arrays import Floats, Ints, Mask
+from deapclust._base.compiling import kernel
+from deapclust.tables.settings import SETTINGS
+
+AMOUNT, COUNT, SCALE, FLAG, CATEGORY, DATE = "amount", "count", "scale", "flag", "category", "date"
+# Choices about the columns are made on an even spread of about this many rows.
+JUDGED_ROWS = 5000
+# A table with more columns is wide: too wide to give each cluster a covariance of its own.
+MOST_NARROW_COLUMNS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Figures for each column. They go by shares of the rows, so a few wild cells move none.
+
+    Attributes
+    ----------
+    kinds : ndarray of str
+        A FLAG holds two neighbouring whole numbers, and a SCALE a few values in even steps.
+    n_values : ndarray of int
+    ties : ndarray of float
+        The chance that two random rows have the same value.
+    steps : ndarray of float
+        The least distance between two usual values; 0 if most rows have no usual one.
+    centres, spreads : ndarray of float
+        The median, and the range of the middle half.
+    are_sparse_counts : bool
+        Whether the table is wide and mostly zeros, with 1 its commonest other value, as pixels'
+        is not. Its columns are then counts, however few values each has.
+    """
+
+    kinds: NDArray[np.str_]
+    n_values: Ints
+    ties: Floats
+    steps: Floats
+    centres: Floats
+    spreads: Floats
+    are_sparse_counts: bool
+
+    @property
+    def is_discrete(self) -> Mask:
+        """Whether rows heap on a column's values, so that its steps may pass for gaps."""
+        return (self.ties > SETTINGS.heaped_ties) & (self.steps > 0)
+
+    @property
+    def has_few_values(self) -> Mask:
+        return np.isin(self.kinds, [SCALE, FLAG, CATEGORY])
+
+    def of_columns(self, columns: Ints | Mask) -> "Profile":
+        figures: dict[str, Any] = {
+            name: one[columns] for name, one in vars(self).items() if np.ndim(one)
+        }
+        return replace(self, **figures)
+
+
+def profile_table(values: Floats, kinds: list[str]) -> Profile:
+    """From `as_values` of typed columns, each a "number", a "word" or a "date"."""
+    is_word, is_date = np.equal(kinds, "word"), np.equal(kinds, "date")
+    profile = profile_numbers(values, ~is_word)
+    return replace(profile, kinds=np.select([is_word, is_date], [CATEGORY, DATE], profile.kinds))
+
+
+def profile_numbers(X: Floats, is_number: Mask | slice = slice(None)) -> Profile:
+    n_rows = np.clip(SETTINGS.judged_cells // max(X.shape[1], 1), SETTINGS.least_rows, JUDGED_ROWS)
+    sample = spread_of_rows(X, int(n_rows))
+    columns = np.sort(np.ascontiguousarray(sample.T), axis=1)
+    n_known = np.count_nonzero(~np.isnan(columns), axis=1)  # gaps are sorted last
+    n_values, ties, n_usual, steps, widest = _count_values(columns, n_known, SETTINGS.rare)
+    quartiles = np.take_along_axis(columns, n_known[:, None] * [1, 2, 3] // 4, axis=1)
+    low, centres, high = quartiles.T
+    is_whole = (np.floor(columns) < columns).sum(axis=1) <= SETTINGS.stray_share * n_known
+    is_few = n_values <= np.clip(n_known / SETTINGS.rows_a_point, 2, SETTINGS.most_points)
+    are_counts = are_sparse_counts(sample[:, is_number])
+    cases = {
+        COUNT: are_counts | (is_whole & (low >= 0) & ~is_few),
+        FLAG: is_whole & (ranges(X) == 1),
+        SCALE: is_few & (widest <= SETTINGS.most_unevenness * steps),
+    }
+    kinds = np.select(list(cases.values()), list(cases), AMOUNT)
+    steps = np.where(n_usual >= SETTINGS.usual_share * n_known, np.nan_to_num(steps), 0)
+    return Profile(kinds, n_values.astype(np.int64), ties, steps, centres, high - low, are_counts)
+
+
+def are_sparse_counts(X: Any) -> bool:
+    """See Profile. X may be sparse."""
+    values = X.data if issparse(X) else X.ravel()
+    values = values[np.abs(values) > 0]
+    if X.shape[1] <= MOST_NARROW_COLUMNS or not 0 < len(values) < np.prod(X.shape) / 2:
+        return False
+    if np.mean((values < 0) | (values % 1 > 0)) > SETTINGS.stray_share:
+        return False
+    distinct, counts = np.unique(values, return_counts=True)
+    return bool(distinct[counts.argmax()] == 1)
+
+
+@kernel
+def _count_values(sorted_columns: Floats, n_known: Ints, rare: float) -> Floats:
+    """For each column: its values, their ties, and the usual ones' rows, least and widest step."""
+    figures, copies = np.zeros((5, len(n_known))), np.empty(sorted_columns.shape[1], np.int64)
+    for place in range(len(n_known)):
+        values, n_rows, most = sorted_columns[place], n_known[place], 0
+        for row in range(n_rows):
+            copies[row] = copies[row - 1] + 1 if row and values[row] == values[row - 1] else 1
+            most = max(most, copies[row])
+        least, widest, before = values[max(n_rows - 1, 0)] - values[0], 0.0, -1
+        for row in range(n_rows):
+            if row + 1 < n_rows and values[row + 1] == values[row]:
+                continue
+            figures[0, place] += 1
+            figures[1, place] += (copies[row] / n_rows) ** 2
+            if copies[row] * rare > most:  # filled gaps are rare, and fall between the steps
+                figures[2, place] += copies[row]
+                if before >= 0:
+                    step = values[row] - values[before]
+                    least, widest = min(least, step), max(widest, step)
+                before = row
+        figures[3, place], figures[4, place] = least, widest
+    return figures
+
+
+def word_columns(data: pd.DataFrame) -> Mask:
+    return np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in data.dtypes], np.bool_)
+
+
+def as_values(data: pd.DataFrame) -> Floats:
+    """Typed columns as one matrix: each word as its code, and NaN for a gap."""
+    is_word = word_columns(data)
+    if not is_word.any():
+        return np.asarray(data.to_numpy(np.float64))
+    values = np.empty(data.shape, order="F")
+    values[:, ~is_word] = data.loc[:, ~is_word].to_numpy(np.float64)
+    for place in np.flatnonzero(is_word):
+        codes = data.iloc[:, place].cat.codes
+        values[:, place] = np.where(codes < 0, np.nan, codes)
+    return values
+
+
+def ranges(X: Any) -> Floats:
+    """Each column's largest value less its least, passing over gaps."""
+    if issparse(X):
+        return np.asarray((X.max(axis=0) - X.min(axis=0)).toarray().ravel())
+    return np.asarray(np.fmax.reduce(X, initial=np.nan) - np.fmin.reduce(X, initial=np.nan))
+
+
+def spread_of_rows(X: Any, most: int = JUDGED_ROWS) -> Any:
+    """Rows from all over, by a rule that no period in their order can follow."""
+    if X.shape[0] <= most:
+        return X
+    rows = np.sort((np.arange(most) * (5**0.5 - 1) / 2 % 1 * X.shape[0]).astype(np.int64))
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]

@@ -1,0 +1,25 @@
+"""The tuned numbers of the Profile."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    # A wide table is judged on about this many cells, but on no fewer rows than this.
+    judged_cells: int = 2_000_000
+    least_rows: int = 200
+    # This share of the cells may break a statement about a column or a table.
+    stray_share: float = 0.001
+    # A value is rare if the commonest has this many times its rows.
+    rare: float = 10.0
+    # A column has a step if this share of its rows have a value that is not rare.
+    usual_share: float = 0.67
+    # Rows heap on a column's values if two of them tie with this chance.
+    heaped_ties: float = 0.05
+    # A scale has at most this many points, this many rows for each, and steps within this ratio.
+    most_points: int = 12
+    rows_a_point: int = 5
+    most_unevenness: float = 10.0
+
+
+SETTINGS = Settings()
