@@ -7,6 +7,7 @@ import pytest
 from sklearn.datasets import make_blobs
 
 import deapclust as dc
+from deapclust.assessment.settings import SETTINGS
 from deapclust.partitions.alignment import numbered_from
 from tests.helpers import planted, same_partition
 
@@ -83,7 +84,7 @@ def test_a_pickle_leaves_out_a_wide_matrix(rng):
 
 
 def test_a_pickle_of_a_long_table_keeps_what_was_solved(monkeypatch):
-    monkeypatch.setattr("deapclust.api.result.FEATURE_ROWS", 50)
+    monkeypatch.setitem(vars(SETTINGS), "feature_rows", 50)
     result = fit(range(2, 5))
     solved = result.partitions_at([2, 3])
     loaded = pickle.loads(pickle.dumps(result))

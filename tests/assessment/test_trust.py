@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score, confusion_matrix
 
 from deapclust import EnsembleClustering, Recipe, consensus
 from deapclust.assessment.repeats import Repeats
+from deapclust.assessment.settings import SETTINGS
 from deapclust.assessment.verdict import verdict_on
 from deapclust.cli.summary import summarise_consensus
 from deapclust.reports.consensus_page import consensus_page
@@ -67,7 +68,7 @@ def test_an_arbitrary_split_is_unstable_and_a_border_row_has_a_runner_up(rng):
 
 
 def test_on_a_long_table_rows_outside_the_repeats_are_doubted_at_the_border(monkeypatch):
-    monkeypatch.setattr("deapclust.assessment.resampling.FEATURE_ROWS", 1500)
+    monkeypatch.setitem(vars(SETTINGS), "feature_rows", 1500)
     X, _ = make_blobs(6000, centers=[[0, 0], [3, 0]], random_state=0)
     model = EnsembleClustering(2).fit(X)
     unseen = np.setdiff1d(np.arange(6000), model.result_.repeats.rows)

@@ -15,8 +15,9 @@ from deapclust._base.errors import InputError, OnProgress, listing, naming
 from deapclust.assessment.confidence import chance_of_staying, runner_up
 from deapclust.assessment.measures import novelty_of, robustness_of
 from deapclust.assessment.repeats import Repeats
-from deapclust.assessment.resampling import FEATURE_ROWS, Refitter, repeat_on_labels
+from deapclust.assessment.resampling import Refitter, repeat_on_labels
 from deapclust.assessment.result import Consensus, truth_ari
+from deapclust.assessment.settings import SETTINGS as ASSESSMENT
 from deapclust.assessment.verdict import verdict_on
 from deapclust.ensembles.support import vote_share
 from deapclust.objectives import Objective
@@ -256,7 +257,8 @@ class ConsensusResult(Consensus):
         if self._rerun and not (analysis := self._rerun[0]).may_be_pickled:
             dropped.append("_rerun")
             is_quick = (
-                analysis.task.n_rows <= FEATURE_ROWS and not analysis.method.algorithm.is_users
+                analysis.task.n_rows <= ASSESSMENT.feature_rows
+                and not analysis.method.algorithm.is_users
             )
             for k in self.ks if is_quick else ():
                 with suppress(InputError):  # a k may have no solution

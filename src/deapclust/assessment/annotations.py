@@ -11,6 +11,7 @@ from deapclust._base.arrays import Labels
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.assessment.association import Association, of_groups, of_ranks
 from deapclust.assessment.markers import clustered_rows
+from deapclust.assessment.settings import SETTINGS
 from deapclust.tables.annotations import as_annotations
 from deapclust.tables.dates import as_seconds
 from deapclust.tables.ids import find_ids
@@ -18,10 +19,6 @@ from deapclust.tables.matching import index_of
 
 COLUMNS = ["annotation", "kind", "test", "effect", "p", "p_adjusted", "explains", "rows"]
 SIGNIFICANT, LARGE_EFFECT = 0.05, 0.6
-# A batch has at least this many rows, on average. Smaller groups are more likely replicates.
-ROWS_PER_BATCH = 4
-# Numbers or dates with no more values than this may be the codes of groups.
-MOST_CODES = 50
 
 
 def check_annotations(
@@ -84,7 +81,7 @@ def _check(column: pd.Series, clusters: Labels, is_feature: bool, seed: int) -> 
     kind = {"f": "number", "M": "date", "m": "date"}.get(column.dtype.kind, "word")
     groups, levels = pd.factorize(column)
     n, k = len(column), int(clusters.max(initial=-1)) + 1
-    has_batches = len(levels) <= max(k, n / ROWS_PER_BATCH)
+    has_batches = len(levels) <= max(k, n / SETTINGS.rows_per_batch)
     rng = np.random.default_rng(seed)
     if is_feature:
         found = _untested("clustered on")
@@ -97,7 +94,9 @@ def _check(column: pd.Series, clusters: Labels, is_feature: bool, seed: int) -> 
     else:
         values = as_seconds(column) if kind == "date" else column.to_numpy()
         found = of_ranks(values, clusters, rng)
-        if has_batches and len(levels) <= MOST_CODES:  # plates 1 and 3 may differ from plate 2
+        if (
+            has_batches and len(levels) <= SETTINGS.most_codes
+        ):  # plates 1 and 3 may differ from plate 2
             found = _better(found, of_groups(groups, clusters, rng))
     facts = {"annotation": column.name, "kind": kind, "rows": n}
     return facts | found._asdict() | {"explains": kind != "word" or has_batches}

@@ -7,14 +7,7 @@ import numpy as np
 from scipy import stats
 
 from deapclust._base.arrays import Floats, Ints, Labels
-
-# The chi-squared distribution fits if every cell is expected to hold this many rows.
-LEAST_EXPECTED = 5
-# A table for a test has at most this many levels. Rarer words, and near numbers, are pooled.
-MOST_LEVELS = 100
-# Shuffling ends once this many tables are as extreme (Besag and Clifford, 1991), or at a budget.
-ENOUGH_EXTREME, BATCH = 50, 250
-SHUFFLED_CELLS, LEAST_SHUFFLES, MOST_SHUFFLES = 4_000_000, 2000, 20_000
+from deapclust.assessment.settings import SETTINGS
 
 
 class Association(NamedTuple):
@@ -33,13 +26,13 @@ def of_groups(groups: Ints, clusters: Labels, rng: np.random.Generator) -> Assoc
     effect = _effect(phi_squared, by_chance, min(len(totals), len(sizes)) - 1)
 
     by_frequency = np.argsort(np.argsort(-totals, kind="stable"))
-    is_expected = totals.min() * sizes.min() >= LEAST_EXPECTED * n
+    is_expected = totals.min() * sizes.min() >= SETTINGS.least_expected * n
     if len(totals) == len(sizes) == 2:
         return Association("Fisher", effect, stats.fisher_exact(_table(groups, clusters)).pvalue)
     if is_expected:
         freedom = (len(totals) - 1) * (len(sizes) - 1)
         return Association("chi-squared", effect, stats.chi2.sf(n * phi_squared, freedom))
-    table = _table(np.minimum(by_frequency, MOST_LEVELS - 1)[groups], clusters)
+    table = _table(np.minimum(by_frequency, SETTINGS.most_levels - 1)[groups], clusters)
     weights = 1 / np.outer(table.sum(axis=1), sizes)
     p = _shuffled_p(table, lambda tables: (tables**2 * weights).sum(axis=(-2, -1)), rng)
     return Association("chi-squared, shuffled", effect, p)
@@ -53,11 +46,11 @@ def of_ranks(values: Floats, clusters: Labels, rng: np.random.Generator) -> Asso
     between = (np.bincount(clusters, ranks) ** 2 / sizes).sum() / (ranks**2).sum()
     effect = _effect(between, (len(sizes) - 1) / (n - 1), 1)
     # Rows with the commonest value carry little, so a cluster must expect enough of the others.
-    if sizes.min() * (n - totals.max() + 1) >= LEAST_EXPECTED * n:
+    if sizes.min() * (n - totals.max() + 1) >= SETTINGS.least_expected * n:
         p = stats.chi2.sf((n - 1) * between, len(sizes) - 1)
         return Association("Kruskal-Wallis", effect, p)
-    if len(totals) > MOST_LEVELS:
-        levels = np.unique(np.floor(MOST_LEVELS * ranks / n), return_inverse=True)[1]
+    if len(totals) > SETTINGS.most_levels:
+        levels = np.unique(np.floor(SETTINGS.most_levels * ranks / n), return_inverse=True)[1]
     scores = np.bincount(levels, ranks) / np.bincount(levels)
     table = _table(levels, clusters)
     p = _shuffled_p(table, lambda tables: ((scores @ tables) ** 2 / sizes).sum(axis=-1), rng)
@@ -81,9 +74,13 @@ def _shuffled_p(table: Ints, statistic: Callable[[Any], Any], rng: np.random.Gen
         return 1.0
     tables = stats.random_table(table.sum(axis=1), table.sum(axis=0))
     observed = statistic(table) * (1 - 1e-12)  # a tie counts, however it is rounded
-    most = np.clip(SHUFFLED_CELLS // table.size, LEAST_SHUFFLES, MOST_SHUFFLES)
+    most = np.clip(
+        SETTINGS.shuffled_cells // table.size, SETTINGS.least_shuffles, SETTINGS.most_shuffles
+    )
     n_extreme = n_drawn = 0
-    while n_extreme < ENOUGH_EXTREME and n_drawn < most:
-        n_extreme += int((statistic(tables.rvs(BATCH, random_state=rng)) >= observed).sum())
-        n_drawn += BATCH
+    while n_extreme < SETTINGS.enough_extreme and n_drawn < most:
+        n_extreme += int(
+            (statistic(tables.rvs(SETTINGS.shuffles_at_once, random_state=rng)) >= observed).sum()
+        )
+        n_drawn += SETTINGS.shuffles_at_once
     return (n_extreme + 1) / (n_drawn + 1)

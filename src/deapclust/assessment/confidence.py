@@ -5,12 +5,10 @@ from scipy.optimize import isotonic_regression
 
 from deapclust._base.arrays import Floats, Labels, sum_by
 from deapclust.assessment.repeats import Repeats
+from deapclust.assessment.settings import SETTINGS
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.ensembles.support import weighted_shares
 from deapclust.partitions.voting import favourites
-
-# The expectation for a row counts as this many repeats.
-EXPECTATION_WORTH = 3
 
 
 def chance_of_staying(repeats: Repeats, clusters: Labels, shares: Floats) -> Floats:
@@ -30,8 +28,8 @@ def chance_of_staying(repeats: Repeats, clusters: Labels, shares: Floats) -> Flo
     factors = isotonic_regression(ratios, weights=expected).x
     chances: Floats = np.interp(shares.round(3), knots, factors) * of_cluster[clusters]
     np.minimum(chances, 1, out=chances)
-    chances[repeats.rows] = (stays + EXPECTATION_WORTH * chances[repeats.rows]) / (
-        seen + EXPECTATION_WORTH
+    chances[repeats.rows] = (stays + SETTINGS.expectation_worth * chances[repeats.rows]) / (
+        seen + SETTINGS.expectation_worth
     )
     return chances
 

@@ -7,24 +7,20 @@ import pandas as pd
 
 from deapclust._base.arrays import Labels
 from deapclust._base.errors import listing
+from deapclust.assessment.settings import SETTINGS
 from deapclust.tables.profile import spread_of_rows
 from deapclust.views.view import View
 
-# Shares of a column's variance between the clusters: enough to be repeated, and little.
-MUCH, LITTLE = 0.5, 0.1
-# In a wider table, no one column can decide the clusters unless the user has made it.
-MOST_COLUMNS = 200
-
 
 def dominance_notes(data: pd.DataFrame, view: View, labels: Labels) -> Iterator[str]:
-    if view.profile is None or not 2 < len(view.inputs) <= MOST_COLUMNS:
+    if view.profile is None or not 2 < len(view.inputs) <= SETTINGS.most_dominated_columns:
         return
     sample, labels = spread_of_rows(data).iloc[:, view.inputs], spread_of_rows(labels)
     shares = np.array([_explained(column, labels) for _, column in sample.items()])
-    repeated = sample.loc[:, shares > LITTLE]
+    repeated = sample.loc[:, shares > SETTINGS.little]
     # Two columns of measurements may well hold real clusters between them.
-    most = 2 if view.profile.has_few_values[shares > LITTLE].any() else 1
-    if repeated.shape[1] <= most and shares.max() > MUCH:
+    most = 2 if view.profile.has_few_values[shares > SETTINGS.little].any() else 1
+    if repeated.shape[1] <= most and shares.max() > SETTINGS.much:
         yield (
             f"The clusters only repeat {listing(repeated)}, and hardly differ in any other column. "
             f"Drop {'it' if repeated.shape[1] == 1 else 'them'} to see what else there is."

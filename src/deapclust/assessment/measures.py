@@ -8,15 +8,12 @@ from scipy.optimize import linear_sum_assignment
 
 from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError
+from deapclust.assessment.settings import SETTINGS
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.ensembles.support import place_by_votes
 from deapclust.objectives import Objective, ObjectiveChoice, ignores_junk, make_objective
 from deapclust.tables.encoding import encode_classes
 from deapclust.tables.matching import in_order_of
-
-# Robustness scores every base partition, or an even spread of this many: fewer in a table
-# with many votes.
-MEMBERS_SCORED, VOTES = (100, 20), (100_000, 1_000_000)
 
 
 def performance(
@@ -99,7 +96,7 @@ def robustness_of(score: float, objective: Objective) -> float:
     """A base partition is scored at its own k. Rows that it did not see go by the others' votes."""
     ensemble, scores = objective.ensemble, []
     weighted = np.flatnonzero(objective.member_shares > 0)
-    most = round(np.interp(ensemble.sparse_votes.n_votes, VOTES, MEMBERS_SCORED))
+    most = round(np.interp(ensemble.sparse_votes.n_votes, SETTINGS.votes, SETTINGS.members_scored))
     for member in weighted[:: -(-len(weighted) // most)]:
         genes = ensemble.member_labels(member)
         own_k = int(genes.max()) + 1

@@ -6,10 +6,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
+from deapclust.assessment.settings import SETTINGS
 from deapclust.partitions.comparing import agreement
 from deapclust.partitions.sparse_votes import SparseVotes
-
-N_PAIRS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +61,7 @@ class Repeats:
 
     def pair_shares(self, rng: np.random.Generator) -> Floats:
         """For random pairs of rows, the share of the repeats that saw both that joined them."""
-        drawn = rng.choice(len(self.rows), (2, N_PAIRS), p=self.counts / self.counts.sum())
+        drawn = rng.choice(len(self.rows), (2, SETTINGS.n_pairs), p=self.counts / self.counts.sum())
         first, second = self.labels[drawn]
         seen = (first >= 0) & (second >= 0)
         known = seen.any(axis=1)

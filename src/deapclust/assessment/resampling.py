@@ -9,6 +9,7 @@ from deapclust._base.arrays import Ints, Labels
 from deapclust._base.errors import InputError
 from deapclust._base.threads import count_threads, in_threads, reproducibly
 from deapclust.assessment.repeats import Repeats
+from deapclust.assessment.settings import SETTINGS
 from deapclust.custom_operators.guidance import quick_consensus
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.ensembles.sampling import enough_rows, sample_for
@@ -22,13 +23,6 @@ from deapclust.search.problem import Result
 from deapclust.search.settling import Settled
 from deapclust.search.tasks import ClusterTask
 
-ROW_SHARE = 0.8
-# Repeats are drawn from about this many rows of features, or this many a cluster.
-FEATURE_ROWS, ROWS_PER_CLUSTER = 5000, 25
-# There are enough repeats to cluster about this many rows in all, within bounds.
-REPEATED_ROWS, LEAST_REPEATS, MOST_REPEATS = 8000, 6, 16
-# A sample of features has at least this many rows of each cluster that has them.
-LEAST_ROWS = 5
 SHORT_SEARCH = {"population": 8, "iterations": 4}
 
 
@@ -72,7 +66,7 @@ class Refitter:
 
     def _refit(self, rng: np.random.Generator) -> Labels:
         size = len(self._pool)
-        seen = np.sort(rng.choice(size, round(ROW_SHARE * size), replace=False))
+        seen = np.sort(rng.choice(size, round(SETTINGS.row_share * size), replace=False))
         rows = self.rows.subset(seen).realigned()
         known = self._constraints and self._constraints.of_sample(self._pool[seen])
         task = replace(self._task, features=rows.features, rows=rows, constraints=known)
@@ -90,13 +84,15 @@ def _repeatable(scorer: Objective) -> type[Objective]:
 
 
 def _count_repeats(n_rows: int) -> int:
-    return int(np.clip(REPEATED_ROWS // n_rows, LEAST_REPEATS, MOST_REPEATS))
+    return int(
+        np.clip(SETTINGS.repeated_rows // n_rows, SETTINGS.least_repeats, SETTINGS.most_repeats)
+    )
 
 
 def _merge_again(
     ensemble: Ensemble, kind: type[Objective], k: int, rng: np.random.Generator
 ) -> Labels:
-    counts = rng.binomial(ensemble.counts, ROW_SHARE)
+    counts = rng.binomial(ensemble.counts, SETTINGS.row_share)
     rows = np.flatnonzero(counts)
     if len(rows) < k:
         rows, counts = np.arange(len(ensemble)), ensemble.counts
@@ -114,5 +110,5 @@ def _pool(labels: Labels, k: int, rng: np.random.Generator) -> Ints:
     order = rng.permutation(np.flatnonzero(labels >= 0))
     by_cluster = order[np.argsort(labels[order], kind="stable")]
     rank = np.arange(len(order)) - np.searchsorted(labels[by_cluster], labels[by_cluster])
-    size = max(FEATURE_ROWS, ROWS_PER_CLUSTER * k)
-    return np.union1d(order[:size], by_cluster[rank < LEAST_ROWS])
+    size = max(SETTINGS.feature_rows, SETTINGS.rows_per_cluster * k)
+    return np.union1d(order[:size], by_cluster[rank < SETTINGS.least_cluster_rows])

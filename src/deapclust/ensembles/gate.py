@@ -3,16 +3,8 @@
 import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Mask
+from deapclust.ensembles.settings import SETTINGS
 from deapclust.partitions.comparing import Comparison
-
-# Members with under this share of the weight are a minority.
-MINORITY = 0.45
-# A member is fully trusted from this share of the best member's agreement.
-FULL_TRUST = 0.25
-# Below that, it must agree by this many standard deviations more than a shuffled copy would.
-CHANCE_DEVIATIONS = 4.0
-# A member is tested only if, on its rows, a typical one would pass that mark this many times over.
-TEST_MARGIN = 3.0
 
 
 def pair_weights(comparison: Comparison, judges: Ints) -> Floats:
@@ -53,11 +45,11 @@ def gate_members(
     pairs = all_pairs * ~is_own_copy / n_copies[judges]
 
     agreement = _mean(ari, pairs)
-    by_chance = CHANCE_DEVIATIONS * _deviation_of_mean(deviation, pairs, agreement.max())
+    by_chance = SETTINGS.chance_deviations * _deviation_of_mean(deviation, pairs, agreement.max())
     is_significant = agreement > by_chance
     typical = np.median(agreement[is_significant]) if is_significant.any() else 0
     # A member with too few rows to tell has the benefit of the doubt, unless it is repeated.
-    is_tested = ((TEST_MARGIN * by_chance < typical) | is_repeated) & pairs.any(axis=1)
+    is_tested = ((SETTINGS.test_margin * by_chance < typical) | is_repeated) & pairs.any(axis=1)
 
     trust = _trust(agreement, is_tested)
     is_junk = (trust < 1) & ~is_significant
@@ -78,7 +70,7 @@ def _minority_copies(
 
     Copies do count as agreement if they are no minority, or if nothing else agrees.
     """
-    is_minority = (is_copy * judge_weights).sum(axis=1) < MINORITY * judge_weights.sum()
+    is_minority = (is_copy * judge_weights).sum(axis=1) < SETTINGS.minority * judge_weights.sum()
     n_copies = np.where(is_minority, np.maximum(is_copy.sum(axis=1), 1), 1)
     among_single = pairs * (n_copies[:, None] == 1) * (n_copies[judges] == 1)
     if not among_single.any() or is_only_chance(comparison, among_single):
@@ -102,7 +94,7 @@ def _trust(agreement: Floats, is_tested: Mask) -> Floats:
     best = agreement.max()
     if best <= 0:
         return np.ones(len(agreement))
-    return np.where(is_tested, np.clip(agreement / (FULL_TRUST * best), 0, 1), 1)
+    return np.where(is_tested, np.clip(agreement / (SETTINGS.full_trust * best), 0, 1), 1)
 
 
 def _outvoted(
@@ -113,14 +105,14 @@ def _outvoted(
     Near copies of one junk column agree with each other, and so pass the first test.
     """
     itself = judges, np.arange(len(judges))
-    agrees = (ari > CHANCE_DEVIATIONS * deviation) | (ari > 0.5)
+    agrees = (ari > SETTINGS.chance_deviations * deviation) | (ari > 0.5)
     agrees[itself] = True
     pairs = pairs.copy()
     pairs[itself] = pairs[judges].max(axis=1)
     agreeing_share = _mean(agrees.astype(np.float64), pairs * judge_weights)
     is_compared = np.count_nonzero(pairs, axis=1) > 2
-    is_minority = (agreeing_share < MINORITY) & is_compared
-    is_majority = agreeing_share[judges] > 1 - MINORITY
+    is_minority = (agreeing_share < SETTINGS.minority) & is_compared
+    is_majority = agreeing_share[judges] > 1 - SETTINGS.minority
     if 2 * judge_weights[is_majority].sum() <= judge_weights.sum():
         return np.zeros(len(ari), np.bool_)
     # Few rows make real agreement insignificant too, but then it is not close to zero.

@@ -9,20 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
+from deapclust.ensembles.settings import SETTINGS
 from deapclust.ensembles.shared_names import SharedNames
 from deapclust.partitions.collapsing import thin
 from deapclust.partitions.sparse_votes import SparseVotes
 from deapclust.partitions.voting import expected_counts, favourites
-
-MOST_STEPS = 100
-# EM ends when a step raises the mean log-likelihood of a row by less than this.
-TOLERANCE = 1e-4
-# The tables are fitted to an even spread of rows that holds about this many votes, or more
-# if a base cluster would get under this many.
-FITTED_VOTES, VOTES_PER_CLUSTER = 500_000, 100
-# Each class of a confusion table starts with this many pseudo-counts, so that a column that
-# labels few rows is taken to be a usual one.
-PRIOR_ROWS = 3.0
 
 
 @dataclass(frozen=True)
@@ -55,7 +46,7 @@ def fit_latent_classes(
     member_weights: Floats,
     start: Floats,
     name_of: Ints | None = None,
-    steps: int = MOST_STEPS,
+    steps: int = SETTINGS.em_steps,
 ) -> LatentClasses:
     """Alternate between the rows' classes and the members' confusion tables.
 
@@ -77,7 +68,9 @@ def fit_latent_classes(
         The most steps of EM.
     """
     sample = votes, counts
-    if votes.n_votes > (enough := max(FITTED_VOTES, VOTES_PER_CLUSTER * len(member_of))):
+    if votes.n_votes > (
+        enough := max(SETTINGS.fitted_votes, SETTINGS.votes_per_cluster * len(member_of))
+    ):
         rows, drawn = thin(counts, enough * votes.n_rows // votes.n_votes)
         sample = votes.of_rows(rows), drawn
     least_odds = np.full(start.shape[1], 1e-12)
@@ -88,7 +81,7 @@ def fit_latent_classes(
         log_tables *= member_weights[member_of, None]
         log_prior = np.log((sizes + 1) / (sizes + 1).sum())
         cells, sizes, log_likelihood = expected_counts(*sample, log_tables, log_prior, in_logs=True)
-        if abs(log_likelihood - before) < TOLERANCE:
+        if abs(log_likelihood - before) < SETTINGS.em_tolerance:
             break
         before = log_likelihood
     return LatentClasses(log_tables, log_prior, log_likelihood)
@@ -113,7 +106,9 @@ def _confusion_tables(cells: Floats, member_of: Ints, name_of: Ints | None) -> F
         pooled = _sum_rows(cells[is_named], name_of[is_named], cells.shape[1]) + 1 / cells.shape[1]
         prior[is_named] = (pooled / pooled.sum(axis=0))[name_of[is_named]]
     observed = _sum_rows(cells, member_of, member_of[-1] + 1)
-    tables: Floats = (cells + PRIOR_ROWS * prior) / (observed[member_of] + PRIOR_ROWS)
+    tables: Floats = (cells + SETTINGS.prior_rows * prior) / (
+        observed[member_of] + SETTINGS.prior_rows
+    )
     return tables
 
 

@@ -10,14 +10,9 @@ from scipy.special import softmax
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
 from deapclust.ensembles.ensemble import Ensemble
+from deapclust.ensembles.settings import SETTINGS
 from deapclust.ensembles.support import weighted_shares
 from deapclust.partitions.voting import sum_over_votes
-
-# Before any pair is seen, the log odds of a row whose base clusters all agree, and their variance.
-PRIOR_ODDS, PRIOR_VARIANCE = 6.0, 8.0
-# The share of pairs that the base partitions cannot account for.
-NOISE = 0.01
-STEPS = 30
 
 
 class PairModel:
@@ -44,7 +39,7 @@ class PairModel:
         """For each two clusters, the nats by which the pairs between them favour a merger."""
         evidence = np.zeros((genes.max() + 1,) * 2)
         np.add.at(evidence, tuple(genes[self._pairs.T]), np.where(self._is_same, 1.0, -1.0))
-        nats: Floats = (evidence + evidence.T) * -np.log(NOISE)
+        nats: Floats = (evidence + evidence.T) * -np.log(SETTINGS.pair_noise)
         return nats
 
     def surprise(self, genes: Labels, n_clusters: int) -> float:
@@ -54,13 +49,13 @@ class PairModel:
     def fit(self, genes: Labels, n_clusters: int) -> tuple[Labels, float]:
         """The partition that the pairs pull `genes` to, and its negative log posterior."""
         prior = self._prior(genes, n_clusters)
-        deviations = np.sqrt(PRIOR_VARIANCE * self._weights)[:, None]
+        deviations = np.sqrt(SETTINGS.prior_variance * self._weights)[:, None]
 
         def posterior(shifts: Floats) -> tuple[float, Floats]:
             loss, slopes = self._loss(prior + deviations * shifts.reshape(prior.shape))
             return loss + float(shifts @ shifts) / 2, (deviations * slopes).ravel() + shifts
 
-        options = {"maxiter": STEPS, "maxcor": 5}
+        options = {"maxiter": SETTINGS.pair_steps, "maxcor": 5}
         best = minimize(posterior, np.zeros(prior.size), (), "L-BFGS-B", True, options=options)
         before, after = (
             sum_over_votes(self._ensemble.sparse_votes, odds).argmax(axis=1)
@@ -69,15 +64,19 @@ class PairModel:
         return np.where(after == before, genes, after).astype(np.int32), float(best.fun)
 
     def _prior(self, genes: Labels, n_clusters: int) -> Floats:
-        return PRIOR_ODDS * weighted_shares(self._ensemble, genes, n_clusters, self._weights)
+        return SETTINGS.prior_odds * weighted_shares(
+            self._ensemble, genes, n_clusters, self._weights
+        )
 
     def _loss(self, odds: Floats) -> tuple[float, Floats]:
         """The pairs' negative log-likelihood, and its gradient."""
         n_clusters = odds.shape[1]
         chances = softmax(self._incidence @ odds, axis=1).reshape(2, len(self._is_same), n_clusters)
         match = np.einsum("pc,pc->p", *chances)
-        together = (1 - NOISE) * match + NOISE / n_clusters
+        together = (1 - SETTINGS.pair_noise) * match + SETTINGS.pair_noise / n_clusters
         likelihood = np.where(self._is_same, together, 1 - together)
-        by_match = np.where(self._is_same, NOISE - 1, 1 - NOISE) / likelihood
+        by_match = (
+            np.where(self._is_same, SETTINGS.pair_noise - 1, 1 - SETTINGS.pair_noise) / likelihood
+        )
         slopes = by_match[:, None] * chances * (chances[::-1] - match[:, None])
         return -float(np.log(likelihood).sum()), self._incidence.T @ slopes.reshape(-1, n_clusters)

@@ -7,23 +7,11 @@ import numpy as np
 from deapclust._base.arrays import Floats, Ints, Mask, sum_by
 from deapclust.ensembles.gate import gate_members, is_only_chance, pair_weights
 from deapclust.ensembles.latent_classes import LatentClasses, fit_names
+from deapclust.ensembles.settings import SETTINGS
 from deapclust.ensembles.shared_names import SharedNames
 from deapclust.ensembles.slips import judge_slips
 from deapclust.partitions.comparing import Comparison, compare_with_judges
 from deapclust.partitions.sparse_votes import SparseVotes, owners
-
-# With over twice this many votes a row, enough members to cast this many judge the rest,
-JUDGES_PER_ROW = 30
-# as far as this many comparisons allow.
-MOST_COMPARISONS = 300_000
-# Bits of disagreement that cut a base cluster's reliability to 1/e, after Huang et al. (2018).
-ENTROPY_SCALE = 0.2
-# The power of a base cluster's own reliability in its weight,
-CLUSTER_POWER = 0.45
-# and of its member's: if no two members have the same k, and if all have.
-MEMBER_POWERS = 0.7, 4.5
-# Reliability that rests on this many shared rows counts half.
-HALF_TRUST_ROWS = 250
 
 
 @dataclass(frozen=True)
@@ -116,8 +104,10 @@ def estimate_reliability(
     # Independent slips from a large group spoil the small groups' base clusters most. Weights
     # would then let one vote for the large group outweigh many for a small one.
     shared_rows = comparison.rows[comparison.rows > 0].mean()
-    power = dependence * shared_rows / (shared_rows + HALF_TRUST_ROWS)
-    weights = voters[member_of] * (of_cluster**CLUSTER_POWER * of_member[member_of]) ** power
+    power = dependence * shared_rows / (shared_rows + SETTINGS.half_trust_rows)
+    weights = (
+        voters[member_of] * (of_cluster**SETTINGS.cluster_power * of_member[member_of]) ** power
+    )
     weights /= (weights * sizes).sum()
     trust = voters[member_of] * of_cluster
     return Reliability(gate, trust, weights, only_chance, dependence, inequality, name_model)
@@ -148,21 +138,23 @@ def _independence(is_copy: Mask, n_clusters: Ints, judges: Ints) -> Floats:
 def _cluster_reliability(entropy: Floats, judge_weights: Floats) -> Floats:
     observed = np.einsum("cj,j->c", ~np.isnan(entropy), judge_weights)
     bits = np.einsum("cj,j->c", np.nan_to_num(entropy), judge_weights)
-    reliability: Floats = np.exp(-bits / np.where(observed > 0, observed, 1) / ENTROPY_SCALE)
+    reliability: Floats = np.exp(
+        -bits / np.where(observed > 0, observed, 1) / SETTINGS.entropy_scale
+    )
     return reliability
 
 
 def _member_power(n_clusters: Ints, weights: Floats) -> float:
     """Finer members are the more reliable anyway, so reliability tells most among equal k."""
     shares = sum_by(n_clusters, weights) / weights.sum()
-    return float(np.interp((shares**2).sum(), [0, 1], MEMBER_POWERS))
+    return float(np.interp((shares**2).sum(), [0, 1], SETTINGS.member_powers))
 
 
 def _choose_judges(votes: SparseVotes, offsets: Ints, sizes: Ints, density: float) -> Ints:
     """All members, or an even spread from fine to coarse that ignores the columns' order."""
     n_members = len(offsets) - 1
-    n_judges = min(round(JUDGES_PER_ROW / density), MOST_COMPARISONS // n_members)
-    n_judges = max(n_judges, JUDGES_PER_ROW)
+    n_judges = min(round(SETTINGS.judges_per_row / density), SETTINGS.most_comparisons // n_members)
+    n_judges = max(n_judges, SETTINGS.judges_per_row)
     if n_members <= 2 * n_judges:
         return np.arange(n_members)
     coarseness = np.add.reduceat(sizes.astype(np.float64) ** 2, offsets[:-1])

@@ -5,13 +5,13 @@ import numpy as np
 from deapclust._base.arrays import Floats, Ints
 from deapclust._base.compiling import kernel
 from deapclust.ensembles.ensemble import Ensemble
-from deapclust.ensembles.slips import ROWS_PER_MEMBER
+from deapclust.ensembles.settings import SETTINGS
 from deapclust.ensembles.support import row_totals
 
 
 def rows_to_judge(ensemble: Ensemble) -> int:
     """The size of a sample that shows how each member groups its rows, even if it labels few."""
-    return round(ROWS_PER_MEMBER / ensemble.density)
+    return round(SETTINGS.rows_per_member / ensemble.density)
 
 
 def enough_rows(ensemble: Ensemble) -> int:

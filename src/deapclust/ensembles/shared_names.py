@@ -11,22 +11,10 @@ from scipy.sparse import csr_array
 
 from deapclust._base.arrays import Floats, Ints, Mask, sum_by
 from deapclust._base.compiling import kernel
+from deapclust.ensembles.settings import SETTINGS
 from deapclust.partitions.collapsing import thin
 from deapclust.partitions.sparse_votes import SparseVotes, owners
 from deapclust.tables.encoding import number_labels
-
-# The test reads an even spread of rows that holds about this many votes.
-SAMPLE_VOTES = 50_000
-# Evidence counts from this many standard deviations.
-SIGNIFICANT = 3.0
-# Agreement with other names may reach this share of the agreement with the same name.
-MOST_CONTRADICTION = 0.15
-# A column lacks a label if it never gives it, where so many such votes would be usual.
-LACKING_VOTES = 5
-# Columns differ in k if those that lack a label cast over this share of the votes.
-MOST_LACKING = 0.25
-# The model of how members confuse the names has a cell for each base cluster and name.
-MOST_CELLS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -59,11 +47,11 @@ def find_shared_names(
     name_of = number_labels(list(chain(*labels))).astype(np.int64)
     n_clusters = np.array([len(own) for own in labels])
     member_of = owners(np.cumsum([0, *n_clusters]))
-    if len(name_of) * np.count_nonzero(np.bincount(name_of) > 1) > MOST_CELLS:
+    if len(name_of) * np.count_nonzero(np.bincount(name_of) > 1) > SETTINGS.most_name_cells:
         return None
     if _are_numbers(distinct) and _differ_in_k(sizes, member_of, name_of):
         return None
-    rows, drawn = thin(counts, SAMPLE_VOTES * int(counts.sum()) // int(sizes.sum()) + 1)
+    rows, drawn = thin(counts, SETTINGS.sample_votes * int(counts.sum()) // int(sizes.sum()) + 1)
     sample = votes.of_rows(np.repeat(rows, drawn))
     incidence = _incidence(sample, _without_copies(sample, member_of, name_of)[member_of])
     are_words = not any(isinstance(label, int) for label in distinct)
@@ -82,10 +70,10 @@ def _are_numbers(names: Sequence[Hashable]) -> bool:
 def _differ_in_k(sizes: Ints, member_of: Ints, name_of: Ints) -> bool:
     """Whether many members lack a label. A rater with few rows may just not have met it."""
     n_votes, shares = sum_by(member_of, sizes), sum_by(name_of, sizes) / sizes.sum()
-    least_share = LACKING_VOTES / n_votes
+    least_share = SETTINGS.lacking_votes / n_votes
     n_due = len(shares) - np.searchsorted(np.sort(shares), least_share)
     n_given = sum_by(member_of, (shares[name_of] >= least_share[member_of]).astype(np.int64))
-    return bool(n_votes[n_given < n_due].sum() > MOST_LACKING * n_votes.sum())
+    return bool(n_votes[n_given < n_due].sum() > SETTINGS.most_lacking * n_votes.sum())
 
 
 def _without_copies(sample: SparseVotes, member_of: Ints, name_of: Ints) -> Mask:
@@ -109,7 +97,7 @@ def _names_agree(incidence: Any, n_clusters: Ints, name_of: Ints, are_words: boo
     own_excess = beside[np.arange(len(name_of)), name_of] - expected
     best_excess = np.maximum(_best_excess(beside, sizes, totals / totals.sum()), own_excess)
     return bool(
-        own_excess.sum() > SIGNIFICANT * _chance_deviation(incidence, totals)
+        own_excess.sum() > SETTINGS.name_deviations * _chance_deviation(incidence, totals)
         and _is_uncontradicted(own_excess, best_excess, sizes)
         and _is_no_coincidence(own_excess, best_excess, are_words)
     )
@@ -162,7 +150,7 @@ def _chance_deviation(incidence: Any, totals: Floats) -> float:
 def _is_uncontradicted(own_excess: Floats, best_excess: Floats, sizes: Floats) -> bool:
     """Whether few base clusters go with another name than their own, beyond sampling error."""
     contradiction = np.maximum(best_excess - own_excess - 2 * np.sqrt(sizes), 0)
-    return bool(contradiction.sum() <= MOST_CONTRADICTION * own_excess.sum())
+    return bool(contradiction.sum() <= SETTINGS.most_contradiction * own_excess.sum())
 
 
 def _is_no_coincidence(own_excess: Floats, best_excess: Floats, are_words: bool) -> bool:
@@ -170,8 +158,8 @@ def _is_no_coincidence(own_excess: Floats, best_excess: Floats, are_words: bool)
 
     Where sampling error may hide contradictions, the names must match in far more clusters.
     """
-    is_best_match = own_excess.sum() >= (1 - MOST_CONTRADICTION) * best_excess.sum()
+    is_best_match = own_excess.sum() >= (1 - SETTINGS.most_contradiction) * best_excess.sum()
     if is_best_match and are_words:
         return True
-    deviations = SIGNIFICANT if is_best_match else 2 * SIGNIFICANT
+    deviations = SETTINGS.name_deviations if is_best_match else 2 * SETTINGS.name_deviations
     return bool(own_excess.sum() >= deviations * np.sqrt((own_excess**2).sum()))

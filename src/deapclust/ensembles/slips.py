@@ -5,22 +5,10 @@ import numpy as np
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import kernel
 from deapclust.ensembles.latent_classes import LatentClasses, fit_latent_classes
+from deapclust.ensembles.settings import SETTINGS
 from deapclust.partitions.collapsing import thin
 from deapclust.partitions.sparse_votes import SparseVotes, owners, take_members
 from deapclust.partitions.voting import tally
-
-# The rough partition is fitted to about this many votes, in at most this many steps.
-ROUGH_VOTES, ROUGH_STEPS = 20_000, 20
-# Past this many base clusters times classes, it is not fitted, and slips count as shared.
-ROUGH_CELLS = 10_000_000
-# A member needs about this many rows to show how it groups them, and a class this many.
-ROWS_PER_MEMBER, ROWS_PER_CLASS = 100, 20
-# Pairs are taken from at most this many rows.
-PAIRED_ROWS = 1000
-# The correlation up to which slips are independent, and from which they are shared.
-SLIP_CORRELATIONS = 0.03, 0.12
-# The variance of the classes' log sizes up to which they are equal, and from which they are not.
-SIZE_VARIANCES = 0.05, 0.2
 
 
 def judge_slips(
@@ -38,15 +26,15 @@ def judge_slips(
     """
     members = np.flatnonzero(weights)
     votes_a_row = sizes[weights[owners(offsets)] > 0].sum() / counts.sum()
-    n_votes = max(ROUGH_VOTES, ROWS_PER_MEMBER * len(members))
+    n_votes = max(SETTINGS.rough_votes, SETTINGS.rows_per_member * len(members))
     n_classes = int(offsets[typical + 1] - offsets[typical])
-    n_rows = max(round(n_votes / votes_a_row), ROWS_PER_CLASS * n_classes)
+    n_rows = max(round(n_votes / votes_a_row), SETTINGS.rows_per_class * n_classes)
     rows, counts = thin(counts, n_rows)
     sample = votes.of_rows(rows)
     votes, offsets = take_members(sample, offsets, members)
     if model:
         classes = model.likeliest(sample)
-    elif offsets[-1] * n_classes > ROUGH_CELLS:
+    elif offsets[-1] * n_classes > SETTINGS.rough_cells:
         return 1.0, 1.0
     else:
         start = int(np.searchsorted(members, typical))
@@ -55,8 +43,8 @@ def judge_slips(
     correlation = slip_correlation(votes, counts, offsets, classes)
     size_variance = np.log(sum_by(classes, counts, len(model.log_prior)) + 1).var()
     return (
-        float(np.interp(correlation, SLIP_CORRELATIONS, [0, 1])),
-        float(np.interp(size_variance, SIZE_VARIANCES, [0, 1])),
+        float(np.interp(correlation, SETTINGS.slip_correlations, [0, 1])),
+        float(np.interp(size_variance, SETTINGS.size_variances, [0, 1])),
     )
 
 
@@ -67,7 +55,7 @@ def _grow_classes(
     table = tally(votes, counts, votes.labels_between(first, stop), (len(member_of), stop - first))
     start = table * (weights[member_of] / np.maximum(table.sum(axis=1), 1))[:, None]
     powers = weights / weights.mean()
-    return fit_latent_classes(votes, counts, member_of, powers, start, steps=ROUGH_STEPS)
+    return fit_latent_classes(votes, counts, member_of, powers, start, steps=SETTINGS.rough_steps)
 
 
 def slip_correlation(votes: SparseVotes, counts: Ints, offsets: Ints, classes: Labels) -> float:
@@ -83,7 +71,7 @@ def slip_correlation(votes: SparseVotes, counts: Ints, offsets: Ints, classes: L
     by_chance += (1 - by_chance) / np.maximum(observed - 1, 1)  # no row is paired with itself
     centres = shares - by_chance[member_of] / 2
 
-    rows, drawn = thin(counts, PAIRED_ROWS)
+    rows, drawn = thin(counts, SETTINGS.paired_rows)
     order = np.argsort(classes[rows], kind="stable")
     rows, drawn = rows[order], drawn[order]
     sizes = sum_by(classes[rows], drawn)

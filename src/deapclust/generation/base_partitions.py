@@ -14,11 +14,9 @@ from deapclust.generation.limits import check_base_partitions
 from deapclust.generation.members import Member, Plan, fit_members, label_points, plan_members
 from deapclust.generation.recipes import Base, Families, Recipe, compact_recipe
 from deapclust.generation.rows import Rows
+from deapclust.generation.settings import SETTINGS
 from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.tables.encoding import NO_VOTE
-
-# If none of this many connected members beats the compact ones, the rest are not made.
-FIRST_TRIED = 5
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ def make_base_partitions(
         to_beat = cut_to_beat(graph, label_points(at_k, graph.anchors.points))
         plans = plan_members(recipe, n_clusters, most_k, rng)
         rivals: dict[Plan, Any] = {}
-        for batch in (plans[:FIRST_TRIED], plans[FIRST_TRIED:]):
+        for batch in (plans[: SETTINGS.first_tried], plans[SETTINGS.first_tried :]):
             rivals |= fit(batch, recipe)
             cuts = np.array([cut_of(graph, member.model.labels) for member in rivals.values()])
             if cuts.min() >= to_beat:

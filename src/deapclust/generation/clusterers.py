@@ -9,25 +9,11 @@ import numpy as np
 from scipy.cluster.hierarchy import ward
 
 from deapclust._base.arrays import Floats, Ints
+from deapclust.generation.settings import SETTINGS
 from deapclust.geometry.kmeans import quick_kmeans
 from deapclust.geometry.lloyd import assign
 from deapclust.geometry.mixtures import expectation_maximisation
 from deapclust.tables.profile import Profile
-
-# Ward needs all pairwise distances, so above this many rows it joins k-means centres.
-WARD_ROWS = 2000
-WARD_CENTRES = 500
-# Ridges are added to each covariance's diagonal. They are shares of a variance, so that units
-# do not matter. A small one allows flat clusters; a large one is nearer to k-means.
-EM_RIDGE = 1e-4
-MIXTURE_RIDGES = (1e-3, 1e-1)
-DIAGONAL_SHARE = 0.15
-# The start evens out variances by at most this factor: a large one may be that of a far cluster.
-MOST_EVENING = 10
-# A feature of two values has at least this chance of a tie, even with some gaps filled.
-INDICATOR_TIES = 0.45
-# A feature's ridge grows by this multiple of this power of its chance of a tie.
-TIE_RIDGE, TIE_POWER = 3.0, 1.5
 
 
 class Clusterer(Protocol):
@@ -52,7 +38,7 @@ def fit_kmeans(X: Floats, n_clusters: int, rng: np.random.Generator, profile: Pr
 
 
 def fit_em(X: Floats, n_clusters: int, rng: np.random.Generator, profile: Profile) -> Clusterer:
-    ridge = np.full(X.shape[1], EM_RIDGE * _mean_variance(X))
+    ridge = np.full(X.shape[1], SETTINGS.em_ridge * _mean_variance(X))
     return expectation_maximisation(X, quick_kmeans(X, n_clusters, rng).labels, ridge)
 
 
@@ -66,16 +52,16 @@ def fit_mixture(
     """
     ties, steps = profile.ties, profile.steps
     variances = np.where(steps > 0, X.var(axis=0), _mean_variance(X))
-    spreads = np.maximum(variances, variances.max() / MOST_EVENING)
-    spreads[ties > INDICATOR_TIES] = variances.max()  # the view has weighed these already
+    spreads = np.maximum(variances, variances.max() / SETTINGS.most_evening)
+    spreads[ties > SETTINGS.indicator_ties] = variances.max()  # the view has weighed these already
     evened = X / spreads ** (rng.random() / 2)
     start = quick_kmeans(evened, n_clusters, rng)
     inside = max(start.sse / X.size / _mean_variance(evened), 1e-9)
-    smoothing = np.exp(rng.uniform(*np.log(MIXTURE_RIDGES)))
-    ridge = variances * inside * (smoothing + TIE_RIDGE * ties**TIE_POWER)
+    smoothing = np.exp(rng.uniform(*np.log(SETTINGS.mixture_ridges)))
+    ridge = variances * inside * (smoothing + SETTINGS.tie_ridge * ties**SETTINGS.tie_power)
     # Rounding to a step has this variance. Without it, one wrong word outweighs all numbers.
     ridge = np.maximum(ridge, np.minimum(steps**2 / 12, variances))
-    return expectation_maximisation(X, start.labels, ridge, rng.random() < DIAGONAL_SHARE)
+    return expectation_maximisation(X, start.labels, ridge, rng.random() < SETTINGS.diagonal_share)
 
 
 def fit_hierarchical(
@@ -87,8 +73,8 @@ def fit_hierarchical(
 
 
 def _count_leaves(n_rows: int, n_clusters: int) -> int:
-    n_centres = max(WARD_CENTRES, 2 * n_clusters)
-    return n_centres if n_rows > max(WARD_ROWS, n_centres) else n_rows
+    n_centres = max(SETTINGS.ward_centres, 2 * n_clusters)
+    return n_centres if n_rows > max(SETTINGS.ward_rows, n_centres) else n_rows
 
 
 def _cut(tree: Floats, n_clusters: int) -> Ints:

@@ -6,30 +6,20 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust._base.compiling import kernel
+from deapclust.generation.settings import SETTINGS
 from deapclust.geometry.neighbours import NeighbourGraph
 from deapclust.tables.profile import Profile
-
-# Partitions are judged on this many neighbours. More would reach across thin gaps.
-JUDGING_NEIGHBOURS = 10
-# A member whose cut is over this multiple of its family's best has missed a gap.
-MOST_CUT = 2.0
-# The most of the rows that one cluster of a connected member may hold.
-MOST_IN_ONE = 0.9
-# Members that seek a small cut always find a somewhat smaller one. Under this ratio it is real.
-CLEANER = 0.5
-# Steps matter from this share of a neighbourhood's radius.
-STEP = 0.15
 
 
 def has_wide_steps(graph: NeighbourGraph, profile: Profile) -> bool:
     """A discrete feature breaks the graph between its values, which says nothing about shapes."""
-    radius = np.median(graph.distances[:, :JUDGING_NEIGHBOURS][:, -1]) * graph.unit
-    return bool((profile.steps[profile.is_discrete] > STEP * radius).any())
+    radius = np.median(graph.distances[:, : SETTINGS.judging_neighbours][:, -1]) * graph.unit
+    return bool((profile.steps[profile.is_discrete] > SETTINGS.wide_step * radius).any())
 
 
 def links_between(graph: NeighbourGraph, labels: Ints | Labels) -> Floats:
     """The weight of the edges between each two clusters."""
-    edges = graph.weights(JUDGING_NEIGHBOURS)
+    edges = graph.weights(SETTINGS.judging_neighbours)
     starts, ends = (np.asarray(places, np.int64) for places in (edges.indptr, edges.indices))
     return _sum_links(starts, ends, edges.data, np.unique(labels, return_inverse=True)[1])
 
@@ -56,17 +46,17 @@ def mean_cut(links: Floats) -> float:
 def cut_to_beat(graph: NeighbourGraph, compact: Iterable[Labels]) -> float:
     """A family is judged by its median member, since its consensus follows the majority."""
     cuts = [mean_cut(links_between(graph, labels)) for labels in compact]
-    return CLEANER * float(np.median(cuts))
+    return SETTINGS.cleaner * float(np.median(cuts))
 
 
 def cut_of(graph: NeighbourGraph, labels: Ints) -> float:
     """A connected member's mean conductance; 1 if it has only found some stray rows."""
-    if np.bincount(labels).max() > MOST_IN_ONE * len(labels):
+    if np.bincount(labels).max() > SETTINGS.most_in_one * len(labels):
         return 1.0
     return mean_cut(links_between(graph, labels))
 
 
 def winners(cuts: Floats, to_beat: float) -> Mask:
     """The connected members near their best, if their median beats the compact family."""
-    is_best: Mask = cuts <= MOST_CUT * cuts.min()
+    is_best: Mask = cuts <= SETTINGS.most_cut * cuts.min()
     return is_best & bool(np.median(cuts[is_best]) < to_beat)

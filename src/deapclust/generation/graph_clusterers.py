@@ -10,6 +10,7 @@ from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
 from deapclust._base.arrays import Floats, Ints
+from deapclust.generation.settings import SETTINGS
 from deapclust.geometry.kmeans import quick_kmeans
 from deapclust.geometry.modularity import (
     Graph,
@@ -23,19 +24,6 @@ from deapclust.geometry.neighbours import NeighbourGraph, NeighbourVote, directi
 from deapclust.geometry.spanning_tree import cut_tree
 
 Graphs = Sequence[NeighbourGraph]
-
-NEIGHBOURHOODS = (10, 20, 30)
-WIDE_NEIGHBOURHOODS = (5, 10, 30)
-# Sizes are rounded down to these, so that different values of k share the work.
-LADDER = (3, 5, 10, 20, 30)
-DIFFUSION_STEPS = (4, 10)
-DIFFUSED_FEATURES = 50
-# The least size of a cluster, as a share of an even one.
-BRANCH_SHARES = (1 / 2, 1 / 4, 1 / 10, 0)
-WIDE_COMMUNITY_SHARE = 1 / 10
-# A larger graph is coarsened before its eigenvectors are sought, and they are then smoothed.
-EIGEN_NODES = 300
-SMOOTHING_STEPS = 5
 
 
 def fit_modularity(graphs: Graphs, k: int, turn: int, rng: np.random.Generator) -> NeighbourVote:
@@ -55,12 +43,12 @@ def fit_spectral(graphs: Graphs, k: int, turn: int, rng: np.random.Generator) ->
 def fit_diffusion(graphs: Graphs, k: int, turn: int, rng: np.random.Generator) -> NeighbourVote:
     """k-means after each row has been averaged with its neighbours a few times."""
     graph, size = _setting(graphs, k, turn)
-    points = graph.keep(_diffused, size, DIFFUSION_STEPS[turn // 6 % 2])
+    points = graph.keep(_diffused, size, SETTINGS.diffusion_steps[turn // 6 % 2])
     return _kmeans_on(graph, directions(points) if len(graphs) > 1 else points, k, rng)
 
 
 def fit_spanning_tree(graphs: Graphs, k: int, turn: int, rng: np.random.Generator) -> NeighbourVote:
-    graph, share = graphs[0], BRANCH_SHARES[turn % len(BRANCH_SHARES)]
+    graph, share = graphs[0], SETTINGS.branch_shares[turn % len(SETTINGS.branch_shares)]
     edges = graph.spanning_tree(by_density=turn % 2 == 0)
     least_size = max(3, share * len(graph) / k * rng.uniform(0.7, 1.3))
     return NeighbourVote(graph.anchors, cut_tree(edges, k, least_size))
@@ -70,7 +58,7 @@ def communities(
     graph: NeighbourGraph, n_neighbours: int, order: int, k: int, is_wide: bool
 ) -> Ints:
     # Among many features, near copies form small islands that are not clusters.
-    least_size = WIDE_COMMUNITY_SHARE * len(graph) / k if is_wide else 0
+    least_size = SETTINGS.wide_community_share * len(graph) / k if is_wide else 0
     return find_communities(*graph.keep(_levels, n_neighbours, order), k, least_size)
 
 
@@ -83,10 +71,10 @@ def spectrum(graph: NeighbourGraph, n_neighbours: int, n: int) -> tuple[Floats, 
 def _setting(graphs: Graphs, k: int, turn: int) -> tuple[NeighbourGraph, int]:
     """A graph and a number of neighbours, which an even cluster can hold."""
     graph = graphs[turn % len(graphs)]
-    sizes = WIDE_NEIGHBOURHOODS if len(graphs) > 1 else NEIGHBOURHOODS
+    sizes = SETTINGS.wide_neighbourhoods if len(graphs) > 1 else SETTINGS.neighbourhoods
     wanted = sizes[turn // 2 % len(sizes)]
-    fitting = (size for size in LADDER if size <= min(wanted, len(graph) / k))
-    return graph, max(fitting, default=LADDER[0])
+    fitting = (size for size in SETTINGS.ladder if size <= min(wanted, len(graph) / k))
+    return graph, max(fitting, default=SETTINGS.ladder[0])
 
 
 def _kmeans_on(
@@ -102,7 +90,9 @@ def _levels(graph: NeighbourGraph, n_neighbours: int, order: int) -> tuple[Graph
 
 
 def _diffused(graph: NeighbourGraph, n_neighbours: int, n_steps: int) -> Floats:
-    return _walk(graph, n_neighbours, graph.anchors.points[:, :DIFFUSED_FEATURES], n_steps)
+    return _walk(
+        graph, n_neighbours, graph.anchors.points[:, : SETTINGS.diffused_features], n_steps
+    )
 
 
 def _walk(graph: NeighbourGraph, n_neighbours: int, values: Floats, n_steps: int) -> Floats:
@@ -115,7 +105,7 @@ def _walk(graph: NeighbourGraph, n_neighbours: int, values: Floats, n_steps: int
 
 def _spectrum(graph: NeighbourGraph, n_neighbours: int, n: int) -> tuple[Floats, Floats]:
     edges, levels = graph.keep(_levels, n_neighbours, 0)
-    n_nodes = min(len(graph), max(EIGEN_NODES, 4 * n))
+    n_nodes = min(len(graph), max(SETTINGS.eigen_nodes, 4 * n))
     groups = find_communities(edges, levels, n_nodes, 0)
     coarse = merge_nodes(edges, groups)
     matrix = csr_array((coarse.weights, coarse.ends, coarse.starts)).toarray()
@@ -125,7 +115,7 @@ def _spectrum(graph: NeighbourGraph, n_neighbours: int, n: int) -> tuple[Floats,
     )
     vectors = (vectors / roots)[groups, ::-1]
     if n_nodes < len(graph):
-        vectors = _walk(graph, n_neighbours, vectors, SMOOTHING_STEPS)
+        vectors = _walk(graph, n_neighbours, vectors, SETTINGS.smoothing_steps)
     return 1 - values[::-1], vectors
 
 

@@ -10,17 +10,12 @@ from deapclust._base.arrays import Floats, Ints, Mask
 from deapclust._base.errors import InputError
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import reproducibly
+from deapclust.generation.settings import SETTINGS
 from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.geometry.lloyd import assign
 from deapclust.geometry.neighbours import NeighbourGraph
 from deapclust.tables.profile import profile_numbers
 
-# The named clusterers fit on at most this many rows, or this many a cluster if that is more.
-FIT_ROWS = 4000
-FIT_ROWS_PER_CLUSTER = 50
-GRAPH_ROWS = 5000
-GRAPH_ROWS_PER_CLUSTER = 25
-OUTLYING_ROWS = 50
 LARGEST_VALUE = 1e100
 
 
@@ -54,7 +49,7 @@ class Rows:
         self.profile = profile_numbers(self.points)
         self.usable = np.arange(len(self.points)) if empty is None else np.flatnonzero(~empty)
         self._seed = draw_seed(rng)
-        is_long = len(self.usable) > FIT_ROWS
+        is_long = len(self.usable) > SETTINGS.fit_rows
         self.outlying = _outlying(self.points, self.usable, rng) if is_long else np.arange(0)
         self._graphs: dict[int, list[NeighbourGraph]] = {}
 
@@ -94,7 +89,7 @@ class Rows:
 
         A long table's is built on a sample, so the cost is linear in the rows.
         """
-        size = min(max(GRAPH_ROWS, GRAPH_ROWS_PER_CLUSTER * k), len(self.usable))
+        size = min(max(SETTINGS.graph_rows, SETTINGS.graph_rows_per_cluster * k), len(self.usable))
         if size not in self._graphs:
             rows = self.sample(self.usable, size, np.random.default_rng(self._seed))
             # Copies of a row would be each other's only neighbours.
@@ -106,9 +101,9 @@ class Rows:
 
 
 def most_fit_rows(n_clusters: int) -> int:
-    return max(FIT_ROWS, FIT_ROWS_PER_CLUSTER * n_clusters)
+    return max(SETTINGS.fit_rows, SETTINGS.fit_rows_per_cluster * n_clusters)
 
 
 def _outlying(points: Floats, usable: Ints, rng: np.random.Generator) -> Ints:
     _, squares, _ = assign(points, points[rng.choice(usable, 200, replace=False)])
-    return usable[np.argsort(squares[usable], kind="stable")[-OUTLYING_ROWS:]]
+    return usable[np.argsort(squares[usable], kind="stable")[-SETTINGS.outlying_rows :]]

@@ -21,9 +21,10 @@ from deapclust.generation.base_partitions import BasePartitions
 from deapclust.objectives import can_merge_exactly, ignores_junk
 from deapclust.partitions.alignment import number_by_size
 from deapclust.search.baselines import BASELINES
-from deapclust.search.large_tables import SEARCH_ROWS, is_large, search_on_sample
+from deapclust.search.large_tables import is_large, search_on_sample
 from deapclust.search.method import Method
 from deapclust.search.problem import Problem, Result
+from deapclust.search.settings import SETTINGS
 from deapclust.search.settling import Settled
 
 
@@ -72,7 +73,7 @@ class ConsensusProblem(Problem):
         has_few_calls = objective.counts_calls and method.budget.stop.evaluations
         may_sample = method.operators == "memetic" and objective.votes_only and not has_few_calls
         if may_sample and is_large(ensemble, k):
-            check_population(method.budget.population, min(len(ensemble), SEARCH_ROWS))
+            check_population(method.budget.population, min(len(ensemble), SETTINGS.search_rows))
             best, logbook = search_on_sample(toolbox, method, callbacks)
         else:
             check_population(method.budget.population, len(objective.ensemble))

@@ -17,29 +17,18 @@ from deapclust.custom_operators.kmeans.swaps import Survey
 from deapclust.geometry.lloyd import assign
 from deapclust.objectives.kmeans import KMeansObjective
 from deapclust.search.method import Method
+from deapclust.search.settings import SETTINGS
 
-# So many starts must end alike, on summaries or on clusters that lie far apart.
-N_AGREEING = 5
-# On other clusters all founders must, and so many generations must then find nothing better.
-N_CONFIRMING = 5
-# The relative difference within which sums of squares are alike: on all rows, and on a summary.
-TOLERANCE, SUMMARY_TOLERANCE = 1e-6, 1e-4
-# The rows of a summary.
-LEAST_ROWS, ROWS_A_CLUSTER = 1000, 100
-# A table is long if it has so many times the rows of its summary.
-LONG = 4
-# A long table's search ends when so many generations together gain less than this share.
-N_GENERATIONS, LEAST_GAIN = 8, 1e-4
 ONE_FOUNDER = Budget(1, Stop(iterations=1), is_default=False)
 POLISH_ONLY = Budget(1, Stop(iterations=0), is_default=False)
 
 
 def founders_agree(run: Run) -> bool:
     """A callback that ends a search whose founders all ended alike."""
-    if run.iteration not in (N_AGREEING, run.size + N_CONFIRMING):
+    if run.iteration not in (SETTINGS.n_agreeing, run.size + SETTINGS.n_confirming):
         return False
     founders = run.logbook[min(run.iteration, run.size)]  # they come one an iteration
-    if not _are_alike([founders["mean"], run.best.fitness.values[0]], TOLERANCE):
+    if not _are_alike([founders["mean"], run.best.fitness.values[0]], SETTINGS.sse_tolerance):
         return False
     return run.iteration > run.size or Survey(run.best.genes, run.toolbox.objective).lie_far_apart
 
@@ -47,11 +36,13 @@ def founders_agree(run: Run) -> bool:
 def gains_are_slight(run: Run) -> bool:
     """A callback for a long table, where each generation costs much and may move a few rows."""
     best = run.logbook.select("best")[run.size :]
-    return len(best) > N_GENERATIONS and _are_alike(best[-1 - N_GENERATIONS :], LEAST_GAIN)
+    return len(best) > SETTINGS.n_generations and _are_alike(
+        best[-1 - SETTINGS.n_generations :], SETTINGS.least_gain
+    )
 
 
 def is_long(problem: KMeansObjective) -> bool:
-    return len(problem) > LONG * _summary_size(problem)
+    return len(problem) > SETTINGS.long_table * _summary_size(problem)
 
 
 def pilot(
@@ -68,7 +59,7 @@ def pilot(
     while len(starts) < budget.population:
         starts.append(_mature_on(next(summaries), problem, method, rng))
         scores.append(_score_on(common, starts[-1]))
-        if len(starts) == N_AGREEING and _are_alike(scores, SUMMARY_TOLERANCE):
+        if len(starts) == SETTINGS.n_agreeing and _are_alike(scores, SETTINGS.summary_tolerance):
             budget = POLISH_ONLY
     _charge(problem, common)
     best_first = np.argsort(scores, kind="stable")[: budget.population]
@@ -76,7 +67,7 @@ def pilot(
 
 
 def _summary_size(problem: KMeansObjective) -> int:
-    return LEAST_ROWS + ROWS_A_CLUSTER * problem.n_clusters
+    return SETTINGS.summary_rows + SETTINGS.summary_rows_per_cluster * problem.n_clusters
 
 
 def _summaries(

@@ -4,11 +4,7 @@ from collections.abc import Sequence
 
 from deapclust.algorithms.run import Run
 from deapclust.partitions import Individual
-
-# Scores this close differ by a few rows on a border.
-ALIKE = 1e-4
-# So many starts must end at the best score. Three often agree on a partition that can be beaten.
-AGREEING = 4
+from deapclust.search.settings import SETTINGS
 
 
 class Settled:
@@ -20,7 +16,7 @@ class Settled:
     def __call__(self, run: Run) -> bool:
         best = run.best.fitness.wvalues[0]
         if run.iteration == 0:
-            self._agreed = best if count_alike(run.population) >= AGREEING else None
+            self._agreed = best if count_alike(run.population) >= SETTINGS.agreeing else None
         return run.iteration == 1 and self._agreed is not None and _is_alike(self._agreed, best)
 
 
@@ -32,4 +28,4 @@ def count_alike(individuals: Sequence[Individual]) -> int:
 
 
 def _is_alike(score: float, best: float) -> bool:
-    return bool(best - score <= ALIKE * abs(best))
+    return bool(best - score <= SETTINGS.alike * abs(best))

@@ -35,7 +35,7 @@ from deapclust.tables.table import feature_table
 from deapclust.views.view import Coding, make_view
 
 # Stored base partitions are kept under this. Raise it whenever a seed's may change.
-BASE_PARTITIONS_VERSION = 2
+BASE_PARTITIONS_VERSION = 3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -114,7 +114,7 @@ class Task(ABC):
 class ClusterTask(Task):
     """Cluster features many times, and merge the results."""
 
-    name, kind, version = "cluster", ConsensusProblem, 4
+    name, kind, version = "cluster", ConsensusProblem, 5
     makes_base_partitions = True
 
     recipe: Base

@@ -16,11 +16,8 @@ from deapclust.objectives.information import Information
 from deapclust.partitions.individual import spread
 from deapclust.search.tasks import ClusterTask, CombineTask
 from deapclust.selection.scans import MOST_KS, KScan
+from deapclust.selection.settings import SETTINGS
 
-# Another k is taken only if its consensus breaks this many fewer pairs.
-LEAST_MENDED = 3
-# The pairs judge this many of the best fits, and then at most this many steps from the winner.
-FITS_JUDGED, MOST_STEPS = 4, 8
 # The shares of the pairs that a partition may leave unexplained.
 UNEXPLAINED = np.linspace(0.01, 1, 34)
 
@@ -80,7 +77,7 @@ def _likeliest(
     k: int, by_fit: Sequence[int], constraints: Constraints, labels_at: Callable[[int], Labels]
 ) -> int:
     """`k`, unless the consensus at another both breaks fewer pairs and explains them better."""
-    most_broken = constraints.are_broken(labels_at(k)).sum() - LEAST_MENDED
+    most_broken = constraints.are_broken(labels_at(k)).sum() - SETTINGS.least_mended
     if most_broken < 0:
         return k
 
@@ -89,8 +86,8 @@ def _likeliest(
         is_rival = other == k or constraints.are_broken(labels).sum() <= most_broken
         return _pair_evidence(constraints, labels) if is_rival else -np.inf
 
-    best, ks = max([k, *by_fit[:FITS_JUDGED]], key=evidence), sorted({k, *by_fit})
-    for _ in range(MOST_STEPS):
+    best, ks = max([k, *by_fit[: SETTINGS.fits_judged]], key=evidence), sorted({k, *by_fit})
+    for _ in range(SETTINGS.most_pair_steps):
         place = ks.index(best)
         best = max([best, *ks[max(place - 1, 0) : place + 2]], key=evidence)
     return int(best)

@@ -15,12 +15,8 @@ from deapclust.selection.allowed_k import within_constraints
 from deapclust.selection.feature_scan import scan_features
 from deapclust.selection.label_scan import scan_labels
 from deapclust.selection.scans import MOST_KS, KScan
+from deapclust.selection.settings import SETTINGS
 from deapclust.selection.structure import Structure
-
-# `auto` tries up to this many clusters in features, and leaves each about this many rows.
-MOST_USUAL_K, LEAST_ROWS = 110, 3
-# Another k is real too if it has a gap this wide, and a cut under this share of the null's.
-CLEAR_GAP, CLEAN_CUT = 3.5, 0.5
 
 
 def choose_k(
@@ -55,13 +51,15 @@ def _from_features(
     on_progress: OnProgress | None,
 ) -> KScan:
     n_rows = len(rows.usable)
-    usual = range(2, min(MOST_USUAL_K, max(n_rows // LEAST_ROWS, 4), n_rows - 1) + 1)
+    usual = range(
+        2, min(SETTINGS.most_usual_k, max(n_rows // SETTINGS.least_cluster_rows, 4), n_rows - 1) + 1
+    )
     n_distinct = count_distinct_rows(rows.points, wanted[-1] if wanted else usual.stop, rows.usable)
     if not (ks := _possible(wanted, usual, n_distinct)):
         return _TOO_FEW
     table = scan_features(rows, ks, rng, on_progress)
-    has_gap = table[["gap", "ward_gap"]].max(axis=1) >= CLEAR_GAP
-    is_level = has_gap & (table["cut"] < CLEAN_CUT * table["null_cut"])
+    has_gap = table[["gap", "ward_gap"]].max(axis=1) >= SETTINGS.clear_gap
+    is_level = has_gap & (table["cut"] < SETTINGS.clean_cut * table["null_cut"])
     return _conclude(table, table["fit"], is_level, wanted, is_clear)
 
 
@@ -77,7 +75,9 @@ def _from_labels(
     names = ensemble.likeliest_names
     n_names = 0 if names is None else len(np.unique(names))
     low, high = (n_names or int(np.quantile(counts, q, method="nearest")) for q in (0.1, 0.9))
-    usual = sorted({*range(2, min(high + 3, MOST_USUAL_K)), *range(max(low - 2, 2), high + 3)})
+    usual = sorted(
+        {*range(2, min(high + 3, SETTINGS.most_usual_k)), *range(max(low - 2, 2), high + 3)}
+    )
     if not (ks := _possible(wanted, usual[:MOST_KS], ensemble.n_distinct_rows)):
         return _TOO_FEW
     table = scan_labels(ensemble, ks, rng, on_progress)
@@ -85,7 +85,7 @@ def _from_labels(
         reason = f"Chose k = {n_names}, the number of labels that the rows go by."
         return KScan(n_names, n_names, (), reason, table)
     fits = table["fit"][table["real"]] if table["real"].any() else table["fit"]
-    return _conclude(table, fits, table["gap"] >= CLEAR_GAP, wanted, is_clear)
+    return _conclude(table, fits, table["gap"] >= SETTINGS.clear_gap, wanted, is_clear)
 
 
 _TOO_FEW = KScan(1, 1, (), "There are too few distinct rows for clusters.", pd.DataFrame())

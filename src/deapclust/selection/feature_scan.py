@@ -12,28 +12,13 @@ from scipy.cluster.hierarchy import ward
 from deapclust._base.arrays import Floats
 from deapclust._base.errors import OnProgress
 from deapclust._base.threads import reproducibly
-from deapclust.generation.families import has_wide_steps, links_between
+from deapclust.generation.families import has_wide_steps, links_between, mean_cut
 from deapclust.generation.graph_clusterers import communities
-from deapclust.generation.rows import GRAPH_ROWS, Rows
+from deapclust.generation.rows import Rows
+from deapclust.generation.settings import SETTINGS as GENERATION
 from deapclust.geometry.neighbours import NeighbourGraph
-from deapclust.selection.cuts import MOST_GAP, cut_and_modularity
 from deapclust.selection.nulls import gaussian_like
-
-# The neighbours and the order of each search for communities: in one graph, and in each of two.
-NARROW_SEARCHES = ((5, 0), (10, 0), (10, 1), (20, 0), (30, 0))
-WIDE_SEARCHES = ((5, 0), (10, 0), (30, 0))
-# Cuts under this are alike: whether one edge crosses, or none, is chance.
-LEAST_CUT = 3e-4
-# What Ward's gap and modularity count for in the fit, beside the gap in the cut.
-WARD_WORTH, MODULARITY_WORTH = 0.2, 4.0
-# Chance makes smaller gaps among many clusters, so Ward's counts more by this power of k / 2.
-WARD_POWER = 0.35
-# A Gaussian with the covariance of wide data has much of its clusters' modularity.
-WIDE_NULL_SHARE = 0.7
-WARD_ROWS = 2000
-STEP_FILLED = 0.85
-# The null is drawn often enough to make about this many rows, and cut at this many values of k.
-NULL_ROWS, MOST_NULL_DRAWS, NULL_KS = 3000, 8, 12
+from deapclust.selection.settings import SETTINGS
 
 
 def scan_features(
@@ -41,7 +26,7 @@ def scan_features(
 ) -> pd.DataFrame:
     """docs/choosing-k.md defines the columns."""
     if not rows.space.is_wide and has_wide_steps(rows.graphs(ks[-1])[0], rows.profile):
-        rows = _with_steps_filled(rows.subset(rows.sample(rows.usable, GRAPH_ROWS, rng)))
+        rows = _with_steps_filled(rows.subset(rows.sample(rows.usable, GENERATION.graph_rows, rng)))
     graphs, is_wide = rows.graphs(ks[-1]), rows.space.is_wide
     with_next = sorted({min(k + step, len(graphs[0])) for k in ks for step in (0, 1)})
     figures: dict[int, Floats] = {}
@@ -49,14 +34,19 @@ def scan_features(
         for k in with_next:
             if on_progress:
                 on_progress("Choosing k", len(figures), len(with_next))
-            figures[k] = _measure(graphs, WIDE_SEARCHES if is_wide else NARROW_SEARCHES, k, is_wide)
+            figures[k] = _measure(
+                graphs, SETTINGS.wide_searches if is_wide else SETTINGS.narrow_searches, k, is_wide
+            )
         null_cut, null_modularity = _of_null(graphs[0], ks, is_wide, rng)
     cut, modularity = np.transpose([figures[min(k, with_next[-1])] for k in ks])
     next_cut = np.array([figures[min(k + 1, with_next[-1])][0] for k in ks])
-    gap, ward_gap = (next_cut + LEAST_CUT) / (cut + LEAST_CUT), _ward_gaps(rows, ks, rng)
-    gain = modularity - null_modularity * (WIDE_NULL_SHARE if is_wide else 1)
-    fit = np.log(np.minimum(gap, MOST_GAP)) + MODULARITY_WORTH * gain
-    fit += WARD_WORTH * np.divide(ks, 2) ** WARD_POWER * np.log(ward_gap)
+    gap, ward_gap = (
+        (next_cut + SETTINGS.least_cut) / (cut + SETTINGS.least_cut),
+        _ward_gaps(rows, ks, rng),
+    )
+    gain = modularity - null_modularity * (SETTINGS.wide_null_share if is_wide else 1)
+    fit = np.log(np.minimum(gap, SETTINGS.most_gap)) + SETTINGS.modularity_worth * gain
+    fit += SETTINGS.ward_worth * np.divide(ks, 2) ** SETTINGS.ward_power * np.log(ward_gap)
     columns = {"fit": fit, "gap": gap, "ward_gap": ward_gap, "modularity_gain": gain}
     return pd.DataFrame(columns | {"cut": cut, "null_cut": null_cut}, pd.Index(ks, name="k"))
 
@@ -65,7 +55,7 @@ def _with_steps_filled(rows: Rows) -> Rows:
     """Spread each discrete value over its step, or every combination would seem a cluster."""
     points = rows.points[np.lexsort(rows.points.T)]
     steps = rows.profile.steps * rows.profile.is_discrete
-    widths = STEP_FILLED * np.minimum(steps, 12**0.5 * points.std(axis=0))
+    widths = SETTINGS.step_filled * np.minimum(steps, 12**0.5 * points.std(axis=0))
     # Multiples of irrational numbers spread evenly, and leave nothing to the seed.
     offsets = np.outer(np.arange(len(points)), np.sqrt(np.arange(len(widths)) + np.pi)) % 1
     rows.points = points + widths * (offsets - 0.5)
@@ -87,9 +77,11 @@ def _of_null(
 ) -> Floats:
     """The same in Gaussian data, as smooth curves, so that chance does not pick among the ks."""
     null = gaussian_like(graph.anchors.points)
-    grid = np.unique(np.geomspace(2, min(max(ks[-1], 12), len(graph)), NULL_KS).round().astype(int))
+    grid = np.unique(
+        np.geomspace(2, min(max(ks[-1], 12), len(graph)), SETTINGS.null_ks).round().astype(int)
+    )
     draws = []
-    for _ in range(np.clip(NULL_ROWS // len(graph), 1, MOST_NULL_DRAWS)):
+    for _ in range(np.clip(SETTINGS.null_rows // len(graph), 1, SETTINGS.most_null_draws)):
         drawn = NeighbourGraph(null(rng), by_angle=False)
         draws.append([_measure([drawn], [(10, 0)], k, is_wide) for k in grid.tolist()])
     curves = np.polynomial.polynomial.polyfit(
@@ -100,9 +92,15 @@ def _of_null(
 
 def _ward_gaps(rows: Rows, ks: Sequence[int], rng: np.random.Generator) -> Floats:
     """The sum of squares that the k-th cluster saves, over what one more would."""
-    chosen = rows.sample(rows.usable, max(WARD_ROWS, 2 * ks[-1]), rng)
+    chosen = rows.sample(rows.usable, max(SETTINGS.ward_rows, 2 * ks[-1]), rng)
     savings = np.append(ward(rows.points[chosen])[::-1, 2] ** 2, 0)
     savings += 1e-4 * savings.sum()
     gaps: Floats = savings[np.subtract(ks, 2)] / savings[np.subtract(ks, 1)]
     gaps[np.multiply(ks, 2) > len(chosen)] = 1  # among single rows there is little left to save
     return gaps
+
+
+def cut_and_modularity(links: Floats) -> tuple[float, float]:
+    """From the weight between each two clusters. The cut is their mean conductance."""
+    shares = links / links.sum()
+    return mean_cut(links), float(np.trace(shares) - (shares.sum(1) ** 2).sum())

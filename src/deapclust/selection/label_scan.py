@@ -16,18 +16,7 @@ from deapclust.ensembles.sampling import rows_to_judge, sample_for
 from deapclust.ensembles.support import vote_share
 from deapclust.generation.families import mean_cut
 from deapclust.objectives.information import Information
-from deapclust.selection.cuts import MOST_GAP
-
-# Cuts under this are alike.
-LEAST_CUT = 0.002
-# What the explained entropy counts for in the fit, beside the gap in the cut.
-EXPLAINED_WORTH = 15.0
-# The power of the entropy in that. Without it, merging true clusters would cost nothing.
-FINENESS_WORTH = 0.08
-# A cluster is real if its rows' share of the votes is this much of the usual one.
-REAL = 0.4
-# The scan goes down by merging clusters, but starts afresh across a longer step than this.
-MOST_MERGES = 5
+from deapclust.selection.settings import SETTINGS
 
 
 def scan_labels(
@@ -43,7 +32,7 @@ def scan_labels(
         if on_progress:
             on_progress("Choosing k", len(figures), len(with_next))
         objective = Information(sample, k)
-        if not figures or genes.max() + 1 - k > MOST_MERGES:
+        if not figures or genes.max() + 1 - k > SETTINGS.most_merges:
             genes = quick_consensus(objective, rng, n_starts=3)
         while genes.max() + 1 > k:
             genes = _merge_closest(sample, genes, weights)
@@ -54,8 +43,12 @@ def scan_labels(
     at_k = [figures[min(k, with_next[0])] for k in ks]
     table = pd.DataFrame(at_k, pd.Index(ks, name="k"), ["cut", "explained", "real"])
     next_cut = np.array([figures[min(k + 1, with_next[0])][0] for k in ks])
-    table.insert(0, "gap", (next_cut + LEAST_CUT) / (table["cut"] + LEAST_CUT))
-    fit = np.log(table["gap"].clip(upper=MOST_GAP)) + EXPLAINED_WORTH * (table["explained"] - 1)
+    table.insert(
+        0, "gap", (next_cut + SETTINGS.least_label_cut) / (table["cut"] + SETTINGS.least_label_cut)
+    )
+    fit = np.log(table["gap"].clip(upper=SETTINGS.most_gap)) + SETTINGS.explained_worth * (
+        table["explained"] - 1
+    )
     table.insert(0, "fit", fit)
     return table
 
@@ -89,7 +82,7 @@ def _explained(ensemble: Ensemble, genes: Labels, weights: Floats) -> float:
     mass = weights * ensemble.cluster_sizes
     inside = np.average(_entropy(ensemble.tally(genes, int(genes.max()) + 1)), weights=mass)
     whole = _entropy(sum_by(genes, ensemble.counts))
-    return float((1 - inside / whole) * whole**FINENESS_WORTH)
+    return float((1 - inside / whole) * whole**SETTINGS.fineness_worth)
 
 
 def _entropy(counts: Floats | Ints) -> Floats:
@@ -101,4 +94,4 @@ def _has_only_real_clusters(ensemble: Ensemble, genes: Labels, weights: Floats) 
     """Whether no cluster is a fragment of others, made only to fill up k."""
     shares = vote_share(ensemble, genes, int(genes.max()) + 1, weights)
     support = sum_by(genes, shares * ensemble.counts) / sum_by(genes, ensemble.counts)
-    return bool(support.min() >= REAL * support.mean())
+    return bool(support.min() >= SETTINGS.real * support.mean())

@@ -7,10 +7,9 @@ from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 
 from deapclust._base.arrays import Floats, Mask
+from deapclust.selection.settings import SETTINGS
 
 Null = Callable[[np.random.Generator], Floats]
-
-ROWS_PER_FEATURE = 5
 
 
 def nulls_like(points: Floats, is_grid: Mask) -> list[Null]:
@@ -21,7 +20,7 @@ def nulls_like(points: Floats, is_grid: Mask) -> list[Null]:
     """
     axes = _principal_scores(points)
     is_two_points = len(np.unique(points, axis=0)) == 2  # those would be their own grid
-    if is_two_points or len(points) < ROWS_PER_FEATURE * axes.shape[1]:
+    if is_two_points or len(points) < SETTINGS.rows_per_feature * axes.shape[1]:
         return [gaussian_like(axes)]
     return [
         _shaped_like(points, is_grid),

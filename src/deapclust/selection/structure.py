@@ -11,15 +11,7 @@ from deapclust._base.threads import reproducibly
 from deapclust.generation.rows import Rows
 from deapclust.geometry.kmeans import quick_kmeans
 from deapclust.selection.nulls import nulls_like
-
-TESTED_ROWS, TESTED_FEATURES = 1000, 50
-TESTED_KS = (2, 3, 4, 6, 10, 16, 30, 60, 100)
-# The nulls are drawn often enough to make about this many rows in all, within bounds for each.
-DRAWN_ROWS, LEAST_DRAWS, MOST_DRAWS = 3000, 6, 40
-# The chance, at one k, that structureless data passes for clustered.
-FALSE_ALARM = 0.002
-# No null fits exactly, so on many rows the data must also be tighter by this share.
-LEAST_GAIN = 0.05
+from deapclust.selection.settings import SETTINGS
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,26 +30,32 @@ def find_structure(rows: Rows, is_unrelated_words: bool, rng: np.random.Generato
 
     Columns of words with no association are structureless, though no null can mimic their grid.
     """
-    chosen = rng.choice(rows.usable, min(TESTED_ROWS, len(rows.usable)), replace=False)
-    points = rows.points[chosen, :TESTED_FEATURES]
+    chosen = rng.choice(rows.usable, min(SETTINGS.tested_rows, len(rows.usable)), replace=False)
+    points = rows.points[chosen, : SETTINGS.tested_features]
     is_testable = np.ptp(points, axis=0).any() and not is_unrelated_words
     most_k = min(max(len(points) // 4, 3), len(points) - 2) if is_testable else 0
     tested = {}
     with reproducibly():
         nulls = (
-            nulls_like(points, rows.profile.has_few_values[:TESTED_FEATURES]) if most_k >= 2 else []
+            nulls_like(points, rows.profile.has_few_values[: SETTINGS.tested_features])
+            if most_k >= 2
+            else []
         )
         n_draws = int(
-            np.clip(DRAWN_ROWS // max(len(nulls) * len(points), 1), LEAST_DRAWS, MOST_DRAWS)
+            np.clip(
+                SETTINGS.drawn_rows // max(len(nulls) * len(points), 1),
+                SETTINGS.least_draws,
+                SETTINGS.most_draws,
+            )
         )
-        deviations = -stdtrit(n_draws - 1, FALSE_ALARM) * np.sqrt(1 + 1 / n_draws)
+        deviations = -stdtrit(n_draws - 1, SETTINGS.false_alarm) * np.sqrt(1 + 1 / n_draws)
         data, drawn = (
             _Spread(points),
             [[_Spread(null(rng)) for _ in range(n_draws)] for null in nulls],
         )
-        for k in (k for k in TESTED_KS if k <= most_k):
+        for k in (k for k in SETTINGS.tested_ks if k <= most_k):
             theirs = np.array([[draw.at(k, rng) for draw in draws] for draws in drawn])
-            margins = np.maximum(deviations * theirs.std(axis=1, ddof=1), LEAST_GAIN)
+            margins = np.maximum(deviations * theirs.std(axis=1, ddof=1), SETTINGS.least_gain)
             hardest = (theirs.mean(axis=1) - margins).argmin()
             tested[k] = np.exp([data.at(k, rng) - theirs[hardest].mean(), -margins[hardest]])
             if tested[k][0] < tested[k][1]:

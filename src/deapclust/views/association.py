@@ -7,21 +7,15 @@ import numpy as np
 from scipy.special import chdtri
 
 from deapclust._base.arrays import Floats, Ints, Mask
-
-# Numbers are cut into this many bins of equal size, and words beyond this many are pooled.
-BINS, MOST_WORDS = 4, 20
-# The chance that a column which is unrelated to all the others is taken for related.
-FALSE_ALARM = 0.005
-# On a few rows no association is beyond chance. One as strong as this counts all the same.
-PLAIN_TO_SEE = 0.75
+from deapclust.views.settings import SETTINGS
 
 
 def as_bins(values: Floats) -> Ints:
     """Codes for a column of numbers; -1 for a gap."""
     known = values[~np.isnan(values)]
     edges = np.unique(known)[:-1]
-    if len(edges) > BINS:
-        edges = np.unique(np.quantile(known, np.arange(1, BINS) / BINS))
+    if len(edges) > SETTINGS.bins:
+        edges = np.unique(np.quantile(known, np.arange(1, SETTINGS.bins) / SETTINGS.bins))
     return np.where(np.isnan(values), -1, np.searchsorted(edges, values))
 
 
@@ -35,8 +29,8 @@ def associations(columns: Sequence[Ints]) -> tuple[Floats, Mask]:
     np.fill_diagonal(freedom, 0)
     chi_square[freedom == 0] = 0
     most_a_row = np.maximum(np.minimum(n_levels, n_levels.T) - 1, 1)
-    critical = chdtri(np.maximum(freedom, 1), FALSE_ALARM / len(columns))
-    critical = np.minimum(critical, PLAIN_TO_SEE * most_a_row * len(columns[0]))
+    critical = chdtri(np.maximum(freedom, 1), SETTINGS.false_alarm / len(columns))
+    critical = np.minimum(critical, SETTINGS.plain_to_see * most_a_row * len(columns[0]))
     return (chi_square - freedom) / np.maximum(most_a_row * n_rows, 1), (chi_square > critical).any(
         axis=1
     )
@@ -61,5 +55,5 @@ def _chi_squares(columns: Sequence[Ints]) -> tuple[Floats, Floats, Floats]:
 
 def _indicators(codes: Ints) -> Any:
     counts = np.bincount(codes + 1, minlength=2)[1:]
-    ranks = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), MOST_WORDS - 1)
+    ranks = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), SETTINGS.most_words - 1)
     return (np.append(ranks, -1)[codes][:, None] == np.arange(ranks.max() + 1)).astype(np.float32)

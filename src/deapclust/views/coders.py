@@ -16,8 +16,9 @@ from deapclust.tables.profile import (
     ranges,
     spread_of_rows,
 )
-from deapclust.views.discrete import MOST_PARTNERS, Indicators, discrete_weights
+from deapclust.views.discrete import Indicators, discrete_weights
 from deapclust.views.scales import Scaler, fit_scaler
+from deapclust.views.settings import SETTINGS
 from deapclust.views.steps import Step
 
 
@@ -77,7 +78,7 @@ def fit_coder(
     `given` holds the user's weights, or NaN.
     """
     is_discrete, is_flag = profile.kinds == CATEGORY, profile.kinds == FLAG
-    if not plain and scale != "none" and is_flag.sum() <= MOST_PARTNERS:
+    if not plain and scale != "none" and is_flag.sum() <= SETTINGS.most_partners:
         is_discrete |= is_flag
     numbers, scaler = _numbers(data, is_discrete), Scaler([], "")
     if numbers.size and plain:

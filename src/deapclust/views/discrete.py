@@ -16,31 +16,23 @@ from deapclust.tables.profile import (
     word_columns,
 )
 from deapclust.views.association import as_bins, associations
+from deapclust.views.settings import SETTINGS
 
 # The rarest words of a column share one indicator beyond this many.
 MAX_CATEGORIES = 100
-# A discrete column is compared with at most this many others. Among more, none can take over.
-MOST_PARTNERS = 200
-# Whole numbers may be codes if they are no more than this.
-MOST_CODES = 6
-# A discrete column and its closest partner may say one thing twice, as may any two with more
-# association than this, such as city and country. That is hardly structure, and counts this much.
-REPEATING, REPEAT_WORTH = 0.9, 0.01
-# A discrete column's variance is at most this multiple of a usual column's.
-MOST_VARIANCE = 1.5
 
 
 def are_unrelated_words(data: pd.DataFrame) -> bool:
-    if not (1 < data.shape[1] <= MOST_PARTNERS and word_columns(data).all()):
+    if not (1 < data.shape[1] <= SETTINGS.most_partners and word_columns(data).all()):
         return False
     return not _are_related(spread_of_rows(data)).any()
 
 
 def unrelated_codes(data: pd.DataFrame, profile: Profile) -> Mask:
     """Which columns hold two numbers or a few whole ones, and are outside the others' structure."""
-    most_values = np.where(profile.steps == 1, MOST_CODES, 2)
+    most_values = np.where(profile.steps == 1, SETTINGS.most_codes, 2)
     is_code = np.isin(profile.kinds, [FLAG, SCALE]) & (profile.n_values <= most_values)
-    if data.shape[1] > MOST_PARTNERS or not is_code.any():
+    if data.shape[1] > SETTINGS.most_partners or not is_code.any():
         return np.zeros_like(is_code)
     is_related = _are_related(spread_of_rows(data))
     is_unrelated: Mask = is_code & ~is_related & is_related.any()
@@ -101,9 +93,9 @@ def discrete_weights(
     # A usual column has the variance of the numbers, unless they are few among the columns.
     kinds = [np.maximum(variances, 1e-12) for variances in (of_numbers, own) if len(variances)]
     usual = sum(map(len, kinds)) / sum(len(kind) / np.median(kind) for kind in kinds)
-    shares = np.minimum(MOST_VARIANCE * usual / kinds[-1], 1)
-    if len(codes) <= MOST_PARTNERS:
-        partners = numbers.T[np.argsort(-of_numbers, kind="stable")[:MOST_PARTNERS]]
+    shares = np.minimum(SETTINGS.most_variance * usual / kinds[-1], 1)
+    if len(codes) <= SETTINGS.most_partners:
+        partners = numbers.T[np.argsort(-of_numbers, kind="stable")[: SETTINGS.most_partners]]
         shares *= _shared_structure(codes, [as_bins(values) for values in partners])
     weights: Floats = np.sqrt(shares)
     return weights
@@ -119,7 +111,9 @@ def _shared_structure(discrete: Sequence[Ints], binned: Sequence[Ints]) -> Float
         return np.zeros(n_discrete)
     among_discrete = pairs[:n_discrete, :n_discrete]
     closest = among_discrete.max(axis=1, keepdims=True)
-    among_discrete[among_discrete >= np.minimum(closest, REPEATING)] *= REPEAT_WORTH
+    among_discrete[among_discrete >= np.minimum(closest, SETTINGS.repeating)] *= (
+        SETTINGS.repeat_worth
+    )
     totals = np.maximum(pairs.sum(axis=1), pairs.max(axis=1)) * is_related
     shares: Floats = np.minimum(totals[:n_discrete] / np.median(totals[is_related]), 1)
-    return np.where(shares > 2 * REPEAT_WORTH, shares, 0)
+    return np.where(shares > SETTINGS.least_share, shares, 0)

@@ -7,11 +7,8 @@ from deapclust._base.arrays import Floats
 from deapclust._base.threads import reproducibly
 from deapclust.views.coders import Coder
 from deapclust.views.scales import Scaler
+from deapclust.views.settings import SETTINGS
 from deapclust.views.steps import Step
-
-MOST_DIMENSIONS = 50
-# A direction with under this share of the first one's variance is rounding, or not Euclidean.
-LEAST_VARIANCE = 1e-3
 
 
 def embed_matrix(matrix: str, values: Floats) -> tuple[Floats, Coder]:
@@ -34,7 +31,9 @@ def embed_matrix(matrix: str, values: Floats) -> tuple[Floats, Coder]:
 
 def _leading_axes(products: Floats) -> Floats:
     n_rows = len(products)
-    variances, axes = eigh(products, subset_by_index=(max(0, n_rows - MOST_DIMENSIONS), n_rows - 1))
-    kept = np.flatnonzero(variances >= LEAST_VARIANCE * variances[-1])[::-1]
+    variances, axes = eigh(
+        products, subset_by_index=(max(0, n_rows - SETTINGS.most_dimensions), n_rows - 1)
+    )
+    kept = np.flatnonzero(variances >= SETTINGS.least_variance * variances[-1])[::-1]
     scaled: Floats = axes[:, kept] / np.sqrt(np.maximum(variances[kept], 1e-300))
     return scaled

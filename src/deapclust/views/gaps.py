@@ -5,11 +5,7 @@ import numpy as np
 from deapclust._base.arrays import Floats, Ints, Mask
 from deapclust._base.threads import reproducibly
 from deapclust.tables.profile import spread_of_rows
-
-# A gap takes the mean of this many similar rows.
-DONORS = 5
-# They are sought among enough rows to make about this many pairs with the gaps, within bounds.
-DONOR_PAIRS, LEAST_CANDIDATES, MOST_CANDIDATES = 100_000_000, 100, 1000
+from deapclust.views.settings import SETTINGS
 
 
 def fill_gaps(X: Floats, is_gap: Mask) -> None:
@@ -24,7 +20,7 @@ def fill_gaps(X: Floats, is_gap: Mask) -> None:
         return
     candidates = X[_candidate_rows(is_gap)]
     centre = np.nanmean(candidates, axis=0)  # distances round badly far from 0
-    imputer = KNNImputer(n_neighbors=DONORS).set_output(transform="default")
+    imputer = KNNImputer(n_neighbors=SETTINGS.donors).set_output(transform="default")
     with reproducibly(), config_context(working_memory=64):
         filled = imputer.fit(candidates - centre).transform(X[rows] - centre) + centre
     X[rows] = np.where(np.isnan(X[rows]), filled, X[rows])
@@ -32,6 +28,10 @@ def fill_gaps(X: Floats, is_gap: Mask) -> None:
 
 def _candidate_rows(is_gap: Mask) -> Ints:
     """The rows that gaps are filled from. Each column has a value in one of them at least."""
-    size = np.clip(DONOR_PAIRS // max(is_gap.sum(), 1), LEAST_CANDIDATES, MOST_CANDIDATES)
+    size = np.clip(
+        SETTINGS.donor_pairs // max(is_gap.sum(), 1),
+        SETTINGS.least_candidates,
+        SETTINGS.most_candidates,
+    )
     rows = spread_of_rows(np.arange(len(is_gap)), int(size))
     return np.union1d(rows, is_gap.argmin(axis=0))

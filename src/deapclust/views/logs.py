@@ -9,13 +9,7 @@ from scipy.special import logsumexp
 from deapclust._base.arrays import Floats
 from deapclust.geometry.mixtures import expectation_maximisation
 from deapclust.tables.profile import spread_of_rows
-
-# Logs are taken of values with more skew than this, if they at least halve it.
-SKEWED = 1.0
-# Before logs, values with zeros among them are raised by this quantile of the positive ones.
-LIFT_QUANTILE = 0.05
-# A wide table is always raised, and by more: its low intensities are mostly noise.
-WIDE_LIFT_QUANTILE = 0.25
+from deapclust.views.settings import SETTINGS
 
 
 def lift_of(values: Floats) -> float:
@@ -25,22 +19,27 @@ def lift_of(values: Floats) -> float:
         return 1.0
     if len(positive) == len(values):
         return float(positive.min()) / 1000
-    return float(np.quantile(positive, LIFT_QUANTILE))
+    return float(np.quantile(positive, SETTINGS.lift_quantile))
 
 
 def lift_if_skewed(values: Floats, is_wide: bool) -> float:
-    if not len(values) or values.min() < 0 or (skew := _skew(values)) <= SKEWED:
+    if not len(values) or values.min() < 0 or (skew := _skew(values)) <= SETTINGS.skewed:
         return np.nan
     lift = (
-        float(np.quantile(values[values > 0], WIDE_LIFT_QUANTILE)) if is_wide else lift_of(values)
+        float(np.quantile(values[values > 0], SETTINGS.wide_lift_quantile))
+        if is_wide
+        else lift_of(values)
     )
     logs = np.log1p(values / lift)
     if abs(_skew(logs)) >= skew / 2:
         return np.nan
-    # A small, far cluster is skewed too, but a mixture fits it better without logs.
-    values, logs = spread_of_rows(values), spread_of_rows(logs)
-    gain = _log_likelihood(logs) - np.log(values + lift).mean() - _log_likelihood(values)
-    return lift if gain > 0 else np.nan
+    return lift if _fits_better_as_logs(spread_of_rows(values), lift) else np.nan
+
+
+def _fits_better_as_logs(values: Floats, lift: float) -> bool:
+    """A small, far cluster is skewed too, but a mixture fits it better without logs."""
+    of_logs = _log_likelihood(np.log1p(values / lift)) - np.log(values + lift).mean()
+    return bool(of_logs > _log_likelihood(values))
 
 
 def _log_likelihood(values: Floats) -> float:

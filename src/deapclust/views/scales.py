@@ -11,12 +11,9 @@ from deapclust._base.arrays import Floats, Mask
 from deapclust._base.errors import InputError, counted, listing
 from deapclust.tables.profile import MOST_NARROW_COLUMNS, ranges, spread_of_rows
 from deapclust.views.logs import lift_if_skewed, lift_of
+from deapclust.views.settings import SETTINGS
 from deapclust.views.steps import Step
 
-# Columns share a unit if the widest range is under this many narrow ones, times the root of
-# their number. A column much wider than that would outweigh all the others together.
-SAME_UNIT = 2.5
-RANKS_KEPT = 1000
 # What "auto" becomes for sparse counts.
 COUNTS = "counts"
 
@@ -93,7 +90,9 @@ def fit_rank(X: Any, names: Sequence[Any]) -> Scaler:
     if issparse(X):
         _refuse_negatives(X, names, "in a sparse matrix, the scale 'rank'")
     sample = spread_of_rows(X)
-    ranks = QuantileTransformer(n_quantiles=min(RANKS_KEPT, sample.shape[0]), subsample=10**5)
+    ranks = QuantileTransformer(
+        n_quantiles=min(SETTINGS.ranks_kept, sample.shape[0]), subsample=10**5
+    )
     step = Step("rank", ranks.fit(sample).quantiles_)
     return Scaler([step], "Replaced each feature by its ranks, from 0 to 1.")
 
@@ -130,7 +129,7 @@ def _are_alike(widths: Floats) -> bool:
     if not len(widths):
         return True
     narrow = np.quantile(widths, 0.25, method="lower")
-    return bool(widths.max() <= SAME_UNIT * np.sqrt(len(widths)) * narrow)
+    return bool(widths.max() <= SETTINGS.same_unit * np.sqrt(len(widths)) * narrow)
 
 
 def _densest_quarter(values: Floats) -> float:

@@ -1,0 +1,53 @@
+"""The tuned numbers of trust and explanation."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    # A batch has at least this many rows, on average. Smaller groups are more likely replicates.
+    rows_per_batch: int = 4
+    # Numbers or dates with no more values than this may be the codes of groups.
+    most_codes: int = 50
+
+    # The chi-squared distribution fits if every cell is expected to hold this many rows.
+    least_expected: int = 5
+    # A table for a test has at most this many levels. Rarer words, and near numbers, are pooled.
+    most_levels: int = 100
+    # Shuffling ends once this many tables are as extreme (Besag and Clifford, 1991), or at a
+    # budget.
+    enough_extreme: int = 50
+    shuffles_at_once: int = 250
+    shuffled_cells: int = 4_000_000
+    least_shuffles: int = 2000
+    most_shuffles: int = 20_000
+
+    # The expectation for a row counts as this many repeats.
+    expectation_worth: int = 3
+
+    # Shares of a column's variance between the clusters: enough to be repeated, and little.
+    much: float = 0.5
+    little: float = 0.1
+    # In a wider table, no one column can decide the clusters unless the user has made it.
+    most_dominated_columns: int = 200
+
+    # Robustness scores every base partition, or an even spread of this many: fewer in a table
+    # with many votes.
+    members_scored: tuple[int, ...] = (100, 20)
+    votes: tuple[int, ...] = (100_000, 1_000_000)
+
+    n_pairs: int = 20_000
+
+    row_share: float = 0.8
+    # Repeats are drawn from about this many rows of features, or this many a cluster.
+    feature_rows: int = 5000
+    rows_per_cluster: int = 25
+    # There are enough repeats to cluster about this many rows in all, within bounds.
+    repeated_rows: int = 8000
+    least_repeats: int = 6
+    most_repeats: int = 16
+    # A sample of features has at least this many rows of each cluster that has them.
+    least_cluster_rows: int = 5
+
+
+SETTINGS = Settings()

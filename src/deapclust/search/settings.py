@@ -1,0 +1,46 @@
+"""The tuned numbers of the default searches."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    # So many starts must end alike, on summaries or on clusters that lie far apart.
+    n_agreeing: int = 5
+    # On other clusters all founders must, and so many generations must then find nothing better.
+    n_confirming: int = 5
+    # The relative difference within which sums of squares are alike: on all rows, and on a summary.
+    sse_tolerance: float = 1e-6
+    summary_tolerance: float = 1e-4
+    # The rows of a summary.
+    summary_rows: int = 1000
+    summary_rows_per_cluster: int = 100
+    # A table is long if it has so many times the rows of its summary.
+    long_table: int = 4
+    # A long table's search ends when so many generations together gain less than this share.
+    n_generations: int = 8
+    least_gain: float = 1e-4
+
+    # The search sees about this many distinct rows, or this many a cluster if that is more,
+    search_rows: int = 10_000
+    rows_per_cluster: int = 50
+    # and enough members to cast this many votes a row.
+    search_votes: int = 100
+    # If most of a few starts on a small sample end alike, a long search has nothing to find.
+    pilot_rows: int = 1000
+    pilot_starts: int = 6
+    pilot_mutations: int = 2
+    # A sample of members ranks close rivals unsurely, so this many are finished on all members.
+    finalists: int = 4
+    # It also misplaces small groups of rows that no single move frees, so the best is mutated
+    # there.
+    last_mutations: int = 3
+
+    # Scores this close differ by a few rows on a border.
+    alike: float = 1e-4
+    # So many starts must end at the best score. Three often agree on a partition that can be
+    # beaten.
+    agreeing: int = 4
+
+
+SETTINGS = Settings()

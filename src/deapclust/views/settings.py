@@ -1,0 +1,54 @@
+"""The tuned numbers of the views."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    # Numbers are cut into this many bins of equal size, and words beyond this many are pooled.
+    bins: int = 4
+    most_words: int = 20
+    # The chance that a column which is unrelated to all the others is taken for related.
+    false_alarm: float = 0.005
+    # On a few rows no association is beyond chance. One as strong as this counts all the same.
+    plain_to_see: float = 0.75
+
+    # A discrete column is compared with at most this many others. Among more, none can take over.
+    most_partners: int = 200
+    # Whole numbers may be codes if they are no more than this.
+    most_codes: int = 6
+    # A discrete column and its closest partner may say one thing twice, as may any two with more
+    # association than this, such as city and country. That is hardly structure, and counts this
+    # much.
+    repeating: float = 0.9
+    repeat_worth: float = 0.01
+    # A column with less of the usual association is left out.
+    least_share: float = 0.02
+    # A discrete column's variance is at most this multiple of a usual column's.
+    most_variance: float = 1.5
+
+    most_dimensions: int = 50
+    # A direction with under this share of the first one's variance is rounding, or not Euclidean.
+    least_variance: float = 1e-3
+
+    # A gap takes the mean of this many similar rows.
+    donors: int = 5
+    # They are sought among enough rows to make about this many pairs with the gaps, within bounds.
+    donor_pairs: int = 100_000_000
+    least_candidates: int = 100
+    most_candidates: int = 1000
+
+    # Logs are taken of values with more skew than this, if they at least halve it.
+    skewed: float = 1.0
+    # Before logs, values with zeros among them are raised by this quantile of the positive ones.
+    lift_quantile: float = 0.05
+    # A wide table is always raised, and by more: its low intensities are mostly noise.
+    wide_lift_quantile: float = 0.25
+
+    # Columns share a unit if the widest range is under this many narrow ones, times the root of
+    # their number. A column much wider than that would outweigh all the others together.
+    same_unit: float = 2.5
+    ranks_kept: int = 1000
+
+
+SETTINGS = Settings()
