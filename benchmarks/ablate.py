@@ -39,7 +39,7 @@ def ones(values, *_):
 RULES = {
     "views": {
         "logs": settings("views", skewed=np.inf),
-        "mixture_vetoes_logs": function("views.logs._fits_better_as_logs", lambda *_: True),
+        "mixture_vetoes_logs": function("views.scales._fits_better_as_logs", lambda *_: True),
         "tf_idf": function("views.view._settled", lambda scale, _: scale),
         "same_unit": settings("views", same_unit=0),
         "densest_quarter": function("views.scales._densest_quarter", lambda _: 0.0),

@@ -12,7 +12,7 @@ from deapclust._base.errors import OnProgress
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.algorithms.run import Callback
 from deapclust.api.result import ConsensusResult, Rerun
-from deapclust.assessment.dominance import dominance_notes
+from deapclust.assessment.notes import dominance_notes
 from deapclust.assessment.resampling import Refitter
 from deapclust.assessment.result import Consensus, assess
 from deapclust.constraints.constraints import Constraints
@@ -63,7 +63,7 @@ def cluster_table(
 ) -> Clustered:
     """Table -> view -> choice of k -> analysis -> result."""
     recipe, rng = as_recipe(base), make_rng(request.random_state)
-    view = make_view(table, replace(coding, plain=ClusterTask.codes_plainly(recipe)))
+    view = make_view(table, replace(coding, plain=recipe.plain))
     rows = Rows(view.features, rng, view.empty_rows)
     task = ClusterTask(
         features=view.features,

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from deapclust._base.arrays import Labels
+from deapclust._base.docstrings import shared_entries
 from deapclust._base.errors import InputError
 from deapclust.assessment.settings import SETTINGS
 from deapclust.ensembles.ensemble import Ensemble
@@ -15,7 +16,29 @@ from deapclust.objectives import Objective, ObjectiveChoice, ignores_junk, make_
 from deapclust.tables.encoding import encode_classes
 from deapclust.tables.matching import in_order_of
 
+_described = shared_entries(
+    """
+    Parameters
+    ----------
+    labels : array-like of int
+        The consensus: one cluster a row.
+    base : array-like or Ensemble
+        The base partitions, one in each column.
+    objective
+        As in `deapclust.consensus`.
+    X
+        As in `deapclust.consensus`.
+    truth
+        As in `deapclust.consensus`.
 
+    Returns
+    -------
+    float
+    """
+)
+
+
+@_described
 def performance(
     labels: Any,
     base: Any,
@@ -24,19 +47,6 @@ def performance(
     truth: Any = None,
 ) -> float:
     """The objective's score for the consensus `labels` of the base partitions `base`.
-
-    Parameters
-    ----------
-    labels : array-like of int
-        The consensus: one cluster a row.
-    base : array-like or Ensemble
-        The base partitions, one in each column.
-    objective, X, truth
-        As in `deapclust.consensus`.
-
-    Returns
-    -------
-    float
 
     Examples
     --------
@@ -48,6 +58,7 @@ def performance(
     return scorer.score(genes)
 
 
+@_described
 def robustness(
     labels: Any,
     base: Any,
@@ -55,39 +66,14 @@ def robustness(
     X: Any = None,
     truth: Any = None,
 ) -> float:
-    """By how much the consensus scores better than the mean base partition; positive is better.
-
-    Parameters
-    ----------
-    labels : array-like of int
-        The consensus: one cluster a row.
-    base : array-like or Ensemble
-        The base partitions, one in each column.
-    objective, X, truth
-        As in `deapclust.consensus`.
-
-    Returns
-    -------
-    float
-    """
+    """By how much the consensus scores better than the mean base partition; positive is better."""
     scorer, genes = _problem(labels, base, objective, X, truth)
     return robustness_of(scorer.score(genes), scorer)
 
 
+@_described
 def novelty(labels: Any, base: Any) -> float:
-    """The mean share of rows on which the consensus and a base partition differ, once aligned.
-
-    Parameters
-    ----------
-    labels : array-like of int
-        The consensus: one cluster a row.
-    base : array-like or Ensemble
-        The base partitions, one in each column.
-
-    Returns
-    -------
-    float
-    """
+    """The mean share of rows on which the consensus and a base partition differ, once aligned."""
     scorer, genes = _problem(labels, base, "ari", None, None)
     return novelty_of(genes, scorer.ensemble)
 

@@ -20,7 +20,7 @@ from deapclust.objectives.information import Information
 from deapclust.search.analysis import Analysis
 from deapclust.search.consensus import ConsensusProblem
 from deapclust.search.problem import Result
-from deapclust.search.settling import Settled
+from deapclust.search.shortcuts import Settled
 from deapclust.search.tasks import ClusterTask
 
 SHORT_SEARCH = {"population": 8, "iterations": 4}

@@ -50,22 +50,8 @@ def fit_latent_classes(
 ) -> LatentClasses:
     """Alternate between the rows' classes and the members' confusion tables.
 
-    Parameters
-    ----------
-    votes : SparseVotes
-        As in an Ensemble.
-    counts : ndarray
-        As in an Ensemble.
-    member_of : ndarray
-        As in an Ensemble.
-    member_weights : ndarray
-        The power to which each member's likelihood is raised.
-    start : ndarray of shape (base clusters, classes)
-        A row's first odds are the sum of its votes' entries.
-    name_of : ndarray, optional
-        The shared name of each base cluster, or -1. Tables then lean to their mean.
-    steps : int
-        The most steps of EM.
+    A member's likelihood is raised to its weight. A row's first odds are the sum of its votes'
+    rows in `start`. With each base cluster's shared name in `name_of`, tables lean to their mean.
     """
     sample = votes, counts
     if votes.n_votes > (

@@ -1,7 +1,7 @@
 """Recipes for the base partitions of a feature table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -36,6 +36,8 @@ class Recipe:
         The share of features in a subset.
     subset_share : float
         The chance that a base partition sees a subset, not all features.
+    plain : bool
+        Whether every word counts in full and a gap takes its column's mean, as in the paper.
 
     Examples
     --------
@@ -52,6 +54,7 @@ class Recipe:
     replace: bool = False
     feature_share: float = 1.0
     subset_share: float = 1.0
+    plain: bool = field(default=False, repr=False)  # stores know it by the features that it gives
 
     def __post_init__(self) -> None:
         if isinstance(self.clusterers, str) or not len(self.clusterers):
@@ -95,7 +98,7 @@ class Families:
     narrow: Recipe
     wide: Recipe
     connected: Recipe
-    follows_k = True
+    follows_k, plain = True, False
 
     def thinned(self) -> "Families":
         """With fewer members, which agree on much the same."""
@@ -106,7 +109,6 @@ class Families:
 
 Base = Recipe | Families
 
-PUBLISHED = Recipe()
 RECIPES: dict[str, Base] = {
     "default": Families(
         narrow=Recipe(
@@ -127,7 +129,7 @@ RECIPES: dict[str, Base] = {
             ("modularity", *["spanning_tree"] * 4, *["modularity"] * 4, "spectral"), repeats=3
         ),
     ),
-    "published": PUBLISHED,
+    "published": Recipe(plain=True),
 }
 
 

@@ -21,11 +21,10 @@ from deapclust.generation.base_partitions import BasePartitions
 from deapclust.objectives import can_merge_exactly, ignores_junk
 from deapclust.partitions.alignment import number_by_size
 from deapclust.search.baselines import BASELINES
-from deapclust.search.large_tables import is_large, search_on_sample
 from deapclust.search.method import Method
 from deapclust.search.problem import Problem, Result
 from deapclust.search.settings import SETTINGS
-from deapclust.search.settling import Settled
+from deapclust.search.shortcuts import Settled, is_large, search_on_sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +70,7 @@ class ConsensusProblem(Problem):
             callbacks = [*callbacks, Settled()]
         # Finishing a sample's search on the whole table would take calls past their limit.
         has_few_calls = objective.counts_calls and method.budget.stop.evaluations
-        may_sample = method.operators == "memetic" and objective.votes_only and not has_few_calls
+        may_sample = method.is_memetic and objective.votes_only and not has_few_calls
         if may_sample and is_large(ensemble, k):
             check_population(method.budget.population, min(len(ensemble), SETTINGS.search_rows))
             best, logbook = search_on_sample(toolbox, method, callbacks)
@@ -99,4 +98,4 @@ class ConsensusProblem(Problem):
 def _may_settle(method: Method) -> bool:
     """A budget that the user gave is spent as given, and so is that of their own algorithm."""
     is_usual = method.budget.is_default and not method.algorithm.is_users
-    return is_usual and method.operators == "memetic" and can_merge_exactly(method.objective)
+    return is_usual and method.is_memetic and can_merge_exactly(method.objective)

@@ -69,6 +69,11 @@ class Method:
         return is_supervised(self.objective)
 
     @property
+    def is_memetic(self) -> bool:
+        """Whether its operators improve what they make, which sampling and early ends rely on."""
+        return self.operators == "memetic"
+
+    @property
     def may_read_features(self) -> bool:
         return not all(getattr(kind, "votes_only", False) for kind in kinds_of(self.objective))
 

@@ -21,7 +21,7 @@ from deapclust.constraints.constraints import Constraints
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.generation.base_partitions import BasePartitions, make_base_partitions
 from deapclust.generation.limits import check_base_partitions
-from deapclust.generation.recipes import PUBLISHED, Base, as_recipe
+from deapclust.generation.recipes import Base, as_recipe
 from deapclust.generation.rows import Rows
 from deapclust.geometry.feature_space import count_distinct_rows
 from deapclust.objectives import Objective, kinds_of
@@ -62,12 +62,9 @@ class Task(ABC):
     def prepare(cls, data: Any, truth: Any, scale: str, base: Any) -> Self:
         """The task for a Table, or for the data that a Python door takes."""
         recipe, truth = as_recipe(base), in_order_of(index_of(data), truth, "truth")
-        view = make_view(feature_table(data), Coding(scale, plain=cls.codes_plainly(recipe)))
+        plain = recipe.plain or not cls.makes_base_partitions
+        view = make_view(feature_table(data), Coding(scale, plain=plain))
         return cls(features=view.features, truth=truth, recipe=recipe, empty_rows=view.empty_rows)
-
-    @classmethod
-    def codes_plainly(cls, recipe: Base) -> bool:
-        return not cls.makes_base_partitions or recipe is PUBLISHED
 
     @abstractmethod
     def problem(self, k: int, rng: np.random.Generator) -> Problem:
@@ -209,7 +206,7 @@ def _tables_every_row(method: Method) -> bool:
     kinds: list[Any] = [
         kind if isinstance(kind, type) else Objective for kind in kinds_of(method.objective)
     ]
-    if method.operators != "memetic":
+    if not method.is_memetic:
         return method.algorithm.needs.row_tables
     has_table = method.algorithm.needs.row_tables or any(kind.row_tables for kind in kinds)
     return has_table and not all(kind.votes_only for kind in kinds)

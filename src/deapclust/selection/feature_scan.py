@@ -17,8 +17,8 @@ from deapclust.generation.graph_clusterers import communities
 from deapclust.generation.rows import Rows
 from deapclust.generation.settings import SETTINGS as GENERATION
 from deapclust.geometry.neighbours import NeighbourGraph
-from deapclust.selection.nulls import gaussian_like
 from deapclust.selection.settings import SETTINGS
+from deapclust.selection.structure import gaussian_like
 
 
 def scan_features(

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+from scipy.special import logsumexp
 
 from deapclust._base.arrays import Floats, Mask
 from deapclust._base.errors import InputError, counted, listing
+from deapclust.geometry.mixtures import expectation_maximisation
 from deapclust.tables.profile import MOST_NARROW_COLUMNS, ranges, spread_of_rows
-from deapclust.views.logs import lift_if_skewed, lift_of
 from deapclust.views.settings import SETTINGS
 from deapclust.views.steps import Step
 
@@ -36,8 +37,7 @@ def fit_scaler(scale: str, X: Any, names: Sequence[Any]) -> Scaler:
 
 
 def fit_auto(X: Any, names: Sequence[Any]) -> Scaler:
-    sample = spread_of_rows(X)
-    is_wide = issparse(X) or X.shape[1] > MOST_NARROW_COLUMNS
+    sample, is_wide = spread_of_rows(X), _is_wide(X)
     # Many columns are measurements of one kind, so they are judged together.
     lifts = np.array([lift_if_skewed(values, is_wide) for values in _groups(sample, is_wide)])
     lifts[_has_negatives(X).any() if is_wide else _has_negatives(X)] = np.nan
@@ -79,8 +79,7 @@ def fit_standard(X: Any, names: Sequence[Any]) -> Scaler:
 
 def fit_log(X: Any, names: Sequence[Any]) -> Scaler:
     _refuse_negatives(X, names, "the scale 'log'")
-    is_wide = issparse(X) or X.shape[1] > MOST_NARROW_COLUMNS
-    lifts = np.array([lift_of(values) for values in _groups(spread_of_rows(X), is_wide)])
+    lifts = np.array([lift_of(values) for values in _groups(spread_of_rows(X), _is_wide(X))])
     return Scaler([Step("log", lifts)], "Took logs of the features.")
 
 
@@ -105,6 +104,10 @@ def _fit_tf_idf(X: Any) -> Scaler:
     n_holding = np.asarray((X > 0).sum(axis=0)).ravel()
     rarity = np.log((1 + X.shape[0]) / np.maximum(n_holding, 1))
     return Scaler([Step("tf_idf", rarity)], "Weighted the counts by tf-idf.")
+
+
+def _is_wide(X: Any) -> bool:
+    return bool(issparse(X) or X.shape[1] > MOST_NARROW_COLUMNS)
 
 
 def _groups(X: Any, pooled: bool) -> list[Floats]:
@@ -159,3 +162,50 @@ SCALES: dict[str, Callable[[Any, Sequence[Any]], Scaler]] = {
     "rank": fit_rank,
     "none": fit_none,
 }
+
+
+def lift_of(values: Floats) -> float:
+    """What is added before logs. Without zeros, it is too small to matter."""
+    positive = values[values > 0]
+    if not len(positive):
+        return 1.0
+    if len(positive) == len(values):
+        return float(positive.min()) / 1000
+    return float(np.quantile(positive, SETTINGS.lift_quantile))
+
+
+def lift_if_skewed(values: Floats, is_wide: bool) -> float:
+    if not len(values) or values.min() < 0 or (skew := _skew(values)) <= SETTINGS.skewed:
+        return np.nan
+    lift = (
+        float(np.quantile(values[values > 0], SETTINGS.wide_lift_quantile))
+        if is_wide
+        else lift_of(values)
+    )
+    logs = np.log1p(values / lift)
+    if abs(_skew(logs)) >= skew / 2:
+        return np.nan
+    return lift if _fits_better_as_logs(spread_of_rows(values), lift) else np.nan
+
+
+def _fits_better_as_logs(values: Floats, lift: float) -> bool:
+    """A small, far cluster is skewed too, but a mixture fits it better without logs."""
+    of_logs = _log_likelihood(np.log1p(values / lift)) - np.log(values + lift).mean()
+    return bool(of_logs > _log_likelihood(values))
+
+
+def _log_likelihood(values: Floats) -> float:
+    """The mean, under a mixture of up to three Gaussians."""
+    unit = np.ptp(values) or 1.0
+    points = (values[:, None] - values.min()) / unit
+    start = np.digitize(points[:, 0], [1 / 3, 2 / 3])
+    mixture = expectation_maximisation(points, start, ridge=np.array([1e-7]))
+    densities = mixture.log_densities(np.ascontiguousarray(points.T))
+    return float(logsumexp(densities, axis=0).mean() - np.log(unit))
+
+
+def _skew(values: Floats) -> float:
+    offsets = values - values.mean()
+    offsets /= np.abs(offsets).max() or 1.0
+    squares = offsets * offsets
+    return float((squares * offsets).mean() / (squares.mean() ** 1.5 or 1.0))

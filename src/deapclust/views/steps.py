@@ -10,7 +10,6 @@ from scipy.sparse import csc_array, csr_array, issparse
 
 from deapclust._base.arrays import Floats
 from deapclust._base.threads import reproducibly
-from deapclust.views.logs import take_logs
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +33,21 @@ def _fill(values: Floats, X: Floats) -> Floats:
     return np.where(np.isnan(X), values, X)
 
 
+def _logs(lifts: Floats, X: Any) -> Any:
+    """Zero stays zero. `lifts` has one value for all columns, or one each, with NaN for no log."""
+    if issparse(X):
+        return csr_array((np.log1p(np.maximum(X.data, 0) / lifts), X.indices, X.indptr), X.shape)
+    logs = np.maximum(X, 0) / lifts
+    np.log1p(logs, out=logs)
+    np.copyto(logs, X, where=np.isnan(lifts))
+    return logs
+
+
 def _tf_idf(rarity: Floats, X: Any) -> Any:
     from sklearn.preprocessing import normalize
 
     counts = csr_array(X if issparse(X) else np.fmax(X, 0))  # a gap counts as none
-    weighted = csr_array(normalize(take_logs(np.ones(1), counts) * rarity))
+    weighted = csr_array(normalize(_logs(np.ones(1), counts) * rarity))
     return weighted if issparse(X) else weighted.toarray()
 
 
@@ -79,7 +88,7 @@ STEPS: dict[str, Callable[[Floats, Any], Any]] = {
     "multiply": partial(_by_column, np.multiply),
     "divide": partial(_by_column, np.divide),
     "fill": _fill,
-    "log": take_logs,
+    "log": _logs,
     "tf_idf": _tf_idf,
     "rank": _rank,
     "square": _square,

@@ -21,9 +21,8 @@ from deapclust.tables.profile import (
     word_columns,
 )
 from deapclust.tables.table import Table
-from deapclust.views.coders import Coder, fit_coder, without_gaps
+from deapclust.views.coders import Coder, embed_matrix, fit_coder, without_gaps
 from deapclust.views.discrete import are_unrelated_words, unrelated_codes
-from deapclust.views.embedding import embed_matrix
 from deapclust.views.gaps import fill_gaps
 from deapclust.views.scales import (
     COUNTS,

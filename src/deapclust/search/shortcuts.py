@@ -1,11 +1,13 @@
-"""Searching a sample of a large ensemble's rows or members, and finishing on the whole."""
+"""What shortens a consensus search: a sample of a large ensemble, and starts that agree."""
+
+from collections.abc import Sequence
 
 from deap.base import Toolbox
 from deap.tools import Logbook
 
 from deapclust._base.arrays import Ints
 from deapclust.adapters.toolbox import make_toolbox
-from deapclust.algorithms.run import Callback
+from deapclust.algorithms.run import Callback, Run
 from deapclust.custom_operators import select_best, select_distinct_best
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.ensembles.sampling import enough_rows, sample_members, sample_rows
@@ -13,7 +15,6 @@ from deapclust.ensembles.support import extend_by_votes
 from deapclust.partitions import Individual
 from deapclust.search.method import Method
 from deapclust.search.settings import SETTINGS
-from deapclust.search.settling import count_alike
 
 
 def is_large(ensemble: Ensemble, k: int) -> bool:
@@ -88,3 +89,27 @@ def _is_wide(ensemble: Ensemble) -> bool:
 
 def _size(rows: int, ensemble: Ensemble, k: int) -> int:
     return max(rows, SETTINGS.rows_per_cluster * k, enough_rows(ensemble))
+
+
+class Settled:
+    """A callback. If the starts agree, and one iteration finds no better, it ends the search."""
+
+    def __init__(self) -> None:
+        self._agreed: float | None = None
+
+    def __call__(self, run: Run) -> bool:
+        best = run.best.fitness.wvalues[0]
+        if run.iteration == 0:
+            self._agreed = best if count_alike(run.population) >= SETTINGS.agreeing else None
+        return run.iteration == 1 and self._agreed is not None and _is_alike(self._agreed, best)
+
+
+def count_alike(individuals: Sequence[Individual]) -> int:
+    """How many have the best score among them."""
+    scores = [individual.fitness.wvalues[0] for individual in individuals]
+    best = max(scores, default=0.0)
+    return sum(_is_alike(score, best) for score in scores)
+
+
+def _is_alike(score: float, best: float) -> bool:
+    return bool(best - score <= SETTINGS.alike * abs(best))
