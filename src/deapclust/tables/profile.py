@@ -31,7 +31,9 @@ class Profile:
     ties : ndarray of float
         The chance that two random rows have the same value.
     steps : ndarray of float
-        The least distance between two usual values; 0 if most rows have no usual one.
+        The wider step beside the commonest value, to the next usual one; with none, the range.
+    is_discrete : ndarray of bool
+        Whether most rows heap on usual values, so that the steps may pass for gaps.
     centres, spreads : ndarray of float
         The median, and the range of the middle half.
     are_sparse_counts : bool
@@ -43,14 +45,10 @@ class Profile:
     n_values: Ints
     ties: Floats
     steps: Floats
+    is_discrete: Mask
     centres: Floats
     spreads: Floats
     are_sparse_counts: bool
-
-    @property
-    def is_discrete(self) -> Mask:
-        """Whether rows heap on a column's values, so that its steps may pass for gaps."""
-        return (self.ties > SETTINGS.heaped_ties) & (self.steps > 0)
 
     @property
     def has_few_values(self) -> Mask:
@@ -87,8 +85,9 @@ def profile_numbers(X: Floats, is_number: Mask | slice = slice(None)) -> Profile
         SCALE: is_few & (widest <= SETTINGS.most_unevenness * steps),
     }
     kinds = np.select(list(cases.values()), list(cases), AMOUNT)
-    steps = np.where(n_usual >= SETTINGS.usual_share * n_known, np.nan_to_num(steps), 0)
-    return Profile(kinds, n_values.astype(np.int64), ties, steps, centres, high - low, are_counts)
+    is_discrete = (ties > SETTINGS.heaped_ties) & (n_usual >= SETTINGS.usual_share * n_known)
+    n_values, spreads = n_values.astype(np.int64), high - low
+    return Profile(kinds, n_values, ties, steps, is_discrete, centres, spreads, are_counts)
 
 
 def are_sparse_counts(X: Any) -> bool:
@@ -105,26 +104,30 @@ def are_sparse_counts(X: Any) -> bool:
 
 @kernel
 def _count_values(sorted_columns: Floats, n_known: Ints, rare: float) -> Floats:
-    """For each column: its values, their ties, and the usual ones' rows, least and widest step."""
+    """For each column: its values, their ties, the usual ones' rows, its step and its widest."""
     figures, copies = np.zeros((5, len(n_known))), np.empty(sorted_columns.shape[1], np.int64)
     for place in range(len(n_known)):
         values, n_rows, most = sorted_columns[place], n_known[place], 0
         for row in range(n_rows):
             copies[row] = copies[row - 1] + 1 if row and values[row] == values[row - 1] else 1
             most = max(most, copies[row])
-        least, widest, before = values[max(n_rows - 1, 0)] - values[0], 0.0, -1
+        step, widest, before, commonest = 0.0, 0.0, -1, -1
         for row in range(n_rows):
             if row + 1 < n_rows and values[row + 1] == values[row]:
                 continue
             figures[0, place] += 1
             figures[1, place] += (copies[row] / n_rows) ** 2
-            if copies[row] * rare > most:  # filled gaps are rare, and fall between the steps
-                figures[2, place] += copies[row]
-                if before >= 0:
-                    step = values[row] - values[before]
-                    least, widest = min(least, step), max(widest, step)
-                before = row
-        figures[3, place], figures[4, place] = least, widest
+            if copies[row] * rare <= most:  # as filled gaps are, which fall between the steps
+                continue
+            figures[2, place] += copies[row]
+            commonest = row if commonest < 0 and copies[row] == most else commonest
+            if before >= 0:
+                widest = max(widest, values[row] - values[before])
+                if commonest in (before, row):
+                    step = max(step, values[row] - values[before])
+            before = row
+        figures[3, place] = step if step else values[max(n_rows - 1, 0)] - values[0]
+        figures[4, place] = widest
     return figures
 
 

@@ -12,9 +12,9 @@ class Settings:
     stray_share: float = 0.001
     # A value is rare if the commonest has this many times its rows.
     rare: float = 10.0
-    # A column has a step if this share of its rows have a value that is not rare.
+    # A column is discrete if this share of its rows have a value that is not rare, and two rows
+    # tie with this chance.
     usual_share: float = 0.67
-    # Rows heap on a column's values if two of them tie with this chance.
     heaped_ties: float = 0.05
     # A scale has at most this many points, this many rows for each, and steps within this ratio.
     most_points: int = 12
