@@ -5,9 +5,7 @@ INSTALL := $(BIN)/uv pip install --quiet
 unexport PYTHONDONTWRITEBYTECODE
 
 # A few tests that reach the dependencies and compile few kernels.
-DOOR := tests/pinned/test_doors.py::test_a_seed_gives_the_recorded_result
-LOWEST_TESTS := "$(DOOR)[command cluster]" "$(DOOR)[consensus pso memetic]" \
-	"$(DOOR)[estimator frame]" "$(DOOR)[study cluster]" "$(DOOR)[tune cluster]" \
+LOWEST_TESTS := tests/pinned \
 	tests/test_compiling.py tests/io/test_formats_*.py tests/io/test_reading.py \
 	tests/reports/test_tables.py tests/experiments/test_measures_and_statistics.py
 

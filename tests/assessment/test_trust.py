@@ -14,7 +14,7 @@ from deapclust.assessment.settings import SETTINGS
 from deapclust.assessment.verdict import verdict_on
 from deapclust.cli.summary import summarise_consensus
 from deapclust.reports.consensus_page import consensus_page
-from deapclust.selection.nulls import gaussian_like, nulls_like
+from deapclust.selection.structure import gaussian_like, nulls_like
 from deapclust.tables.profile import profile_numbers
 from tests.helpers import planted
 

@@ -7,7 +7,7 @@ from sklearn.preprocessing import QuantileTransformer, minmax_scale, normalize
 
 from deapclust import InputError
 from deapclust.tables.table import feature_table
-from deapclust.views.association import associations
+from deapclust.views.discrete import associations
 from deapclust.views.view import Coding, make_view
 
 

@@ -1,6 +1,10 @@
-"""Seeded runs through every door. `python -m tests.pinned.doors` records them anew."""
+"""Seeded runs through every door, to show that a refactoring changes no result.
+
+Run `python -m tests.pinned.doors before`, make the change, and run it with `after`.
+"""
 
 import json
+import sys
 import tempfile
 from contextlib import chdir
 from functools import partial
@@ -9,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from scipy.sparse import csr_array
 
 import deapclust as dc
@@ -18,7 +23,7 @@ from deapclust.experiments import BASELINES, baseline, run_study
 from deapclust.tuning import tune
 from tests.helpers import ALL_OBJECTIVES, planted
 
-RECORD = Path(__file__).with_name("results.json")
+BEFORE = Path(__file__).with_name("before.json")
 CONSENSUS_ALGORITHMS = [
     *("ga", "pso", "aco", "bco", "cro", "cro1", "cro2", "cro3"),
     *("mptaco", "cro_pso", "annealing", "grasp", "nsga2"),
@@ -49,6 +54,11 @@ def by_consensus(*arguments, labels=LABELS, **options):
 def by_estimator(data, *arguments, **options):
     model = dc.EnsembleClustering(*arguments, **options).fit(data)
     return [*of_result(model.result_), digest(model.predict(data))]
+
+
+def by_members():
+    tables = (FRAME, np.tile(X, 15) + WIDE_NOISE)
+    return [digest(dc.EnsembleClustering(4).fit(one).base_partitions_) for one in tables]
 
 
 def by_kmeans(algorithm):
@@ -97,6 +107,7 @@ DOORS = {
         f"baseline {name}": lambda name=name: [digest(baseline(LABELS, 5, name))]
         for name in BASELINES
     },
+    "base partitions": by_members,
     "estimator array": partial(by_estimator, X, 5),
     "estimator frame": partial(by_estimator, FRAME, "auto", scale="minmax"),
     "estimator sparse": partial(
@@ -124,6 +135,22 @@ def go_through(door):
         return [value if isinstance(value, str) else float(value) for value in DOORS[door]()]
 
 
+def approximately(recorded):
+    return [
+        value if isinstance(value, str) else pytest.approx(value, rel=1e-6, abs=1e-9)
+        for value in recorded
+    ]
+
+
+def changed_doors():
+    before = json.loads(BEFORE.read_text())
+    return [door for door in DOORS if go_through(door) != approximately(before[door])]
+
+
 if __name__ == "__main__":
-    lines = (f"{json.dumps(door)}: {json.dumps(go_through(door))}" for door in DOORS)
-    RECORD.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    if sys.argv[1:] == ["before"]:
+        BEFORE.write_text(json.dumps({door: go_through(door) for door in DOORS}))
+    elif sys.argv[1:] != ["after"]:
+        sys.exit(__doc__)
+    elif changed := changed_doors():
+        sys.exit(f"These changed: {', '.join(changed)}")
