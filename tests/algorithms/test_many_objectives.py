@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 
 import deapclust as dc
-from deapclust.algorithms.nsga3 import reference_points
+from deapclust.algorithms.nsga import reference_points
 from deapclust.custom_operators import pareto_front
 from deapclust.reports.figures import new_figure
 from deapclust.reports.front import plot_pareto_front

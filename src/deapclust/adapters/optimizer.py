@@ -16,7 +16,8 @@ from deapclust.adapters.swarm import Swarm
 from deapclust.adapters.toolbox import OPERATOR_SETS, make_toolbox
 from deapclust.algorithms import Run, Stop
 from deapclust.algorithms.budget import BUDGET_PARAMETERS
-from deapclust.algorithms.pso import PSO, pso
+from deapclust.algorithms.built_in import as_declared
+from deapclust.algorithms.pso import pso
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.partitions.individual import spread
 
@@ -187,13 +188,14 @@ class PathRelinkingPSO(DiscreteSwarmOptimizer):
 
 def _settings(options: Mapping[str, Any], operators: str) -> dict[str, Any]:
     """The keywords for `pso`: the options that are its own, and its defaults for the others."""
-    defaults = PSO.defaults(operators)
+    algorithm = as_declared(pso)
+    defaults = algorithm.defaults(operators)
     for name in (*BUDGET_PARAMETERS, "neighbourhood"):
         del defaults[name]
     for name in options:
         choose("option", name, defaults | dict.fromkeys(sorted(_TOPOLOGY_OPTIONS)))
     own = {name: value for name, value in options.items() if name in defaults}
-    return defaults | PSO.checked(own, defaults)
+    return defaults | algorithm.checked(own, defaults)
 
 
 def _score(costs_of: Callable[[Labels], Any], labels: Labels) -> float:

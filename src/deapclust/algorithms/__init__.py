@@ -11,8 +11,7 @@ from deapclust.algorithms.grasp import grasp
 from deapclust.algorithms.kmeans import gka, kmeans
 from deapclust.algorithms.memetic import memetic
 from deapclust.algorithms.mptaco import acodpt, acs, mptaco
-from deapclust.algorithms.nsga2 import nsga2
-from deapclust.algorithms.nsga3 import nsga3
+from deapclust.algorithms.nsga import nsga2, nsga3
 from deapclust.algorithms.parameters import Algorithm, Parameter
 from deapclust.algorithms.pso import pso
 from deapclust.algorithms.run import Run

@@ -6,13 +6,24 @@ import numpy as np
 from deap.base import Toolbox
 
 from deapclust._base.arrays import Floats
-from deapclust.algorithms.parameters import Algorithm, Needs, Parameter, chance
+from deapclust.algorithms.built_in import ON_LABELS, built_in
+from deapclust.algorithms.parameters import Needs, Parameter, chance
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
 from deapclust.algorithms.variation import maybe_vary, relative_quality
 from deapclust.custom_operators.ants.pheromone import deposit, draw_choices, evaporate
 from deapclust.partitions.sequences import genes_of, with_genes
 
 
+@built_in(
+    ON_LABELS,
+    Needs(row_tables=True, slots=("survive", "align", "votes", "mutate")),
+    alpha=Parameter("power of the pheromone", 0, 10, memetic=0.5, tuning=(0.1, 2)),
+    beta=Parameter("power of 1 + votes", 0, 50, memetic=8.0, tuning=(0.5, 10)),
+    evaporation=Parameter(
+        "share of pheromone lost an iteration", 0, 1, memetic=0.5, tuning=(0.1, 0.6)
+    ),
+    mutation=chance("an ant is mutated", memetic=1.0),
+)
 def aco(
     population: Population,
     toolbox: Toolbox,
@@ -28,40 +39,6 @@ def aco(
     Where the toolbox's votes depend on a partition, it is one of the last two leading ants.
     The defaults are the tops of the paper's ranges. Far below them, the ants draw so evenly that
     they seldom beat the first population.
-
-    Parameters
-    ----------
-    population : list of Individual
-        The first population, as from `toolbox.population(n)`.
-    toolbox : deap.base.Toolbox
-        From `make_toolbox`.
-    alpha : float, default=0.7
-        The power of the pheromone.
-    beta : float, default=1.2
-        The power of 1 + votes.
-    evaporation : float, default=0.4
-        The share of the pheromone that is lost each iteration.
-    mutation : float, default=0.0
-        The chance that an ant is mutated.
-    **options
-        `stop`, `halloffame`, `stats`, `callbacks`, `rng` and `checkpoint`, as for `Run`.
-
-    Returns
-    -------
-    population : list of Individual
-        The last population.
-    logbook : deap.tools.Logbook
-        One record for each iteration, from 0.
-
-    Examples
-    --------
-    >>> import deapclust as dc
-    >>> from deapclust.algorithms import aco
-    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
-    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2, "ari")
-    >>> _, logbook = aco(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
-    >>> round(logbook[-1]["best"], 3)
-    0.747
     """
     run = Run(toolbox, **options)
     run.begin(population)
@@ -90,15 +67,3 @@ def _scaled(table: Floats) -> Floats:
     """Each row's largest becomes 1, so that no power of it overflows."""
     scaled: Floats = table / table.max(axis=1, keepdims=True)
     return scaled
-
-
-ACO = Algorithm(
-    aco,
-    Needs(row_tables=True, slots=("survive", "align", "votes", "mutate")),
-    alpha=Parameter("weight of pheromone", 0, 10, memetic=0.5, tuning=(0.1, 2)),
-    beta=Parameter("weight of votes", 0, 50, memetic=8.0, tuning=(0.5, 10)),
-    evaporation=Parameter(
-        "share of pheromone lost an iteration", 0, 1, memetic=0.5, tuning=(0.1, 0.6)
-    ),
-    mutation=chance("an ant is mutated", memetic=1.0),
-)

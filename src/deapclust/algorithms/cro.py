@@ -6,12 +6,30 @@ from typing import Unpack
 import numpy as np
 from deap.base import Toolbox
 
-from deapclust.algorithms.parameters import Algorithm, Needs, Parameter, chance, switch
+from deapclust.algorithms.built_in import ON_LABELS, built_in
+from deapclust.algorithms.parameters import Needs, Parameter, chance, switch
 from deapclust.algorithms.reef import Reef
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
 from deapclust.algorithms.variation import cross, relinked, vary
 
 
+@built_in(
+    ON_LABELS,
+    Needs(slots=("mate", "mutate", "relink")),
+    population=Parameter("cells of the reef", 1, 100_000, 100, memetic=12, tuning=(10, 150)),
+    occupation=Parameter("share of cells that start with a coral", 0, 1, tuning=(0.85, 1)),
+    spawning=Parameter("share of corals that spawn in pairs", 0, 1, tuning=(0.5, 0.9)),
+    crossover=chance("a couple is crossed", tuning=(0.7, 0.85)),
+    mutation=chance("a brooded larva is mutated", memetic=1.0, tuning=(0.01, 1)),
+    attempts=Parameter("random cells that a larva tries", 1, 1000, tuning=(1, 10)),
+    budding=Parameter("share of corals that bud, healthiest first", 0, 1, tuning=(0.4, 0.6)),
+    bud_mutation=chance("a bud is mutated", memetic=1.0),
+    bud_relinking=switch("buds relink toward the best coral"),
+    depredation=Parameter("share of corals removed, weakest first", 0, 1, tuning=(0, 0.2)),
+    depredation_period=Parameter("iterations between removals", 1),
+    sorted_reef=switch("the reef is kept in order of health"),
+    distinct=switch("a larva equal to a coral does not settle", memetic=True),
+)
 def cro(
     population: Population,
     toolbox: Toolbox,
@@ -32,57 +50,9 @@ def cro(
 ) -> Outcome:
     """Grow a reef on a grid with a cell for each individual of `population`; some start empty.
 
+    Corals spawn in couples of neighbours, and those that do not spawn brood.
+
     `cro1`, `cro2`, `cro3` and `cro_pso` are this function with other defaults.
-
-    Parameters
-    ----------
-    population : list of Individual
-        The first population, as from `toolbox.population(n)`.
-    toolbox : deap.base.Toolbox
-        From `make_toolbox`.
-    occupation : float, default=0.9
-        The share of cells that start with a coral.
-    spawning : float, default=0.8
-        The share of corals that spawn, in couples of neighbours. The others brood.
-    crossover : float, default=0.8
-        The chance that a couple is crossed.
-    mutation : float, default=0.1
-        The chance that a brooded larva is mutated.
-    attempts : int, default=5
-        The random cells in which a larva tries to settle.
-    budding : float, default=0.5
-        The share of corals that bud, the healthiest first.
-    bud_mutation : float, default=0.0
-        The chance that a bud is mutated.
-    bud_relinking : bool, default=False
-        Whether buds relink toward the best coral.
-    depredation : float, default=0.05
-        The share of corals removed, the weakest first.
-    depredation_period : int, default=1
-        Iterations between removals.
-    sorted_reef : bool, default=False
-        Whether each iteration first lays the corals out in order of health.
-    distinct : bool, default=False
-        Whether a larva that equals a coral is turned away.
-    **options
-        `stop`, `halloffame`, `stats`, `callbacks`, `rng` and `checkpoint`, as for `Run`.
-
-    Returns
-    -------
-    population : list of Individual
-        The last population.
-    logbook : deap.tools.Logbook
-        One record for each iteration, from 0.
-
-    Examples
-    --------
-    >>> import deapclust as dc
-    >>> from deapclust.algorithms import cro
-    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
-    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2, "ari")
-    >>> _, logbook = cro(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
-    >>> round(logbook[-1]["best"], 3)
-    0.747
     """
     run = Run(toolbox, **options)
     corals = run.begin(population, max(1, round(occupation * len(population))))
@@ -141,24 +111,3 @@ cro3 = partial(cro2, sorted_reef=True)
 """`cro` with the defaults of both `cro1` and `cro2`."""
 cro_pso = partial(cro, bud_relinking=True)
 """`cro`, with the same parameters, whose buds relink toward the best coral."""
-
-CRO, CRO1, CRO2, CRO3, CRO_PSO = (
-    Algorithm(
-        variant,
-        Needs(slots=("mate", "mutate", "relink")),
-        population=Parameter("cells of the reef", 1, 100_000, 100, memetic=12, tuning=(10, 150)),
-        occupation=Parameter("share of cells that start with a coral", 0, 1, tuning=(0.85, 1)),
-        spawning=Parameter("share of corals that spawn in pairs", 0, 1, tuning=(0.5, 0.9)),
-        crossover=chance("a couple is crossed", tuning=(0.7, 0.85)),
-        mutation=chance("a brooded larva is mutated", memetic=1.0, tuning=(0.01, 1)),
-        attempts=Parameter("cells that a larva tries", 1, 1000, tuning=(1, 10)),
-        budding=Parameter("share of corals that bud", 0, 1, tuning=(0.4, 0.6)),
-        bud_mutation=chance("a bud is mutated", memetic=1.0),
-        bud_relinking=switch("buds relink toward the best coral"),
-        depredation=Parameter("share of corals removed", 0, 1, tuning=(0, 0.2)),
-        depredation_period=Parameter("iterations between removals", 1),
-        sorted_reef=switch("the reef is kept in order of health"),
-        distinct=switch("a larva equal to a coral does not settle", memetic=True),
-    )
-    for variant in (cro, cro1, cro2, cro3, cro_pso)
-)

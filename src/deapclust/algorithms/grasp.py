@@ -4,12 +4,21 @@ from typing import Unpack
 
 from deap.base import Toolbox
 
-from deapclust.algorithms.parameters import Algorithm, Needs, Parameter, chance, population_size
+from deapclust.algorithms.built_in import ON_LABELS, built_in
+from deapclust.algorithms.parameters import Needs, Parameter, chance, population_size
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
 from deapclust.algorithms.variation import in_class_of, maybe_vary, relinked
 from deapclust.custom_operators.selection import select_best
 
 
+@built_in(
+    ON_LABELS | {"last": "The elite pool."},
+    Needs(slots=("construct", "improve", "relink", "mutate", "survive")),
+    population=population_size("constructions an iteration", memetic=3),
+    greediness=Parameter("0 constructs at random and 1 greedily", 0, 1, tuning=(0, 1)),
+    relinks=Parameter("relinkings of each toward the best", 0, 100, memetic=4, tuning=(0, 5)),
+    mutation=chance("a relinked solution is mutated", memetic=0.7),
+)
 def grasp(
     population: Population,
     toolbox: Toolbox,
@@ -21,39 +30,8 @@ def grasp(
 ) -> Outcome:
     """Construct and improve new solutions, and keep the best ones as an elite pool.
 
-    Each new solution may then relink toward the pool's best, `relinks` times over.
-
-    Parameters
-    ----------
-    population : list of Individual
-        The first elite pool. As many solutions are constructed each iteration.
-    toolbox : deap.base.Toolbox
-        From `make_toolbox`.
-    greediness : float, default=0.5
-        From 0, a random construction, to 1, a greedy one.
-    relinks : int, default=0
-        How many times each new solution relinks.
-    mutation : float, default=0.0
-        The chance that a relinked solution is mutated.
-    **options
-        `stop`, `halloffame`, `stats`, `callbacks`, `rng` and `checkpoint`, as for `Run`.
-
-    Returns
-    -------
-    population : list of Individual
-        The elite pool.
-    logbook : deap.tools.Logbook
-        One record for each iteration, from 0.
-
-    Examples
-    --------
-    >>> import deapclust as dc
-    >>> from deapclust.algorithms import grasp
-    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
-    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2, "ari")
-    >>> _, logbook = grasp(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
-    >>> round(logbook[-1]["best"], 3)
-    0.747
+    Each new solution may then relink toward the pool's best, `relinks` times over. `population`
+    is the first pool, and as many solutions are constructed each iteration.
     """
     run = Run(toolbox, **options)
     elite = run.begin(population)
@@ -71,13 +49,3 @@ def grasp(
         elite = toolbox.survive(elite + found, run.size)
         run.record(elite)
     return run.outcome()
-
-
-GRASP = Algorithm(
-    grasp,
-    Needs(slots=("construct", "improve", "relink", "mutate", "survive")),
-    population=population_size("constructions an iteration", memetic=3),
-    greediness=Parameter("0 is random and 1 is greedy", 0, 1, tuning=(0, 1)),
-    relinks=Parameter("relinkings of each toward the best", 0, 100, memetic=4, tuning=(0, 5)),
-    mutation=chance("a relinked solution is mutated", memetic=0.7),
-)

@@ -4,8 +4,8 @@ from typing import Unpack
 
 from deap.base import Toolbox
 
+from deapclust.algorithms.built_in import ON_POINTS, built_in
 from deapclust.algorithms.parameters import (
-    Algorithm,
     Needs,
     Parameter,
     chance,
@@ -18,35 +18,15 @@ from deapclust.algorithms.variation import vary
 from deapclust.custom_operators import forgy_population
 
 
+@built_in(
+    ON_POINTS,
+    Needs(kmeans_operators="published", kmeans_start=forgy_population, slots=("lloyd",)),
+    population=population_size("random starts", 1),
+    iterations=iteration_limit(1000),
+    stagnation=stagnation_limit(1),
+)
 def kmeans(population: Population, toolbox: Toolbox, **options: Unpack[RunOptions]) -> Outcome:
-    """Lloyd's algorithm from each start, one step an iteration.
-
-    Parameters
-    ----------
-    population : list of Individual
-        The first population, as from `toolbox.population(n)`.
-    toolbox : deap.base.Toolbox
-        From `make_kmeans_toolbox`.
-    **options
-        `stop`, `halloffame`, `stats`, `callbacks`, `rng` and `checkpoint`, as for `Run`.
-
-    Returns
-    -------
-    population : list of Individual
-        The last population.
-    logbook : deap.tools.Logbook
-        One record for each iteration, from 0.
-
-    Examples
-    --------
-    >>> import deapclust as dc
-    >>> from deapclust.algorithms import kmeans
-    >>> X = [[0.0], [1.0], [10.0], [11.0]]
-    >>> toolbox = dc.make_kmeans_toolbox(X, 2, "published")
-    >>> _, logbook = kmeans(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
-    >>> logbook[-1]["best"]
-    1.0
-    """
+    """Lloyd's algorithm from each start, one step an iteration."""
     run = Run(toolbox, **options)
     population = run.begin(population)
     while run.continues():
@@ -58,6 +38,19 @@ def kmeans(population: Population, toolbox: Toolbox, **options: Unpack[RunOption
     return run.outcome()
 
 
+@built_in(
+    ON_POINTS,
+    Needs(
+        kmeans_operators="published",
+        kmeans_start=forgy_population,
+        slots=("select", "perturb", "lloyd"),
+    ),
+    population=population_size("individuals in the population", 30),
+    iterations=iteration_limit(1000),
+    stagnation=stagnation_limit(0),
+    mutation=chance("a gene is redrawn", tuning=(0.001, 0.1)),
+    steps=Parameter("k-means steps of each child", 1, tuning=(1, 5)),
+)
 def gka(
     population: Population,
     toolbox: Toolbox,
@@ -66,38 +59,7 @@ def gka(
     steps: int = 2,
     **options: Unpack[RunOptions],
 ) -> Outcome:
-    """Genetic k-means: select, mutate genes, and take k-means steps in place of crossover.
-
-    Parameters
-    ----------
-    population : list of Individual
-        The first population, as from `toolbox.population(n)`.
-    toolbox : deap.base.Toolbox
-        From `make_kmeans_toolbox`.
-    mutation : float, default=0.01
-        The chance that a gene is redrawn.
-    steps : int, default=2
-        The k-means steps of each child.
-    **options
-        `stop`, `halloffame`, `stats`, `callbacks`, `rng` and `checkpoint`, as for `Run`.
-
-    Returns
-    -------
-    population : list of Individual
-        The last population.
-    logbook : deap.tools.Logbook
-        One record for each iteration, from 0.
-
-    Examples
-    --------
-    >>> import deapclust as dc
-    >>> from deapclust.algorithms import gka
-    >>> X = [[0.0], [1.0], [10.0], [11.0]]
-    >>> toolbox = dc.make_kmeans_toolbox(X, 2, "published")
-    >>> _, logbook = gka(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
-    >>> logbook[-1]["best"]
-    1.0
-    """
+    """Genetic k-means: select, mutate genes, and take k-means steps in place of crossover."""
     run = Run(toolbox, **options)
     run.begin(population)
     while run.continues():
@@ -109,25 +71,3 @@ def gka(
             children.append(vary(toolbox.lloyd, child, steps))
         run.record(run.develop(children))
     return run.outcome()
-
-
-KMEANS = Algorithm(
-    kmeans,
-    Needs(kmeans_operators="published", kmeans_start=forgy_population, slots=("lloyd",)),
-    population=population_size("random starts", 1),
-    iterations=iteration_limit(1000),
-    stagnation=stagnation_limit(1),
-)
-GKA = Algorithm(
-    gka,
-    Needs(
-        kmeans_operators="published",
-        kmeans_start=forgy_population,
-        slots=("select", "perturb", "lloyd"),
-    ),
-    population=population_size("individuals in the population", 30),
-    iterations=iteration_limit(1000),
-    stagnation=stagnation_limit(0),
-    mutation=chance("a gene is redrawn", tuning=(0.001, 0.1)),
-    steps=Parameter("k-means steps a generation", 1, tuning=(1, 5)),
-)

@@ -4,7 +4,8 @@ from typing import Unpack
 
 from deap.base import Toolbox
 
-from deapclust.algorithms.parameters import Algorithm, Needs, Parameter, chance, stagnation_limit
+from deapclust.algorithms.built_in import ON_POINTS, built_in
+from deapclust.algorithms.parameters import Needs, Parameter, chance, stagnation_limit
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
 from deapclust.algorithms.variation import breed, maybe_vary, random_parents, vary
 from deapclust.partitions.individual import Individual
@@ -13,6 +14,19 @@ from deapclust.partitions.individual import Individual
 STALL = 8
 
 
+@built_in(
+    ON_POINTS | {"call": "make_kmeans_toolbox(X, 2)"},
+    Needs(
+        effort=5e9, matures_founders=True, slots=("mate", "mutate", "breathe", "swap", "survive")
+    ),
+    stagnation=stagnation_limit(20, memetic=40),
+    crossover=chance("a couple is crossed", tuning=(0.5, 1)),
+    mutation=chance("a child has a centroid relocated", tuning=(0.1, 1)),
+    breathing=chance("a child breathes", tuning=(0, 1)),
+    patience=Parameter(
+        "fruitless rounds of swaps in a row that end a founder's maturing", 0, 1000, tuning=(0, 8)
+    ),
+)
 def memetic(
     population: Population,
     toolbox: Toolbox,
@@ -30,40 +44,6 @@ def memetic(
 
     To swap is to move a centroid to where the error is large, if that helps. To breathe is to add
     centroids there, and then drop the least useful.
-
-    Parameters
-    ----------
-    population : list of Individual
-        The first population, as from `toolbox.population(n)`.
-    toolbox : deap.base.Toolbox
-        From `make_kmeans_toolbox`.
-    crossover : float, default=0.9
-        The chance that a couple is crossed.
-    mutation : float, default=0.5
-        The chance that a child has a centroid relocated.
-    breathing : float, default=0.3
-        The chance that a child breathes.
-    patience : int, default=3
-        The fruitless rounds of swaps in a row that end a founder's maturing.
-    **options
-        `stop`, `halloffame`, `stats`, `callbacks`, `rng` and `checkpoint`, as for `Run`.
-
-    Returns
-    -------
-    population : list of Individual
-        The last population.
-    logbook : deap.tools.Logbook
-        One record for each iteration, from 0.
-
-    Examples
-    --------
-    >>> import deapclust as dc
-    >>> from deapclust.algorithms import memetic
-    >>> X = [[0.0], [1.0], [10.0], [11.0]]
-    >>> toolbox = dc.make_kmeans_toolbox(X, 2)
-    >>> _, logbook = memetic(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
-    >>> logbook[-1]["best"]
-    1.0
     """
     run = Run(toolbox, **options)
     founders = run.remember(founders=population).founders
@@ -106,18 +86,3 @@ def mature(founder: Individual, patience: int, run: Run) -> Individual:
                 failures = 0
             founder = child
     return founder
-
-
-MEMETIC = Algorithm(
-    memetic,
-    Needs(
-        effort=5e9, matures_founders=True, slots=("mate", "mutate", "breathe", "swap", "survive")
-    ),
-    stagnation=stagnation_limit(20, memetic=40),
-    crossover=chance("a couple is crossed", tuning=(0.5, 1)),
-    mutation=chance("a child has a centroid relocated", tuning=(0.1, 1)),
-    breathing=chance("a child breathes", tuning=(0, 1)),
-    patience=Parameter(
-        "fruitless rounds of swaps that end a founder's maturing", 0, 1000, tuning=(0, 8)
-    ),
-)

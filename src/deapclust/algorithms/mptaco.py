@@ -8,8 +8,8 @@ from typing import Unpack
 from deap.base import Toolbox
 
 from deapclust.algorithms.budget import Stop
+from deapclust.algorithms.built_in import ON_POINTS, built_in
 from deapclust.algorithms.parameters import (
-    Algorithm,
     Needs,
     Parameter,
     chance,
@@ -26,7 +26,28 @@ from deapclust.partitions.sequences import count_clusters, genes_of
 
 ITERATIONS = 300
 
+_WORDS = ON_POINTS | {"maker": "`make_kmeans_toolbox` or `make_toolbox`"}
+_NEEDS = Needs(kmeans_operators="published", row_tables=True, slots=("march", "improve"))
+_SHARED = {
+    "population": population_size("ants", 30),
+    "iterations": iteration_limit(ITERATIONS),
+    "stagnation": stagnation_limit(0, memetic=8),
+    "beta": Parameter("power of 1 / distance, or of 1 + votes", 0, 100, tuning=(2, 15)),
+    "rho": Parameter("rate of the local pheromone update", 0, 1, tuning=(0.01, 0.3)),
+    "alpha": Parameter("rate of the global pheromone update", 0, 1, tuning=(0.01, 0.3)),
+    "local_search": chance("an ant runs the local search"),
+}
+_GAMMA = Parameter("rate of the negative table's updates", 0, 1, tuning=(0.001, 0.1))
+_GREEDY = chance("an ant takes the best choice", tuning=(0.5, 0.9))
 
+
+@built_in(
+    _WORDS,
+    replace(_NEEDS, slots=(*_NEEDS.slots, "mutate")),
+    **_SHARED,
+    gamma=_GAMMA,
+    mutation=chance("an ant is mutated", memetic=1.0),
+)
 def mptaco(
     population: Population,
     toolbox: Toolbox,
@@ -41,46 +62,8 @@ def mptaco(
 ) -> Outcome:
     """Ants explore through the negative table, and take the best choice ever more often.
 
-    The chance of the best choice is the share of the budget spent. Without a `stop`, it runs for
-    300 iterations.
-
-    Parameters
-    ----------
-    population : list of Individual
-        The ants, at their starts.
-    toolbox : deap.base.Toolbox
-        From `make_kmeans_toolbox` or `make_toolbox`.
-    beta : float, default=11.0
-        The power of the attraction: 1 / distance, or 1 + votes.
-    rho : float, default=0.1
-        The rate of the local pheromone update.
-    alpha : float, default=0.1
-        The rate of the global pheromone update.
-    gamma : float, default=0.01
-        The rate of the negative table's updates.
-    local_search : float, default=0.0
-        The chance that an ant runs the local search.
-    mutation : float, default=0.0
-        The chance that an ant is mutated.
-    **options
-        `stop`, `halloffame`, `stats`, `callbacks`, `rng` and `checkpoint`, as for `Run`.
-
-    Returns
-    -------
-    population : list of Individual
-        The last population.
-    logbook : deap.tools.Logbook
-        One record for each iteration, from 0.
-
-    Examples
-    --------
-    >>> import deapclust as dc
-    >>> from deapclust.algorithms import mptaco
-    >>> X = [[0.0], [1.0], [10.0], [11.0]]
-    >>> toolbox = dc.make_kmeans_toolbox(X, 2, "published")
-    >>> _, logbook = mptaco(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
-    >>> logbook[-1]["best"]
-    1.0
+    The chance of the best choice is the share of the budget spent. `population` holds the ants, at
+    their starts. Without a `stop`, it runs for 300 iterations.
     """
 
     def rule(run: Run) -> Rule:
@@ -89,6 +72,14 @@ def mptaco(
     return _forage(population, toolbox, options, rule, rho, alpha, gamma, local_search, mutation)
 
 
+@built_in(
+    _WORDS,
+    _NEEDS,
+    **_SHARED,
+    gamma=_GAMMA,
+    greedy=_GREEDY,
+    plain=replace(chance("it draws without the negative table"), rival="greedy"),
+)
 def acodpt(
     population: Population,
     toolbox: Toolbox,
@@ -104,52 +95,13 @@ def acodpt(
 ) -> Outcome:
     """By fixed odds, ants take the best choice, draw plainly, or use the negative table.
 
-    Without a `stop`, it runs for 300 iterations.
-
-    Parameters
-    ----------
-    population : list of Individual
-        The ants, at their starts.
-    toolbox : deap.base.Toolbox
-        From `make_kmeans_toolbox` or `make_toolbox`.
-    beta : float, default=11.0
-        The power of the attraction: 1 / distance, or 1 + votes.
-    rho : float, default=0.1
-        The rate of the local pheromone update.
-    alpha : float, default=0.1
-        The rate of the global pheromone update.
-    gamma : float, default=0.01
-        The rate of the negative table's updates.
-    greedy : float, default=0.8
-        The chance that an ant takes the best choice.
-    plain : float, default=0.1
-        The chance that it draws without the negative table.
-    local_search : float, default=0.0
-        The chance that an ant runs the local search.
-    **options
-        `stop`, `halloffame`, `stats`, `callbacks`, `rng` and `checkpoint`, as for `Run`.
-
-    Returns
-    -------
-    population : list of Individual
-        The last population.
-    logbook : deap.tools.Logbook
-        One record for each iteration, from 0.
-
-    Examples
-    --------
-    >>> import deapclust as dc
-    >>> from deapclust.algorithms import acodpt
-    >>> X = [[0.0], [1.0], [10.0], [11.0]]
-    >>> toolbox = dc.make_kmeans_toolbox(X, 2, "published")
-    >>> _, logbook = acodpt(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
-    >>> logbook[-1]["best"]
-    1.0
+    `population` holds the ants, at their starts. Without a `stop`, it runs for 300 iterations.
     """
     rule = Rule(float(beta), float(greedy), float(plain))
     return _forage(population, toolbox, options, lambda _: rule, rho, alpha, gamma, local_search)
 
 
+@built_in(_WORDS, _NEEDS, **_SHARED, greedy=_GREEDY)
 def acs(
     population: Population,
     toolbox: Toolbox,
@@ -163,43 +115,7 @@ def acs(
 ) -> Outcome:
     """Ant colony system: no negative table, and a fixed chance of taking the best choice.
 
-    Without a `stop`, it runs for 300 iterations.
-
-    Parameters
-    ----------
-    population : list of Individual
-        The ants, at their starts.
-    toolbox : deap.base.Toolbox
-        From `make_kmeans_toolbox` or `make_toolbox`.
-    beta : float, default=11.0
-        The power of the attraction: 1 / distance, or 1 + votes.
-    rho : float, default=0.1
-        The rate of the local pheromone update.
-    alpha : float, default=0.1
-        The rate of the global pheromone update.
-    greedy : float, default=0.9
-        The chance that an ant takes the best choice.
-    local_search : float, default=0.0
-        The chance that an ant runs the local search.
-    **options
-        `stop`, `halloffame`, `stats`, `callbacks`, `rng` and `checkpoint`, as for `Run`.
-
-    Returns
-    -------
-    population : list of Individual
-        The last population.
-    logbook : deap.tools.Logbook
-        One record for each iteration, from 0.
-
-    Examples
-    --------
-    >>> import deapclust as dc
-    >>> from deapclust.algorithms import acs
-    >>> X = [[0.0], [1.0], [10.0], [11.0]]
-    >>> toolbox = dc.make_kmeans_toolbox(X, 2, "published")
-    >>> _, logbook = acs(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
-    >>> logbook[-1]["best"]
-    1.0
+    `population` holds the ants, at their starts. Without a `stop`, it runs for 300 iterations.
     """
     rule, gamma = Rule(float(beta), float(greedy), plain=1.0 - greedy), 0.0
     return _forage(population, toolbox, options, lambda _: rule, rho, alpha, gamma, local_search)
@@ -254,34 +170,3 @@ def _gain(best: float, start: float) -> float:
         return 1.0
     relative = (best - start) / (abs(best) + abs(start) or 1.0)
     return (1 + relative) / max(1 - relative, 1e-6)
-
-
-_NEEDS = Needs(kmeans_operators="published", row_tables=True, slots=("march", "improve"))
-_SHARED = {
-    "population": population_size("ants", 30),
-    "iterations": iteration_limit(ITERATIONS),
-    "stagnation": stagnation_limit(0, memetic=8),
-    "beta": Parameter("weight of nearness or votes", 0, 100, tuning=(2, 15)),
-    "rho": Parameter("rate of the local update", 0, 1, tuning=(0.01, 0.3)),
-    "alpha": Parameter("rate of the global update", 0, 1, tuning=(0.01, 0.3)),
-    "local_search": chance("an ant runs the local search"),
-}
-_GAMMA = Parameter("rate of the negative table's updates", 0, 1, tuning=(0.001, 0.1))
-_GREEDY = chance("an ant takes the best choice", tuning=(0.5, 0.9))
-
-MPTACO = Algorithm(
-    mptaco,
-    replace(_NEEDS, slots=(*_NEEDS.slots, "mutate")),
-    **_SHARED,
-    gamma=_GAMMA,
-    mutation=chance("an ant is mutated", memetic=1.0),
-)
-ACODPT = Algorithm(
-    acodpt,
-    _NEEDS,
-    **_SHARED,
-    gamma=_GAMMA,
-    greedy=_GREEDY,
-    plain=replace(chance("it draws plainly"), rival="greedy"),
-)
-ACS = Algorithm(acs, _NEEDS, **_SHARED, greedy=_GREEDY)

@@ -4,11 +4,24 @@ from typing import Any, Unpack
 
 from deap.base import Toolbox
 
-from deapclust.algorithms.parameters import Algorithm, Needs, Parameter, chance
+from deapclust.algorithms.built_in import ON_LABELS, built_in
+from deapclust.algorithms.parameters import Needs, Parameter, chance
 from deapclust.algorithms.run import Outcome, Population, Run, RunOptions
 from deapclust.algorithms.variation import vary
 
 
+@built_in(
+    ON_LABELS,
+    Needs(slots=("swarm", "relink", "improve", "mutate")),
+    own_way=chance("a particle goes its own way at first", memetic=0.3, tuning=(0.2, 0.9)),
+    personal=Parameter(
+        "chance that it heads for its own best at first", 0, 1, tuning=(0.04, 0.09), rival="own_way"
+    ),
+    own_way_factor=Parameter("multiplies own_way each iteration", 0, 1, tuning=(0.9, 1)),
+    personal_factor=Parameter("multiplies personal each iteration", 0, 2, tuning=(1, 1.02)),
+    neighbourhood=Parameter("whose best a particle sees", choices=("star", "ring")),
+    mutation=chance("a particle that has not relinked is mutated", memetic=1.0),
+)
 def pso(
     population: Population,
     toolbox: Toolbox,
@@ -23,44 +36,13 @@ def pso(
 ) -> Outcome:
     """Each particle goes its own way, or toward its own best, or toward its neighbours' best.
 
+    `population` holds the particles, at their starts. A particle's own way is the local search,
+    and it heads for a best by relinking.
+
     Parameters
     ----------
-    population : list of Individual
-        The particles, at their starts.
-    toolbox : deap.base.Toolbox
-        From `make_toolbox`.
-    own_way : float, default=0.92
-        The first chance that a particle runs the local search.
-    personal : float, default=0.05
-        The first chance that it relinks toward its own best. Otherwise it relinks toward its
-        neighbourhood's.
-    own_way_factor : float, default=0.95
-        Multiplies `own_way` each iteration.
-    personal_factor : float, default=1.01
-        Multiplies `personal` each iteration.
     neighbourhood : {"star", "ring"} or pyswarms.backend.topology.Topology, default="star"
         The whole swarm, a particle and the two beside it, or one of pyswarms' topologies.
-    mutation : float, default=0.0
-        The chance that a particle which has not relinked is mutated.
-    **options
-        `stop`, `halloffame`, `stats`, `callbacks`, `rng` and `checkpoint`, as for `Run`.
-
-    Returns
-    -------
-    population : list of Individual
-        The last population.
-    logbook : deap.tools.Logbook
-        One record for each iteration, from 0.
-
-    Examples
-    --------
-    >>> import deapclust as dc
-    >>> from deapclust.algorithms import pso
-    >>> labels = [[0, 1, 0], [0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 0, 2], [1, 0, 2]]
-    >>> toolbox = dc.make_toolbox(dc.Ensemble(labels), 2, "ari")
-    >>> _, logbook = pso(toolbox.population(6), toolbox, stop=dc.Stop(iterations=5))
-    >>> round(logbook[-1]["best"], 3)
-    0.747
     """
     run = Run(toolbox, **options)
     particles = run.begin(population)
@@ -89,17 +71,3 @@ def pso(
         memory.personal = min(memory.personal * personal_factor, 1)
         run.record(evaluated)
     return run.outcome()
-
-
-PSO = Algorithm(
-    pso,
-    Needs(slots=("swarm", "relink", "improve", "mutate")),
-    own_way=chance("a particle goes its own way at first", memetic=0.3, tuning=(0.2, 0.9)),
-    personal=Parameter(
-        "chance that it heads for its own best at first", 0, 1, tuning=(0.04, 0.09), rival="own_way"
-    ),
-    own_way_factor=Parameter("multiplies own_way each iteration", 0, 1, tuning=(0.9, 1)),
-    personal_factor=Parameter("multiplies personal each iteration", 0, 2, tuning=(1, 1.02)),
-    neighbourhood=Parameter("whose best a particle sees", choices=("star", "ring")),
-    mutation=chance("a particle that has not relinked is mutated", memetic=1.0),
-)

@@ -14,22 +14,8 @@ from deapclust.partitions.sequences import same_partition
 class Reef:
     """An N x M grid, row by row, of cells that each hold one coral or None.
 
-    The healthiest coral is never lost.
-
-    Parameters
-    ----------
-    n_cells : int
-        N x M. The grid is as near to a square as that number allows.
-    founders : list of Individual
-        The first corals, evaluated.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-    attempts : int, default=5
-        The random cells that a larva tries.
-    distinct : bool, default=False
-        Whether a larva that equals a coral is turned away.
-    occupied : sequence of int, default=()
-        The founders' cells. Further founders take empty ones at random.
+    The healthiest coral is never lost. The evaluated `founders` take the cells `occupied`, and any
+    further ones take empty cells at random. `attempts` and `distinct` are as for `cro`.
     """
 
     def __init__(

@@ -2,46 +2,22 @@
 
 from collections.abc import Callable
 
+from deapclust import algorithms
 from deapclust._base.errors import InputError, choose
 from deapclust.algorithms import Algorithm, Parameter
-from deapclust.algorithms.aco import ACO
-from deapclust.algorithms.annealing import ANNEALING
-from deapclust.algorithms.bco import BCO
-from deapclust.algorithms.cro import CRO, CRO1, CRO2, CRO3, CRO_PSO
-from deapclust.algorithms.ga import GA
-from deapclust.algorithms.grasp import GRASP
-from deapclust.algorithms.kmeans import GKA, KMEANS
-from deapclust.algorithms.memetic import MEMETIC
-from deapclust.algorithms.mptaco import ACODPT, ACS, MPTACO
-from deapclust.algorithms.nsga2 import NSGA2
-from deapclust.algorithms.nsga3 import NSGA3
-from deapclust.algorithms.pso import PSO
+from deapclust.algorithms.built_in import as_declared
 from deapclust.algorithms.run import Outcome
 
-ALGORITHMS: dict[str, Algorithm] = {
-    "ga": GA,
-    "pso": PSO,
-    "aco": ACO,
-    "bco": BCO,
-    "cro": CRO,
-    "cro1": CRO1,
-    "cro2": CRO2,
-    "cro3": CRO3,
-    "mptaco": MPTACO,
-    "cro_pso": CRO_PSO,
-    "annealing": ANNEALING,
-    "grasp": GRASP,
-    "nsga2": NSGA2,
-    "nsga3": NSGA3,
-}
-KMEANS_ALGORITHMS: dict[str, Algorithm] = {
-    "memetic": MEMETIC,
-    "mptaco": MPTACO,
-    "acodpt": ACODPT,
-    "acs": ACS,
-    "gka": GKA,
-    "kmeans": KMEANS,
-}
+
+def _ours(*names: str) -> dict[str, Algorithm]:
+    return {name: as_declared(getattr(algorithms, name)) for name in names}
+
+
+ALGORITHMS = _ours(
+    *("ga", "pso", "aco", "bco", "cro", "cro1", "cro2", "cro3", "mptaco"),
+    *("cro_pso", "annealing", "grasp", "nsga2", "nsga3"),
+)
+KMEANS_ALGORITHMS = _ours("memetic", "mptaco", "acodpt", "acs", "gka", "kmeans")
 REGISTRIES = {"consensus": ALGORITHMS, "kmeans": KMEANS_ALGORITHMS}
 
 

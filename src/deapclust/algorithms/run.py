@@ -290,13 +290,7 @@ class Run:
         return list(self.population)
 
     def continues(self) -> bool:
-        """Start another iteration, unless a limit is reached.
-
-        Returns
-        -------
-        bool
-            Whether to go on.
-        """
+        """Start another iteration, unless a limit is reached. Returns whether to go on."""
         if (
             self._interrupted
             or self.is_exhausted()
