@@ -19,6 +19,7 @@ from deapclust.algorithms.budget import BUDGET_PARAMETERS
 from deapclust.algorithms.built_in import as_declared
 from deapclust.algorithms.pso import pso
 from deapclust.ensembles.ensemble import Ensemble
+from deapclust.objectives.base import problem_entries
 from deapclust.partitions.individual import spread
 
 # isort: split
@@ -28,6 +29,7 @@ from pyswarms.base import DiscreteSwarmOptimizer
 _TOPOLOGY_OPTIONS = {"k", "p", "r"}
 
 
+@problem_entries
 class PathRelinkingPSO(DiscreteSwarmOptimizer):
     """The path-relinking swarm, `pso`, as a pyswarms optimiser.
 
@@ -37,10 +39,6 @@ class PathRelinkingPSO(DiscreteSwarmOptimizer):
     ----------
     n_particles : int
         The size of the swarm.
-    ensemble : Ensemble
-        The base partitions.
-    n_clusters : int
-        The number of clusters.
     options : dict, optional
         Parameters of `pso`, such as `own_way`, and the topology's `k` (3) or `r` (1).
     topology : pyswarms.backend.topology.Topology or {"star", "ring"}, default="star"

@@ -33,27 +33,9 @@ def format_parameters(
     operators: str,
     stop: Stop | None = None,
 ) -> str:
-    """Write tuned settings as the text of a params.json.
+    """The text of a params.json, for the command `task`. `stop` is what it was tuned under.
 
-    Parameters
-    ----------
-    task : {"cluster", "combine", "kmeans"}
-        The command that the settings were tuned for.
-    algorithm : str
-        The algorithm's name.
-    params : mapping
-        The algorithm's parameters.
-    objective : str, sequence of str, callable or None
-        Stored only if it is given by name, and never for k-means.
-    operators : str
-        The operator set's name. Not stored for k-means.
-    stop : Stop, optional
-        The limits that the parameters were tuned under.
-
-    Returns
-    -------
-    str
-        JSON, with the parameters in alphabetical order.
+    An objective is stored only if it is given by name. For k-means, neither it nor `operators` is.
     """
     content: dict[str, Any] = {"format": 2 if stop else 1, "task": task, "algorithm": algorithm}
     if task != "kmeans":
@@ -112,25 +94,7 @@ def read_parameters(path: str | Path, task: str | None = None) -> dict[str, Any]
 
 
 def convert_settings(schema: Any, content: Mapping[str, Any]) -> Any:
-    """Check a file's keys and values against a schema.
-
-    Parameters
-    ----------
-    schema : type
-        A dataclass or a TypedDict.
-    content : mapping
-        The parsed file.
-
-    Returns
-    -------
-    object
-        An instance of `schema`.
-
-    Raises
-    ------
-    InputError
-        If a key is unknown or missing, or its value has the wrong type.
-    """
+    """A parsed file as `schema`, a dataclass or a TypedDict, if its keys and their types fit."""
     for key in content:
         choose("key", key, get_type_hints(schema))
     try:

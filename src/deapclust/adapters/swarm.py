@@ -43,21 +43,8 @@ with _leaving_logging_alone():
 class Swarm:
     """Each particle's best position so far, and the best in its neighbourhood.
 
-    Parameters
-    ----------
-    particles : sequence of Individual
-        Evaluated individuals.
-    neighbourhood : {"star", "ring"} or pyswarms.backend.topology.Topology
-        The whole swarm, a particle and the two beside it, or a topology.
-    rng : numpy.random.Generator, optional
-        Seeds a random topology.
-    options : mapping, optional
-        The topology's `k` or `r`.
-
-    Attributes
-    ----------
-    state : pyswarms.backend.Swarm
-        The positions and their costs.
+    `particles` are evaluated, and `neighbourhood` is as for `pso`. `rng` seeds a random topology,
+    and `options` holds a topology's `k` or `r`. `state` is pyswarms' swarm, of positions and costs.
     """
 
     def __init__(

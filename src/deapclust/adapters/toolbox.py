@@ -15,9 +15,11 @@ from deapclust.custom_operators.construction import AlignedVotes, grow_from_seed
 from deapclust.custom_operators.guidance import constrain
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.objectives import Objective, ObjectiveChoice, can_merge_exactly, make_objective
+from deapclust.objectives.base import problem_entries
 from deapclust.partitions import Individual
 
 
+@problem_entries
 def make_toolbox(
     ensemble: Ensemble,
     n_clusters: int,
@@ -39,19 +41,8 @@ def make_toolbox(
 
     Parameters
     ----------
-    ensemble : Ensemble
-        The base partitions.
-    n_clusters : int
-        The number of clusters.
-    objective : str, Objective subclass, callable, or a list of them, default="information"
-        A name in `OBJECTIVES`, a class, or a function of the labels to maximise. Several are for
-        `nsga2` and `nsga3`.
     operators : {"memetic", "published"}, default="memetic"
         Good starts and a full local search on every new individual, or the paper's operators.
-    X : array-like of shape (n_samples, n_features), optional
-        The features, for an objective that needs them.
-    truth : array-like of shape (n_samples,), optional
-        The true classes. Only a supervised objective receives them.
     random_state : int, numpy.random.Generator or None, default=0
         Seeds `toolbox.rng`, from which every operator draws.
     must_link, cannot_link, min_size

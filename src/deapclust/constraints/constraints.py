@@ -24,22 +24,12 @@ _WAYS = {
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
-    """Rows that must-links join form a group. Two groups with a cannot-link are rivals.
+    """Rows that must-links join form a group. Two groups with a cannot-link are rivals."""
 
-    Attributes
-    ----------
-    names : pandas.Index
-        What each row is called in a message.
-    must_link, cannot_link : ndarray of shape (n_pairs, 2)
-        Positions of rows.
-    min_size : int
-        The fewest rows that a cluster may hold.
-    """
-
-    names: pd.Index
-    must_link: Ints
+    names: pd.Index  # what each row is called in a message
+    must_link: Ints  # (pairs, 2): positions of rows
     cannot_link: Ints
-    min_size: int
+    min_size: int  # the fewest rows that a cluster may hold
 
     @property
     def has_pairs(self) -> bool:

@@ -14,23 +14,12 @@ from deapclust.constraints.constraints import Constraints
 
 @dataclass(frozen=True, eq=False)
 class Rules:
-    """Everything here is in terms of one ensemble's genes.
-
-    Attributes
-    ----------
-    constraints : Constraints
-    counts : ndarray
-        The input rows that each gene stands for: 1, except in a sample.
-    guide : ndarray or None
-        The partition that the pairs point to. It need not meet them all.
-    fallback : ndarray or None
-        Genes that meet every constraint. A sample has none, since it only steers a search.
-    """
+    """Everything here is in terms of one ensemble's genes."""
 
     constraints: Constraints
-    counts: Ints
-    guide: Labels | None
-    fallback: Labels | None
+    counts: Ints  # the input rows that each gene stands for: 1, except in a sample
+    guide: Labels | None  # the partition that the pairs point to; it need not meet them all
+    fallback: Labels | None  # meets every constraint; a sample only steers a search, and has none
 
     @cached_property
     def groups(self) -> Groups:

@@ -4,58 +4,30 @@ from typing import Any
 
 import numpy as np
 
+from deapclust.custom_operators import documented
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.partitions import Individual, align
 from deapclust.partitions.sequences import for_any_class
 
 
+@documented.crossover
 @for_any_class("first", "second")
 def two_point_crossover(
     first: Individual, second: Individual, rng: np.random.Generator
 ) -> tuple[Individual, Individual]:
-    """The paper's crossover: swap the genes between two random cuts.
-
-    Parameters
-    ----------
-    first : Individual
-        A parent, changed in place.
-    second : Individual
-        The other parent, changed in place.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The two parents, now the children, without a fitness if they changed.
-    """
+    """The paper's crossover: swap the genes between two random cuts."""
     n_genes = len(first)
     start, other = int(rng.random() * (n_genes + 1)), int(rng.random() * n_genes)
     stop = other + (other >= start)  # any cut but the first
     return _swap(first, second, slice(min(start, stop), max(start, stop)))
 
 
+@documented.crossover
 @for_any_class("first", "second")
 def aligned_crossover(
     first: Individual, second: Individual, ensemble: Ensemble, rng: np.random.Generator
 ) -> tuple[Individual, Individual]:
     """Align the parents, then swap whole base clusters of one random base partition.
-
-    Parameters
-    ----------
-    first : Individual
-        A parent, changed in place.
-    second : Individual
-        The other parent, changed in place.
-    ensemble : Ensemble
-        The one that the genes belong to: `toolbox.ensemble`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The two parents, now the children, without a fitness if they changed.
 
     Examples
     --------
@@ -76,6 +48,7 @@ def aligned_crossover(
     return _swap(first, second, swapped[labels])
 
 
+@documented.operator
 @for_any_class("individual", "reference")
 def align_names(
     individual: Individual, reference: Individual, ensemble: Ensemble
@@ -84,12 +57,8 @@ def align_names(
 
     Parameters
     ----------
-    individual : Individual
-        Changed in place.
     reference : Individual
         Gives the names.
-    ensemble : Ensemble
-        The one that the genes belong to: `toolbox.ensemble`.
 
     Returns
     -------

@@ -8,6 +8,7 @@ import numpy as np
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.compiling import kernel
 from deapclust._base.limits import check_full_table
+from deapclust.custom_operators import documented
 from deapclust.custom_operators.linkage import average_linkage
 from deapclust.custom_operators.repair import keep_largest, repair
 from deapclust.custom_operators.spectral import spectral_cut
@@ -27,25 +28,11 @@ MOST_SPECTRAL = 300
 MOST_SEEDS = 100
 
 
+@documented.start
 def published_population(
     n: int, objective: Objective, rng: np.random.Generator
 ) -> list[Individual]:
-    """The paper's start: each gene copies an aligned base partition or is random, all alike.
-
-    Parameters
-    ----------
-    n : int
-        The number of individuals.
-    objective : Objective
-        The one being searched: `toolbox.objective`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    list of Individual
-        New, unevaluated individuals with exactly k clusters.
-    """
+    """The paper's start: each gene copies an aligned base partition or is random, all alike."""
     k = objective.n_clusters
     members = aligned_members(objective.ensemble, k)
     return [feasible_individual(mix_members(members, k, rng), objective, rng) for _ in range(n)]
@@ -72,22 +59,9 @@ def aligned_members(ensemble: Ensemble, n_clusters: int) -> Labels:
     )
 
 
+@documented.start
 def memetic_population(n: int, objective: Objective, rng: np.random.Generator) -> list[Individual]:
     """A few good partitions, by shared names, linkage and a spectral cut; then random ones.
-
-    Parameters
-    ----------
-    n : int
-        The number of individuals.
-    objective : Objective
-        The one being searched: `toolbox.objective`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    list of Individual
-        New, unevaluated individuals with exactly k clusters.
 
     Examples
     --------

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from deapclust.custom_operators import documented
 from deapclust.custom_operators.constrained import descend_within
 from deapclust.custom_operators.repair import repair
 from deapclust.objectives import Objective
@@ -11,48 +12,21 @@ from deapclust.partitions.sequences import for_any_class
 _UNTIL_NONE_HELPS = 2**31
 
 
+@documented.in_place
 @for_any_class("individual")
 def one_pass_local_search(
     individual: Individual, objective: Objective, rng: np.random.Generator
 ) -> tuple[Individual]:
-    """The paper's simple local search: visit each row once, and move it where that helps.
-
-    Parameters
-    ----------
-    individual : Individual
-        Changed in place.
-    objective : Objective
-        The one being searched: `toolbox.objective`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
-    """
+    """The paper's simple local search: visit each row once, and move it where that helps."""
     return _descend(individual, objective, rng, passes=1)
 
 
+@documented.in_place
 @for_any_class("individual")
 def full_local_search(
     individual: Individual, objective: Objective, rng: np.random.Generator
 ) -> tuple[Individual]:
     """Move rows until no move helps.
-
-    Parameters
-    ----------
-    individual : Individual
-        Changed in place.
-    objective : Objective
-        The one being searched: `toolbox.objective`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
 
     Examples
     --------

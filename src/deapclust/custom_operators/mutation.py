@@ -6,6 +6,7 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import kernel
+from deapclust.custom_operators import documented
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.ensembles.support import row_totals
 from deapclust.partitions import Individual
@@ -15,21 +16,10 @@ from deapclust.partitions.sequences import count_clusters, for_any_class
 NARROWING = 0.2
 
 
+@documented.in_place
 @for_any_class("individual")
 def relabel_mutation(individual: Individual, rng: np.random.Generator) -> tuple[Individual]:
     """The paper's mutation: give one random gene another label.
-
-    Parameters
-    ----------
-    individual : Individual
-        Changed in place.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
 
     Examples
     --------
@@ -48,6 +38,7 @@ def relabel_mutation(individual: Individual, rng: np.random.Generator) -> tuple[
     return (individual,)
 
 
+@documented.in_place
 @for_any_class("individual")
 def redraw_mutation(
     individual: Individual, share: float, rng: np.random.Generator
@@ -56,17 +47,8 @@ def redraw_mutation(
 
     Parameters
     ----------
-    individual : Individual
-        Changed in place.
     share : float
         The share of the genes, from 0 to 1.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
     """
     n_redrawn = max(1, round(share * len(individual)))
     _redraw(individual.genes, individual.n_clusters, rng.random((n_redrawn, 2)))
@@ -74,6 +56,7 @@ def redraw_mutation(
     return (individual,)
 
 
+@documented.in_place
 def shake_mutation(
     individual: Individual,
     share: float,
@@ -84,25 +67,17 @@ def shake_mutation(
 
     Parameters
     ----------
-    individual : Individual
-        Changed in place.
     share : float
         The number of mutations, as a share of the number of clusters.
     mutate : callable
         A mutation, which returns its result in a tuple.
-    n_clusters : int, optional
-        For an individual that does not know its own.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
     """
     for _ in range(max(1, round(share * (n_clusters or count_clusters([individual]))))):
         (individual,) = mutate(individual)
     return (individual,)
 
 
+@documented.in_place
 @for_any_class("individual")
 def merge_split_mutation(
     individual: Individual, ensemble: Ensemble, rng: np.random.Generator
@@ -111,20 +86,6 @@ def merge_split_mutation(
 
     Clusters that share base clusters are the likelier to be merged. Now and then the new one
     is only a part of the base cluster, on which some other members agree too.
-
-    Parameters
-    ----------
-    individual : Individual
-        Changed in place.
-    ensemble : Ensemble
-        The one that the genes belong to: `toolbox.ensemble`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
     """
     genes, k = individual.genes, individual.n_clusters
     ensemble.check_genes(genes)

@@ -6,6 +6,7 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Labels
 from deapclust._base.compiling import kernel
+from deapclust.custom_operators import documented
 from deapclust.objectives.contingency import ContingencyObjective
 from deapclust.partitions import Individual
 from deapclust.partitions.alignment import number_by_appearance
@@ -18,6 +19,7 @@ MOST_OPENED = 16
 PASSES = 2
 
 
+@documented.in_place
 @for_any_class("individual")
 def regroup_mutation(
     individual: Individual, objective: ContingencyObjective, rng: np.random.Generator
@@ -29,17 +31,8 @@ def regroup_mutation(
 
     Parameters
     ----------
-    individual : Individual
-        Changed in place.
     objective : ContingencyObjective
         The one being searched. Its `merges_exactly` must be true.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
     """
     genes, k = individual.genes, individual.n_clusters
     objective.ensemble.check_genes(genes)

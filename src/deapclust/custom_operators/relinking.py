@@ -4,11 +4,13 @@ import numpy as np
 
 from deapclust._base.arrays import Ints, Labels, Mask
 from deapclust._base.compiling import kernel
+from deapclust.custom_operators import documented
 from deapclust.objectives import Objective
 from deapclust.partitions import Individual, align
 from deapclust.partitions.sequences import for_any_class
 
 
+@documented.in_place
 @for_any_class("individual", "guide")
 def path_relinking(
     individual: Individual, guide: Individual, objective: Objective, rng: np.random.Generator
@@ -16,27 +18,12 @@ def path_relinking(
     """Copy the guide's differing genes in random order, and stop at the best point on the way.
 
     Works in place. The path includes the guide and not the start.
-
-    Parameters
-    ----------
-    individual : Individual
-        Changed in place.
-    guide : Individual
-        The end of the path. It does not change.
-    objective : Objective
-        The one being searched: `toolbox.objective`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
     """
     rows, targets = relinking_path(individual, guide, objective, rng)
     return _walk_to_best(individual, rows, targets, objective, slice(None))
 
 
+@documented.in_place
 @for_any_class("individual", "guide")
 def block_relinking(
     individual: Individual, guide: Individual, objective: Objective, rng: np.random.Generator
@@ -45,22 +32,6 @@ def block_relinking(
 
     Between two local optima the best point is nearly always next to one of them, and a local
     search would fall back into it.
-
-    Parameters
-    ----------
-    individual : Individual
-        Changed in place.
-    guide : Individual
-        The end of the path. It does not change.
-    objective : Objective
-        The one being searched: `toolbox.objective`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
     """
     rows, targets = relinking_path(individual, guide, objective, rng)
     labels = objective.ensemble.member_labels(objective.ensemble.draw_member(rng))
@@ -70,6 +41,7 @@ def block_relinking(
     return _walk_to_best(individual, rows[order], targets[order], objective, middle)
 
 
+@documented.operator
 @for_any_class("individual", "guide")
 def relinking_path(
     individual: Individual, guide: Individual, objective: Objective, rng: np.random.Generator
@@ -80,12 +52,6 @@ def relinking_path(
     ----------
     individual : Individual
         The start of the path. It does not change.
-    guide : Individual
-        The end of the path. It does not change.
-    objective : Objective
-        The one being searched: `toolbox.objective`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
 
     Returns
     -------

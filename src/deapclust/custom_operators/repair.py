@@ -5,6 +5,7 @@ import numpy as np
 from deapclust._base.arrays import Labels
 from deapclust._base.compiling import kernel
 from deapclust._base.errors import InputError
+from deapclust.custom_operators import documented
 from deapclust.custom_operators.constrained import obey
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.ensembles.support import place_by_votes
@@ -14,6 +15,7 @@ from deapclust.partitions.individual import spare_rows
 from deapclust.partitions.sequences import for_any_class
 
 
+@documented.in_place
 @for_any_class("individual")
 def repair(
     individual: Individual, ensemble: Ensemble, rng: np.random.Generator, min_size: int = 1
@@ -23,22 +25,6 @@ def repair(
     If there are too many, the k largest stay and the other rows go where the base partitions
     point. A cluster that is empty or too small takes random rows that others can spare.
     If the toolbox was given constraints, they all hold afterwards.
-
-    Parameters
-    ----------
-    individual : Individual
-        Changed in place.
-    ensemble : Ensemble
-        The one that the genes belong to: `toolbox.ensemble`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-    min_size : int, default=1
-        The fewest genes that a cluster may hold.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
 
     Examples
     --------
@@ -66,26 +52,12 @@ def repair(
     return (individual,)
 
 
+@documented.in_place
 @for_any_class("individual")
 def fill_small_clusters(
     individual: Individual, rng: np.random.Generator, min_size: int = 1
 ) -> tuple[Individual]:
-    """Give each cluster below `min_size` random rows that others can spare, in place.
-
-    Parameters
-    ----------
-    individual : Individual
-        Changed in place.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-    min_size : int, default=1
-        The fewest genes that a cluster may hold.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
-    """
+    """Give each cluster below `min_size` random rows that others can spare, in place."""
     genes, k = individual.genes, individual.n_clusters
     if _smallest_cluster(genes, k) < min_size:
         if len(genes) < k * min_size:

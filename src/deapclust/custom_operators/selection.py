@@ -5,10 +5,12 @@ from operator import ge
 
 import numpy as np
 
+from deapclust.custom_operators import documented
 from deapclust.partitions import Individual
 from deapclust.partitions.sequences import partition_key
 
 
+@documented.selection
 def select_tournament(
     individuals: Sequence[Individual], k: int, rng: np.random.Generator, size: int = 3
 ) -> list[Individual]:
@@ -16,19 +18,8 @@ def select_tournament(
 
     Parameters
     ----------
-    individuals : sequence of Individual
-        Evaluated individuals. They are not copied.
-    k : int
-        How many to select.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
     size : int, default=3
         The individuals in each tournament.
-
-    Returns
-    -------
-    list of Individual
-        The selected individuals.
     """
     ranked = select_best(individuals, len(individuals))
     ranks = rng.integers(len(ranked), size=(k, size)).min(axis=1)
@@ -36,39 +27,15 @@ def select_tournament(
     return [ranked[rank] for rank in ranks]
 
 
+@documented.selection
 def select_best(individuals: Sequence[Individual], k: int) -> list[Individual]:
-    """The k best, the best first. Of equals, the earlier wins.
-
-    Parameters
-    ----------
-    individuals : sequence of Individual
-        Evaluated individuals. They are not copied.
-    k : int
-        How many to select.
-
-    Returns
-    -------
-    list of Individual
-        The selected individuals.
-    """
+    """The k best, the best first. Of equals, the earlier wins."""
     return sorted(individuals, key=lambda individual: individual.fitness.wvalues, reverse=True)[:k]
 
 
+@documented.selection
 def select_distinct_best(individuals: Sequence[Individual], k: int) -> list[Individual]:
-    """The k best different partitions; fewer if there are not so many.
-
-    Parameters
-    ----------
-    individuals : sequence of Individual
-        Evaluated individuals. They are not copied.
-    k : int
-        How many to select.
-
-    Returns
-    -------
-    list of Individual
-        The selected individuals, the best first.
-    """
+    """The k best different partitions, the best first; fewer if there are not so many."""
     distinct: dict[bytes, Individual] = {}
     for individual in select_best(individuals, len(individuals)):
         if len(distinct) == k:
@@ -77,13 +44,9 @@ def select_distinct_best(individuals: Sequence[Individual], k: int) -> list[Indi
     return list(distinct.values())
 
 
+@documented.operator
 def pareto_front(individuals: Sequence[Individual]) -> list[Individual]:
     """Those that no other dominates, the best on the first objective leading.
-
-    Parameters
-    ----------
-    individuals : sequence of Individual
-        Evaluated individuals. They are not copied.
 
     Returns
     -------

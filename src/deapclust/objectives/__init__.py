@@ -9,7 +9,7 @@ from deapclust._base.errors import InputError
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.objectives.ari import AdjustedRand
 from deapclust.objectives.ari_to_truth import AdjustedRandToTruth
-from deapclust.objectives.base import Objective
+from deapclust.objectives.base import Objective, problem_entries
 from deapclust.objectives.binder import Binder
 from deapclust.objectives.connectivity import Connectivity
 from deapclust.objectives.contingency import ContingencyObjective, pairs, x_log_x
@@ -89,6 +89,7 @@ def register_objective(objective: type[Objective]) -> type[Objective]:
     return objective
 
 
+@problem_entries
 def make_objective(
     objective: ObjectiveChoice,
     ensemble: Ensemble,
@@ -97,20 +98,6 @@ def make_objective(
     truth: Any = None,
 ) -> Objective:
     """Build an objective from its name, an Objective subclass or a function; or a list of them.
-
-    Parameters
-    ----------
-    objective : str, Objective subclass, callable, or a list of them
-        A name in `OBJECTIVES`, a class, or a function of the labels to maximise. Several are for
-        `nsga2` and `nsga3`.
-    ensemble : Ensemble
-        The base partitions.
-    n_clusters : int
-        The number of clusters.
-    X : array-like of shape (n_samples, n_features), optional
-        The features, for an objective that needs them.
-    truth : array-like of shape (n_samples,), optional
-        The true classes. Only a supervised objective receives them.
 
     Returns
     -------
@@ -157,17 +144,6 @@ def kinds_of(choice: ObjectiveChoice) -> list[Any]:
     """The Objective subclasses or plain functions that `choice` stands for.
 
     A plain function declares nothing, so read a declaration as `getattr(kind, name, False)`.
-
-    Parameters
-    ----------
-    choice : str, Objective subclass, callable, or a list of them
-        A name in `OBJECTIVES`, a class, or a function of the labels to maximise. Several are for
-        `nsga2` and `nsga3`.
-
-    Returns
-    -------
-    list
-        One item for each objective.
     """
     if not isinstance(choice, list | tuple):
         return [choice if callable(choice) else look_up("objective", choice, OBJECTIVES)]

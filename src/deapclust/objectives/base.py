@@ -12,6 +12,7 @@ from deap.base import Fitness
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
 from deapclust._base.compiling import kernel
+from deapclust._base.docstrings import shared_entries
 from deapclust._base.errors import InputError, counted, whole_number
 from deapclust._base.limits import check_cluster_pairs, check_row_table, check_table
 from deapclust._base.meter import Meter, Metered, counting_calls
@@ -27,24 +28,31 @@ STEPS_SCORED = 16
 # One pass of a local search: from the genes and their signed score, the new score and the moves.
 Pass: TypeAlias = Callable[[Labels, float, np.random.Generator], tuple[float, int]]
 
+_ENTRIES = """
+Parameters
+----------
+ensemble : Ensemble
+    The base partitions.
+n_clusters : int
+    The number of clusters.
+X : array-like of shape (n_samples, n_features), optional
+    The features, for an objective that needs them.
+truth : array-like of shape (n_samples,), optional
+    The true classes. Only a supervised objective receives them.
+objective : str, Objective subclass, callable, or a list of them
+    A name in `OBJECTIVES`, a class, or a function of the labels to maximise. Several are for
+    `nsga2` and `nsga3`.
+"""
+problem_entries = shared_entries(_ENTRIES)
 
+
+@problem_entries
 class Objective(Metered, ABC):
     """A score for the partitions of one ensemble's rows into `n_clusters` clusters.
 
     A subclass needs only `score`. For a faster local search it may give `move_deltas`, sharpen
     `promise`, or replace `descend` altogether. Genes are int32 arrays with one label for each row
     of `self.ensemble`. Clusters have no fixed names, so a score must not depend on them.
-
-    Parameters
-    ----------
-    ensemble : Ensemble
-        The base partitions.
-    n_clusters : int
-        The number of clusters.
-    X : array-like of shape (n_samples, n_features), optional
-        The features, for an objective that needs them.
-    truth : array-like of shape (n_samples,), optional
-        The true classes. Only a supervised objective receives them.
 
     Attributes
     ----------

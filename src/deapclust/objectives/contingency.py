@@ -26,34 +26,12 @@ State: TypeAlias = tuple[kernels.Model, int, Labels, Ints]
 
 
 def pairs(counts: Floats) -> Floats:
-    """The pairs of rows in a group of each size: the `f` of Rand-like indices.
-
-    Parameters
-    ----------
-    counts : ndarray
-        Numbers of rows.
-
-    Returns
-    -------
-    ndarray
-        One value for each count.
-    """
+    """The pairs of rows in a group of each size in an array: the `f` of Rand-like indices."""
     return counts * (counts - 1) / 2
 
 
 def x_log_x(counts: Floats) -> Floats:
-    """x log x, which is 0 at 0: the `f` of entropies, in nats.
-
-    Parameters
-    ----------
-    counts : ndarray
-        Numbers of rows.
-
-    Returns
-    -------
-    ndarray
-        One value for each count.
-    """
+    """x log x of each count of rows in an array, and 0 at 0: the `f` of entropies, in nats."""
     values: Floats = xlogy(counts, counts)
     return values
 

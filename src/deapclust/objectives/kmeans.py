@@ -22,14 +22,9 @@ class KMeansObjective(Metered):
     Equal rows become one weighted point, and the points are put in an order of their own, so
     neither the rows' order nor repeating a row in place of weighting it changes a result.
 
-    Attributes
-    ----------
-    points : ndarray
-        Centred, and divided by `unit`, so that neither offset nor units cost digits.
-    row_of : ndarray
-        Each input row's point, or -1 if its weight is 0.
-    work : int
-        Evaluations so far, or their worth. A pass over all distances counts as k.
+    `points` are centred, and divided by `unit`, so that neither offset nor units cost digits.
+    `row_of` is each input row's point, or -1 if its weight is 0. A pass over all distances counts
+    as k of `work`.
     """
 
     def __init__(self, X: Floats, n_clusters: int, sample_weight: Floats | None = None) -> None:

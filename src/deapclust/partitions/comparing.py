@@ -21,23 +21,12 @@ class Comparison:
     """Every member against each judge, on the rows that both label.
 
     The judges are the members that the others are compared with. Arrays are (members, judges).
-
-    Attributes
-    ----------
-    rows : ndarray
-        How many rows the two share.
-    ari : ndarray
-        Their adjusted Rand index; NaN if they share under two rows.
-    chance_deviation : ndarray
-        Its standard deviation under shuffling.
-    entropy : ndarray of shape (base clusters, judges)
-        The bits of the judge's labels inside the base cluster, or NaN.
     """
 
-    rows: Floats
-    ari: Floats
-    chance_deviation: Floats
-    entropy: Floats
+    rows: Floats  # how many the two share
+    ari: Floats  # NaN if they share under two rows
+    chance_deviation: Floats  # the ARI's standard deviation under shuffling
+    entropy: Floats  # (base clusters, judges): the bits of the judge's labels inside it, or NaN
 
 
 def adjusted_rand(first: Labels, second: Labels) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from deapclust._base.arrays import Floats
 from deapclust._base.threads import in_slices
+from deapclust.custom_operators import documented
 from deapclust.custom_operators.ants.pheromone import PheromoneTables
 from deapclust.custom_operators.ants.transition import Rule, by_attraction, by_distance
 from deapclust.custom_operators.repair import fill_small_clusters
@@ -14,6 +15,7 @@ from deapclust.partitions import Individual
 from deapclust.partitions.sequences import fit_to, genes_of, set_genes, with_genes
 
 
+@documented.operator
 def march_by_distance(
     ants: Sequence[Individual],
     tables: PheromoneTables,
@@ -21,21 +23,7 @@ def march_by_distance(
     problem: KMeansObjective,
     rng: np.random.Generator,
 ) -> None:
-    """MPTACO's transition on features. The ants come back with their sums of squares.
-
-    Parameters
-    ----------
-    ants : sequence of Individual
-        The colony, changed in place.
-    tables : PheromoneTables
-        The pheromone, which is only read.
-    rule : Rule
-        How an ant chooses.
-    problem : KMeansObjective
-        The `objective` of a toolbox from `make_kmeans_toolbox`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-    """
+    """MPTACO's transition on features. The ants come back with their sums of squares."""
     problem = fit_to(ants[0], problem)[0]
     colony = np.array([genes_of(ant) for ant in ants])
     seeds, columns = rng.integers(2**63, size=len(ants)), np.ascontiguousarray(problem.points.T)
@@ -62,6 +50,7 @@ def march_by_distance(
             ant.fitness.values = problem.evaluate(filled)
 
 
+@documented.operator
 def march_by_votes(
     ants: Sequence[Individual],
     tables: PheromoneTables,
@@ -73,16 +62,8 @@ def march_by_votes(
 
     Parameters
     ----------
-    ants : sequence of Individual
-        The colony, changed in place.
-    tables : PheromoneTables
-        The pheromone, which is only read.
-    rule : Rule
-        How an ant chooses.
     votes : callable
         Gives an ant's votes, of shape (n_genes, n_clusters), as `toolbox.votes` does.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
     """
     for ant in ants:
         attraction = np.ascontiguousarray(1 + votes(ant).T)

@@ -8,8 +8,10 @@ from deapclust._base.arrays import Floats, Labels
 from deapclust._base.compiling import kernel
 from deapclust._base.errors import InputError
 from deapclust._base.limits import check_row_table
+from deapclust.custom_operators import documented
 
 
+@documented.operator
 def draw_choices(worth: Floats, n_ants: int, rng: np.random.Generator) -> Labels:
     """For each ant and gene, draw a label in proportion to its worth.
 
@@ -19,8 +21,6 @@ def draw_choices(worth: Floats, n_ants: int, rng: np.random.Generator) -> Labels
         Odds of 0 or more, with some above 0 in each row.
     n_ants : int
         The number of ants.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
 
     Returns
     -------
@@ -30,13 +30,12 @@ def draw_choices(worth: Floats, n_ants: int, rng: np.random.Generator) -> Labels
     return _draw(np.cumsum(worth, axis=1), rng.random((n_ants, len(worth))))
 
 
+@documented.operator
 def evaporate(pheromone: Floats, rate: float) -> None:
     """Every trail loses the share `rate`.
 
     Parameters
     ----------
-    pheromone : ndarray of shape (n_genes, n_clusters)
-        The trails, changed in place.
     rate : float
         From 0 to 1.
     """
@@ -44,13 +43,12 @@ def evaporate(pheromone: Floats, rate: float) -> None:
     np.maximum(pheromone, 1e-30, out=pheromone)  # a row of zeros could not be drawn from
 
 
+@documented.operator
 def deposit(pheromone: Floats, choices: Labels, amount: float) -> None:
     """Add `amount` to the trail of one ant's choices.
 
     Parameters
     ----------
-    pheromone : ndarray of shape (n_genes, n_clusters)
-        The trails, changed in place.
     choices : ndarray of int32
         The ant's genes.
     amount : float

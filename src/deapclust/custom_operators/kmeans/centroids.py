@@ -5,6 +5,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
+from deapclust.custom_operators import documented
 from deapclust.custom_operators.repair import fill_small_clusters
 from deapclust.geometry.lloyd import assign, converge, spread_out
 from deapclust.objectives.kmeans import KMeansObjective
@@ -16,71 +17,29 @@ MAX_STEPS = 10_000  # only rounding could make Lloyd's algorithm go on for so lo
 BREATH_STEPS = 8
 
 
+@documented.start
 def assigned_population(
     n: int, problem: KMeansObjective, rng: np.random.Generator
 ) -> list[Individual]:
-    """MPTACO's start: each individual assigns every row to a random cluster.
-
-    Parameters
-    ----------
-    n : int
-        The number of individuals.
-    problem : KMeansObjective
-        The `objective` of a toolbox from `make_kmeans_toolbox`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    list of Individual
-        New, unevaluated individuals with exactly k clusters.
-    """
+    """MPTACO's start: each individual assigns every row to a random cluster."""
     draws = (rng.integers(problem.n_clusters, size=len(problem), dtype=np.int32) for _ in range(n))
     return [fill_small_clusters(problem.individual(genes), rng)[0] for genes in draws]
 
 
+@documented.start
 def forgy_population(
     n: int, problem: KMeansObjective, rng: np.random.Generator
 ) -> list[Individual]:
-    """Forgy's start: each individual has k random rows as its centroids.
-
-    Parameters
-    ----------
-    n : int
-        The number of individuals.
-    problem : KMeansObjective
-        The `objective` of a toolbox from `make_kmeans_toolbox`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    list of Individual
-        New, unevaluated individuals with exactly k clusters.
-    """
+    """Forgy's start: each individual has k random rows as its centroids."""
     draws = (rng.choice(len(problem.points), problem.n_clusters, replace=False) for _ in range(n))
     return [individual_around(problem.points[rows], problem) for rows in draws]
 
 
+@documented.start
 def spread_population(
     n: int, problem: KMeansObjective, rng: np.random.Generator
 ) -> list[Individual]:
-    """A start in which each individual has centroids drawn by k-means++.
-
-    Parameters
-    ----------
-    n : int
-        The number of individuals.
-    problem : KMeansObjective
-        The `objective` of a toolbox from `make_kmeans_toolbox`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    list of Individual
-        New, unevaluated individuals with exactly k clusters.
-    """
+    """A start in which each individual has centroids drawn by k-means++."""
     columns = np.ascontiguousarray(problem.points.T)
     far = 4.0 * len(columns)  # no two scaled points are farther apart
     squares = np.full(len(problem.points), far)
@@ -89,28 +48,12 @@ def spread_population(
     return [individual_around(problem.points[rows], problem) for rows in draws]
 
 
+@documented.crossover
 @for_any_class("first", "second")
 def matching_crossover(
     first: Individual, second: Individual, problem: KMeansObjective, rng: np.random.Generator
 ) -> tuple[Individual, Individual]:
-    """Pair the parents' centroids by least total distance; each child takes one of each pair.
-
-    Parameters
-    ----------
-    first : Individual
-        A parent, changed in place.
-    second : Individual
-        The other parent, changed in place.
-    problem : KMeansObjective
-        The `objective` of a toolbox from `make_kmeans_toolbox`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The two parents, now the children, without a fitness if they changed.
-    """
+    """Pair the parents' centroids by least total distance; each child takes one of each pair."""
     ours, theirs = problem.centroids(first.genes), problem.centroids(second.genes)
     theirs = theirs[linear_sum_assignment(cdist(ours, theirs))[1]]
     swapped = rng.random((len(ours), 1)) < 0.5
@@ -120,51 +63,23 @@ def matching_crossover(
     return first, second
 
 
+@documented.in_place
 @for_any_class("individual")
 def relocation_mutation(
     individual: Individual, problem: KMeansObjective, rng: np.random.Generator
 ) -> tuple[Individual]:
-    """Move a random centroid to a row, drawn by its squared distance from its own centroid.
-
-    Parameters
-    ----------
-    individual : Individual
-        Changed in place.
-    problem : KMeansObjective
-        The `objective` of a toolbox from `make_kmeans_toolbox`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
-    """
+    """Move a random centroid to a row, drawn by its squared distance from its own centroid."""
     centroids = problem.centroids(individual.genes)
     centroids[rng.integers(len(centroids))] = _far_rows(individual, centroids, 1, problem, rng)
     return _move_to(individual, centroids, problem)
 
 
+@documented.in_place
 @for_any_class("individual")
 def breathing_mutation(
     individual: Individual, problem: KMeansObjective, rng: np.random.Generator
 ) -> tuple[Individual]:
-    """Add a few centroids where the error is large, let them settle, and drop the least useful.
-
-    Parameters
-    ----------
-    individual : Individual
-        Changed in place.
-    problem : KMeansObjective
-        The `objective` of a toolbox from `make_kmeans_toolbox`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
-    """
+    """Add a few centroids where the error is large, let them settle, and drop the least useful."""
     k = problem.n_clusters
     depth = min(int(rng.integers(1, 2 + k // 10)), len(problem.points) - k)
     if depth == 0:
@@ -186,42 +101,23 @@ def breathing_mutation(
     return _move_to(individual, centroids[kept], problem)
 
 
+@documented.in_place
 @for_any_class("individual")
 def lloyd_steps(individual: Individual, steps: int, problem: KMeansObjective) -> tuple[Individual]:
     """Take steps of Lloyd's algorithm: compute the means, and give each row the nearest.
 
     Parameters
     ----------
-    individual : Individual
-        Changed in place.
     steps : int
         The number of steps, at least 1.
-    problem : KMeansObjective
-        The `objective` of a toolbox from `make_kmeans_toolbox`.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
     """
     return _move_to(individual, problem.centroids(individual.genes), problem, steps - 1)
 
 
+@documented.in_place
 @for_any_class("individual")
 def lloyd_hartigan_search(individual: Individual, problem: KMeansObjective) -> tuple[Individual]:
     """Lloyd's algorithm and then single-row moves, until neither helps.
-
-    Parameters
-    ----------
-    individual : Individual
-        Changed in place.
-    problem : KMeansObjective
-        The `objective` of a toolbox from `make_kmeans_toolbox`.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
 
     Examples
     --------

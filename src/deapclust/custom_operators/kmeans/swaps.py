@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from deapclust._base.arrays import Floats, Labels, sum_by
+from deapclust.custom_operators import documented
 from deapclust.custom_operators.kmeans.centroids import draw_by
 from deapclust.custom_operators.kmeans.regions import Clusters, Swaps, empty_region, try_swaps
 from deapclust.custom_operators.repair import fill_small_clusters
@@ -26,6 +27,7 @@ TOLERANCE = 1e-3
 FAR_APART = 8
 
 
+@documented.in_place
 @for_any_class("individual")
 def swap_search(
     individual: Individual, problem: KMeansObjective, rng: np.random.Generator
@@ -34,20 +36,6 @@ def swap_search(
 
     A swap moves a centroid to where the error is large. Only the clusters near its old and its
     new place adapt, so a round costs about the same for any k.
-
-    Parameters
-    ----------
-    individual : Individual
-        Changed in place.
-    problem : KMeansObjective
-        The `objective` of a toolbox from `make_kmeans_toolbox`.
-    rng : numpy.random.Generator
-        The source of randomness, such as `toolbox.rng`.
-
-    Returns
-    -------
-    tuple of Individual
-        The same individual, without a fitness if it changed.
 
     Examples
     --------
@@ -83,30 +71,20 @@ def swap_search(
 
 
 class Survey:
-    """Where a partition with no empty cluster could use a centroid, and where spare one.
-
-    Attributes
-    ----------
-    clusters : Clusters
-    errors : ndarray
-        Each point's part of the sum of squares.
-    nearest : ndarray
-        For each cluster, itself and the next few.
-    merging_costs : ndarray
-        For each cluster, the least that merging it with one of those would add. Never 0.
-    lie_far_apart : bool
-        Whether any merge costs far more than any split could gain, so that no swap can help.
-    """
+    """Where a partition with no empty cluster could use a centroid, and where spare one."""
 
     def __init__(self, genes: Labels, problem: KMeansObjective) -> None:
         (centroids,), (masses,) = problem.means(genes[None])
         self.clusters = Clusters(centroids, masses, np.bincount(genes))
         self.errors = problem.errors(genes, centroids)
         ranks = np.arange(1, min(len(masses), N_NEARBY) + 1)
+        # For each cluster, itself and the next few.
         gaps, self.nearest = KDTree(centroids).query(centroids, ranks)
         costs = gaps**2 / (1 / masses[:, None] + 1 / masses[self.nearest])
+        # The least that merging it with one of those would add. Never 0.
         self.merging_costs = costs[:, 1:].min(axis=1, initial=np.inf) + np.finfo(float).tiny
         largest_error = sum_by(genes, self.errors).max()
+        # Any merge then costs far more than any split could gain, so no swap can help.
         self.lie_far_apart = bool(self.merging_costs.min() > FAR_APART * largest_error)
 
 
