@@ -1,5 +1,6 @@
 import importlib
 import pkgutil
+import re
 import sys
 import tempfile
 from contextlib import contextmanager
@@ -10,21 +11,19 @@ import pytest
 from numba.core.dispatcher import Dispatcher
 
 import deapclust
+from deapclust._base import compiling
 from deapclust._base.compiling import kernel, on_first_compile
 
 
-def test_kernels_call_only_kernels_of_their_own_file():
-    checked = 0
+def test_the_files_of_all_kernels_are_those_that_key_the_cache():
+    files = set()
     for found in pkgutil.walk_packages(deapclust.__path__, "deapclust."):
-        if found.name.endswith("__main__"):
-            continue
-        names = vars(importlib.import_module(found.name))
-        for caller in names.values():
-            if isinstance(caller, Dispatcher) and caller.__module__ == found.name:
-                checked += 1
-                for callee in map(names.get, caller.py_func.__code__.co_names):
-                    assert not isinstance(callee, Dispatcher) or callee.__module__ == found.name
-    assert checked > 20
+        if not found.name.endswith("__main__"):
+            values = vars(importlib.import_module(found.name)).values()
+            files |= {each.__code__.co_filename for each in values if isinstance(each, Dispatcher)}
+    assert len(files) > 20
+    for file in files:
+        assert re.search("@(inner_)?kernel", Path(file).read_text(encoding="utf-8")), file
 
 
 def test_a_kernel_works_where_it_cannot_be_cached():
@@ -63,6 +62,23 @@ def call_afresh(x=1):
     importlib.invalidate_caches()
     function = importlib.import_module("one_kernel").f
     return function(x), not function.stats.cache_hits
+
+
+def test_only_an_edit_to_a_file_with_kernels_compiles_their_callers_again(install, monkeypatch):
+    def after_writing(name, text):
+        (install / name).write_text(text)
+        sys.modules.pop("callee", None)
+        return call_afresh()
+
+    monkeypatch.setattr(compiling, "__file__", str(install / "_base" / "compiling.py"))
+    monkeypatch.setattr(compiling, "_kernel_sources", compiling._kernel_sources.__wrapped__)
+    head = "from deapclust._base.compiling import inner_kernel, kernel\n"
+    caller = "from callee import g\n@kernel\ndef f(x): return g(x)"
+    (install / "one_kernel.py").write_text(head + caller)
+    callee = head + "@inner_kernel\ndef g(x): return x + "
+    assert after_writing("callee.py", callee + "1") == (2, True)
+    assert after_writing("plain.py", "x = 1") == (2, False)
+    assert after_writing("callee.py", callee + "1000") == (1001, True)
 
 
 @contextmanager

@@ -1,12 +1,13 @@
 """How kernels are compiled.
 
-numba's cache does not notice when a kernel in another file changes, so a kernel calls only
-kernels of its own file. One that needs code from elsewhere takes that code's address.
+numba's cache notices a change only in a kernel's own file, though it holds the code of the
+kernels that it calls. So ours is also keyed on all the package's files that hold kernels.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -15,6 +16,14 @@ from numba.core import caching, event
 from numba.core.ccallback import CFunc
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@cache
+def _kernel_sources() -> bytes:
+    """A digest of those files, and so of this one. It stays the same when an install is copied."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("[!.]*.py")))
+    with_kernels = (text for text in sources if b"@kernel" in text or b"@inner_kernel" in text)
+    return sha256(b"".join(with_kernels)).digest()
 
 
 class _ReadOnlyLocator(caching.InTreeCacheLocator):
@@ -38,6 +47,8 @@ class _KernelCache(caching.NullCache):
         for kind in (caching.FunctionCache, _InstalledCache):
             with suppress(RuntimeError):  # no writable folder, or no source file
                 self._caches.append(kind(function))
+        for each in self._caches:
+            each._cache_file._source_stamp = each._cache_file._source_stamp, _kernel_sources()
 
     def load_overload(self, signature: object, context: object) -> object:
         for each in self._caches:
