@@ -6,7 +6,7 @@ from sklearn import metrics
 from deapclust import Ensemble, InputError, Objective, consensus, register_objective
 from deapclust.experiments import performance
 from deapclust.objectives import OBJECTIVES, make_objective
-from deapclust.objectives.geometry_kernels import WORST_RATIO
+from deapclust.objectives.davies_bouldin import WORST_RATIO
 from tests import helpers
 from tests.helpers import ALL_OBJECTIVES, PAIRWISE, VOTE_OBJECTIVES, planted, random_table, seeds
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from deapclust._base.arrays import Ints, Labels, Mask
-from deapclust._base.compiling import inner_kernel, kernel
+from deapclust._base.compiling import kernel
 from deapclust.ensembles.ensemble import Ensemble
+from deapclust.partitions.disjoint_sets import point_to_roots, root_of
 from deapclust.partitions.sparse_votes import SparseVotes
 
 
@@ -25,14 +26,6 @@ def unanimous_groups(ensemble: Ensemble, is_counted: Mask) -> Labels:
     return np.where(disputed[part_of_row], np.int32(-1), part_of_row)
 
 
-@inner_kernel
-def _root(parents: Ints, cluster: int) -> int:
-    while parents[cluster] != cluster:
-        parents[cluster] = parents[parents[cluster]]
-        cluster = parents[cluster]
-    return cluster
-
-
 @kernel
 def _connect(votes: SparseVotes, is_counted: Mask, member_of: Ints) -> tuple[Ints, Labels]:
     """Union-find. A connected part is named after one of its base clusters."""
@@ -44,15 +37,14 @@ def _connect(votes: SparseVotes, is_counted: Mask, member_of: Ints) -> tuple[Int
         for place in range(votes.starts[row], votes.starts[row + 1]):
             vote = int(np.int64(votes.clusters[place]))
             if is_counted[member_of[vote]] and parents[vote] != part:
-                root = _root(parents, vote)
+                root = root_of(parents, vote)
                 part = root if part < 0 else part
                 n_parts -= root != part
                 parents[root] = parents[vote] = part
         part_of_row[row] = part
         if n_parts == 1 and is_disputed:  # usual within a few rows, and then there is no group
             break
-    for cluster in range(len(parents)):
-        parents[cluster] = _root(parents, cluster)
+    point_to_roots(parents)
     for row in range(len(part_of_row)):
         if part_of_row[row] >= 0:
             part_of_row[row] = parents[part_of_row[row]]

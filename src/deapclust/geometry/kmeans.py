@@ -6,6 +6,7 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.compiling import kernel
+from deapclust.geometry.centroids import squares_to_each
 from deapclust.geometry.lloyd import converge
 
 MOST_STEPS, ROUGH_STEPS = 30, 2
@@ -29,7 +30,7 @@ def quick_kmeans(
     columns, weights, fits = np.ascontiguousarray(points.T), np.ones(len(X)), []
     n_trials, n_steps = (1, ROUGH_STEPS) if rough else (2 + int(np.log(k)), MOST_STEPS)
     for _ in range(n_starts):
-        centres = points[_greedy_seeds(columns, rng.random((k, n_trials)))]
+        centres = points[spread_out(columns, weights, rng.random((k, n_trials)))]
         labels, _ = converge(points, weights, centres, n_steps, True)
         sse = float(((points - centres[labels]) ** 2).sum())
         fits.append(KMeansFit(sse * unit**2, labels, centres * unit))
@@ -37,24 +38,23 @@ def quick_kmeans(
 
 
 @kernel
-def _greedy_seeds(columns: Floats, uniform: Floats) -> Ints:
-    """For each seed, draw a few rows by squared distance and keep the one that helps most."""
+def spread_out(columns: Floats, weights: Floats, uniform: Floats) -> Ints:
+    """k-means++. For each row of `uniform`, each number draws a point, and the best of them stays.
+
+    `columns` is the points transposed. They lie within -1..1, which bounds their distances.
+    """
     n_rows = columns.shape[1]
     seeds, squares = np.zeros(len(uniform), np.int64), np.full(n_rows, 4.0 * len(columns))
     trial, kept = np.empty(n_rows), np.empty(n_rows)
     for seed in range(len(uniform)):
-        totals, least = np.cumsum(squares), np.inf
+        totals, least = np.cumsum(weights * squares), np.inf
         for draw in uniform[seed, : 1 if seed == 0 else uniform.shape[1]]:
             drawn = min(np.searchsorted(totals, draw * totals[-1], side="right"), n_rows - 1)
-            trial[:] = 0.0
-            for column in columns:
-                value = column[drawn]
-                for row in range(n_rows):
-                    trial[row] += (column[row] - value) ** 2
+            squares_to_each(columns.T, drawn, columns, trial)
             total = 0.0
             for row in range(n_rows):
                 trial[row] = min(trial[row], squares[row])
-                total += trial[row]
+                total += weights[row] * trial[row]
             if total < least:
                 least, seeds[seed], kept, trial = total, drawn, trial, kept
         squares, kept = kept, squares

@@ -6,6 +6,7 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.compiling import inner_kernel, kernel
+from deapclust.geometry.centroids import squares_to_each
 
 BLOCK = 128  # rows that are assigned at once
 
@@ -28,17 +29,6 @@ class Bounds(NamedTuple):
     decay: Floats
     gaps: Floats  # between centres
     clearance: Floats  # from each centre to the nearest other
-
-
-@inner_kernel
-def _squares(points: Floats, row: int, centres: Floats, squares: Floats) -> None:
-    for cluster in range(len(squares)):
-        squares[cluster] = 0.0
-    for feature in range(points.shape[1]):
-        value = points[row, feature]
-        for cluster in range(len(squares)):
-            gap = value - centres[feature, cluster]
-            squares[cluster] += gap * gap
 
 
 @inner_kernel
@@ -128,7 +118,7 @@ def _measure_gaps(state: Clusters, bounds: Bounds, every: bool) -> None:
     centroids, squares = state.centres.T.copy(), np.empty(n_clusters)
     for cluster in range(n_clusters):
         if every or bounds.shift[cluster] > 0:
-            _squares(centroids, cluster, state.centres, squares)
+            squares_to_each(centroids, cluster, state.centres, squares)
             squares[cluster] = np.inf
             for other in range(n_clusters):
                 bounds.gaps[cluster, other] = bounds.gaps[other, cluster] = np.sqrt(squares[other])
@@ -160,7 +150,7 @@ def _lloyd_pass(
             upper = np.sqrt(square)
             if upper > max(lower, bounds.clearance[own] - upper):
                 n_scanned += 1
-                _squares(points, row, state.centres, squares)
+                squares_to_each(points, row, state.centres, squares)
                 nearest, first, second = _two_nearest(squares)
                 if first < squares[own] and state.sizes[own] > 1:
                     _move(points, row, weights[row], state, nearest)
@@ -192,7 +182,7 @@ def _hartigan_pass(
         if leaving * upper * upper * (lightest + weight) <= lower * lower * lightest:
             continue
         n_scanned += 1
-        _squares(points, row, state.centres, squares)
+        squares_to_each(points, row, state.centres, squares)
         saved = leaving * squares[own]
         for cluster in range(len(squares)):
             squares[cluster] *= state.masses[cluster] / (state.masses[cluster] + weight)
@@ -258,25 +248,3 @@ def _fill_empty(points: Floats, weights: Floats, state: Clusters, bounds: Bounds
                     farthest, distance = row, bounds.upper[row]
             _move(points, farthest, weights[farthest], state, cluster)
             bounds.upper[farthest], bounds.lower[farthest] = np.inf, 0.0
-
-
-@kernel
-def spread_out(columns: Floats, weights: Floats, squares: Floats, uniform: Floats) -> Ints:
-    """k-means++: draw rows by weighted squared distance from the centres so far.
-
-    `columns` is the points transposed. `squares` starts as those distances, and follows.
-    """
-    drawn, trial = np.empty(len(uniform), np.int64), np.empty(len(weights))
-    for draw in range(len(uniform)):
-        total = 0.0
-        for row in range(len(weights)):
-            total += weights[row] * squares[row]
-        remaining, chosen = uniform[draw] * total, 0
-        while chosen < len(weights) - 1 and remaining >= weights[chosen] * squares[chosen]:
-            remaining -= weights[chosen] * squares[chosen]
-            chosen += 1
-        drawn[draw] = chosen
-        _squares(columns.T, chosen, columns, trial)
-        for row in range(len(weights)):
-            squares[row] = min(squares[row], trial[row])
-    return drawn

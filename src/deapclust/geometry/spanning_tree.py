@@ -3,7 +3,8 @@
 import numpy as np
 
 from deapclust._base.arrays import Ints
-from deapclust._base.compiling import inner_kernel, kernel
+from deapclust._base.compiling import kernel
+from deapclust.partitions.disjoint_sets import point_to_roots, root_of
 
 
 def cut_tree(edges: Ints, k: int, least_size: float) -> Ints:
@@ -18,24 +19,15 @@ def cut_tree(edges: Ints, k: int, least_size: float) -> Ints:
     return np.unique(roots, return_inverse=True)[1]
 
 
-@inner_kernel
-def _root(parents: Ints, node: int) -> int:
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
-
-
 @kernel
 def _join(edges: Ints, n_nodes: int) -> tuple[Ints, Ints]:
     """Add the edges in turn. Returns each node's root, and the smaller part that each edge met."""
     parents, sizes = np.arange(n_nodes), np.ones(n_nodes, np.int64)
     smaller_sides = np.empty(len(edges), np.int64)
     for edge in range(len(edges)):
-        one, other = _root(parents, edges[edge, 0]), _root(parents, edges[edge, 1])
+        one, other = root_of(parents, edges[edge, 0]), root_of(parents, edges[edge, 1])
         smaller_sides[edge] = min(sizes[one], sizes[other])
         parents[one] = other
         sizes[other] += sizes[one]
-    for node in range(n_nodes):
-        parents[node] = _root(parents, node)
+    point_to_roots(parents)
     return parents, smaller_sides

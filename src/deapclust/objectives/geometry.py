@@ -6,7 +6,7 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Labels
 from deapclust._base.errors import InputError
-from deapclust.objectives import geometry_kernels as kernels
+from deapclust.geometry.centroids import means
 from deapclust.objectives.base import Objective
 from deapclust.tables.encoding import as_finite
 
@@ -40,5 +40,5 @@ class FeatureObjective(Objective):
 
     def centroids(self, genes: Labels) -> tuple[Floats, Floats]:
         """Each cluster's mean and size."""
-        centroids, sizes = kernels.means(self.points, self.weights, genes[None], self.n_clusters)
+        centroids, sizes = means(self.points, self.weights, genes[None], self.n_clusters)
         return centroids[0], sizes[0]

@@ -11,7 +11,11 @@ from deapclust._base.compiling import kernel
 from deapclust._base.errors import InputError, check_distinct_rows, whole_number
 from deapclust._base.limits import check_cluster_pairs
 from deapclust._base.meter import Meter, Metered
-from deapclust.objectives import geometry_kernels as kernels
+from deapclust.geometry.centroids import (
+    means,
+    row_errors,
+    sums_of_squares,
+)
 from deapclust.partitions.individual import FitnessMin, Individual, spread
 from deapclust.partitions.sequences import fitted_genes
 
@@ -104,28 +108,17 @@ class KMeansObjective(Metered):
 
     def errors(self, genes: Labels, centroids: Floats) -> Floats:
         """Each point's weighted squared distance from its centroid."""
-        return _errors(self.points, self.weights, genes, centroids)
+        return row_errors(self.points, self.weights, genes, centroids)
 
     def means(self, colony: Labels) -> tuple[Floats, Floats]:
         """For each row of `colony`, which holds genes: the centroids, and the clusters' weights."""
-        return kernels.means(self.points, self.weights, colony, self.n_clusters)
+        return means(self.points, self.weights, colony, self.n_clusters)
 
     def sums_of_squares(self, colony: Labels) -> tuple[Floats, Floats]:
         """For each row of `colony`: its sum of squares, and its lightest cluster's weight."""
         centroids, masses = self.means(colony)
-        totals = kernels.sums_of_squares(self.points, self.weights, colony, centroids)
+        totals = sums_of_squares(self.points, self.weights, colony, centroids)
         return totals * self.unit**2, masses.min(axis=1)
-
-
-@kernel
-def _errors(points: Floats, weights: Floats, genes: Labels, centroids: Floats) -> Floats:
-    errors = np.empty(len(points))
-    for row in range(len(points)):
-        gene, square = np.uint32(genes[row]), 0.0
-        for feature in range(points.shape[1]):
-            square += (points[row, feature] - centroids[gene, feature]) ** 2
-        errors[row] = weights[row] * square
-    return errors
 
 
 @kernel

@@ -7,7 +7,8 @@ from scipy.spatial.distance import cdist
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust.custom_operators import documented
 from deapclust.custom_operators.repair import fill_small_clusters
-from deapclust.geometry.lloyd import assign, converge, spread_out
+from deapclust.geometry.kmeans import spread_out
+from deapclust.geometry.lloyd import assign, converge
 from deapclust.objectives.kmeans import KMeansObjective
 from deapclust.partitions import Individual
 from deapclust.partitions.sequences import for_any_class
@@ -41,10 +42,8 @@ def spread_population(
 ) -> list[Individual]:
     """A start in which each individual has centroids drawn by k-means++."""
     columns = np.ascontiguousarray(problem.points.T)
-    far = 4.0 * len(columns)  # no two scaled points are farther apart
-    squares = np.full(len(problem.points), far)
-    uniform = rng.random((n, problem.n_clusters))
-    draws = (spread_out(columns, problem.weights, squares.copy(), own) for own in uniform)
+    uniform = rng.random((n, problem.n_clusters, 1))
+    draws = (spread_out(columns, problem.weights, own) for own in uniform)
     return [individual_around(problem.points[rows], problem) for rows in draws]
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust._base.compiling import inner_kernel, kernel
+from deapclust.geometry.centroids import add_row, growth
 
 # The rows and the features that are measured at once.
 TILE, STRIDE = 128, 4
@@ -222,19 +223,13 @@ def _move_rows(
         weight = weights[row]
         if sizes[source] == 1 or masses[source] <= weight:
             continue
-        leaving, joining = weight / (masses[source] - weight), weight / (masses[target] + weight)
-        before = after = 0.0
-        for feature in range(points.shape[1]):
-            before += (points[row, feature] - centroids[source, feature]) ** 2
-            after += (points[row, feature] - centroids[target, feature]) ** 2
-        cost = joining * masses[target] * after - leaving * masses[source] * before
+        cost = growth(points, row, weight, centroids, masses, target)
+        cost += growth(points, row, -weight, centroids, masses, source)
         if cost < max_cost:
-            for feature in range(points.shape[1]):
-                value = points[row, feature]
-                centroids[source, feature] -= leaving * (value - centroids[source, feature])
-                centroids[target, feature] += joining * (value - centroids[target, feature])
-            masses[source], sizes[source] = masses[source] - weight, sizes[source] - 1
-            masses[target], sizes[target] = masses[target] + weight, sizes[target] + 1
+            add_row(points, row, -weight, centroids, masses, source)
+            add_row(points, row, weight, centroids, masses, target)
+            sizes[source] -= 1
+            sizes[target] += 1
             region.labels[place] = target
             total += cost
     return total
