@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import deapclust as dc
-from deapclust.objectives import contingency_kernels, make_objective
+from deapclust.objectives import contingency_search, make_objective
 from tests.helpers import planted, same_partition
 
 
@@ -38,7 +38,7 @@ def test_hundreds_of_clusters():
 
 @pytest.mark.parametrize("name", ["information", "ari", "vi"])
 def test_the_look_up_on_a_long_table_misses_no_move(name, rng):
-    labels, truth = planted(contingency_kernels.LONG_TABLE + 9000, 5, 14, 0.6, missing=0.1)
+    labels, truth = planted(contingency_search.LONG_TABLE + 9000, 5, 14, 0.6, missing=0.1)
     objective = make_objective(name, dc.Ensemble(labels), 5)
     genes = objective.individual(np.where(rng.random(len(truth)) < 0.1, 0, truth)).genes
     assert objective.descend(genes, rng, 100) > 1000

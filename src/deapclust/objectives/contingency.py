@@ -15,14 +15,15 @@ from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import CFunction
 from deapclust._base.limits import check_row_table
 from deapclust.ensembles.ensemble import Ensemble
-from deapclust.objectives import contingency_kernels as kernels
+from deapclust.objectives import contingency_search as search
+from deapclust.objectives import contingency_table as exact
 from deapclust.objectives.base import Objective
 from deapclust.partitions.sparse_votes import SparseVotes, owners
 from deapclust.partitions.voting import tally
 
 _BLOCK = 16_384
 
-State: TypeAlias = tuple[kernels.Model, int, Labels, Ints]
+State: TypeAlias = tuple[exact.Model, int, Labels, Ints]
 
 
 def pairs(counts: Floats) -> Floats:
@@ -120,19 +121,19 @@ class ContingencyObjective(Objective):
         return type(self).f(counts)
 
     def score(self, genes: Labels) -> float:
-        return kernels.score(*self._state(genes))
+        return exact.score(*self._state(genes))
 
     def merge_deltas(self, genes: Labels) -> Floats:
         """The exact change in score from merging clusters a < b, at [a, b]."""
         self.work += 1
-        return kernels.merge_deltas(*self._state(genes, int(genes.max()) + 1))
+        return exact.merge_deltas(*self._state(genes, int(genes.max()) + 1))
 
     def _descend(self, genes: Labels, rng: np.random.Generator, passes: int) -> int:
         rows = np.arange(len(genes)) if self._movable is None else self._movable
-        if passes == 1 or len(genes) <= kernels.LONG_TABLE:
+        if passes == 1 or len(genes) <= search.LONG_TABLE:
             rows = rng.permutation(rows)
         state = self._state(genes)
-        n_moved, n_visited = kernels.descend(*state, self.sign, rows, passes, self.min_size)
+        n_moved, n_visited = search.descend(*state, self.sign, rows, passes, self.min_size)
         self.work += round(self.n_clusters * n_visited / len(genes))
         return n_moved
 
@@ -146,22 +147,22 @@ class ContingencyObjective(Objective):
 
     def promise(self, genes: Labels, rng: np.random.Generator) -> Floats:
         check_row_table(len(genes), self.n_clusters)
-        return kernels.move_gains(*self._state(genes), self.sign)
+        return search.move_gains(*self._state(genes), self.sign)
 
     def path_deltas(self, genes: Labels, rows: Ints, targets: Labels) -> Floats:
-        return kernels.walk(*self._state(genes), rows, targets)
+        return exact.walk(*self._state(genes), rows, targets)
 
     def member_scores(self, genes: Labels) -> Floats:
         """Each member's own term."""
         evenly = self._model._replace(member_weights=np.ones(len(self._model.rows)))
-        return kernels.terms(evenly, *self._state(genes)[1:])
+        return exact.tabulate(evenly, *self._state(genes)[1:]).terms
 
     def reweight(self, member_weights: Floats) -> None:
         self._model = self._model._replace(member_weights=member_weights / member_weights.sum())
 
     def _describe(
         self, votes: SparseVotes, offsets: Ints, sizes: Ints, of_member: Floats, of_cluster: Floats
-    ) -> kernels.Model:
+    ) -> exact.Model:
         """Gather what the kernels need to compare a consensus with the members of `votes`."""
         counts, n_members = self.ensemble.counts, len(offsets) - 1
         f = np.arange(counts.sum() + counts.max() + 1, dtype=np.float64)
@@ -171,7 +172,7 @@ class ContingencyObjective(Objective):
         rows = np.bincount(member_of, sizes, n_members).astype(np.int64)
         of_member = np.where(rows > 0, of_member, 0)  # a sample may miss a member
         base = sum_by(member_of, of_cluster * f[sizes], n_members)
-        return kernels.Model(
+        return exact.Model(
             votes,
             member_of.astype(np.uint32),
             counts,

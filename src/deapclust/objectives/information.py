@@ -8,7 +8,7 @@ import numpy as np
 from deapclust._base.arrays import Floats, Ints, sum_by
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.objectives.contingency import ContingencyObjective
-from deapclust.objectives.contingency_kernels import FULL_SUPPORT
+from deapclust.objectives.contingency_table import FULL_SUPPORT
 from deapclust.partitions.sparse_votes import SparseVotes, owners
 from deapclust.partitions.voting import ratio_over_votes
 
