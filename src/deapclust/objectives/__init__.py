@@ -7,20 +7,21 @@ from deapclust._base.arrays import Labels
 from deapclust._base.entry_points import look_up
 from deapclust._base.errors import InputError
 from deapclust.ensembles.ensemble import Ensemble
-from deapclust.objectives.ari import AdjustedRand
-from deapclust.objectives.ari_to_truth import AdjustedRandToTruth
 from deapclust.objectives.base import Objective, problem_entries
-from deapclust.objectives.binder import Binder
 from deapclust.objectives.connectivity import Connectivity
 from deapclust.objectives.contingency import ContingencyObjective, pairs, x_log_x
 from deapclust.objectives.davies_bouldin import DaviesBouldin, UnguardedDaviesBouldin
 from deapclust.objectives.function import FunctionObjective
+from deapclust.objectives.indices import (
+    AdjustedRand,
+    AdjustedRandToTruth,
+    Binder,
+    NormalisedMutualInformation,
+    VariationOfInformation,
+)
 from deapclust.objectives.information import Information
-from deapclust.objectives.nmi import NormalisedMutualInformation
-from deapclust.objectives.several import SeveralObjectives
-from deapclust.objectives.spread import AriSpread
+from deapclust.objectives.several import AriSpread, SeveralObjectives
 from deapclust.objectives.sse import SumOfSquares
-from deapclust.objectives.vi import VariationOfInformation
 from deapclust.tables.matching import in_order_of
 
 __all__ = [
