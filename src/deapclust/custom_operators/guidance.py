@@ -12,14 +12,12 @@ from deapclust.custom_operators.initialisation import memetic_population
 from deapclust.custom_operators.local_search import full_local_search
 from deapclust.custom_operators.regrouping import merge_down, open_spares, regroup_mutation
 from deapclust.custom_operators.repair import keep_largest
-from deapclust.custom_operators.selection import select_best
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.ensembles.propagation import PairModel
 from deapclust.ensembles.sampling import enough_rows, sample_rows
 from deapclust.ensembles.support import extend_by_votes
 from deapclust.objectives import Objective
 from deapclust.objectives.information import Information
-from deapclust.partitions import Individual
 from deapclust.partitions.individual import spread
 
 # A consensus is regrouped this many times with the pairs in mind.
@@ -88,15 +86,13 @@ def _free_consensus(ensemble: Ensemble, k: int, rng: np.random.Generator) -> Lab
     """What an iterated local search finds without the constraints."""
     rows, sample = sample_rows(ensemble, max(START_ROWS, 50 * k, enough_rows(ensemble)), rng)
     objective = Information(sample, k)
-
-    def improved(individual: Individual) -> Individual:
-        full_local_search(individual, objective, rng)
-        individual.fitness.values = objective.evaluate(individual)
-        return individual
-
-    (best,) = select_best(list(map(improved, memetic_population(STARTS, objective, rng))), 1)
+    best = objective.individual(quick_consensus(objective, rng, STARTS))
+    best_score = objective.score(best.genes)
     for _ in range(MUTATIONS):
-        (best,) = select_best([best, improved(*regroup_mutation(best.clone(), objective, rng))], 1)
+        (mutant,) = regroup_mutation(best.clone(), objective, rng)
+        full_local_search(mutant, objective, rng)
+        if (score := objective.score(mutant.genes)) > best_score:
+            best, best_score = mutant, score
     return extend_by_votes(ensemble, rows, best.genes, k)
 
 
