@@ -14,6 +14,12 @@ from deapclust.objectives.kmeans import KMeansObjective
 from deapclust.partitions import Individual
 from deapclust.tables.encoding import as_finite
 
+# Each one's first population, and the slot that its `refine` calls.
+_OPERATOR_SETS = {
+    "memetic": (ops.spread_population, "improve"),
+    "published": (ops.assigned_population, "repair"),
+}
+
 
 def make_kmeans_toolbox(
     X: Any,
@@ -66,8 +72,7 @@ def make_kmeans_objective(X: Any, n_clusters: int, sample_weight: Any) -> KMeans
 
 
 def toolbox_for(problem: KMeansObjective, operators: str, random_state: Seed) -> SeededToolbox:
-    starts = {"memetic": ops.spread_population, "published": ops.assigned_population}
-    population = choose("operator set", operators, starts)
+    population, refiner = choose("operator set", operators, _OPERATOR_SETS)
     toolbox = SeededToolbox(random_state)
     toolbox.objective, rng, k = problem, toolbox.rng, problem.n_clusters
     toolbox.register("individual", problem.individual)
@@ -84,7 +89,6 @@ def toolbox_for(problem: KMeansObjective, operators: str, random_state: Seed) ->
     toolbox.register("lloyd", ops.lloyd_steps, problem=problem)
     toolbox.register("perturb", ops.redraw_mutation, rng=rng, n_clusters=k)
     toolbox.register("repair", ops.fill_small_clusters, rng=rng, n_clusters=k)
-    refiner = "improve" if operators == "memetic" else "repair"
     toolbox.register("refine", delegate, **{refiner: Link(getattr(toolbox, refiner))})
     links = {name: Link(getattr(toolbox, name)) for name in ("refine", "evaluate")}
     toolbox.register("march", _march, problem=problem, rng=rng, refiner=refiner, **links)

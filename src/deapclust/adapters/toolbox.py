@@ -1,7 +1,7 @@
 """A DEAP toolbox for a consensus problem."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from deapclust.constraints.constraints import read_constraints
 from deapclust.custom_operators.construction import AlignedVotes, grow_from_seeds, soft_votes
 from deapclust.custom_operators.guidance import constrain
 from deapclust.ensembles.ensemble import Ensemble
-from deapclust.objectives import Objective, ObjectiveChoice, can_merge_exactly, make_objective
+from deapclust.objectives import Objective, ObjectiveChoice, make_objective
 from deapclust.objectives.base import problem_entries
 from deapclust.partitions import Individual
 
@@ -63,14 +63,14 @@ def make_toolbox(
     >>> best.labels.tolist()
     [0, 0, 0, 1, 1, 1]
     """
-    register_operators = choose("operator set", operators, OPERATOR_SETS)
+    operator_set = choose("operator set", operators, OPERATOR_SETS)
     if not isinstance(ensemble, Ensemble):
         raise InputError("make_toolbox takes an Ensemble; wrap the labels in Ensemble(labels)")
     toolbox = SeededToolbox(random_state)
     rng, n_rows = toolbox.rng, ensemble.n_samples
     if constraints := read_constraints(must_link, cannot_link, min_size, n_rows, ensemble.index):
         ensemble = constrain(ensemble, constraints, whole_number("n_clusters", n_clusters, 1), rng)
-    if operators == "published":
+    if not operator_set.collapses_rows:
         ensemble = ensemble.uncollapsed()
     scorer = make_objective(objective, ensemble, n_clusters, X, truth)
 
@@ -87,7 +87,7 @@ def make_toolbox(
         n_clusters=n_clusters,
     )
     toolbox.register("swarm", _swarm, rng=rng)
-    register_operators(toolbox, scorer, rng)
+    operator_set.register(toolbox, scorer, rng)
     toolbox.register("march", ops.march_by_votes, votes=Link(toolbox.votes), rng=rng)
     for name in ("mate", "mutate", *(("relink", "perturb") if ensemble.rules else ())):
         operator = getattr(toolbox, name)
@@ -102,7 +102,7 @@ def _register_memetic(
     data = {"ensemble": objective.ensemble, "n_clusters": k}
     toolbox.register("population", ops.memetic_population, objective=objective, rng=rng)
     toolbox.register("mate", ops.aligned_crossover, rng=rng, **data)
-    if can_merge_exactly(type(objective)):
+    if objective.merges_exactly:
         toolbox.register("mutate", ops.regroup_mutation, objective=objective, rng=rng)
     else:
         toolbox.register("mutate", ops.merge_split_mutation, rng=rng, **data)
@@ -146,7 +146,15 @@ def _keep_names(individual: Individual, reference: Individual) -> tuple[Individu
     return (individual,)
 
 
-OPERATOR_SETS = {"memetic": _register_memetic, "published": _register_published}
+class OperatorSet(NamedTuple):
+    register: Callable[[SeededToolbox, Objective, np.random.Generator], None]
+    collapses_rows: bool
+
+
+OPERATOR_SETS = {
+    "memetic": OperatorSet(_register_memetic, collapses_rows=True),
+    "published": OperatorSet(_register_published, collapses_rows=False),
+}
 
 
 def _then_repair(

@@ -3,9 +3,10 @@
 That is graph colouring. `worth[group, cluster]` says where each group would rather be.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust._base.compiling import kernel
@@ -22,7 +23,7 @@ class Groups(NamedTuple):
     rivals: Ints
 
     @classmethod
-    def of(cls, graph: Any, sizes: Ints) -> "Groups":
+    def of(cls, graph: csr_array, sizes: Ints) -> "Groups":
         return cls(sizes, graph.indptr.astype(np.int64), graph.indices.astype(np.int64))
 
 

@@ -48,7 +48,7 @@ class Constraints:
         return group_of
 
     @cached_property
-    def rivals(self) -> Any:
+    def rivals(self) -> csr_array:
         """The graph of the groups."""
         return graph_of(self.group_of[self.cannot_link], int(self.group_of.max()) + 1)
 
@@ -73,7 +73,7 @@ class Constraints:
         min_size = max(1, self.min_size * len(rows) // len(self.names))
         return replace(self.of_rows(rows), min_size=min_size)
 
-    def named(self, rows: Any) -> str:
+    def named(self, rows: Ints | Mask | list[int]) -> str:
         return listing(self.names[rows].tolist(), most=12)
 
     def check_counts(self, n_clusters: int) -> None:
@@ -113,7 +113,7 @@ def read_constraints(
     return constraints
 
 
-def graph_of(pairs: Any, n_nodes: int) -> Any:
+def graph_of(pairs: Ints | Labels, n_nodes: int) -> csr_array:
     """The undirected graph with these edges."""
     graph = csr_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(n_nodes, n_nodes))
     return csr_array(graph + graph.T)

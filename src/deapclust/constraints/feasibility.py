@@ -59,7 +59,7 @@ def can_be_met(constraints: Constraints, n_clusters: int, rng: np.random.Generat
 
 
 def _find(
-    graph: Any, sizes: Ints, worth: Floats, min_size: int, rng: np.random.Generator
+    graph: csr_array, sizes: Ints, worth: Floats, min_size: int, rng: np.random.Generator
 ) -> Labels | None:
     """None is a proof that there is no way."""
     groups, n_clusters = Groups.of(graph, sizes), worth.shape[1]
@@ -69,7 +69,7 @@ def _find(
     return _solve_exactly(graph, sizes, n_clusters, min_size)
 
 
-def _solve_exactly(graph: Any, sizes: Ints, n_clusters: int, min_size: int) -> Labels | None:
+def _solve_exactly(graph: csr_array, sizes: Ints, n_clusters: int, min_size: int) -> Labels | None:
     """As an integer program. Single rows with no rival are all alike, so they are one group."""
     is_free = (sizes == 1) & (np.diff(graph.indptr) == 0)
     bound = np.flatnonzero(~is_free)
@@ -106,7 +106,7 @@ def _solve_exactly(graph: Any, sizes: Ints, n_clusters: int, min_size: int) -> L
     return clusters
 
 
-def _clique(graph: Any) -> Ints:
+def _clique(graph: csr_array) -> Ints:
     """Many groups that are all rivals of each other, found greedily."""
     degrees, largest = np.diff(graph.indptr), np.empty(0, np.int64)
 
@@ -122,7 +122,7 @@ def _clique(graph: Any) -> Ints:
     return largest
 
 
-def _knot(graph: Any, n_clusters: int) -> Ints:
+def _knot(graph: csr_array, n_clusters: int) -> Ints:
     """A few groups with many rivals in triangles, or none. A small conflict is often there."""
     if n_clusters <= 2 or (np.diff(graph.indptr).astype(np.int64) ** 2).sum() > MOST_PATHS:
         return np.empty(0, np.int64)
@@ -131,13 +131,15 @@ def _knot(graph: Any, n_clusters: int) -> Ints:
     return groups if len(groups) <= MOST_TRIMMED else groups[:0]
 
 
-def _is_impossible(graph: Any, groups: Ints, n_clusters: int, rng: np.random.Generator) -> bool:
+def _is_impossible(
+    graph: csr_array, groups: Ints, n_clusters: int, rng: np.random.Generator
+) -> bool:
     part, sizes = graph[groups][:, groups], np.ones(len(groups), np.int64)
     worth = np.zeros((len(groups), n_clusters))
     return len(groups) > 0 and _find(part, sizes, worth, 0, rng) is None
 
 
-def _odd_cycle(graph: Any) -> Ints:
+def _odd_cycle(graph: csr_array) -> Ints:
     """Two rivals equally far from a root close one. Two clusters fail only if there is one."""
     roots = np.unique(connected_components(graph)[1], return_index=True)[1]
     graph = csr_array(
@@ -154,7 +156,7 @@ def _odd_cycle(graph: Any) -> Ints:
     return np.unique(steps)
 
 
-def _conflict(graph: Any, groups: Ints, n_clusters: int, rng: np.random.Generator) -> Ints:
+def _conflict(graph: csr_array, groups: Ints, n_clusters: int, rng: np.random.Generator) -> Ints:
     """Few of `groups` that alone need more clusters. Parts are dropped while that stays so."""
     if n_clusters == 2:
         return groups[_odd_cycle(graph[groups][:, groups])]
@@ -170,7 +172,7 @@ def _conflict(graph: Any, groups: Ints, n_clusters: int, rng: np.random.Generato
     return groups
 
 
-def _core(graph: Any, groups: Ints, n_clusters: int) -> Ints:
+def _core(graph: csr_array, groups: Ints, n_clusters: int) -> Ints:
     """A group with fewer rivals than there are clusters always finds a place, so it is dropped."""
     while (is_easy := np.diff(graph[groups][:, groups].indptr) < n_clusters).any():
         groups = groups[~is_easy]

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -27,7 +26,7 @@ class Rules:
         return Groups.of(self.constraints.rivals, sizes)
 
     @cached_property
-    def _members(self) -> Any:
+    def _members(self) -> csr_array:
         """The (groups, genes) incidence matrix."""
         group_of = self.constraints.group_of
         return csr_array((np.ones(len(group_of)), (group_of, np.arange(len(group_of)))))

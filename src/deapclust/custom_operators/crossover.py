@@ -1,9 +1,8 @@
 """Crossovers. Each changes both parents in place and returns them, as DEAP's do."""
 
-from typing import Any
-
 import numpy as np
 
+from deapclust._base.arrays import Mask
 from deapclust.custom_operators import documented
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.partitions import Individual, align
@@ -71,7 +70,9 @@ def align_names(
     return (individual,)
 
 
-def _swap(first: Individual, second: Individual, rows: Any) -> tuple[Individual, Individual]:
+def _swap(
+    first: Individual, second: Individual, rows: slice | Mask
+) -> tuple[Individual, Individual]:
     ours, theirs = first.genes[rows].copy(), second.genes[rows]
     if ours.tobytes() != theirs.tobytes():
         first.genes[rows] = theirs

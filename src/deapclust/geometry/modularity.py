@@ -1,9 +1,10 @@
 """Communities of a graph at every resolution, by Louvain's local moves (Blondel et al. 2008)."""
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from deapclust._base.arrays import Floats, Ints
 from deapclust._base.compiling import kernel
@@ -29,7 +30,7 @@ class Level(NamedTuple):
     labels: Ints
 
 
-def as_graph(matrix: Any) -> Graph:
+def as_graph(matrix: csr_array) -> Graph:
     starts, ends = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
     return Graph(starts, ends, matrix.data, matrix.sum(axis=1))
 

@@ -100,7 +100,7 @@ class NeighbourGraph:
         kept: Derived = self._kept[key]
         return kept
 
-    def weights(self, n_neighbours: int) -> Any:
+    def weights(self, n_neighbours: int) -> csr_array:
         """A symmetric sparse matrix over each row's first neighbours."""
         return self.keep(_weigh_edges, min(n_neighbours, self.nearest.shape[1]))
 
@@ -121,7 +121,7 @@ class NeighbourGraph:
         return bridges
 
 
-def _weigh_edges(graph: NeighbourGraph, n_neighbours: int) -> Any:
+def _weigh_edges(graph: NeighbourGraph, n_neighbours: int) -> csr_array:
     """Zelnik-Manor and Perona's local scaling: distances count relative to those around both ends.
 
     Each row also has a loop, so that a far one stands alone and does not cling to the nearest.
@@ -144,13 +144,13 @@ def _span(graph: NeighbourGraph, by_density: bool) -> Ints:
     return np.vstack([_tree_edges(_edges(graph.nearest, lengths)), graph.bridges])
 
 
-def _edges(nearest: Ints, values: Floats) -> Any:
+def _edges(nearest: Ints, values: Floats) -> csr_array:
     n_rows, n_neighbours = nearest.shape
     starts = np.arange(n_rows + 1, dtype=np.int32) * n_neighbours
     return csr_array((values.flatten(), nearest.ravel().astype(np.int32), starts), (n_rows, n_rows))
 
 
-def _tree_edges(lengths: Any) -> Ints:
+def _tree_edges(lengths: csr_array | Floats) -> Ints:
     tree = minimum_spanning_tree(lengths).tocoo()
     edges: Ints = np.column_stack([tree.row, tree.col])[np.argsort(tree.data, kind="stable")]
     return edges.astype(np.int64)

@@ -46,7 +46,7 @@ class SeveralObjectives(Objective):
         return self.parts[0].counts_calls
 
     @property
-    def cluster_weights(self) -> Any:
+    def cluster_weights(self) -> Floats:
         return self.parts[0].cluster_weights
 
     def new_fitness(self) -> Fitness:
