@@ -78,7 +78,8 @@ def kernel(function: Function) -> Function:
 def inner_kernel(function: Function) -> Function:
     """A kernel for other kernels' hot loops. It may not allocate arrays.
 
-    Without reference counting, passing it a tuple of arrays costs nothing.
+    Without reference counting, passing it a tuple of arrays costs nothing. `_nrt` is private to
+    numba, but with reference counting a consensus takes about 60% longer.
     """
     compiled = numba.njit(
         function, error_model="numpy", forceinline=True, _nrt=False, no_cpython_wrapper=True
