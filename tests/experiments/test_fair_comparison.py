@@ -1,15 +1,16 @@
 """Traces, outside entrants and measures, edits to a user's code, and tests against a control."""
 
-import importlib
 import json
 import sys
 import warnings
 from itertools import pairwise
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
+from deap.algorithms import eaMuPlusLambda
 from scipy import stats
 from sklearn import metrics
 from sklearn.cluster import DBSCAN, AgglomerativeClustering
@@ -17,9 +18,10 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 
 import deapclust as dc
+from deapclust.algorithms.registry import ALGORITHMS
 from deapclust.experiments import compare_runs, read_study, run_study
 from deapclust.experiments.anytime import TARGETS, anytime
-from deapclust.experiments.fingerprint import Fingerprint
+from deapclust.objectives import OBJECTIVES, ContingencyObjective
 from tests.helpers import features_for, mean_over_members, plain_sse, planted
 
 LABELS, TRUTH = planted(n=45, members=5, noise=0.4)
@@ -289,7 +291,7 @@ dc.register_algorithm("second", second)
 """
 
 
-def test_only_an_edit_that_an_algorithm_can_reach_reruns_it(study):
+def test_an_edit_to_an_algorithms_files_reruns_it_and_a_comment_does_not(study):
     Path("late").mkdir()
     sources = {
         "mine.py": PLUGIN,
@@ -309,11 +311,9 @@ def test_only_an_edit_that_an_algorithm_can_reach_reruns_it(study):
     _, scores = after()
     for name in sources:
         assert after(name, "", "# a comment\n\n") == (0, scores)
-    assert after("mine.py", "dc.register", SECOND + "dc.register", ["first", "second"]) == (
-        2,
-        scores,
-    )
-    assert after("mine.py", "ring", "star", ["first", "second"]) == (2, scores)
+    both = ["first", "second"]
+    assert after("mine.py", "dc.register", SECOND + "dc.register", both) == (4, scores)
+    assert after("mine.py", "ring", "star", both) == (4, scores)
     assert after("early.py", "return RATE", "return 1 * RATE") == (2, scores)  # the same seeds
     for name in ("early.py", "late/deeper.py"):
         before, (n_new, scores) = scores, after(name, "0.5", "0.9")
@@ -321,55 +321,26 @@ def test_only_an_edit_that_an_algorithm_can_reach_reruns_it(study):
     assert not {"early", "late", "late.deeper"} & sys.modules.keys()
 
 
-def test_a_fingerprint_sees_enclosed_values_but_no_counters():
-    def make(rate):
-        calls = []
+def test_running_an_objective_and_an_algorithm_does_not_count_as_an_edit(study, monkeypatch):
+    class Jaccard(ContingencyObjective):
+        name = "jaccard"
 
-        class Mine(dc.Objective):
-            def score(self, genes):
-                calls.append(1)
-                return rate["a"][0]
+        @staticmethod
+        def term(joint, consensus, base, whole, rows):
+            return joint / (consensus + base - joint)
 
-        return Mine, calls
-
-    (one, calls), (same, _), (other, _) = (make({"a": np.array([n])}) for n in (1, 1, 2))
-    calls.append(1)
-    assert Fingerprint(one).digest == Fingerprint(same).digest != Fingerprint(other).digest
-
-
-@pytest.fixture
-def edited(monkeypatch):
-    """Writes a module that the program itself imports, and reloads it as a notebook would."""
-    monkeypatch.syspath_prepend(Path.cwd())
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    names = set()
-
-    def edit(name, source):
-        Path(f"{name}.py").write_text(source)
-        importlib.invalidate_caches()
-        names.add(name)
-        return importlib.reload(importlib.import_module(name))
-
-    yield edit
-    for name in names:
-        del sys.modules[name]
+    monkeypatch.setitem(OBJECTIVES, "jaccard", Jaccard)
+    with patch.dict(ALGORITHMS):
+        dc.register_algorithm("plus", eaMuPlusLambda)
+        keys = {"algorithms": "plus", "objectives": "jaccard", "operators": "memetic"}
+        assert [study(COMBINE, **keys).n_new for _ in range(2)] == [2, 0]
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        "ALL = [min, max]\nUSED = ALL[{}]\ndef f(): return ALL, USED",
-        "RATES = dict(update={})\ndef f(): return RATES['update']",
-        "import trails\ndef f(): return trails.update()",
-        "class Trails:\n  def update(self): return {}\nT = Trails()\ndef f(): return T.update()",
-    ],
-)
-def test_a_fingerprint_sees_edits_that_look_like_state_or_like_what_it_has_seen(edited, source):
-    digests = []
-    for number in (0, 1, 0):
-        edited("trails", f"def update(): return {number}")
-        digests.append(Fingerprint(edited("own", source.format(number)).f).digest)
-    assert digests[0] == digests[2] != digests[1]
+def test_a_limit_in_an_imported_module_is_not_taken_for_a_counter(study, edited):
+    source = "LIMIT = {}\ndef f(labels):\n    return LIMIT if 1 <= LIMIT <= len(labels) else 0"
+    for limit in (2, 3):
+        measure = {"function": edited("own", source.format(limit)).f}
+        assert set(study(KMEANS, algorithms="kmeans", measures={"m": measure}).runs["m"]) == {limit}
 
 
 @pytest.mark.usefixtures("study")

@@ -13,11 +13,11 @@ from deapclust.adapters.toolbox import OPERATOR_SETS
 from deapclust.algorithms import Stop
 from deapclust.experiments.datasets import Dataset
 from deapclust.experiments.description import Description
-from deapclust.experiments.fingerprint import Fingerprint
 from deapclust.experiments.outsiders import Estimator, LabelFiles
 from deapclust.experiments.store import digest
 from deapclust.experiments.tuning import check_tuning
 from deapclust.objectives import OBJECTIVES, Objective
+from deapclust.plugins.fingerprint import fingerprint
 from deapclust.plugins.loading import Plugins
 from deapclust.search.method import Method
 from deapclust.search.tasks import TASKS
@@ -161,11 +161,9 @@ def _with_code(entrant: Entrant, plugins: Plugins) -> Entrant:
     """With a hash of the user's own code, so that its results are not kept once that changes."""
     method, estimator, prints = entrant.method, entrant.estimator, []
     if not entrant.objective.__module__.startswith("deapclust."):
-        prints.append(Fingerprint(entrant.objective, installed=True))
+        prints.append(fingerprint(plugins, entrant.objective, installed=True))
     if method and method.runs_users_code:
-        prints.append(Fingerprint(method.algorithm.function, installed=True))
+        prints.append(fingerprint(plugins, method.algorithm.function, installed=True))
     if estimator:
-        prints.append(Fingerprint(estimator.kind, sorted(estimator.params.items())))
-    for each in prints:
-        plugins.note_imports(each.sources)
-    return replace(entrant, code=digest([each.digest for each in prints])) if prints else entrant
+        prints.append(fingerprint(plugins, estimator.kind, sorted(estimator.params.items())))
+    return replace(entrant, code=digest(prints)) if prints else entrant

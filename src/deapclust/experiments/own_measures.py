@@ -12,7 +12,7 @@ from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError, listing, naming
 from deapclust._base.randomness import seeded_in_turn
 from deapclust._base.threads import reproducibly
-from deapclust.experiments.fingerprint import Fingerprint
+from deapclust.plugins.fingerprint import fingerprint
 from deapclust.plugins.loading import Plugins
 from deapclust.search.tasks import Task
 
@@ -80,6 +80,5 @@ def _plan(options: dict[str, Any], plugins: Plugins) -> OwnMeasure:
         raise InputError(f"{error}; a measure is given any of {listing(_ARGUMENTS)}") from error
     if "labels" not in arguments.values():
         raise InputError("the function needs an argument named `labels` or `labels_pred`")
-    fingerprint = Fingerprint(function, options)
-    plugins.note_imports(fingerprint.sources)
-    return OwnMeasure(function, arguments, options, maximise, fingerprint.digest)
+    code = fingerprint(plugins, function, options)
+    return OwnMeasure(function, arguments, options, maximise, code)

@@ -27,7 +27,7 @@ class Plugins:
     Attributes
     ----------
     late_imports : dict
-        By name, the modules beside them that their functions import when called.
+        By name, the modules beside them that their code may import, for the workers.
     """
 
     folders: list[Path]

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 # The module, the names taken from it, and the leading dots.
 Import: TypeAlias = tuple[str, Iterable[str], int]
+_IMPORTERS = ("import_module", "__import__")
 
 
 class Source(NamedTuple):
@@ -47,7 +48,7 @@ def imported_sources(
             text = path.read_bytes() if path.is_file() else b""  # a package needs no __init__.py
             sources[name] = Source(path, text)
             home = name if path.name == "__init__.py" else name.rpartition(".")[0]
-            waiting += _modules(_imports_in(text), home)
+            waiting += _modules(imports_in(text), home)
     return sources
 
 
@@ -60,13 +61,16 @@ def _modules(imports: Iterable[Import], package: str | None) -> Iterator[str]:
             yield from (".".join([*parts, name]) for name in names)
 
 
-def _imports_in(text: bytes) -> Iterator[Import]:
+def imports_in(text: bytes) -> Iterator[Import]:
     with suppress(SyntaxError, ValueError):
         for node in ast.walk(ast.parse(text)):
             if isinstance(node, ast.Import):
                 yield from ((alias.name, (), 0) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
                 yield node.module or "", [alias.name for alias in node.names], node.level
+            elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(_IMPORTERS):
+                given = (each for each in node.args[:1] if isinstance(each, ast.Constant))
+                yield from ((str(each.value), (), 0) for each in given)
 
 
 def _file_of(name: str, own: Collection[str]) -> Path | None:
