@@ -12,6 +12,7 @@ import numpy as np
 
 from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError, listing, naming
+from deapclust._base.process_state import muting
 from deapclust._base.randomness import seeded_in_turn
 from deapclust._base.threads import reproducibly
 from deapclust.experiments.datasets import Dataset
@@ -41,12 +42,11 @@ class Estimator:
             raise InputError(f"{self.kind!r} is no class with a `fit_predict` method")
         try:
             model = self._build(2, 0)
-            if hasattr(model, "_parameter_constraints"):  # scikit-learn would wait until `fit`
-                model._validate_params()
         except (TypeError, ValueError) as error:
             raise InputError(str(error)) from error
         if not hasattr(model, "fit_predict"):
             raise InputError(f"{model!r} has no `fit_predict` method")
+        _check_parameters(model)
 
     def fit_predict(self, X: Any, k: int, seed: int) -> Labels:
         """Numbered afresh, but grouped as they come: noise is one more cluster."""
@@ -67,6 +67,17 @@ class Estimator:
         offered["random_state"] = seed
         taken = {name: value for name, value in offered.items() if name in takes}
         return self.kind(**taken | self.params)
+
+
+def _check_parameters(model: Any) -> None:
+    """scikit-learn checks them only in `fit`, but before it looks at the data."""
+    if getattr(getattr(model, "fit", None), "__module__", "").startswith("sklearn."):
+        try:
+            with muting(Warning):
+                model.fit(None)
+        except Exception as error:  # only that for a parameter is of both kinds
+            if isinstance(error, TypeError) and isinstance(error, ValueError):
+                raise InputError(str(error)) from error
 
 
 @cache

@@ -101,8 +101,9 @@ def _finish(trial: optuna.Trial, result: dict[str, Any], race: Race) -> None:
 
 def _show_point(trial: optuna.Trial, space: Space, point: dict[str, Any]) -> None:
     """Store the point as the trial's parameters, for Optuna's own tools."""
-    ranges = space.distributions(space.algorithm(point))
-    inside = {name: values for name, values in ranges.items() if holds(values, point[name])}
-    storage, trial_id = trial.storage, trial._trial_id
-    for name, values in inside.items():
-        storage.set_trial_param(trial_id, name, values.to_internal_repr(point[name]), values)
+    storage = trial.storage
+    study_id = storage.get_study_id_from_name(trial.study.study_name)
+    trial_id = storage.get_trial_id_from_study_id_trial_number(study_id, trial.number)
+    for name, values in space.distributions(space.algorithm(point)).items():
+        if holds(values, point[name]):
+            storage.set_trial_param(trial_id, name, values.to_internal_repr(point[name]), values)
