@@ -12,11 +12,10 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
 
 from deapclust import consensus
+from deapclust.reports.charts import split_shapes
 from deapclust.reports.heatmap import make_heatmap
-from deapclust.reports.layout import lay_out
 from deapclust.reports.levels import describe_levels, offered_ks
-from deapclust.reports.maps import make_map
-from deapclust.reports.splits import split_shapes
+from deapclust.reports.maps import lay_out, make_map
 from deapclust.reports.wording import contrast, percent
 from deapclust.selection.scans import KScan
 from deapclust.tables.annotations import as_annotations
@@ -66,7 +65,7 @@ def test_the_heatmaps_cells_belong_to_their_samples(result, rng):
     genes = rng.normal(size=(8002, 3)) + 9 * np.eye(3)[GROUPS]
     features = typed_table(genes, ["a", "b", "c"])
     known = as_annotations({"site": np.where(GROUPS == 1, "x", "y")}, None)
-    (level,) = describe_levels(result, result.partitions, features, known)
+    (level,), _ = describe_levels(result, features, known)
     found = make_heatmap(level, features, known, np.arange(8002))
     groups, lines = GROUPS[found.rows], {line.name: line for line in found.lines}
     assert list(lines) == ["cluster", "site", "", "a", "b", "c"]

@@ -8,24 +8,12 @@ import pandas as pd
 from deapclust.experiments.tables import ResultTable, StudyResult
 from deapclust.reports import studies
 from deapclust.reports.page import render_page
-from deapclust.reports.tables import MARKS, result_cells
+from deapclust.reports.tables import MARKS, best_cells, result_cells
+from deapclust.reports.wording import p_value_text
 
 
 def study_page(result: StudyResult, provenance: dict[str, Any]) -> str:
-    """Report on a study.
-
-    Parameters
-    ----------
-    result : StudyResult
-        The study's runs and tables.
-    provenance : dict
-        The content of provenance.json, with the keys "versions", "data" and "study".
-
-    Returns
-    -------
-    str
-        One self-contained HTML page.
-    """
+    """One self-contained HTML page. `provenance` is the content of provenance.json."""
     failures = result.failures.groupby(["dataset", "algorithm", "objective", "error"], sort=False)
     hashes = provenance["data"].items()
     return render_page(
@@ -34,11 +22,12 @@ def study_page(result: StudyResult, provenance: dict[str, Any]) -> str:
         result=result,
         plots=studies,
         cells=result_cells,
+        best_cells=best_cells,
         legend=legend,
         summary_rows=summary_rows,
         other_k=_with_another_k(result.runs),
         failures=failures.size().reset_index(name="runs"),
-        versions=pd.DataFrame(provenance["versions"]),
+        versions=pd.DataFrame(provenance["versions"]).fillna(""),
         hashes=pd.DataFrame(hashes, columns=["dataset", "hash of the prepared data"]),
         settings=json.dumps(provenance["study"], indent=2, default=repr, ensure_ascii=False),
     )
@@ -67,8 +56,7 @@ def summary_rows(table: ResultTable) -> pd.DataFrame:
     if comparison := table.comparison:
         rows["mean rank"] = comparison.mean_ranks.map("{:.2f}".format)
         p_holm = comparison.against_control["p_holm"]
-        texts = p_holm.map("{:.3f}".format).mask(p_holm < 0.001, "<0.001")
-        rows[f"Holm's p against {comparison.control}"] = texts
+        rows[f"Holm's p against {comparison.control}"] = p_holm.map(p_value_text)
     return pd.DataFrame(rows, table.means.columns).T.fillna("")
 
 

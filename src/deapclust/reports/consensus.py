@@ -11,10 +11,24 @@ from sklearn.decomposition import PCA
 from deapclust._base.errors import InputError
 from deapclust._base.threads import reproducibly
 from deapclust.api.result import ConsensusResult
-from deapclust.reports.figures import ACCENT, LEGEND_BESIDE, MUTED, WARM, axes, colours, plain
-from deapclust.reports.marker_values import in_turns, marker_values, placed_markers
-from deapclust.reports.sampling import shown_rows
-from deapclust.reports.votes import consensus_matrix, vote_features
+from deapclust.reports.figures import (
+    ACCENT,
+    LEGEND_BESIDE,
+    MUTED,
+    WARM,
+    axes,
+    colours,
+    plain,
+    plot_entries,
+)
+from deapclust.reports.shown import (
+    consensus_matrix,
+    in_turns,
+    marker_values,
+    placed_markers,
+    shown_rows,
+    vote_features,
+)
 from deapclust.tables.encoding import as_native
 from deapclust.tables.matching import in_order_of
 from deapclust.tables.table import typed_table
@@ -24,43 +38,19 @@ MAX_CLUSTERS_NAMED = 30
 MARKERS_PLOTTED = 20
 
 
-def name_clusters(result: ConsensusResult, clusters: Iterable[int]) -> list[int | str]:
-    """Put each cluster's label beside its number, if the base partitions share their labels.
-
-    Parameters
-    ----------
-    result : ConsensusResult
-        The consensus.
-    clusters : iterable of int
-        Cluster numbers; -1 for none.
-
-    Returns
-    -------
-    list of int or str
-        Such as "0 (cat)", or the bare number of a cluster that has no label.
-    """
+def _name_clusters(result: ConsensusResult, clusters: Iterable[int]) -> list[str]:
+    """Such as "0 (cat)", if the base partitions share their labels; or else the bare numbers."""
     labels = dict(enumerate(result.cluster_names or ()))
-    return [f"{number} ({labels[number]})" if number in labels else number for number in clusters]
+    return [plain(f"{one} ({labels[one]})" if one in labels else one) for one in clusters]
 
 
+@plot_entries
 def plot_heatmap(result: ConsensusResult, ax: Any = None) -> Any:
     """Plot the consensus matrix of at most about 400 rows, cluster by cluster.
 
     A cell is the share of the repeats that join two rows, among those that saw both. From labels,
     it is the weighted share of the base partitions, and if their votes are sparse, neighbouring
     rows of a cluster are pooled. A cell with no vote is grey.
-
-    Parameters
-    ----------
-    result : ConsensusResult
-        The consensus.
-    ax : matplotlib Axes, optional
-        Where to draw. By default, a new pyplot figure.
-
-    Returns
-    -------
-    matplotlib Axes
-        The axes drawn on.
 
     Examples
     --------
@@ -82,28 +72,20 @@ def plot_heatmap(result: ConsensusResult, ax: Any = None) -> Any:
     large = np.flatnonzero(sizes >= len(rows) / 40)
     centres = ends - sizes / 2
     _mark_clusters(ax, result, large, centres[large])
-    ax.set_yticks(centres[large], [plain(name) for name in name_clusters(result, large)])
+    ax.set_yticks(centres[large], _name_clusters(result, large))
     ax.set(ylabel="cluster")
     ax.figure.colorbar(image, ax=ax, shrink=0.8, label=f"share of {voters} that join the two")
     return ax
 
 
+@plot_entries
 def plot_map(result: ConsensusResult, X: Any = None, ax: Any = None) -> Any:
     """Plot at most about 4,000 rows on two principal components. Doubtful rows are pale.
 
     Parameters
     ----------
-    result : ConsensusResult
-        The consensus.
     X : array-like of shape (n_samples, n_features), optional
         Numeric features. Without them, the rows are placed by their votes.
-    ax : matplotlib Axes, optional
-        Where to draw. By default, a new pyplot figure.
-
-    Returns
-    -------
-    matplotlib Axes
-        The axes drawn on.
 
     Examples
     --------
@@ -133,15 +115,16 @@ def plot_map(result: ConsensusResult, X: Any = None, ax: Any = None) -> Any:
     shades[:, 3] = 0.1 + 0.9 * result.confidence[rows] ** 2
     order = np.random.default_rng(0).permutation(len(rows))  # no cluster always lies on top
     ax.scatter(*points[order].T, c=shades[order], s=np.clip(6000 / len(rows), 6, 36), linewidths=0)
-    names = name_clusters(result, range(result.n_clusters))
+    names = _name_clusters(result, range(result.n_clusters))
     for cluster, name in enumerate(names[:MAX_CLUSTERS_NAMED]):
         centre = np.median(points[labels == cluster], axis=0)
         box = {"boxstyle": "round", "fc": "white", "ec": palette[cluster], "alpha": 0.85}
-        ax.text(*centre, plain(name), ha="center", va="center", bbox=box, fontsize=9)
+        ax.text(*centre, name, ha="center", va="center", bbox=box, fontsize=9)
     ax.set(xlabel="first component", ylabel="second component", xticks=[], yticks=[])
     return ax
 
 
+@plot_entries
 def plot_k_scan(result: ConsensusResult, ax: Any = None) -> Any:
     """Plot the evidence that decided k.
 
@@ -151,13 +134,6 @@ def plot_k_scan(result: ConsensusResult, ax: Any = None) -> Any:
     ----------
     result : ConsensusResult
         A consensus whose k was chosen from a range, or by "auto".
-    ax : matplotlib Axes, optional
-        Where to draw. By default, a new pyplot figure.
-
-    Returns
-    -------
-    matplotlib Axes
-        The axes drawn on.
     """
     scan = result.k_scan
     if scan is None or scan.table.empty:
@@ -183,21 +159,9 @@ def plot_k_scan(result: ConsensusResult, ax: Any = None) -> Any:
     return ax
 
 
+@plot_entries
 def plot_cdf(result: ConsensusResult, ax: Any = None) -> Any:
-    """Plot the consensus CDF of the repeats. A flat middle means that few pairs are ambiguous.
-
-    Parameters
-    ----------
-    result : ConsensusResult
-        The consensus.
-    ax : matplotlib Axes, optional
-        Where to draw. By default, a new pyplot figure.
-
-    Returns
-    -------
-    matplotlib Axes
-        The axes drawn on.
-    """
+    """Plot the consensus CDF of the repeats. A flat middle means that few pairs are ambiguous."""
     ax = axes(ax)
     shares = result.repeats.pair_shares(np.random.default_rng(result.seed))
     values, counts = np.unique(shares, return_counts=True)
@@ -207,6 +171,7 @@ def plot_cdf(result: ConsensusResult, ax: Any = None) -> Any:
     return ax
 
 
+@plot_entries
 def plot_profiles(result: ConsensusResult, data: Any, ax: Any = None) -> Any:
     """Plot how far each cluster's mean lies from the overall one, in up to 20 markers.
 
@@ -214,17 +179,8 @@ def plot_profiles(result: ConsensusResult, data: Any, ax: Any = None) -> Any:
 
     Parameters
     ----------
-    result : ConsensusResult
-        The consensus.
     data : DataFrame or array-like of shape (n_samples, n_columns)
         Numbers or words that describe the rows.
-    ax : matplotlib Axes, optional
-        Where to draw. By default, a new pyplot figure.
-
-    Returns
-    -------
-    matplotlib Axes
-        The axes drawn on.
     """
     ax = axes(ax)
     table = typed_table(in_order_of(result.index, data, "data"))
@@ -243,21 +199,9 @@ def plot_profiles(result: ConsensusResult, data: Any, ax: Any = None) -> Any:
     return ax
 
 
+@plot_entries
 def plot_convergence(result: ConsensusResult, ax: Any = None) -> Any:
-    """Plot the best and the mean score at each iteration of the search.
-
-    Parameters
-    ----------
-    result : ConsensusResult
-        The consensus.
-    ax : matplotlib Axes, optional
-        Where to draw. By default, a new pyplot figure.
-
-    Returns
-    -------
-    matplotlib Axes
-        The axes drawn on.
-    """
+    """Plot the best and the mean score at each iteration of the search."""
     ax = axes(ax)
     log = pd.DataFrame(list(result.logbook))
     for column, colour in (("best", ACCENT), ("mean", MUTED)):
@@ -284,5 +228,5 @@ def _mark_ks(ax: Any, ks: list[int]) -> None:
 
 def _mark_clusters(ax: Any, result: ConsensusResult, clusters: Any, positions: Any) -> None:
     slant = {"rotation": 45, "ha": "right"} if result.cluster_names else {}
-    ax.set_xticks(positions, [plain(name) for name in name_clusters(result, clusters)], **slant)
+    ax.set_xticks(positions, _name_clusters(result, clusters), **slant)
     ax.set_xlabel("cluster")

@@ -1,8 +1,12 @@
 """The report on one consensus, for a reader who does not know the method."""
 
+import os
+import re
+import shlex
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,14 +18,13 @@ from deapclust.api.result import ConsensusResult
 from deapclust.assessment.verdict import STABLE, SURE, are_stable
 from deapclust.reports import consensus as plots
 from deapclust.reports import sheets
-from deapclust.reports.colours import cluster_colour
+from deapclust.reports.figures import cluster_colour
 from deapclust.reports.front import plot_pareto_front
 from deapclust.reports.heatmap import make_heatmap
-from deapclust.reports.levels import describe_levels, solve_offered
+from deapclust.reports.levels import describe_levels
 from deapclust.reports.maps import make_map
 from deapclust.reports.page import render_page
-from deapclust.reports.paths import without_folders
-from deapclust.reports.samples import pack_samples
+from deapclust.reports.sheets import pack_samples
 from deapclust.reports.wording import percent, shortened
 from deapclust.tables.annotations import as_annotations
 from deapclust.tables.encoding import as_native
@@ -32,6 +35,7 @@ from deapclust.tables.table import Table, typed_table
 MOST_BYTES, _LEAST_ROOM = 4_900_000, 200_000
 # Its place. No user's text can be the same, since that is escaped.
 _SAMPLES = "<!-- samples -->"
+_OPTION = re.compile(r"^--[\w-]+=")
 
 
 def consensus_page(
@@ -90,9 +94,8 @@ def consensus_page(
     given = {"data": features and features.data, "X": X, "ids": ids, "annotations": annotations}
     _check_lengths(len(result.labels), given)
 
-    partitions, unsolved = solve_offered(result)
-    levels = describe_levels(result, partitions, features, annotations)
-    command, notes = without_folders(command or "", [*map(unquoted, result.notes), *unsolved])
+    levels, unsolved = describe_levels(result, features, annotations)
+    command, notes = _without_folders(command or "", [*map(unquoted, result.notes), *unsolved])
     row_names = ids if id_name != "row" else np.char.add("row ", ids.astype(str))
     scripts = [charts.library_script(), _asset("consensus.js")]
     page = render_page(
@@ -154,3 +157,25 @@ def _check_lengths(n_rows: int, given: dict[str, Any]) -> None:
 
 def _asset(name: str) -> str:
     return files("deapclust.reports").joinpath("templates", name).read_text(encoding="utf-8")
+
+
+def _without_folders(command: str, notes: list[str]) -> tuple[str, list[str]]:
+    """A page is passed on, so name the command's files without folders, there and in the notes."""
+    try:
+        words = shlex.split(command)
+    except ValueError:  # not a shell command
+        return command, notes
+    for word in sorted(words, key=len, reverse=True):
+        if _is_in_folder(path := _OPTION.sub("", word)):
+            name = Path(path).name
+            command = command.replace(shlex.quote(word), shlex.quote(word.replace(path, name)))
+            command, *notes = (text.replace(path, name) for text in (command, *notes))
+    return command, notes
+
+
+def _is_in_folder(word: str) -> bool:
+    """A column's name may hold a slash too, as km/h does."""
+    path = Path(word)
+    has_folder = path.parent not in (path, Path(), Path("/dev"))
+    # Unlike Path.is_dir, this takes a word that is too long for a name.
+    return has_folder and os.path.isdir(path.parent)  # noqa: PTH112

@@ -1,29 +1,48 @@
-"""What all plots share."""
+"""What all plots and charts share: axes, colours, labels and files."""
 
 import io
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
+from deapclust._base.docstrings import shared_entries
+from deapclust.reports.wording import shortened
+
 ACCENT, MUTED, WARM = "#1f5fa8", "#9aa3ad", "#c8501e"
+MISSING = "#c9ced4"
 LEGEND_BESIDE = {"frameon": False, "fontsize": 8, "loc": "center left", "bbox_to_anchor": (1, 0.5)}
+_PAIRS, _FOURS = (
+    [to_hex(colour) for colour in mpl.color_sequences[name]] for name in ("tab20", "tab20b")
+)
+# Strong colours come first, since a pale dot on the map means doubt.
+_CLUSTERS = [*_PAIRS[::2], *_FOURS[::4], *_FOURS[2::4], *_PAIRS[1::2]]
+_WORDS = [
+    *("#332288", "#ddcc77", "#44aa99", "#882255", "#88ccee"),
+    *("#999933", "#cc6677", "#117733", "#aa4499", "#f2a97e"),
+]
 
-
-def axes(ax: Any = None) -> Any:
-    """Prepare axes for a plot, without the box around them.
-
+plot_entries = shared_entries("""
     Parameters
     ----------
+    result : ConsensusResult
+        The consensus.
+    trials : DataFrame
+        The `trials` of a `TuningResult`.
     ax : matplotlib Axes, optional
         Where to draw. By default, a new pyplot figure.
 
     Returns
     -------
     matplotlib Axes
-        The given axes, or the new ones.
-    """
+        The axes drawn on.
+    """)
+
+
+def axes(ax: Any = None) -> Any:
+    """The given axes, or those of a new pyplot figure, without the box around them."""
     if ax is None:
         import matplotlib.pyplot as plt  # picks a backend, which a page has no need of
 
@@ -33,41 +52,13 @@ def axes(ax: Any = None) -> Any:
 
 
 def new_figure(columns: int = 1, width: float = 4.6, height: float = 3.6) -> tuple[Figure, Any]:
-    """Make a figure that pyplot does not know of.
-
-    Parameters
-    ----------
-    columns : int, default=1
-        The number of panels, side by side.
-    width, height : float
-        The size of each panel, in inches.
-
-    Returns
-    -------
-    figure : matplotlib Figure
-        The figure.
-    panels : ndarray of matplotlib Axes
-        Its axes, from left to right.
-    """
+    """A figure that pyplot does not know of, and its panels. Each has this size, in inches."""
     figure = Figure(figsize=(columns * width, height), layout="constrained")
     return figure, figure.subplots(1, columns, squeeze=False)[0]
 
 
 def render(figure: Figure, kind: str = "png") -> bytes:
-    """Turn a figure into a file's content, which is the same on every run.
-
-    Parameters
-    ----------
-    figure : matplotlib Figure
-        The figure.
-    kind : str, default="png"
-        The file format, such as "png", "svg" or "pdf".
-
-    Returns
-    -------
-    bytes
-        The content.
-    """
+    """A figure as the content of a file of that kind, which is the same on every run."""
     buffer = io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
     # Many publishers refuse matplotlib's default, Type 3 fonts.
@@ -79,24 +70,7 @@ def render(figure: Figure, kind: str = "png") -> bytes:
 def draw(
     plot: Callable[..., Any], data: Sequence[Any], size: tuple[float, float], kind: str = "png"
 ) -> bytes:
-    """Draw one plot on a figure of its own, and render it.
-
-    Parameters
-    ----------
-    plot : callable
-        Called as ``plot(*data, ax=ax)``.
-    data : sequence
-        The plot's arguments.
-    size : tuple of float
-        The width and the height, in inches.
-    kind : str, default="png"
-        The file format.
-
-    Returns
-    -------
-    bytes
-        The file's content.
-    """
+    """Call `plot(*data, ax=ax)` on a figure of its own, of `size` inches, and render it."""
     figure, (ax,) = new_figure(1, *size)
     plot(*data, ax=ax)
     return render(figure, kind)
@@ -109,38 +83,22 @@ def draw_svg(plot: Callable[..., Any], data: Sequence[Any], size: tuple[float, f
 
 
 def plain(text: object, max_length: int = 28) -> str:
-    """Make a user's text fit for a label: short, and not read as mathematics.
-
-    Parameters
-    ----------
-    text : object
-        Any name.
-    max_length : int, default=28
-        Longer text is cut, and ends in an ellipsis.
-
-    Returns
-    -------
-    str
-        The label.
-    """
-    label = str(text)
-    if len(label) > max_length:
-        label = label[: max_length - 1] + "…"
-    return label.replace("$", r"\$")
+    """Make a user's text fit for a label: short, and not read as mathematics."""
+    return shortened(text, max_length).replace("$", r"\$")
 
 
 def colours(n: int) -> Any:
-    """Pick colours for categories. They repeat after 20.
-
-    Parameters
-    ----------
-    n : int
-        The number of categories.
-
-    Returns
-    -------
-    ndarray of shape (n, 4)
-        Red, green, blue and opacity.
-    """
+    """Red, green, blue and opacity for `n` categories. They repeat after 20."""
     palette = mpl.colormaps["tab10" if n <= 10 else "tab20"]
     return palette([place % palette.N for place in range(n)])
+
+
+def cluster_colour(cluster: int) -> str:
+    """The same in every chart of a report, and at every k."""
+    return _CLUSTERS[cluster % len(_CLUSTERS)]
+
+
+def word_colours(first: int) -> list[str]:
+    """Colours for an annotation's words, unlike the clusters', from the `first` on."""
+    first %= len(_WORDS)
+    return [*_WORDS[first:], *_WORDS[:first]]

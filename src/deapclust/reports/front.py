@@ -9,9 +9,10 @@ from deapclust._base.arrays import Floats
 from deapclust._base.errors import InputError
 from deapclust.custom_operators import pareto_front
 from deapclust.partitions.sequences import same_partition
-from deapclust.reports.figures import ACCENT, WARM, axes, plain
+from deapclust.reports.figures import ACCENT, WARM, axes, plain, plot_entries
 
 
+@plot_entries
 def plot_pareto_front(found: Any, ax: Any = None, names: Sequence[str] | None = None) -> Any:
     """Draw a front: as points under two objectives, and as parallel coordinates under more.
 
@@ -20,15 +21,8 @@ def plot_pareto_front(found: Any, ax: Any = None, names: Sequence[str] | None = 
     found : ConsensusResult or sequence of Individual
         A result under several objectives, whose compromise is marked. Or evaluated individuals,
         such as a population or a `ParetoFront`, of which the dominated are left out.
-    ax : matplotlib Axes, optional
-        Where to draw. By default, a new pyplot figure.
     names : sequence of str, optional
         The objectives' names. A result knows its own.
-
-    Returns
-    -------
-    matplotlib Axes
-        The axes drawn on.
     """
     is_result = hasattr(found, "front")
     front: Any = found.front if is_result else pareto_front(found)

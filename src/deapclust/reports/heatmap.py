@@ -9,10 +9,9 @@ import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap, to_hex, to_rgba_array
 
 from deapclust._base.arrays import Floats, Ints, Labels
-from deapclust.reports.colours import MISSING, cluster_colour, word_colours
+from deapclust.reports.figures import MISSING, cluster_colour, word_colours
 from deapclust.reports.levels import LEAST_EFFECT, Level
-from deapclust.reports.marker_values import in_turns, marker_values
-from deapclust.reports.sampling import even_rows
+from deapclust.reports.shown import even_rows, in_turns, marker_values
 from deapclust.reports.wording import contrast, shortened, value_text
 from deapclust.tables.table import Table
 

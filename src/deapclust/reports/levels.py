@@ -10,7 +10,7 @@ from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError
 from deapclust.api.result import ConsensusResult
 from deapclust.assessment.annotations import SIGNIFICANT, check_annotations
-from deapclust.reports.marker_values import placed_markers
+from deapclust.reports.shown import placed_markers
 from deapclust.reports.wording import contrast, percent
 from deapclust.tables.table import Table, typed_table
 
@@ -80,8 +80,10 @@ def offered_ks(result: ConsensusResult) -> list[int]:
     return sorted({*needed, *nearest[: max(room, 0)]})
 
 
-def solve_offered(result: ConsensusResult) -> tuple[pd.DataFrame, list[str]]:
-    """The labels at each k on offer, and a note for any k that cannot be solved."""
+def describe_levels(
+    result: ConsensusResult, features: Table | None, annotations: pd.DataFrame | None
+) -> tuple[list[Level], list[str]]:
+    """The clusters at each k on offer, and a note for any k that cannot be solved."""
     solved, notes = [], []
     for k in offered_ks(result):
         try:
@@ -89,19 +91,8 @@ def solve_offered(result: ConsensusResult) -> tuple[pd.DataFrame, list[str]]:
             solved.append(k)
         except InputError as error:
             notes.append(f"The report leaves out k = {k}: {error}.")
-    return result.partitions_at(solved), notes
-
-
-def describe_levels(
-    result: ConsensusResult,
-    partitions: pd.DataFrame,
-    features: Table | None,
-    annotations: pd.DataFrame | None,
-) -> list[Level]:
-    return [
-        _level(result, k, labels.to_numpy(), features, annotations)
-        for k, labels in partitions.items()
-    ]
+    columns = result.partitions_at(solved).items()  # together, so that their numbers agree
+    return [_level(result, k, one.to_numpy(), features, annotations) for k, one in columns], notes
 
 
 def _level(

@@ -7,7 +7,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from deapclust._base.errors import counted
 from deapclust.reports.figures import draw, draw_svg
-from deapclust.reports.tables import best_cells, cell_text
 
 _TEMPLATES = Environment(
     loader=PackageLoader("deapclust.reports"),
@@ -17,26 +16,11 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.globals.update(
-    best_cells=best_cells, counted=counted, draw=draw, draw_svg=draw_svg, format=format
-)
+_TEMPLATES.globals.update(counted=counted, draw=draw, draw_svg=draw_svg, format=format)
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-_TEMPLATES.filters.update(cell_text=cell_text, base64=lambda data: b64encode(data).decode())
+_TEMPLATES.filters.update(base64=lambda data: b64encode(data).decode())
 
 
 def render_page(template: str, **values: Any) -> str:
-    """Fill in one of the package's templates.
-
-    Parameters
-    ----------
-    template : str
-        A file's name in ``reports/templates``.
-    **values
-        The template's variables. Every page needs a `title`.
-
-    Returns
-    -------
-    str
-        The page's HTML.
-    """
+    """Fill in a file of `reports/templates`. Every page needs a `title`."""
     return _TEMPLATES.get_template(template).render(values)

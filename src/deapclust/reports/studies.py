@@ -18,46 +18,12 @@ _WORK, _GAP = "work, in evaluations", "gap to the best"
 
 
 def diagram_size(ranks: pd.Series) -> tuple[float, float]:
-    """Size a critical-difference diagram.
-
-    Parameters
-    ----------
-    ranks : Series
-        Each algorithm's mean rank.
-
-    Returns
-    -------
-    tuple of float
-        The width and the height, in inches.
-    """
+    """The width and the height of a critical-difference diagram, in inches."""
     return 7.5, 1.2 + 0.14 * len(ranks)
 
 
 def plot_critical_difference(ranks: pd.Series, critical_difference: float, ax: Any = None) -> Any:
-    """Plot mean ranks on a line, with a bar under each group that does not differ.
-
-    Parameters
-    ----------
-    ranks : Series
-        Each algorithm's mean rank, as in `Comparison.mean_ranks`.
-    critical_difference : float
-        Ranks this far apart differ significantly.
-    ax : matplotlib Axes, optional
-        Where to draw. By default, a new pyplot figure.
-
-    Returns
-    -------
-    matplotlib Axes
-        The axes drawn on.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> from deapclust.reports.studies import plot_critical_difference
-    >>> ranks = pd.Series({"ga": 1.2, "pso": 1.9, "aco": 2.9})
-    >>> plot_critical_difference(ranks, 1.05).get_title()
-    'mean rank; critical difference 1.05'
-    """
+    """Plot mean ranks on a line, with a bar under each group that does not differ."""
     import scikit_posthocs  # type: ignore[import-untyped]  # slow, as it imports seaborn
 
     ax = axes(ax)
@@ -86,20 +52,7 @@ def plot_critical_difference(ranks: pd.Series, critical_difference: float, ax: A
 
 
 def plot_convergence(curves: pd.DataFrame, ax: Any = None) -> Any:
-    """Plot each algorithm's median gap to the best against work, in a band between the quartiles.
-
-    Parameters
-    ----------
-    curves : DataFrame
-        The `convergence` of an entry in `StudyResult.anytime`.
-    ax : matplotlib Axes, optional
-        Where to draw. By default, a new pyplot figure.
-
-    Returns
-    -------
-    matplotlib Axes
-        The axes drawn on.
-    """
+    """Plot `Anytime.convergence`: each algorithm's median gap, in a band between the quartiles."""
     ax = _bands(curves, _styles(curves), None, axes(ax))
     ax.set(xlabel=_WORK, ylabel=_GAP)
     ax.legend(**LEGEND_BESIDE)
@@ -107,20 +60,7 @@ def plot_convergence(curves: pd.DataFrame, ax: Any = None) -> Any:
 
 
 def plot_ecdf(shares: pd.DataFrame, ax: Any = None) -> Any:
-    """Plot the share of pairs of run and target that each algorithm has reached, against work.
-
-    Parameters
-    ----------
-    shares : DataFrame
-        The `ecdf` of an entry in `StudyResult.anytime`.
-    ax : matplotlib Axes, optional
-        Where to draw. By default, a new pyplot figure.
-
-    Returns
-    -------
-    matplotlib Axes
-        The axes drawn on.
-    """
+    """Plot `Anytime.ecdf`: the share of pairs of run and target that are reached, against work."""
     ax, styles = axes(ax), _styles(shares)
     for name, curve in shares.groupby("algorithm", sort=False):
         ax.step(curve["work"], curve["share"], where="post", **styles[name])
@@ -131,20 +71,7 @@ def plot_ecdf(shares: pd.DataFrame, ax: Any = None) -> Any:
 
 
 def convergence_panels(by_dataset: Mapping[str, pd.DataFrame], score: str | None) -> Figure:
-    """Draw one panel of convergence for each dataset.
-
-    Parameters
-    ----------
-    by_dataset : dict of DataFrame
-        That of an entry in `StudyResult.anytime`.
-    score : str or None
-        The name of the score that the curves hold, or None if they hold gaps.
-
-    Returns
-    -------
-    matplotlib Figure
-        The panels, with one legend.
-    """
+    """A panel for each of `Anytime.by_dataset`. `score` names what they hold, unless it is gaps."""
     n_columns = min(len(by_dataset), 3)
     n_rows = math.ceil(len(by_dataset) / n_columns)
     figure = Figure(figsize=(3 * n_columns + 2.2, 2.3 * n_rows + 0.6), layout="constrained")

@@ -21,43 +21,8 @@ _LATEX_ESCAPES = str.maketrans(
 )
 
 
-def cell_text(value: object, digits: str = ".4g") -> str:
-    """Format one cell.
-
-    Parameters
-    ----------
-    value : object
-        The cell's value.
-    digits : str, default=".4g"
-        The format of a float. Those from a thousand to a billion are written out whole.
-
-    Returns
-    -------
-    str
-        The text, not escaped. It is empty for NaN.
-    """
-    if not isinstance(value, float):
-        return str(value)
-    if np.isnan(value):
-        return ""
-    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:{digits}}"
-
-
 def best_cells(means: pd.DataFrame, maximise: bool) -> Mask:
-    """Find the best value in each row, and those that tie with it.
-
-    Parameters
-    ----------
-    means : DataFrame
-        A row a dataset, and a column an algorithm.
-    maximise : bool
-        Whether higher is better.
-
-    Returns
-    -------
-    ndarray of bool
-        Of the same shape as `means`.
-    """
+    """Where the best value of each row stands, and those that tie with it."""
     best = means.max(axis=1) if maximise else means.min(axis=1)
     ties: Mask = np.isclose(means.to_numpy(), best.to_numpy()[:, None], rtol=1e-9, atol=1e-12)
     return ties
@@ -68,19 +33,9 @@ def result_cells(
     deviations: pd.DataFrame | None = None,
     verdicts: pd.DataFrame | None = None,
 ) -> list[list[tuple[str, str, str]]]:
-    """Write each cell's mean, deviation and mark. All numbers have the same decimals.
+    """Each cell's mean, deviation and mark, as text that is empty for what is missing.
 
-    Parameters
-    ----------
-    means : DataFrame
-        A row a dataset, and a column an algorithm.
-    deviations, verdicts : DataFrame, optional
-        Of the same shape. A verdict is "better", "worse", or anything else for no mark.
-
-    Returns
-    -------
-    list of list of tuple
-        By row and column, three texts. What is missing is empty.
+    All numbers have the same decimals. The three tables have the same shape.
     """
     decimals, nothing = _decimals(means), means * np.nan
 
@@ -112,33 +67,9 @@ def to_latex(
     deviations: pd.DataFrame | None = None,
     verdicts: pd.DataFrame | None = None,
 ) -> str:
-    r"""Typeset a table of results, with the best value of each row in bold.
+    """A `table` environment for booktabs, with the best value of each row in bold.
 
-    Parameters
-    ----------
-    means : DataFrame
-        A row a dataset, and a column an algorithm.
-    maximise : bool
-        Whether higher is better.
-    caption : str
-        Plain text.
-    footer : DataFrame, optional
-        Further rows of plain text, with the same columns.
-    deviations, verdicts : DataFrame, optional
-        As for `result_cells`.
-
-    Returns
-    -------
-    str
-        A ``table`` environment. It needs the booktabs package.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> from deapclust.reports.tables import to_latex
-    >>> means = pd.DataFrame({"ga": [0.5], "pso": [0.75]}, index=["iris"])
-    >>> print(to_latex(means, True, "ARI").splitlines()[7])
-    iris & 0.5000 & \textbf{0.7500} \\
+    `caption` and the further rows in `footer` are plain text.
     """
 
     def typeset(mean: str, deviation: str, mark: str, is_best: bool) -> str:

@@ -6,48 +6,24 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 
-from deapclust.reports.figures import ACCENT, MUTED, WARM, axes, plain
+from deapclust.reports.figures import ACCENT, MUTED, WARM, axes, plain, plot_entries
 
 _OUTCOMES = ["runs", "quality", "cost", "finished", "on_front", "chosen"]
 _QUALITY = "quality against the defaults (%)"
 
 
+@plot_entries
 def plot_history(trials: pd.DataFrame, ax: Any = None) -> Any:
-    """Plot the cost of each trial in turn.
-
-    Parameters
-    ----------
-    trials : DataFrame
-        The `trials` of a `TuningResult`.
-    ax : matplotlib Axes, optional
-        Where to draw. By default, a new pyplot figure.
-
-    Returns
-    -------
-    matplotlib Axes
-        The axes drawn on.
-    """
+    """Plot the cost of each trial in turn."""
     ax = _scatter(trials, trials.index.to_series(), trials["cost"], axes(ax))
     ax.set(xlabel="trial", ylabel="cost (work a run)", yscale="log", title="History")
     ax.legend(frameon=False, fontsize=8)
     return ax
 
 
+@plot_entries
 def plot_front(trials: pd.DataFrame, ax: Any = None) -> Any:
-    """Plot quality against cost, and join the trials that no cheaper one matches.
-
-    Parameters
-    ----------
-    trials : DataFrame
-        The `trials` of a `TuningResult`.
-    ax : matplotlib Axes, optional
-        Where to draw. By default, a new pyplot figure.
-
-    Returns
-    -------
-    matplotlib Axes
-        The axes drawn on.
-    """
+    """Plot quality against cost, and join the trials that no cheaper one matches."""
     ax = _scatter(trials, trials["cost"], 100 * trials["quality"], axes(ax))
     front = trials[trials["on_front"]].sort_values("cost")
     ax.step(front["cost"], 100 * front["quality"], where="post", color=ACCENT, linewidth=1)
@@ -57,18 +33,7 @@ def plot_front(trials: pd.DataFrame, ax: Any = None) -> Any:
 
 
 def importance(trials: pd.DataFrame) -> pd.DataFrame:
-    """Measure each parameter's share in a random forest's account of the trials.
-
-    Parameters
-    ----------
-    trials : DataFrame
-        The `trials` of a `TuningResult`.
-
-    Returns
-    -------
-    DataFrame
-        A row a parameter, with the columns "quality" and "cost".
-    """
+    """Each parameter's share in a random forest's account of the trials' quality and cost."""
     costed = trials.dropna(subset="cost")
     settings = costed.drop(columns=_OUTCOMES).rank(method="dense").fillna(0)
     targets = {"quality": costed["quality"].round(9), "cost": np.log(costed["cost"])}
@@ -77,21 +42,9 @@ def importance(trials: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(shares, settings.columns)
 
 
+@plot_entries
 def plot_importance(trials: pd.DataFrame, ax: Any = None) -> Any:
-    """Plot how much each parameter matters for quality, and for cost.
-
-    Parameters
-    ----------
-    trials : DataFrame
-        The `trials` of a `TuningResult`.
-    ax : matplotlib Axes, optional
-        Where to draw. By default, a new pyplot figure.
-
-    Returns
-    -------
-    matplotlib Axes
-        The axes drawn on.
-    """
+    """Plot how much each parameter matters for quality, and for cost."""
     ax = axes(ax)
     shares = importance(trials).sort_values("quality")
     places = np.arange(len(shares))

@@ -43,3 +43,7 @@ def percent(share: float) -> str:
 def shortened(name: object, most: int = 60) -> str:
     text = str(name)
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def p_value_text(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"

@@ -1,14 +1,18 @@
-"""What pictures take from the votes: the consensus matrix, and features for a map."""
+"""Which rows, markers and votes a picture shows, when it cannot show all."""
 
+from collections import deque
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
 from sklearn.preprocessing import normalize
 
 from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust.api.result import ConsensusResult
+from deapclust.assessment.markers import find_markers
 from deapclust.partitions.sparse_votes import owners, take_members
-from deapclust.reports.sampling import shown_rows
+from deapclust.tables.table import Table
 
 MATRIX_ROWS = 400
 MAX_VOTES_PER_ROW = 100
@@ -16,6 +20,69 @@ MAX_MAP_MEMBERS, MAX_MAP_LABELS = 1000, 100
 # If a smaller share of pairs has a base partition in common, the matrix pools its cells.
 MIN_COVERAGE = 0.9
 PAIRS_PER_POOLED_CELL = 8
+
+
+def even_rows(labels: Labels, order: Ints, n_rows: int, least: int = 3) -> Ints:
+    """About `n_rows` rows, cluster by cluster, spread evenly along `order`.
+
+    A small cluster still gets `least`, if it has them. Rows with no cluster are left out.
+    """
+    order = order[labels[order] >= 0]
+    order = order[np.argsort(labels[order], kind="stable")]
+    share = min(1, n_rows / len(order))
+    picked = []
+    for rows in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
+        size = max(min(len(rows), least), round(share * len(rows)))
+        picked.append(rows[np.linspace(0, len(rows) - 1, size).round().astype(int)])
+    return np.concatenate(picked)
+
+
+def shown_rows(result: ConsensusResult, n_rows: int, among: Ints | None = None) -> Ints:
+    """An even spread of each cluster's rows, or of those `among` some, from the surest down."""
+    order = np.argsort(-result.confidence, kind="stable")
+    order = order if among is None else order[np.isin(order, among)]
+    return even_rows(result.labels, order, n_rows)
+
+
+def placed_markers(labels: Labels, table: Table, top: int) -> pd.DataFrame:
+    """As `find_markers`, with each feature's `place` among the columns, since names may repeat."""
+    found = find_markers(labels, table, top, names=range(table.data.shape[1]))
+    places = found["feature"].astype(int)
+    names = table.feature_names[places].tolist()
+    texts = [f"column {name}" if isinstance(name, int) else str(name) for name in names]
+    return found.assign(place=places, feature=texts)
+
+
+def in_turns(markers: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Each cluster in turn gives its next strongest, so that none crowds the others out."""
+    keys = list(zip(markers["place"], markers["value"], strict=True))
+    waiting = deque(iter(rows) for rows in markers.groupby("cluster").indices.values())
+    taken: dict[tuple[int, str], int] = {}
+    while waiting and len(taken) < most:
+        rows = waiting.popleft()
+        row = next((row for row in rows if keys[row] not in taken), None)
+        if row is not None:
+            taken[keys[row]] = row
+            waiting.append(rows)
+    return markers.iloc[list(taken.values())]
+
+
+def marker_values(markers: pd.DataFrame, table: Table, rows: Ints) -> pd.DataFrame:
+    """A column of numbers for each marker. A word's is 1 in the rows that have it, or else 0."""
+    places = markers["place"].to_numpy()
+    if issparse(table.data):
+        cells = pd.DataFrame(table.data[:, places][rows].toarray())
+    else:
+        cells = table.data.iloc[:, places].iloc[rows]
+    names, columns = [], []
+    for marker, (_, column) in zip(markers.itertuples(), cells.items(), strict=True):
+        if marker.kind == "word":
+            names.append(f"{marker.feature}: {marker.value}")
+            columns.append(np.where(column.isna(), np.nan, column == marker.value))
+        else:
+            names.append(marker.feature)
+            columns.append(column.to_numpy(np.float64))
+    return pd.DataFrame(np.column_stack(columns), columns=names)
 
 
 def consensus_matrix(result: ConsensusResult) -> tuple[Ints, Floats]:
