@@ -1,9 +1,9 @@
 """Comparative studies."""
 
 from deapclust.assessment.measures import novelty, performance, robustness
+from deapclust.experiments.measures import resample_classes, stability
 from deapclust.experiments.reading import read_study
 from deapclust.experiments.runner import run_study
-from deapclust.experiments.stability import resample_classes, stability
 from deapclust.experiments.statistics import Comparison, compare, compare_runs
 from deapclust.experiments.tables import StudyResult
 from deapclust.search.baselines import BASELINES, baseline

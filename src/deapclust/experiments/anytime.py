@@ -66,7 +66,8 @@ def anytime(runs: pd.DataFrame, problem: Sequence[str]) -> Anytime | None:
     scores = np.array([_best_within(works, trace) for trace in traces])
 
     sign = 1 if runs["maximise"].any() else -1
-    signed = pd.DataFrame([_first_and_end(sign * trace[:, 2]) for trace in traces])
+    bounds = [_first_and_end(sign * trace[:, 2]) for trace in traces]
+    signed = pd.DataFrame(bounds, columns=["first", "end"])
     problems = signed.groupby([runs[column] for column in problem])
     best = problems["end"].transform("max").to_numpy()[:, None]
     span = best - problems["first"].transform("min").to_numpy()[:, None]
@@ -86,12 +87,10 @@ def anytime(runs: pd.DataFrame, problem: Sequence[str]) -> Anytime | None:
     )
 
 
-def _first_and_end(scores: Floats) -> dict[str, float]:
+def _first_and_end(scores: Floats) -> tuple[float, float]:
     """An infinite penalty would put every other score at a gap of 0."""
     finite = scores[np.isfinite(scores)]
-    return (
-        {"first": finite[0], "end": finite[-1]} if len(finite) else {"first": np.nan, "end": np.nan}
-    )
+    return (finite[0], finite[-1]) if len(finite) else (np.nan, np.nan)
 
 
 def _best_within(works: Floats, trace: Floats) -> Any:

@@ -11,16 +11,14 @@ from deapclust.generation.recipes import Recipe, as_recipe
 from deapclust.io.datasets import is_named_dataset
 from deapclust.io.reading import as_ensemble, read_table
 from deapclust.io.roles import Roles
-from deapclust.search.tasks import TASKS, Task
+from deapclust.search.tasks import TASKS
 from deapclust.tables.table import Table
+from deapclust.tuning import tuner
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
-    name: str
+class Dataset(tuner.Dataset):
     scale: str
-    task: Task
-    ks: list[int]
     digest: str
     blind_digest: str  # without the classes
     path: Path | None
@@ -37,7 +35,7 @@ def plan_datasets(
 ) -> list[Dataset]:
     datasets: list[Dataset] = []
     for entry in study.datasets:
-        source: Source = build(Source, entry if isinstance(entry, dict) else {"source": entry})
+        source = build(Source, entry if isinstance(entry, dict) else {"source": entry})
         named = is_named_dataset(source.source)
         name = source.name or (
             source.source.partition(":")[2] if named else Path(source.source).stem
@@ -49,8 +47,7 @@ def plan_datasets(
             # The entry names OpenML's columns, which a copy need not have.
             path = data / f"{name}.csv"
             source = Source(source=name, truth=study.truth or source.truth)
-        roles = Roles(**{each.name: getattr(source, each.name) for each in fields(Roles)})
-        roles = replace(roles, truth=source.truth or (study.truth if path else None))
+        roles = replace(source, truth=source.truth or (study.truth if path else None))
         table = read_table(
             str(path or source.source), TASKS[study.task].holds_labels, source, roles
         )
@@ -75,7 +72,7 @@ def _prepare(
     data = as_ensemble(table, roles) if kind.holds_labels else table
     for scale in ["none"] if kind.holds_labels else study.scale:
         task = kind.prepare(data, table.truth, scale, recipe)
-        dataset = Dataset(name, scale, task, [], task.digest(True), task.digest(False), path)
+        dataset = Dataset(name, task, [], scale, task.digest(True), task.digest(False), path)
         wanted = [dataset.true_k] if study.k == "true" else study.k
         ks = sorted(set(wanted)) if isinstance(wanted, list) else [wanted]
         distinct = task.count_distinct_rows(ks[-1])

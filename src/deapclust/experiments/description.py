@@ -1,95 +1,38 @@
 """A study's file, read and checked for form."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, cast, get_origin, get_type_hints
 
 from deapclust._base.errors import InputError, choose, whole_number
 from deapclust.adapters.parameter_files import convert_settings
 from deapclust.experiments.statistics import check_alpha
 from deapclust.io.formats.base import FileFormat
+from deapclust.io.roles import Roles
 from deapclust.search.tasks import TASKS
 
 SHIPPED = Path(__file__).with_name("studies")
+Schema = TypeVar("Schema")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Source(FileFormat):
+class Source(FileFormat, Roles):
     """One entry of `datasets`: where it is, its columns' roles, and its file's format.
 
-    Attributes
-    ----------
-    source : str
-        A file, or a named dataset such as "sklearn:iris".
-    name : str
-        What the tables call it. By default it is taken from `source`.
-    truth, id : str or None
-        The columns that hold the true classes and the rows' names.
-    columns, drop, categorical : list of str
-        The columns to use, to leave out, and to read as words.
-    noise, missing, long, matrix
-        As the commands' options of these names.
+    `source` is a file, or a named dataset such as "sklearn:iris". `name` is what the tables call
+    it, and by default comes from `source`. The rest are the commands' options of these names.
     """
 
     source: str
     name: str = ""
-    truth: str | None = None
-    id: str | None = None
-    columns: list[str] = field(default_factory=list)
-    drop: list[str] = field(default_factory=list)
-    categorical: list[str] = field(default_factory=list)
-    noise: list[str] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)
-    long: str | None = None
     matrix: Literal["distance", "similarity", "features"] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Description:
-    """The keys of a study's file.
-
-    Attributes
-    ----------
-    datasets : list of str or dict
-        Each is a source, or a table with the keys of `Source`.
-    algorithms : list of str
-        Algorithms, baselines or variants. The `estimators` and `labels` follow, unless listed.
-    k : int, list of int or "true"
-        The numbers of clusters.
-    title : str
-        The report's heading.
-    task : {"cluster", "combine", "kmeans"}
-        As the commands of these names.
-    truth : str or None
-        The column of true classes, in files that name none themselves.
-    objectives, operators, scale : list of str
-        Every combination of them is run.
-    base : str, dict or None
-        The recipe for base partitions: its name, or the arguments of `Recipe`.
-    runs : int
-        Runs for each dataset, k and algorithm.
-    seed : int
-        Enters the seed of every run.
-    stability : int
-        Resamples at the true k; 0 for none.
-    plugins : list of str
-        Python files that register algorithms or objectives.
-    params, variants, sweep : dict of dict
-        By algorithm: its parameters, what it is a variant of, and lists of values to try.
-    estimators, labels, measures : dict of dict
-        By name: a clusterer's `class`, a `file` of labels, or a measure's `function`; and the rest
-        of its settings.
-    control : str or None
-        The algorithm that the others are tested against. By default, the first.
-    alpha : float
-        The significance level of every test.
-    stop : dict
-        The arguments of `Stop`, the same for all algorithms.
-    tuning : dict or None
-        How to tune each algorithm for each dataset first.
-    """
+    """The keys of a study's file. The manual's page on studies says what each means."""
 
     datasets: list[Any]
     algorithms: list[str] = field(default_factory=list)
@@ -118,18 +61,7 @@ class Description:
 
 
 def find_study(name: str | Path) -> Path:
-    """Find a study's file.
-
-    Parameters
-    ----------
-    name : str or Path
-        A file, or the name of a study that ships with the package.
-
-    Returns
-    -------
-    Path
-        The file.
-    """
+    """The file of that name, or else the study of that name that ships with the package."""
     shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
     if Path(name).is_file():
         return Path(name)
@@ -139,18 +71,7 @@ def find_study(name: str | Path) -> Path:
 
 
 def read_study_file(path: Path) -> dict[str, Any]:
-    """Parse a study's file, without checking its keys.
-
-    Parameters
-    ----------
-    path : Path
-        A TOML file in UTF-8.
-
-    Returns
-    -------
-    dict
-        The content, for `describe`.
-    """
+    """Parse a study's file, for `describe`."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -160,26 +81,8 @@ def read_study_file(path: Path) -> dict[str, Any]:
 
 
 def describe(content: Mapping[str, Any]) -> Description:
-    """Check the form of a study's settings, and fill in the defaults.
-
-    Parameters
-    ----------
-    content : mapping
-        The keys of a study's file.
-
-    Returns
-    -------
-    Description
-        The settings. Names of datasets, algorithms and objectives are not looked up yet.
-
-    Examples
-    --------
-    >>> from deapclust.experiments.description import describe
-    >>> study = describe({"datasets": "sklearn:iris", "algorithms": ["ga", "pso"], "k": 3})
-    >>> study.datasets, study.runs
-    (['sklearn:iris'], 10)
-    """
-    study: Description = build(Description, content)
+    """Check the form of a study's settings, and fill in the defaults. No name is looked up yet."""
+    study = build(Description, content)
     task = choose("task", study.task, TASKS)
     if "scale" not in content:
         study = replace(study, scale=[task.file_scale])
@@ -199,26 +102,13 @@ def describe(content: Mapping[str, Any]) -> Description:
     return study
 
 
-def build(schema: Any, content: Mapping[str, Any]) -> Any:
-    """Make a dataclass from a TOML table, in which a lone value stands for a list of one.
-
-    Parameters
-    ----------
-    schema : type
-        Such as `Description` or `Source`.
-    content : mapping
-        The table.
-
-    Returns
-    -------
-    object
-        An instance of `schema`.
-    """
+def build(schema: type[Schema], content: Mapping[str, Any]) -> Schema:
+    """Make a dataclass from a TOML table, in which a lone value stands for a list of one."""
     table = dict(content)
     for key, annotation in get_type_hints(schema).items():
-        if key in table and get_origin(annotation) is list:
+        if key in table and get_origin(annotation) in (list, Sequence):
             table[key] = _distinct_entries(key, table[key])
-    return convert_settings(schema, table)
+    return cast(Schema, convert_settings(schema, table))
 
 
 def _distinct_entries(key: str, value: Any) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,7 @@ class Entrant:
         source = self.method or self.estimator
         return source.params if source else {}
 
-    @property
+    @cached_property
     def identity(self) -> str:
         """All that decides its results. Defaults count, since a later version may change them."""
         return self._digest(self.code)

@@ -18,17 +18,14 @@ from deapclust.algorithms import Run
 from deapclust.experiments.anytime import Trace, thinned
 from deapclust.experiments.datasets import Dataset
 from deapclust.experiments.entrants import Entrant
-from deapclust.experiments.measures import MEASURES, finish
-from deapclust.experiments.own_measures import OwnMeasure
-from deapclust.experiments.stability import resample_classes
+from deapclust.experiments.measures import MEASURES, OwnMeasure, finish, resample_classes
 from deapclust.experiments.store import digest
 from deapclust.experiments.tuning import plan_tuning
 from deapclust.plugins.sources import Source, supply_modules
 from deapclust.search.baselines import baseline
 from deapclust.search.method import Method
 from deapclust.search.problem import solve
-from deapclust.search.tasks import BASE_PARTITIONS_VERSION, Task
-from deapclust.tuning import datasets as to_tune
+from deapclust.search.tasks import BASE_PARTITIONS_VERSION
 from deapclust.tuning.tuner import tune_datasets
 
 
@@ -52,7 +49,7 @@ class Cell:
         return cls(dataset, k, run, resampled, digest(dataset.digest, blind), blind)
 
     def task(self) -> Any:
-        task: Task = self.dataset.task
+        task = self.dataset.task
         if not self.resampled:
             return task
         rng = _rng(digest(self.seed, "rows"))
@@ -93,8 +90,7 @@ class TuningJob:
     def __call__(self) -> dict[str, Any]:
         assert self.entrant.method is not None
         plan = plan_tuning(self.options, self.entrant.method)
-        datasets = [to_tune.Dataset(each.name, each.task, each.ks) for each in self.datasets]
-        return tune_datasets(datasets, plan, _seed(self._digest(self.entrant.seed))).params
+        return tune_datasets(self.datasets, plan, _seed(self._digest(self.entrant.seed))).params
 
     def _digest(self, entrant: str) -> str:
         data = (part for d in self.datasets for part in (d.blind_digest, d.task.recipe, d.ks))
@@ -107,14 +103,13 @@ class RunJob:
 
     cell: Cell
     entrant: Entrant
-    identity: str
     measures: Mapping[str, OwnMeasure] = field(default_factory=dict)
     base: bytes | None = None
     stored: dict[str, Any] | None = None
 
     @cached_property
     def key(self) -> str:
-        return digest(self.cell.key, self.identity)
+        return digest(self.cell.key, self.entrant.identity)
 
     @property
     def version(self) -> int:
@@ -195,18 +190,17 @@ def _search(
     problem: Any, method: Method, k: int, seed: int
 ) -> tuple[Labels, float, Trace, dict[str, int]]:
     """The labels, their score, the gains on the way, and what the search took."""
-    runs: dict[Run, None] = {}
-    found = solve(problem, method, k, seed, [runs.setdefault])
+    seen: dict[Run, None] = {}
+    found = solve(problem, method, k, seed, [seen.setdefault])
+    runs = list(seen)
     # A search on a sample has another objective, whose scores are not the whole table's.
-    is_whole = [getattr(run.toolbox, "objective", None) is found.objective for run in runs] == [
-        True
-    ]
+    is_whole = len(runs) == 1 and getattr(runs[0].toolbox, "objective", None) is found.objective
     counts = {
         "iterations": max(0, sum("best" in record for record in found.logbook) - 1),
         "evaluations": sum(record.get("nevals", 0) for record in found.logbook),
         "work": found.work,
     }
-    return found.labels, found.score, next(iter(runs)).trace if is_whole else [], counts
+    return found.labels, found.score, runs[0].trace if is_whole else [], counts
 
 
 Job = BaseJob | TuningJob | RunJob

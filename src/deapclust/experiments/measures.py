@@ -1,21 +1,42 @@
 """What a study measures. Each measure gets a table, and a column of runs.csv."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Collection, Mapping
 from copy import copy
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from deapclust._base.arrays import Labels
+from deapclust._base.arrays import Ints, Labels
+from deapclust._base.errors import InputError, listing, naming
+from deapclust._base.randomness import seeded_in_turn
+from deapclust._base.threads import reproducibly
 from deapclust.assessment.measures import novelty_of, robustness_of
 from deapclust.objectives import Objective, make_objective
 from deapclust.partitions.comparing import adjusted_rand
 from deapclust.partitions.individual import spread
+from deapclust.plugins.fingerprint import fingerprint
+from deapclust.plugins.loading import Plugins
 from deapclust.search.consensus import ConsensusProblem
 from deapclust.search.kmeans import dense_features
+from deapclust.search.tasks import Task
+from deapclust.tables.encoding import encode_classes
+
+# The chance that a class is left out of a resample.
+ABSENCE = 0.25
+_MOST_DRAWS = 1000
+# What a function's argument receives, by its name. The longer names are scikit-learn's.
+_ARGUMENTS = {
+    "labels": "labels",
+    "labels_pred": "labels",
+    "X": "features",
+    "truth": "classes",
+    "labels_true": "classes",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,3 +127,110 @@ MEASURES = {
     "work": Measure("Work in a run: evaluations, or their worth.", False, is_cost=True),
     "seconds": Measure("Seconds a run.", False, is_cost=True),
 }
+
+
+def stability(scores: Any) -> float:
+    """The mean absolute deviation of the scores on some resamples. Lower is more stable.
+
+    Parameters
+    ----------
+    scores : array-like of float
+
+    Returns
+    -------
+    float
+    """
+    scores = np.asarray(scores, np.float64)
+    return float(np.abs(scores - scores.mean()).mean())
+
+
+def resample_classes(X: Any, truth: Any, n_clusters: int, rng: np.random.Generator) -> Ints:
+    """As many rows as X has, drawn with replacement under random class proportions, some zero.
+
+    A draw with one class, or fewer distinct rows than `n_clusters`, is made again.
+
+    Parameters
+    ----------
+    X : array-like
+    truth : array-like
+        Each row's class.
+    n_clusters : int
+    rng : Generator
+
+    Returns
+    -------
+    ndarray of int
+        The places of the drawn rows.
+    """
+    classes = encode_classes(truth, len(X))
+    known = np.flatnonzero(classes >= 0)
+    sizes = np.bincount(classes[known])
+    identity = np.unique(np.asarray(X), axis=0, return_inverse=True)[1].ravel()
+    for _ in range(_MOST_DRAWS):
+        shares = rng.exponential(size=len(sizes)) * (rng.random(len(sizes)) >= ABSENCE)
+        if shares.any():
+            odds = (shares / sizes)[classes[known]]
+            rows = rng.choice(known, len(X), p=odds / odds.sum())
+            if len(set(classes[rows])) > 1 and len(set(identity[rows])) >= n_clusters:
+                return rows
+    raise InputError(f"no resample has two classes and {n_clusters} distinct rows")
+
+
+@dataclass(frozen=True, eq=False)
+class OwnMeasure:
+    """One of a study's [measures.NAME]: a user's function of a run's labels."""
+
+    function: Callable[..., Any]
+    arguments: dict[str, str]
+    options: dict[str, Any]
+    maximise: bool
+    code: str
+
+    def needs(self, what: str) -> bool:
+        return what in self.arguments.values()
+
+    def of(self, labels: Labels, task: Task, seed: int) -> float:
+        """On the rows that have a cluster, and a class if it takes the classes."""
+        data: dict[str, Any] = {"labels": labels, "features": task.features}
+        kept = labels >= 0
+        if self.needs("classes"):
+            data["classes"] = task.classes
+            kept &= data["classes"] >= 0
+        given = {name: data[what][np.flatnonzero(kept)] for name, what in self.arguments.items()}
+        with seeded_in_turn(seed), reproducibly():
+            value = float(self.function(**given, **self.options))
+        if not math.isfinite(value):
+            raise InputError(f"it must return a finite number, not {value}")
+        return value
+
+
+def plan_measures(
+    declared: Mapping[str, Mapping[str, Any]], taken: Collection[str], task: Any, plugins: Plugins
+) -> dict[str, OwnMeasure]:
+    measures = {}
+    for name, settings in declared.items():
+        with naming(f"[measures.{name}]"):
+            if name.lower() in taken or not name.isidentifier():
+                raise InputError(
+                    "needs a name of letters, digits and _ that runs.csv does not have"
+                )
+            measures[name] = _plan_measure(dict(settings), plugins)
+            if task.holds_labels and measures[name].needs("features"):
+                raise InputError("needs features, and this task has labels")
+    return measures
+
+
+def _plan_measure(options: dict[str, Any], plugins: Plugins) -> OwnMeasure:
+    function, maximise = plugins.find("function", options), options.pop("maximise", True)
+    if not isinstance(maximise, bool):
+        raise InputError(f"maximise must be true or false, not {maximise!r}")
+    takes = signature(function)
+    arguments = {name: what for name, what in _ARGUMENTS.items() if name in takes.parameters}
+    try:
+        takes.bind(**arguments, **options)
+    except TypeError as error:
+        raise InputError(f"{error}; a measure is given any of {listing(_ARGUMENTS)}") from error
+    if "labels" not in arguments.values():
+        raise InputError("the function needs an argument named `labels` or `labels_pred`")
+    code = fingerprint(plugins, function, options)
+    return OwnMeasure(function, arguments, options, maximise, code)

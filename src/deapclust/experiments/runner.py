@@ -1,24 +1,31 @@
 """Running a study: plan it, do what its store lacks, and write the tables."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from deapclust._base.errors import OnProgress, naming
+from joblib import delayed, parallel_config
+
+from deapclust._base.errors import InputError, OnProgress, naming, require
+from deapclust._base.process_state import muting
+from deapclust._base.processes import in_workers
 from deapclust.experiments.datasets import Dataset, plan_datasets
 from deapclust.experiments.description import Description, describe, find_study, read_study_file
 from deapclust.experiments.entrants import Entrant, plan_entrants
-from deapclust.experiments.jobs import BaseJob, Cell, Job, RunJob, TuningJob
-from deapclust.experiments.own_measures import OwnMeasure, plan_measures
+from deapclust.experiments.jobs import BaseJob, Cell, Job, RunJob, TuningJob, attempt
+from deapclust.experiments.measures import OwnMeasure, plan_measures
 from deapclust.experiments.store import Store, open_store
 from deapclust.experiments.tables import StudyResult, gather, reserved_names
 from deapclust.experiments.tuning import tuning_for
-from deapclust.experiments.workers import as_finished, workers
 from deapclust.experiments.writing import check_outputs, write_outputs
 from deapclust.plugins.loading import Plugins, plugins_loaded
+from deapclust.plugins.sources import Source
 from deapclust.search.tasks import TASKS
+from deapclust.tuning.race import end_waiting_workers
 
 # Base partitions are fetched for this many runs at a time, so memory stays flat.
 _RUNS_AT_ONCE = 5000
@@ -81,7 +88,7 @@ def run_study(
             inputs = [path, *(dataset.path for dataset in datasets)]
             inputs += _read_label_files(entrants, datasets, description.runs)
         runs_users_code = bool(measures) or any(entrant.code for entrant in entrants)
-        with workers(n_jobs, dask, runs_users_code), open_store(out) as store:
+        with _workers(n_jobs, dask, runs_users_code), open_store(out) as store:
             check_outputs(out, store, inputs)
             execution = _Execution(description, store, loaded, on_progress)
             runs, n_new = execution.complete(datasets, entrants, measures)
@@ -114,14 +121,10 @@ class _Execution:
         for dataset, field in zip(datasets, self._tuned(datasets, entrants), strict=True):
             for cell in self._cells(dataset):
                 cells.append(cell)
-                for entrant, identity in field:
-                    if not entrant.files:
-                        runs.append(
-                            RunJob(cell, entrant, identity, {} if cell.resampled else measures)
-                        )
-                    elif not cell.resampled:  # there are no labels for a resample
+                for entrant in field:
+                    if not (entrant.files and cell.resampled):  # no file has a resample's labels
                         given = entrant.in_cell(dataset, cell.k, cell.run)
-                        runs.append(RunJob(cell, given, given.identity, measures))
+                        runs.append(RunJob(cell, given, {} if cell.resampled else measures))
         task = TASKS[self._study.task]
         self._store.describe_runs(((job.key, job.description) for job in runs), task.version)
         if task.makes_base_partitions:
@@ -140,20 +143,13 @@ class _Execution:
 
     def _cells(self, dataset: Dataset) -> Iterable[Cell]:
         study = self._study
-        yield from (
-            Cell.of(dataset, k, run, False, study.seed)
-            for k in dataset.ks
-            for run in range(study.runs)
-        )
-        yield from (
-            Cell.of(dataset, dataset.true_k, run, True, study.seed)
-            for run in range(study.stability)
-        )
+        for k, run in product(dataset.ks, range(study.runs)):
+            yield Cell.of(dataset, k, run, False, study.seed)
+        for run in range(study.stability):
+            yield Cell.of(dataset, dataset.true_k, run, True, study.seed)
 
-    def _tuned(
-        self, datasets: list[Dataset], entrants: list[Entrant]
-    ) -> list[list[tuple[Entrant, str]]]:
-        """For each dataset: the entrants, with parameters tuned for it, and their identities."""
+    def _tuned(self, datasets: list[Dataset], entrants: list[Entrant]) -> list[list[Entrant]]:
+        """For each dataset: the entrants, with parameters tuned for it."""
         tuning, jobs = self._study.tuning, {}
         for dataset, entrant in product(datasets, entrants):
             if tuning is None or entrant.method is None:
@@ -165,13 +161,13 @@ class _Execution:
                 jobs[dataset, entrant] = TuningJob(served, entrant, options, self._study.seed)
         self._run_stage("Tuning", self._missing(jobs.values()))
 
-        def settled(dataset: Dataset, entrant: Entrant) -> tuple[Entrant, str]:
+        def settled(dataset: Dataset, entrant: Entrant) -> Entrant:
             if entrant.method and (job := jobs.get((dataset, entrant))):
                 params, error = self._store.get(job.key, job.version)
                 if error:
-                    return replace(entrant, fault=f"tuning failed: {error}"), job.key
+                    return replace(entrant, fault=f"tuning failed: {error}", code=job.key)
                 entrant = replace(entrant, method=entrant.method.with_params(params))
-            return entrant, entrant.identity
+            return entrant
 
         return [[settled(dataset, entrant) for entrant in entrants] for dataset in datasets]
 
@@ -182,7 +178,7 @@ class _Execution:
         n_done = 0
         for start in range(0, len(waiting), _RUNS_AT_ONCE):
             ready = filter(None, map(self._supplied, waiting[start : start + _RUNS_AT_ONCE]))
-            for outcome in as_finished(list(ready), self._modules):
+            for outcome in _as_finished(list(ready), self._modules):
                 self._store.put(*outcome)
                 n_done += 1
                 if self._on_progress:
@@ -200,3 +196,39 @@ class _Execution:
         stored = self._store.get(job.key, job.version)[0] if job.measures else None
         # A run from before labels were kept is made again, with its old seed.
         return replace(job, base=base, stored=stored if stored and "labels" in stored else None)
+
+
+@contextmanager
+def _workers(n_jobs: int, dask: str | None, runs_users_code: bool) -> Iterator[None]:
+    with ExitStack() as stack:
+        if dask is None:
+            if runs_users_code:
+                end_waiting_workers(n_jobs)
+            stack.enter_context(parallel_config("loky", n_jobs=n_jobs, max_nbytes=None))
+        else:
+            distributed = require("distributed", "dask")
+            try:
+                stack.enter_context(distributed.Client(dask, timeout=10))
+            except (OSError, ValueError) as error:
+                raise InputError(f"no Dask scheduler answers at {dask}: {error}") from error
+            stack.enter_context(parallel_config("dask", n_jobs=-1))
+        yield
+
+
+def _as_finished(
+    jobs: Iterable[Job], modules: Mapping[str, Source]
+) -> Iterator[tuple[str, int, Any, str | None]]:
+    # No batches, or finished runs would wait for the rest of theirs.
+    calls = (delayed(attempt)(job, modules) for job in jobs)
+    outcomes = in_workers(
+        calls, return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs"
+    )
+    try:
+        yield from outcomes
+    except BrokenExecutor as error:
+        raise InputError(
+            "a worker was killed, perhaps for lack of memory; the same command resumes"
+        ) from error
+    finally:
+        with muting(UserWarning):  # that the waiting jobs were cancelled
+            outcomes.close()

@@ -98,20 +98,19 @@ def compare(
     ranks = scores.rank(axis=1, ascending=not maximise)
     best_first = np.argsort(ranks.mean().to_numpy(), kind="stable")
     ranks = ranks.iloc[:, best_first]
+    standard_error = np.sqrt(k * (k + 1) / (12 * n))
+    critical_range = stats.studentized_range.ppf(1 - alpha, k, np.inf)
+    leads = ranks[control].mean() - ranks.mean().drop(control)
     if k == 2:
-        statistic, p_value = _wilcoxon(*scores.to_numpy().T)
-        pairwise = np.where(np.eye(2), 1.0, p_value)
+        ours, theirs = _ours_first(scores, control, maximise)
+        leads[:], statistic, p_value = _wilcoxon(ours, theirs)
+        pairwise, p_values = np.where(np.eye(2), 1.0, p_value), [p_value]
     else:
         import scikit_posthocs  # type: ignore[import-untyped]  # slow, as it imports seaborn
 
         statistic, p_value = _friedman(ranks)
         pairwise = scikit_posthocs.posthoc_nemenyi_friedman(ranks.to_numpy()).to_numpy()
-    standard_error = np.sqrt(k * (k + 1) / (12 * n))
-    critical_range = stats.studentized_range.ppf(1 - alpha, k, np.inf)
-    leads = ranks[control].mean() - ranks.mean().drop(control)
-    p_values = 2 * stats.norm.sf(leads.abs() / (standard_error * np.sqrt(2)))
-    if k == 2:
-        leads[:], p_values = _signed_ranks(*_ours_first(scores, control, maximise)).sum(), [p_value]
+        p_values = 2 * stats.norm.sf(leads.abs() / (standard_error * np.sqrt(2)))
     return Comparison(
         test="Wilcoxon" if k == 2 else "Friedman",
         statistic=float(statistic),
@@ -172,7 +171,7 @@ def compare_runs(
     for name in runs.columns.drop(control):
         ours, theirs = _ours_first(runs[[name, control]], control, maximise)
         if paired:
-            leads[name], p_value = _signed_ranks(ours, theirs).sum(), _wilcoxon(ours, theirs)[1]
+            leads[name], _, p_value = _wilcoxon(ours, theirs)
         elif (runs[[name, control]] == runs[name].iloc[0]).all(axis=None):
             leads[name], p_value = 0, 1.0
         else:
@@ -201,9 +200,8 @@ def _verdicts(leads: pd.Series, p_values: Any, alpha: float) -> pd.DataFrame:
     """By Holm's step-down correction. A lead above 0 is better than the control."""
     p_values = np.asarray(p_values, np.float64)
     order, p_holm = np.argsort(p_values), np.empty(len(p_values))
-    p_holm[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(
-        max=1
-    )
+    scaled = p_values[order] * np.arange(len(order), 0, -1)
+    p_holm[order] = np.maximum.accumulate(scaled).clip(max=1)
     verdict = np.where(p_holm < alpha, np.where(leads > 0, "better", "worse"), "no difference")
     return pd.DataFrame({"p_value": p_values, "p_holm": p_holm, "verdict": verdict}, leads.index)
 
@@ -216,18 +214,14 @@ def _friedman(ranks: pd.DataFrame) -> tuple[float, float]:
     return result.statistic, result.pvalue
 
 
-def _signed_ranks(first: Floats, second: Floats) -> Floats:
+def _wilcoxon(first: Floats, second: Floats) -> tuple[float, float, float]:
+    """The first's lead in signed ranks, the statistic and the p-value. A tie's rank is split."""
     gaps = np.subtract(first, second, out=np.zeros(len(first)), where=first != second)  # inf ties
     differences = np.array([float(f"{gap:.{DIGITS - 2}g}") for gap in gaps])
-    ranks: Floats = np.sign(differences) * stats.rankdata(np.abs(differences))
-    return ranks
-
-
-def _wilcoxon(first: Floats, second: Floats) -> tuple[float, float]:
-    """A tie's rank is split between the two methods."""
-    ranks, n = _signed_ranks(first, second), len(first)
-    statistic = n * (n + 1) / 4 - abs(ranks.sum()) / 2
+    ranks, n = np.sign(differences) * stats.rankdata(np.abs(differences)), len(first)
     if n <= _MOST_PERMUTED:  # scipy takes them one at a time, which is too slow for every dataset
         signs = 1 - 2 * (np.arange(2**n)[:, None] >> np.arange(n) & 1)
-        return statistic, float((abs(signs @ ranks) >= abs(ranks.sum())).mean())
-    return statistic, stats.wilcoxon(ranks, zero_method="zsplit").pvalue if ranks.any() else 1.0
+        p_value = float((abs(signs @ ranks) >= abs(ranks.sum())).mean())
+    else:
+        p_value = stats.wilcoxon(ranks, zero_method="zsplit").pvalue if ranks.any() else 1.0
+    return ranks.sum(), n * (n + 1) / 4 - abs(ranks.sum()) / 2, p_value

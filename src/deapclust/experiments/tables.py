@@ -10,9 +10,7 @@ import pandas as pd
 from deapclust.experiments.anytime import Anytime, anytime
 from deapclust.experiments.description import Description
 from deapclust.experiments.jobs import RunJob
-from deapclust.experiments.measures import MEASURES, Measure
-from deapclust.experiments.own_measures import OwnMeasure
-from deapclust.experiments.stability import stability
+from deapclust.experiments.measures import MEASURES, Measure, OwnMeasure, stability
 from deapclust.experiments.statistics import Comparison, compare, compare_runs
 from deapclust.experiments.store import Store
 from deapclust.search.tasks import TASKS

@@ -5,8 +5,8 @@ from typing import Any
 from deapclust._base.errors import InputError, choose, naming
 from deapclust.search.method import Method
 from deapclust.tuning.goal import Goal
-from deapclust.tuning.plan import Plan
 from deapclust.tuning.space import GROUPS, Space, as_table, names_to_tune
+from deapclust.tuning.trials import Plan
 
 _KEYS = dict.fromkeys(["trials", "seeds", "tolerance", "budget", "space", "across_datasets"])
 

@@ -13,11 +13,12 @@ import pandas as pd
 
 from deapclust._base.errors import InputError
 from deapclust.experiments.anytime import Anytime
-from deapclust.experiments.report import legend, study_page, summary_rows
 from deapclust.experiments.store import Store
 from deapclust.experiments.tables import ResultTable, StudyResult
 from deapclust.io.output import Outputs, check_destination, to_csv, write_whole
+from deapclust.reports import studies
 from deapclust.reports.figures import draw, render
+from deapclust.reports.page import render_page
 from deapclust.reports.studies import (
     CURVES_SIZE,
     convergence_panels,
@@ -26,7 +27,8 @@ from deapclust.reports.studies import (
     plot_critical_difference,
     plot_ecdf,
 )
-from deapclust.reports.tables import to_latex
+from deapclust.reports.tables import MARKS, best_cells, result_cells, to_latex
+from deapclust.reports.wording import p_value_text
 from deapclust.search.tasks import TASKS
 
 # The libraries that compute a study's runs and statistics.
@@ -48,24 +50,7 @@ _ALWAYS_WRITTEN = ("runs.csv", "traces.csv", "provenance.json", "report.html")
 def check_outputs(
     out: Path, store: Store, inputs: list[Path | None], names: Iterable[str] = _ALWAYS_WRITTEN
 ) -> None:
-    """Refuse to replace a file that the study did not write itself.
-
-    Parameters
-    ----------
-    out : Path
-        The study's folder.
-    store : Store
-        Its store, which lists the files written so far.
-    inputs : list of Path or None
-        The files that the study reads.
-    names : iterable of str, optional
-        The files to be written, relative to `out`. By default, those that every study writes.
-
-    Raises
-    ------
-    InputError
-        If one of them is an input, cannot be written, or belongs to someone else.
-    """
+    """Refuse a file that is an input, cannot be written, or was not written by this study."""
     written = store.read_record("files")
     for name in names:
         check_destination(out / name, inputs)
@@ -76,19 +61,7 @@ def check_outputs(
 
 
 def write_outputs(result: StudyResult, out: Path, store: Store, inputs: list[Path | None]) -> None:
-    """Write a study's files, and delete those of its earlier files that it no longer has.
-
-    Parameters
-    ----------
-    result : StudyResult
-        The study's runs and tables.
-    out : Path
-        The study's folder.
-    store : Store
-        Its store, which records the library versions and the files written.
-    inputs : list of Path or None
-        The files that the study read. They are never replaced.
-    """
+    """Write a study's files, and delete those of its earlier files that it no longer has."""
     current = {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
     versions = store.read_record("versions")
     if result.n_new and current not in versions:
@@ -132,7 +105,7 @@ def _files(result: StudyResult, provenance: dict[str, Any]) -> Iterator[tuple[st
     if tests := [_test_rows(table) for table in result.tables if table.comparison]:
         yield "statistics.csv", to_csv(pd.concat(tests))
     yield "provenance.json", json.dumps(provenance, indent=2, default=repr) + "\n"
-    yield "report.html", study_page(result, provenance)
+    yield "report.html", _study_page(result, provenance)
 
 
 def _test_rows(table: ResultTable) -> pd.DataFrame:
@@ -168,8 +141,8 @@ def _table_files(table: ResultTable) -> Iterator[tuple[str, str | bytes]]:
         yield f"{stem}-sd.csv", to_csv(table.deviations.reset_index())
     if table.tests is not None:
         yield f"{stem}-tests.csv", to_csv(table.tests)
-    caption = f"{table.measure}, optimising {group}. {legend(table)}"
-    more = summary_rows(table), table.deviations, table.verdicts
+    caption = f"{table.measure}, optimising {group}. {_legend(table)}"
+    more = _summary_rows(table), table.deviations, table.verdicts
     yield f"{stem}.tex", to_latex(table.means, table.maximise, caption, *more)
     if (comparison := table.comparison) is None:
         return
@@ -178,3 +151,57 @@ def _table_files(table: ResultTable) -> Iterator[tuple[str, str | bytes]]:
     if comparison.test == "Friedman" and not table.declared.is_cost:
         data = (ranks, comparison.critical_difference)
         yield f"{stem}-ranks.pdf", draw(plot_critical_difference, data, diagram_size(ranks), "pdf")
+
+
+def _study_page(result: StudyResult, provenance: dict[str, Any]) -> str:
+    """One self-contained HTML page. `provenance` is the content of provenance.json."""
+    failures = result.failures.groupby(["dataset", "algorithm", "objective", "error"], sort=False)
+    hashes = provenance["data"].items()
+    return render_page(
+        "study.html",
+        title=result.description.title,
+        result=result,
+        plots=studies,
+        cells=result_cells,
+        best_cells=best_cells,
+        legend=_legend,
+        summary_rows=_summary_rows,
+        other_k=_with_another_k(result.runs),
+        failures=failures.size().reset_index(name="runs"),
+        versions=pd.DataFrame(provenance["versions"]).fillna(""),
+        hashes=pd.DataFrame(hashes, columns=["dataset", "hash of the prepared data"]),
+        settings=json.dumps(provenance["study"], indent=2, default=repr, ensure_ascii=False),
+    )
+
+
+def _legend(table: ResultTable) -> str:
+    """How to read a table's cells."""
+    has_deviations = table.deviations is not None and table.deviations.notna().any(axis=None)
+    text = f"Means{' and standard deviations' * bool(has_deviations)}; the best are bold."
+    if table.tests is not None:
+        text += (
+            f" A plus marks better than {table.control} on that dataset, and a minus worse"
+            f" ({' or '.join(table.tests['test'].unique())} test with Holm's correction,"
+            f" alpha = {table.alpha:g})."
+        )
+    return text
+
+
+def _summary_rows(table: ResultTable) -> pd.DataFrame:
+    """What stands under a table: a row a summary, a column an algorithm, as text."""
+    rows = {}
+    if table.tests is not None:
+        counts = pd.crosstab(table.tests["algorithm"], table.tests["verdict"])
+        counts = counts.reindex(columns=list(MARKS), fill_value=0).astype(str)
+        rows["better / same / worse"] = counts.agg(" / ".join, axis=1)
+    if comparison := table.comparison:
+        rows["mean rank"] = comparison.mean_ranks.map("{:.2f}".format)
+        p_holm = comparison.against_control["p_holm"]
+        rows[f"Holm's p against {comparison.control}"] = p_holm.map(p_value_text)
+    return pd.DataFrame(rows, table.means.columns).T.fillna("")
+
+
+def _with_another_k(runs: pd.DataFrame) -> list[str]:
+    if "clusters" not in runs:
+        return []
+    return list(runs.loc[runs["clusters"].ne(runs["k"]).fillna(False), "algorithm"].unique())

@@ -46,7 +46,8 @@ def fingerprint(plugins: Plugins, *roots: object, installed: bool = False) -> st
     for value in walk.plain_values(roots):
         hashed.update(pickle.dumps(value, protocol=4))
     texts = {*walk.files.values(), *(source.text for source in walk.imported.values())}
-    hashed.update(repr(sorted(set(map(_without_comments, texts)))).encode())
+    trees = set(map(_without_comments, texts)) - {_without_comments(b"")}  # any folder is a package
+    hashed.update(repr(sorted(trees)).encode())
     plugins.note_imports(walk.imported)
     return hashed.hexdigest()[:32]
 
@@ -128,8 +129,8 @@ class _Walk:
             modules = imported_sources([(name, (), 0) for name in names], package, self._own)
             imports = [(module, names, 0) for module in modules]
             self.imported |= imported_sources(imports, package, self._own)
-        loaded = {name: sys.modules.get(name) for name in names if name in self.imported}
-        return loaded | {name: space[name] for name in names if name in space}
+        known = {name: sys.modules[name] for name in self.imported if name in sys.modules} | space
+        return {name: known[name] for name in names if name in known}
 
     def _read(self, file: str | None, package: str | None) -> bool:
         """Gather a source file and what it imports. False if there is none."""

@@ -6,6 +6,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from sklearn.decomposition import PCA
 
 from deapclust._base.errors import InputError
@@ -45,7 +46,7 @@ def _name_clusters(result: ConsensusResult, clusters: Iterable[int]) -> list[str
 
 
 @plot_entries
-def plot_heatmap(result: ConsensusResult, ax: Any = None) -> Any:
+def plot_heatmap(result: ConsensusResult, ax: Axes | None = None) -> Axes:
     """Plot the consensus matrix of at most about 400 rows, cluster by cluster.
 
     A cell is the share of the repeats that join two rows, among those that saw both. From labels,
@@ -79,7 +80,7 @@ def plot_heatmap(result: ConsensusResult, ax: Any = None) -> Any:
 
 
 @plot_entries
-def plot_map(result: ConsensusResult, X: Any = None, ax: Any = None) -> Any:
+def plot_map(result: ConsensusResult, X: Any = None, ax: Axes | None = None) -> Axes:
     """Plot at most about 4,000 rows on two principal components. Doubtful rows are pale.
 
     Parameters
@@ -114,18 +115,19 @@ def plot_map(result: ConsensusResult, X: Any = None, ax: Any = None) -> Any:
     shades = palette[labels]
     shades[:, 3] = 0.1 + 0.9 * result.confidence[rows] ** 2
     order = np.random.default_rng(0).permutation(len(rows))  # no cluster always lies on top
-    ax.scatter(*points[order].T, c=shades[order], s=np.clip(6000 / len(rows), 6, 36), linewidths=0)
+    x, y = points[order].T
+    ax.scatter(x, y, c=shades[order], s=np.clip(6000 / len(rows), 6, 36), linewidths=0)
     names = _name_clusters(result, range(result.n_clusters))
     for cluster, name in enumerate(names[:MAX_CLUSTERS_NAMED]):
-        centre = np.median(points[labels == cluster], axis=0)
+        x, y = np.median(points[labels == cluster], axis=0)
         box = {"boxstyle": "round", "fc": "white", "ec": palette[cluster], "alpha": 0.85}
-        ax.text(*centre, name, ha="center", va="center", bbox=box, fontsize=9)
+        ax.text(x, y, name, ha="center", va="center", bbox=box, fontsize=9)
     ax.set(xlabel="first component", ylabel="second component", xticks=[], yticks=[])
     return ax
 
 
 @plot_entries
-def plot_k_scan(result: ConsensusResult, ax: Any = None) -> Any:
+def plot_k_scan(result: ConsensusResult, ax: Axes | None = None) -> Axes:
     """Plot the evidence that decided k.
 
     That is the fit of each k; or, if the features have no clear clusters, the test against noise.
@@ -160,7 +162,7 @@ def plot_k_scan(result: ConsensusResult, ax: Any = None) -> Any:
 
 
 @plot_entries
-def plot_cdf(result: ConsensusResult, ax: Any = None) -> Any:
+def plot_cdf(result: ConsensusResult, ax: Axes | None = None) -> Axes:
     """Plot the consensus CDF of the repeats. A flat middle means that few pairs are ambiguous."""
     ax = axes(ax)
     shares = result.repeats.pair_shares(np.random.default_rng(result.seed))
@@ -172,7 +174,7 @@ def plot_cdf(result: ConsensusResult, ax: Any = None) -> Any:
 
 
 @plot_entries
-def plot_profiles(result: ConsensusResult, data: Any, ax: Any = None) -> Any:
+def plot_profiles(result: ConsensusResult, data: Any, ax: Axes | None = None) -> Axes:
     """Plot how far each cluster's mean lies from the overall one, in up to 20 markers.
 
     The clusters take turns to give their next strongest, so a tiny one cannot crowd the rest out.
@@ -200,7 +202,7 @@ def plot_profiles(result: ConsensusResult, data: Any, ax: Any = None) -> Any:
 
 
 @plot_entries
-def plot_convergence(result: ConsensusResult, ax: Any = None) -> Any:
+def plot_convergence(result: ConsensusResult, ax: Axes | None = None) -> Axes:
     """Plot the best and the mean score at each iteration of the search."""
     ax = axes(ax)
     log = pd.DataFrame(list(result.logbook))
@@ -208,25 +210,25 @@ def plot_convergence(result: ConsensusResult, ax: Any = None) -> Any:
         if column in log:
             scores = log[column].map("{:.10g}".format).astype(float)  # without rounding noise
             ax.plot(scores, color=colour, marker=".", label=column)
-    ax.xaxis.get_major_locator().set_params(integer=True)
+    ax.locator_params("x", integer=True)
     ax.ticklabel_format(axis="y", useOffset=False)
     ax.set(xlabel="iteration", ylabel=plain(result.objective))
     ax.legend(frameon=False, fontsize=8)
     return ax
 
 
-def _mark_ks(ax: Any, ks: list[int]) -> None:
+def _mark_ks(ax: Axes, ks: list[int]) -> None:
     ax.set_xlabel("number of clusters, k")
     if ks and ks[-1] > 8 * ks[0]:
         ax.set_xscale("log")
         marks = [k for k in (2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200) if ks[0] <= k <= ks[-1]]
-        ax.set_xticks(marks, marks)
+        ax.set_xticks(marks, [str(k) for k in marks])
         ax.minorticks_off()
     else:
-        ax.xaxis.get_major_locator().set_params(integer=True)
+        ax.locator_params("x", integer=True)
 
 
-def _mark_clusters(ax: Any, result: ConsensusResult, clusters: Any, positions: Any) -> None:
-    slant = {"rotation": 45, "ha": "right"} if result.cluster_names else {}
+def _mark_clusters(ax: Axes, result: ConsensusResult, clusters: Any, positions: Any) -> None:
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right"} if result.cluster_names else {}
     ax.set_xticks(positions, _name_clusters(result, clusters), **slant)
     ax.set_xlabel("cluster")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
@@ -41,7 +42,7 @@ plot_entries = shared_entries("""
     """)
 
 
-def axes(ax: Any = None) -> Any:
+def axes(ax: Axes | None = None) -> Axes:
     """The given axes, or those of a new pyplot figure, without the box around them."""
     if ax is None:
         import matplotlib.pyplot as plt  # picks a backend, which a page has no need of

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from deapclust._base.arrays import Floats
 from deapclust._base.errors import InputError
@@ -13,7 +14,9 @@ from deapclust.reports.figures import ACCENT, WARM, axes, plain, plot_entries
 
 
 @plot_entries
-def plot_pareto_front(found: Any, ax: Any = None, names: Sequence[str] | None = None) -> Any:
+def plot_pareto_front(
+    found: Any, ax: Axes | None = None, names: Sequence[str] | None = None
+) -> Axes:
     """Draw a front: as points under two objectives, and as parallel coordinates under more.
 
     Parameters
@@ -47,9 +50,10 @@ def plot_pareto_front(found: Any, ax: Any = None, names: Sequence[str] | None = 
     return ax
 
 
-def _draw_points(ax: Any, scores: Floats, is_chosen: Any, names: list[str], signs: Any) -> None:
-    ax.scatter(*scores.T, color=ACCENT, s=22)
-    ax.scatter(*scores[is_chosen].T, color=WARM, s=60, label="compromise")
+def _draw_points(ax: Axes, scores: Floats, is_chosen: Any, names: list[str], signs: Any) -> None:
+    x, y = scores.T
+    ax.scatter(x, y, color=ACCENT, s=22)
+    ax.scatter(x[is_chosen], y[is_chosen], color=WARM, s=60, label="compromise")
     across, up = (
         f"{name} ({'higher' if sign > 0 else 'lower'} is better)"
         for name, sign in zip(names, signs, strict=True)
@@ -58,7 +62,7 @@ def _draw_points(ax: Any, scores: Floats, is_chosen: Any, names: list[str], sign
     ax.ticklabel_format(useOffset=False)
 
 
-def _draw_lines(ax: Any, scores: Floats, is_chosen: Any, names: list[str], signs: Any) -> None:
+def _draw_lines(ax: Axes, scores: Floats, is_chosen: Any, names: list[str], signs: Any) -> None:
     """A line for each partition. Each objective runs from its worst on the front up to its best."""
     signed, places = scores * signs, range(len(names))
     best, worst, span = signed.max(axis=0), signed.min(axis=0), np.ptp(signed, axis=0)

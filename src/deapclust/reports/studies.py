@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
@@ -22,7 +23,9 @@ def diagram_size(ranks: pd.Series) -> tuple[float, float]:
     return 7.5, 1.2 + 0.14 * len(ranks)
 
 
-def plot_critical_difference(ranks: pd.Series, critical_difference: float, ax: Any = None) -> Any:
+def plot_critical_difference(
+    ranks: pd.Series, critical_difference: float, ax: Axes | None = None
+) -> Axes:
     """Plot mean ranks on a line, with a bar under each group that does not differ."""
     import scikit_posthocs  # type: ignore[import-untyped]  # slow, as it imports seaborn
 
@@ -51,7 +54,7 @@ def plot_critical_difference(ranks: pd.Series, critical_difference: float, ax: A
     return ax
 
 
-def plot_convergence(curves: pd.DataFrame, ax: Any = None) -> Any:
+def plot_convergence(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Plot `Anytime.convergence`: each algorithm's median gap, in a band between the quartiles."""
     ax = _bands(curves, _styles(curves), None, axes(ax))
     ax.set(xlabel=_WORK, ylabel=_GAP)
@@ -59,7 +62,7 @@ def plot_convergence(curves: pd.DataFrame, ax: Any = None) -> Any:
     return ax
 
 
-def plot_ecdf(shares: pd.DataFrame, ax: Any = None) -> Any:
+def plot_ecdf(shares: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Plot `Anytime.ecdf`: the share of pairs of run and target that are reached, against work."""
     ax, styles = axes(ax), _styles(shares)
     for name, curve in shares.groupby("algorithm", sort=False):
@@ -95,10 +98,10 @@ def _styles(curves: pd.DataFrame) -> dict[Any, dict[str, Any]]:
     }
 
 
-def _bands(curves: pd.DataFrame, styles: dict[Any, Any], score: str | None, ax: Any) -> Any:
+def _bands(curves: pd.DataFrame, styles: dict[Any, Any], score: str | None, ax: Axes) -> Axes:
     for name, curve in curves.groupby("algorithm", sort=False):
         work, style = curve["work"], styles[name]
-        end = {"marker": "o", "markersize": 4, "markevery": [-1], "clip_on": False}
+        end: dict[str, Any] = {"marker": "o", "markersize": 4, "markevery": [-1], "clip_on": False}
         ax.step(work, curve["median"], where="post", **end, **style)
         band = {"color": style["color"], "alpha": 0.15, "linewidth": 0, "step": "post"}
         ax.fill_between(work, curve["low"], curve["high"], **band)
@@ -110,7 +113,7 @@ def _bands(curves: pd.DataFrame, styles: dict[Any, Any], score: str | None, ax: 
     return ax
 
 
-def _against_work(ax: Any) -> None:
+def _against_work(ax: Axes) -> None:
     ax.set_xscale("log")
     low, high = np.log10(ax.get_xlim())
     ax.xaxis.set_major_locator(LogLocator(subs=(1,) if high - low > 2 else (1, 3)))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from sklearn.ensemble import RandomForestRegressor
 
 from deapclust.reports.figures import ACCENT, MUTED, WARM, axes, plain, plot_entries
@@ -13,7 +14,7 @@ _QUALITY = "quality against the defaults (%)"
 
 
 @plot_entries
-def plot_history(trials: pd.DataFrame, ax: Any = None) -> Any:
+def plot_history(trials: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Plot the cost of each trial in turn."""
     ax = _scatter(trials, trials.index.to_series(), trials["cost"], axes(ax))
     ax.set(xlabel="trial", ylabel="cost (work a run)", yscale="log", title="History")
@@ -22,7 +23,7 @@ def plot_history(trials: pd.DataFrame, ax: Any = None) -> Any:
 
 
 @plot_entries
-def plot_front(trials: pd.DataFrame, ax: Any = None) -> Any:
+def plot_front(trials: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Plot quality against cost, and join the trials that no cheaper one matches."""
     ax = _scatter(trials, trials["cost"], 100 * trials["quality"], axes(ax))
     front = trials[trials["on_front"]].sort_values("cost")
@@ -43,7 +44,7 @@ def importance(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 @plot_entries
-def plot_importance(trials: pd.DataFrame, ax: Any = None) -> Any:
+def plot_importance(trials: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Plot how much each parameter matters for quality, and for cost."""
     ax = axes(ax)
     shares = importance(trials).sort_values("quality")
@@ -56,7 +57,7 @@ def plot_importance(trials: pd.DataFrame, ax: Any = None) -> Any:
     return ax
 
 
-def _scatter(trials: pd.DataFrame, x: pd.Series, y: pd.Series, ax: Any) -> Any:
+def _scatter(trials: pd.DataFrame, x: pd.Series, y: pd.Series, ax: Axes) -> Axes:
     def mark(rows: Any, label: str, **style: Any) -> None:
         ax.scatter(x[rows], y[rows], label=label, **style)
 

@@ -195,8 +195,5 @@ def _distribution(name: str, parameter: Parameter, default: Any, values: Any) ->
     if log and low <= 0:
         raise InputError(f"a log scale for {name} needs a range above 0, not {values!r}")
     log = low > 0 and high >= 10 * low if log is None else log
-    return (
-        IntDistribution(low, high, log=log)
-        if parameter.is_whole
-        else FloatDistribution(low, high, log=log)
-    )
+    kind = IntDistribution if parameter.is_whole else FloatDistribution
+    return kind(low, high, log=log)

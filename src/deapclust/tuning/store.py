@@ -128,15 +128,15 @@ def _check_settings(stored: dict[str, Any], wanted: dict[str, Any]) -> None:
         )
 
 
-def count_claimed(study: optuna.Study) -> int:
-    return len(study.get_trials(deepcopy=False, states=[*FINISHED, TrialState.RUNNING]))
+def claimed_trials(study: optuna.Study) -> list[FrozenTrial]:
+    return study.get_trials(deepcopy=False, states=[*FINISHED, TrialState.RUNNING])
 
 
 def claim(study: optuna.Study) -> tuple[optuna.Trial, int]:
     """Start a trial in the first free slot. Slots, unlike trial numbers, skip killed trials."""
     trial = study.ask()
     trial.set_user_attr("worker", [socket.gethostname(), os.getpid()])
-    others = study.get_trials(deepcopy=False, states=[*FINISHED, TrialState.RUNNING])
+    others = claimed_trials(study)
     taken = {other.user_attrs.get("slot") for other in others}
     undecided = sum(o.number < trial.number and "slot" not in o.user_attrs for o in others)
     free = (slot for slot in count() if slot not in taken)

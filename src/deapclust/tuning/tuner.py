@@ -1,8 +1,9 @@
 """The tuner: run the trials, and check the winner on fresh seeds."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,29 @@ import pandas as pd
 from optuna.pruners import BasePruner
 from optuna.samplers import BaseSampler
 
-from deapclust._base.errors import InputError, choose, naming
+from deapclust._base.errors import InputError, choose, listing, naming, whole_number
 from deapclust._base.randomness import Seed, as_number
 from deapclust.algorithms import Stop
+from deapclust.ensembles.ensemble import Ensemble
 from deapclust.objectives import ObjectiveChoice
 from deapclust.search.problem import Problem
-from deapclust.search.tasks import TASKS
+from deapclust.search.tasks import TASKS, Task
+from deapclust.tables.table import Table
 from deapclust.tuning import store as stores
-from deapclust.tuning.datasets import Dataset, prepare_datasets
 from deapclust.tuning.goal import Goal, Record, cost_front
-from deapclust.tuning.plan import Plan
 from deapclust.tuning.race import Race, end_waiting_workers
 from deapclust.tuning.result import TuningResult
 from deapclust.tuning.space import Space, listed_algorithms
-from deapclust.tuning.trials import check_code_is_unchanged, run_trial, stored_records
+from deapclust.tuning.trials import Plan, check_code_is_unchanged, run_trial, stored_records
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """One of the datasets that a setting must serve."""
+
+    name: str
+    task: Task
+    ks: list[int]
 
 
 def tune(
@@ -135,14 +145,14 @@ def tune(
     effort = trials, seeds, racing, sampler, pruner, n_jobs, timeout
     plan = Plan(Space(space, list(methods.values())), goal, *effort)
     scale, truth = scale or task_type.python_scale, truth if first.supervised else None
-    datasets = prepare_datasets(task_type, data, n_clusters, truth, scale, base)
+    datasets = _prepare_datasets(task_type, data, n_clusters, truth, scale, base)
     for dataset in datasets:
         first.check_truth(dataset.task.truth)
     return tune_datasets(datasets, plan, as_number(random_state), objective, store, on_progress)
 
 
 def tune_datasets(
-    datasets: list[Dataset],
+    datasets: Sequence[Dataset],
     plan: Plan,
     seed: int,
     objective: ObjectiveChoice | None = None,
@@ -153,7 +163,8 @@ def tune_datasets(
     deadline = time.monotonic() + (plan.timeout or np.inf)
     space, goal, first = plan.space, plan.goal, plan.space.first
     problems: dict[tuple[str, int], Problem] = {}
-    for name, task, ks in datasets:
+    for dataset in datasets:
+        name, task, ks = dataset.name, dataset.task, dataset.ks
         with naming(f"dataset {name}") if len(datasets) > 1 else nullcontext():
             for method in space.methods.values():
                 task.check_size(max(ks), method)
@@ -183,7 +194,7 @@ def tune_datasets(
         study, n_outdated = stores.open_study(store, settings, task.version)
         if runs_users_code:
             check_code_is_unchanged(study, race)
-        while (done := stores.count_claimed(study)) < plan.trials:
+        while (done := len(stores.claimed_trials(study))) < plan.trials:
             if done and time.monotonic() > deadline:
                 break
             if on_progress:
@@ -263,3 +274,46 @@ def _conclude(
         n_outdated=n_outdated,
         study=study,
     )
+
+
+def _prepare_datasets(
+    kind: type[Task], data: Any, n_clusters: Any, truth: Any, scale: str, base: Any
+) -> list[Dataset]:
+    """From `tune`'s arguments. A list's datasets are named by their places."""
+    several = _several(data)
+    tables = several or {"data": data}
+    ks = _each("n_clusters", n_clusters, tables) if isinstance(n_clusters, Mapping) else {}
+    truths = {"data": truth} if not several or truth is None else _each("truth", truth, tables)
+    datasets = []
+    for name, table in tables.items():
+        with naming(f"dataset {name}") if several else nullcontext():
+            wanted = ks.get(name, n_clusters)
+            is_list = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+            wanted = wanted if is_list else [wanted]
+            if not (checked := sorted({whole_number("n_clusters", k, 1) for k in wanted})):
+                raise InputError("n_clusters is empty")
+            task = kind.prepare(table, truths.get(name), scale, base)
+        datasets.append(Dataset(str(name), task, checked))
+    return datasets
+
+
+def _several(data: Any) -> dict[Any, Any]:
+    """A list of rows, or a dict of columns, is one dataset: its items are not tables."""
+    named = _by_name(data)
+    is_table = (
+        isinstance(each, Table | Ensemble) or len(getattr(each, "shape", ())) == 2
+        for each in named.values()
+    )
+    return named if all(is_table) else {}
+
+
+def _by_name(items: Any) -> dict[Any, Any]:
+    if isinstance(items, list | tuple):
+        return dict(enumerate(items))
+    return dict(items) if isinstance(items, Mapping) else {}
+
+
+def _each(what: str, given: Any, tables: dict[Any, Any]) -> dict[Any, Any]:
+    if (named := _by_name(given)).keys() != tables.keys():
+        raise InputError(f"{what} needs one entry for each dataset: {listing(tables)}")
+    return named
