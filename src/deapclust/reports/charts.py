@@ -125,7 +125,8 @@ def matrix_chart(result: ConsensusResult) -> Any:
     plot.image([image], x=0, y=0, dw=size, dh=size, color_mapper=blues)
     numbers, starts, sizes = np.unique(clusters, return_index=True, return_counts=True)
     colours = [cluster_colour(cluster) for cluster in numbers]
-    plot.quad(starts, starts + sizes, size + band, size, color=colours)
+    source = ColumnDataSource({"start": starts, "end": starts + sizes, "colour": colours})
+    plot.quad("start", "end", size + band, size, source=source, color="colour")
     _mark_clusters(plot, clusters, size + band / 2)
     return _as_json(plot)
 
