@@ -170,3 +170,12 @@ def test_an_h5ad_file_gives_the_results_of_its_tables(cli):
     assert cli("cluster", "t.h5ad", "--embedding", "e", *RUN).out == clean
     assert same_partition(cli("cluster", "t.h5ad", *RUN).table["cluster"], TRUTH)
     assert cli("combine", "t.h5ad", "-k", 3).out == cli("combine", "labels.csv", "-k", 3).out
+
+
+def test_options_name_the_columns_of_joined_files_as_they_do_those_of_one(cli):
+    labels = pd.DataFrame(LABELS, IDS, ["a", "b", "c", "ward,k3"])
+    labels[["a", "b"]].to_csv("one.csv")
+    labels[["c", "ward,k3"]].to_csv("two.csv")
+    combine = ["combine", "one.csv", "two.csv", "-k", 3]
+    assert "from 3 base partitions" in cli(*combine, "--drop", "ward,k3").err
+    assert "no file has a column named 'A'" in cli(*combine, "--drop", "A").err

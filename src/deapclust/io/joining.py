@@ -38,9 +38,7 @@ def join_labels(
             sheets[source] = open_sheet(source, True, known, roles, describe)
     if annotations:
         roles, describe, annotations = annotations.share_out(roles, describe, [*sheets.values()])
-    named = replace(roles, drop=[*roles.drop, *describe]).names()
-    if unknown := [name for name in named if not any(_has(one, name) for one in sheets.values())]:
-        raise InputError(f"no file has a column named {unknown[-1]!r}")
+    _check_names([*sheets.values()], roles, describe)
     for source, sheet in sheets.items():
         with naming(source):
             own = _roles_in(sheet, roles)
@@ -116,10 +114,13 @@ def _joined_annotations(
     return type_annotations(pd.DataFrame(columns), Conventions()) if columns else None
 
 
-def _has(sheet: Sheet, entry: str) -> bool:
-    if entry in sheet.met or sheet.find(entry):
-        return True
-    return any(matches(sheet.names, one) for one in patterns(sheet.names, [entry]))
+def _check_names(sheets: list[Sheet], roles: Roles, describe: Sequence[str]) -> None:
+    every = {name for sheet in sheets for name in [*sheet.names, *sheet.met]}
+    single, entries = [roles.truth, roles.id], [*roles.columns, *roles.drop, *describe]
+    unknown = [name for name in single if name and not any(one.find(name) for one in sheets)]
+    unknown += [one for one in patterns(every, entries) if not matches(every, one)]
+    if unknown:
+        raise InputError(f"no file has a column named {unknown[-1]!r}")
 
 
 def _roles_in(sheet: Sheet, roles: Roles) -> Roles:
