@@ -29,11 +29,11 @@ def files(cli):
     known.sample(frac=1, random_state=0).to_csv("known.csv", index=False)
 
 
-def joined(data, known, describe=(), **roles):
+def joined(data, known, **roles):
     Path("d.csv").write_text(data)
     Path("k.csv").write_text(known)
     file = AnnotationFile.open("k.csv", FileFormat(), Roles(**roles))
-    return read_table("d.csv", False, FileFormat(), Roles(**roles), describe, file)
+    return read_table("d.csv", False, FileFormat(), Roles(**roles), file)
 
 
 def cells(column):
@@ -148,20 +148,20 @@ def test_files_without_ids_are_matched_by_order():
 
 def test_options_may_name_the_files_columns():
     data, known = "id,v,g\na,1.5,p\nb,2.5,p\n", "id,g,plate,stage\nb,y,1,2\na,x,2,3b\n"
-    assert list(joined(data, known, ["g"]).annotations) == ["g", "g (2)", "plate", "stage"]
+    assert list(joined(data, known, describe=["g"]).annotations) == ["g", "g (2)", "plate", "stage"]
     assert list(joined(data, known, drop=["g,stage"]).annotations) == ["g", "plate"]
-    table = joined(data, known, ["plate"], categorical=["plate"])
+    table = joined(data, known, describe=["plate"], categorical=["plate"])
     assert table.annotations.to_dict("list") == {"plate": ["2", "1"]}
 
 
 def test_long_and_joined_tables_of_labels_have_annotations_too():
     Path("long.csv").write_text("item,rater,answer,g\na,p,1,x\na,q,1,x\nb,p,2,y\nb,q,2,y\n")
-    roles = Roles(long="item,rater,answer")
-    table = read_table("long.csv", True, FileFormat(), roles, ["g"])
+    roles = Roles(long="item,rater,answer", describe=["g"])
+    table = read_table("long.csv", True, FileFormat(), roles)
     assert (list(table.data.columns), cells(table.annotations["g"])) == (["p", "q"], ["x", "y"])
     Path("1.csv").write_text("id,p,g\na,1,x\nb,2,y\n")
     Path("2.csv").write_text("id,q,g\nc,1,z\nb,2,y\n")
-    table = join_labels(["1.csv", "2.csv"], FileFormat(), Roles(), ["g"])
+    table = join_labels(["1.csv", "2.csv"], FileFormat(), Roles(describe=["g"]))
     assert (list(table.data.columns), cells(table.annotations["g"])) == (
         ["p", "q"],
         ["x", "y", "z"],
@@ -196,4 +196,6 @@ def test_a_match_on_few_rows_is_neither_a_batch_nor_passed_over(cli):
 @pytest.mark.parametrize(("truth", "describe"), [("grade", ["grade"]), ("stage", [])])
 def test_true_classes_that_are_numbers_describe_as_groups(truth, describe):
     data, known = "id,x,grade\na,1.5,1\nb,2.5,2\nc,4.5,3\n", "id,stage\na,3\nb,1\nc,2\n"
-    assert joined(data, known, describe, truth=truth).annotations[truth].dtype == "category"
+    assert (
+        joined(data, known, describe=describe, truth=truth).annotations[truth].dtype == "category"
+    )

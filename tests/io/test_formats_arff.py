@@ -5,6 +5,7 @@ import pytest
 from deapclust import InputError
 from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import FileFormat
+from deapclust.io.roles import Roles
 
 THREE = ["n INTEGER [0,9]", "'the kind' { a, 'b c' ,1}", "text string"]
 
@@ -14,7 +15,7 @@ def load(tmp_path):
     def load(attributes, rows):
         header = "".join(f"@ATTRIBUTE {attribute}\n" for attribute in attributes)
         (tmp_path / "t.arff").write_text(f"% it's a test\n@relation 'r'\n{header}@data\n{rows}\n")
-        return load_sheet(str(tmp_path / "t.arff"), FileFormat())
+        return load_sheet(str(tmp_path / "t.arff"), FileFormat(), Roles())
 
     return load
 

@@ -28,7 +28,7 @@ def load(tmp_path):
             obsm={"X_pca": X[:, :2]},
         )
         data.write_h5ad(tmp_path / "t.h5ad")
-        return load_sheet(str(tmp_path / "t.h5ad"), FileFormat(**known))
+        return load_sheet(str(tmp_path / "t.h5ad"), FileFormat(**known), Roles())
 
     return load
 
@@ -38,13 +38,13 @@ def test_obs_names_are_the_ids(load, obs):
     sheet = load(obs=obs)
     assert sheet.frame.pop(sheet.row_names).tolist() == CELLS
     assert list(sheet.frame) == list(obs or ())
-    assert sheet.features().equals(pd.DataFrame(X, columns=list("abcd")))
+    assert sheet.features()[0].equals(pd.DataFrame(X, columns=list("abcd")))
 
 
 @pytest.mark.parametrize("layout", [sparse.csr_matrix, sparse.csc_matrix])
 def test_a_sparse_matrix_stays_sparse_and_its_zeros_do_not_count(load, layout, monkeypatch):
     monkeypatch.setattr("deapclust.io.formats.base.MAX_CELLS", 10)
-    features = load(layout(X)).features()
+    features = load(layout(X)).features()[0]
     assert isinstance(features, sparse.csr_array)
     np.testing.assert_array_equal(features.toarray(), X)
 
@@ -52,7 +52,7 @@ def test_a_sparse_matrix_stays_sparse_and_its_zeros_do_not_count(load, layout, m
 def test_only_what_is_loaded_counts_against_the_limits(load, monkeypatch):
     monkeypatch.setattr("deapclust.io.formats.base.MAX_BYTES", 100)
     monkeypatch.setattr("deapclust.io.formats.base.MAX_CELLS", 20)
-    assert list(load(embedding="X_pca").features()) == ["X_pca_1", "X_pca_2"]
+    assert list(load(embedding="X_pca").features()[0]) == ["X_pca_1", "X_pca_2"]
     sheet = load()
     with pytest.raises(InputError, match=r"24 values, over the limit.*--embedding.*'X_pca'"):
         sheet.features()
@@ -61,8 +61,8 @@ def test_only_what_is_loaded_counts_against_the_limits(load, monkeypatch):
 def test_a_packed_file(load, tmp_path):
     plain = load()
     (tmp_path / "t.h5ad.gz").write_bytes(gzip.compress((tmp_path / "t.h5ad").read_bytes()))
-    packed = load_sheet(str(tmp_path / "t.h5ad.gz"), FileFormat())
-    assert packed.features().equals(plain.features())
+    packed = load_sheet(str(tmp_path / "t.h5ad.gz"), FileFormat(), Roles())
+    assert packed.features()[0].equals(plain.features()[0])
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_what_cannot_be_read_is_named(load, options, message):
 
 def test_other_files_have_no_embedding():
     with pytest.raises(InputError, match="--embedding does not apply"):
-        load_sheet("t.csv", FileFormat(embedding="X_pca"))
+        load_sheet("t.csv", FileFormat(embedding="X_pca"), Roles())
 
 
 def test_a_file_from_before_anndata_0_7(tmp_path):
@@ -94,9 +94,9 @@ def test_a_file_from_before_anndata_0_7(tmp_path):
         file["obs"] = records(index=np.array(CELLS, "S"), donor=np.arange(6, dtype="i1") % 2)
         file["var"] = records(index=np.array(list("abcd"), "S"))
         file["uns/donor_categories"] = np.array(["ann", "bo"], "S")
-    sheet = load_sheet(str(tmp_path / "old.h5ad"), FileFormat())
+    sheet = load_sheet(str(tmp_path / "old.h5ad"), FileFormat(), Roles())
     assert sheet.frame["donor"].tolist() == ["ann", "bo"] * 3
-    assert sheet.features().to_dict("list") == dict(zip("abcd", X.T.tolist(), strict=True))
+    assert sheet.features()[0].to_dict("list") == dict(zip("abcd", X.T.tolist(), strict=True))
 
 
 def with_layers():

@@ -7,13 +7,14 @@ from pyarrow import parquet
 
 from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import FileFormat
+from deapclust.io.roles import Roles
 
 
 @pytest.fixture
 def load(tmp_path):
     def load(column):
         parquet.write_table(pa.table({"a": column}), tmp_path / "t.parquet")
-        return load_sheet(str(tmp_path / "t.parquet"), FileFormat()).frame["a"]
+        return load_sheet(str(tmp_path / "t.parquet"), FileFormat(), Roles()).frame["a"]
 
     return load
 

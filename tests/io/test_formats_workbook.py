@@ -6,6 +6,7 @@ import pytest
 from deapclust import InputError
 from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import FileFormat
+from deapclust.io.roles import Roles
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def book():
 def load(book, tmp_path):
     def load(**known):
         book.save(tmp_path / "t.xlsx")
-        return load_sheet(str(tmp_path / "t.xlsx"), FileFormat(**known))
+        return load_sheet(str(tmp_path / "t.xlsx"), FileFormat(**known), Roles())
 
     return load
 

@@ -8,6 +8,7 @@ from deapclust import InputError
 from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import Cells, FileFormat
 from deapclust.io.layouts import find_sheet
+from deapclust.io.roles import Roles
 from deapclust.io.sheets import empty_rows
 
 HEADER = "name,height,weight,site\n"
@@ -23,7 +24,7 @@ def load(tmp_path):
     def load(content, expected=(), drop=(), **known):
         path = tmp_path / "table.txt"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_sheet(str(path), FileFormat(**known), [*expected, *drop], drop)
+        return load_sheet(str(path), FileFormat(**known), Roles(expected=expected, drop=drop))
 
     return load
 
@@ -145,7 +146,7 @@ def test_annotation_columns_are_never_samples(load, corner, annotations):
 def test_annotations_in_a_typed_file(tmp_path):
     table = genes(role="pump", entrez=CODES).reset_index()
     table.to_parquet(tmp_path / "t.parquet")
-    sheet = load_sheet(str(tmp_path / "t.parquet"), FileFormat(transpose=True), drop=["S0"])
+    sheet = load_sheet(str(tmp_path / "t.parquet"), FileFormat(transpose=True), Roles(drop=["S0"]))
     assert sheet.frame.set_index(sheet.row_names).T.equals(VALUES.iloc[:, 1:])
     assert "'role', 'entrez'" in sheet.notes[0]
 
@@ -168,8 +169,7 @@ def test_features_may_be_named_by_numbers_in_order(load):
 def test_drop_names_what_the_file_shows(load, entry, samples, n_genes):
     sheet = load(genes(role="pump").to_csv(), drop=[entry, "absent"], transpose=True)
     assert sheet.frame.shape == (samples, 1 + n_genes)
-    assert entry in sheet.met
-    assert "absent" not in sheet.met
+    assert sheet.met == set(entry.split(","))
 
 
 GCT = "#1.2\n12\t6\n" + genes("Name", Description="na").to_csv(sep="\t")
@@ -219,7 +219,7 @@ CELLS = st.sampled_from(["", " ", "1", "2.5", "a", "id", "cm", "NA", "#", "Sourc
 @given(st.lists(st.lists(CELLS, max_size=3), max_size=6), st.booleans(), st.none() | st.booleans())
 def test_any_cells_give_a_sheet_or_a_message(rows, transpose, header):
     try:
-        sheet = find_sheet(Cells(rows), FileFormat(header=header, transpose=transpose))
+        sheet = find_sheet(Cells(rows), FileFormat(header=header, transpose=transpose), Roles())
     except InputError:
         return
     assert sheet.frame.shape[1]

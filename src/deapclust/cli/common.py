@@ -32,15 +32,15 @@ def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = Non
     known, roles = (
         kind(**_given(arguments, *(each.name for each in fields(kind)))) for kind in kinds
     )
-    describe, source = getattr(arguments, "describe", ()), getattr(arguments, "annotations", None)
+    source = getattr(arguments, "annotations", None)
     if source == STANDARD_INPUT and source in arguments.data:
         raise InputError("the data and --annotations cannot both come from standard input")
     annotations = None if source is None else AnnotationFile.open(source, known, roles)
     with without_collection():
         if len(arguments.data) > 1:
-            table = join_labels(arguments.data, known, roles, describe, annotations)
+            table = join_labels(arguments.data, known, roles, annotations)
         else:
-            table = read_table(arguments.data[0], holds_labels, known, roles, describe, annotations)
+            table = read_table(arguments.data[0], holds_labels, known, roles, annotations)
     if table.matrix and getattr(arguments, "markers", None):
         raise InputError(f"a {table.matrix} matrix has no features for --markers to rank")
     for path in _given(arguments, "out", "all_k").values():

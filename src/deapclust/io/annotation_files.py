@@ -11,10 +11,10 @@ from deapclust._base.errors import InputError, counted, listing, naming
 from deapclust._base.notes import notes_on, with_examples
 from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.roles import Roles, matches, patterns
-from deapclust.io.sheets import Sheet, empty_rows, numbered_repeats
+from deapclust.io.roles import Roles, named, patterns
+from deapclust.io.sheets import Sheet, empty_rows
 from deapclust.tables.annotations import match_annotations, rows_at, type_annotations
-from deapclust.tables.columns import Conventions
+from deapclust.tables.columns import Conventions, distinct_names
 from deapclust.tables.ids import find_ids, ids_of, is_unnamed, repeats
 from deapclust.tables.matching import find_rows
 from deapclust.tables.numbers import is_number
@@ -33,35 +33,30 @@ class AnnotationFile:
     @classmethod
     def open(cls, source: str, known: FileFormat, roles: Roles) -> "AnnotationFile":
         """Its layout is worked out on its own: `known` describes the data's file."""
+        layout = FileFormat(header=True, header_rows=1)
         with naming(source):
-            sheet = load_sheet(source, FileFormat(header=True, header_rows=1), roles.names())
+            sheet = load_sheet(source, layout, Roles(expected=list(roles.names)))
         sheet.frame = sheet.frame[~empty_rows(sheet.frame)]
-        usual = Conventions(known.decimal, sheet.separator == ";", known.dates, roles.missing_words)
-        return cls(source, sheet, usual)
+        return cls(source, sheet, sheet.conventions(known, roles))
 
-    def share_out(
-        self, roles: Roles, describe: Sequence[str], sheets: Sequence[Sheet]
-    ) -> tuple[Roles, list[str], "AnnotationFile"]:
+    def share_out(self, roles: Roles, sheets: Sequence[Sheet]) -> tuple[Roles, "AnnotationFile"]:
         """The options for the data's `sheets`, and this file with those that only it can meet."""
+        every_name = {name for sheet in [self.sheet, *sheets] for name in sheet.frame}
 
         def split(entries: Sequence[str]) -> tuple[list[str], list[str]]:
-            theirs: list[str] = []
-            ours: list[str] = []
-            for entry in entries:
-                is_whole = any(entry in sheet.frame for sheet in [self.sheet, *sheets])
-                for part in [entry] if is_whole else entry.split(","):
-                    is_ours = self.sheet.has(part) and not any(one.has(part) for one in sheets)
-                    (ours if is_ours else theirs).append(part)
-            return theirs, ours
+            parts = patterns(every_name, entries)
+            elsewhere = {part for part in parts for sheet in sheets if sheet.has(part)}
+            ours = [part for part in parts if self.sheet.has(part) and part not in elsewhere]
+            return [part for part in parts if part not in ours], ours
 
         drop, dropped = split(roles.drop)
-        described, chosen = split(describe)
+        described, chosen = split(roles.describe)
         categorical = split(roles.categorical)[0]
         has_truth = not any(sheet.find(roles.truth) for sheet in sheets)
         truth = self.sheet.find(roles.truth) if has_truth else None
         own = Roles(truth, columns=chosen, drop=dropped, categorical=roles.categorical)
-        theirs = replace(roles, drop=drop, categorical=categorical)
-        return replace(theirs, truth=None) if truth else theirs, described, replace(self, roles=own)
+        theirs = replace(roles, drop=drop, describe=described, categorical=categorical)
+        return replace(theirs, truth=None) if truth else theirs, replace(self, roles=own)
 
     def joined_to(self, table: Table) -> Table:
         """The Table with these annotations after its own, and with the truth if it is here."""
@@ -71,15 +66,15 @@ class AnnotationFile:
             if self.roles.truth:
                 whole = replace(self.sheet, frame=self.sheet.frame.copy())
                 truth = rows_at(whole.take(self.roles.truth, "the truth").astype(object), places)
-            chosen = _named(frame, self.roles.columns) or set(frame)
-            frame = frame.loc[:, frame.columns.isin(chosen - _named(frame, self.roles.drop))]
+            chosen = named(frame, self.roles.columns) or set(frame)
+            frame = frame.loc[:, frame.columns.isin(chosen - named(frame, self.roles.drop))]
             if (is_feature := frame.columns.isin(table.feature_names)).any():
                 notes.append(
                     f"Did not test {listing(frame.columns[is_feature])} of the annotations, which "
                     "the data have too. Name one in --describe to test it and not cluster on it."
                 )
                 frame = frame.loc[:, ~is_feature]
-            names = {*_named(frame, self.roles.categorical), self.roles.truth}
+            names = {*named(frame, self.roles.categorical), self.roles.truth}
             used, among_used = np.unique(places, return_inverse=True)
             # A row that the data lack has no say in a column's type.
             typed = type_annotations(frame.iloc[used[used >= 0]], self.conventions, names)
@@ -87,7 +82,7 @@ class AnnotationFile:
         if (own := table.annotations) is not None:
             copies = [name for name in own if name in added and _are_same(own[name], added[name])]
             added = pd.concat([own, added.drop(columns=copies)], axis=1)
-        added.columns = numbered_repeats(added.columns)
+        added.columns = distinct_names(added.columns)
         notes += notes_on(self.source, self.sheet.notes)
         added = added if added.shape[1] else None
         return replace(table, annotations=added, truth=truth, notes=(*table.notes, *notes))
@@ -167,10 +162,6 @@ class AnnotationFile:
 
 def _are_same(one: pd.Series, other: pd.Series) -> bool:
     return bool(one.astype(object).equals(other.astype(object)))
-
-
-def _named(frame: pd.DataFrame, entries: Sequence[str]) -> set[str]:
-    return {name for pattern in patterns(frame, entries) for name in matches(frame, pattern)}
 
 
 def _count_found(ids: pd.Series, column: pd.Series) -> int:

@@ -9,7 +9,8 @@ import pandas as pd
 from deapclust._base.arrays import Ints, Mask
 from deapclust._base.errors import InputError, naming
 from deapclust.io.files import read_file
-from deapclust.io.formats.base import Cells, Columns, FileFormat
+from deapclust.io.formats.base import Cells, FileFormat
+from deapclust.io.sheets import Sheet
 from deapclust.tables.columns import as_words
 from deapclust.tables.matching import BY_ID, BY_PLACE, Match, as_text, find_each, only_reading
 from deapclust.tables.table import Table
@@ -89,7 +90,7 @@ def _lines(source: str) -> pd.DataFrame:
     if isinstance(content, Cells):
         rows = content.rows
     else:
-        frame = content.frame if isinstance(content, Columns) else content
+        frame = content.frame if isinstance(content, Sheet) else content
         rows = [list(row) for row in zip(*(as_words(c) for _, c in frame.items()), strict=True)]
     width = max(map(len, rows), default=0)
     padded = [row + [""] * (width - len(row)) for row in rows]

@@ -14,14 +14,15 @@ import pandas as pd
 from deapclust._base.errors import InputError
 from deapclust.io.formats import base
 from deapclust.io.formats.arff import read_arff
-from deapclust.io.formats.base import Cells, Columns, FileFormat, check_bytes, reading_as
+from deapclust.io.formats.base import Cells, FileFormat, check_bytes, reading_as
 from deapclust.io.formats.h5ad import H5AD, read_h5ad
 from deapclust.io.formats.matrix_market import find_matrix, read_matrix_market
 from deapclust.io.formats.text import read_text
 from deapclust.io.formats.typed import read_npy, read_parquet
 from deapclust.io.formats.workbook import read_workbook
+from deapclust.io.sheets import Sheet
 
-Content: TypeAlias = Cells | Columns | pd.DataFrame
+Content: TypeAlias = Cells | Sheet | pd.DataFrame
 
 STANDARD_INPUT = "-"
 READERS: dict[str, tuple[str, Callable[[bytes, FileFormat], Content]]] = {

@@ -12,7 +12,7 @@ from deapclust._base.notes import notes_on
 from deapclust.io.annotation_files import AnnotationFile
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.reading import decide, finished, open_sheet
-from deapclust.io.roles import Roles, matches, patterns
+from deapclust.io.roles import Roles, matches, patterns, present
 from deapclust.io.sheets import Sheet
 from deapclust.tables.annotations import rows_at, type_annotations
 from deapclust.tables.columns import Conventions, as_words
@@ -26,7 +26,6 @@ def join_labels(
     sources: Sequence[str],
     known: FileFormat,
     roles: Roles,
-    describe: Sequence[str] = (),
     annotations: AnnotationFile | None = None,
 ) -> Table:
     """A row for every id, in order of appearance. A file casts no vote on the ids that it lacks."""
@@ -35,14 +34,13 @@ def join_labels(
     sheets, parts = {}, {}
     for source in sources:
         with naming(source):
-            sheets[source] = open_sheet(source, True, known, roles, describe)
+            sheets[source] = open_sheet(source, True, known, roles)
     if annotations:
-        roles, describe, annotations = annotations.share_out(roles, describe, [*sheets.values()])
-    _check_names([*sheets.values()], roles, describe)
+        roles, annotations = annotations.share_out(roles, [*sheets.values()])
+    _check_names([*sheets.values()], roles)
     for source, sheet in sheets.items():
         with naming(source):
-            own = _roles_in(sheet, roles)
-            parts[source] = decide(sheet, True, known, own, _present(sheet, describe))
+            parts[source] = decide(sheet, True, known, _roles_in(sheet, roles))
     keys, notes = _in_common(
         {source: _keys(source, part, roles.id is None) for source, part in parts.items()}
     )
@@ -114,26 +112,22 @@ def _joined_annotations(
     return type_annotations(pd.DataFrame(columns), Conventions()) if columns else None
 
 
-def _check_names(sheets: list[Sheet], roles: Roles, describe: Sequence[str]) -> None:
+def _check_names(sheets: list[Sheet], roles: Roles) -> None:
     every = {name for sheet in sheets for name in [*sheet.names, *sheet.met]}
-    single, entries = [roles.truth, roles.id], [*roles.columns, *roles.drop, *describe]
+    single = [roles.truth, roles.id]
     unknown = [name for name in single if name and not any(one.find(name) for one in sheets)]
-    unknown += [one for one in patterns(every, entries) if not matches(every, one)]
+    unknown += [one for one in patterns(every, roles.entries) if not matches(every, one)]
     if unknown:
         raise InputError(f"no file has a column named {unknown[-1]!r}")
 
 
 def _roles_in(sheet: Sheet, roles: Roles) -> Roles:
     """The roles of this file's columns. The other names may be another file's."""
-    chosen, dropped = _present(sheet, roles.columns), _present(sheet, roles.drop)
+    chosen, drop = present(sheet.names, roles.columns), present(sheet.names, roles.drop)
     if roles.columns and not chosen and sheet.met.isdisjoint(patterns(sheet.met, roles.columns)):
-        dropped = ["*"]  # the file may still give the truth
-    truth, id_column = sheet.find(roles.truth), sheet.find(roles.id)
-    return replace(roles, truth=truth, id=id_column, columns=chosen, drop=dropped)
-
-
-def _present(sheet: Sheet, wanted: Sequence[str]) -> list[str]:
-    return [one for one in patterns(sheet.names, wanted) if matches(sheet.names, one)]
+        drop = ["*"]  # the file may still give the truth
+    own = replace(roles, columns=chosen, drop=drop, describe=present(sheet.names, roles.describe))
+    return replace(own, truth=sheet.find(roles.truth), id=sheet.find(roles.id))
 
 
 def _keys(source: str, part: Table, may_count_rows: bool) -> pd.Index:

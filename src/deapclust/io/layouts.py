@@ -1,7 +1,6 @@
 """From a file's cells to a sheet: finding the table, and saying what was left out."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import chain, compress
 from typing import Any
@@ -15,8 +14,9 @@ from deapclust._base.notes import with_examples
 from deapclust.io.formats.base import Cells, FileFormat
 from deapclust.io.headers import count_further_headers, is_header
 from deapclust.io.margins import ROWS_TO_JUDGE, count_footer, count_preamble, is_units_row
+from deapclust.io.roles import Roles
 from deapclust.io.sheets import Sheet
-from deapclust.io.turning import NO_SELECTION, Selection, Turn, annotation_note, turn_cells
+from deapclust.io.turning import Turn, annotation_note, turn_cells
 from deapclust.tables.numbers import is_number
 
 _TOTAL = re.compile(r"(grand |sub ?)?totals?:?|sum|mean|average", re.IGNORECASE)
@@ -38,15 +38,10 @@ class _Grid:
         self.numbers = np.delete(self.numbers, places)
 
 
-def find_sheet(
-    cells: Cells,
-    known: FileFormat,
-    expected: Collection[str] = (),
-    selection: Selection = NO_SELECTION,
-) -> Sheet:
-    """Find the table among `cells`. Names that the user gave, in `expected`, mark the header."""
+def find_sheet(cells: Cells, known: FileFormat, roles: Roles) -> Sheet:
+    """Find the table among `cells`. Names that the user gave mark the header."""
     find_grid = _matrix_grid if cells.is_matrix else _plain_grid
-    grid = find_grid(cells, known, expected, selection)
+    grid = find_grid(cells, known, roles)
 
     first, skip = [cell.strip() for cell in grid.cells[0]], int(bool(grid.has_header))
     names = first if grid.has_header else [str(place + 1) for place in range(len(first))]
@@ -65,8 +60,7 @@ def find_sheet(
     if cells.separator == " ":
         sheet.notes.append("Split the cells at spaces.")
     if grid.turn:
-        sheet.notes += grid.turn.notes
-        sheet.met, sheet.drops_row_names = grid.turn.met, grid.turn.drops_header
+        grid.turn.record_in(sheet)
     elif len(first) == 1:
         _restore_blank_lines(sheet, grid.numbers)
 
@@ -77,19 +71,12 @@ def find_sheet(
     return sheet
 
 
-def _is_blank_line(row: list[str], is_wide: bool) -> bool:
-    # A lone "" is a missing value in a table of one column.
-    return not row or (is_wide and len(row) == 1 and not row[0].strip())
-
-
-def _matrix_grid(
-    cells: Cells, known: FileFormat, expected: Collection[str], selection: Selection
-) -> _Grid:
+def _matrix_grid(cells: Cells, known: FileFormat, roles: Roles) -> _Grid:
     """The table of a format that says where its annotations are. The user may name one to keep."""
     numbers = np.flatnonzero([bool(row) for row in cells.rows]) + 1
     grid = _Grid(_as_rectangle([row for row in cells.rows if row], numbers), numbers, True)
     row_names, column_names = grid.cells[:, 0], grid.cells[0]
-    wanted = {name.lower() for name in expected}
+    wanted = {name.lower() for name in roles.names}
     rows = [
         at
         for at in range(1, 1 + cells.n_annotation_rows)
@@ -100,19 +87,18 @@ def _matrix_grid(
         grid.remove_rows(rows)
     columns = list(range(1, 1 + cells.n_annotation_columns))
     if known.transpose:
-        _turn(grid, turn_cells(grid.cells, True, expected, selection, columns))
+        _turn(grid, roles, columns)
     elif columns := [at for at in columns if column_names[at].lower() not in wanted]:
         grid.notes.append(annotation_note(column_names[columns], "column"))
         grid.cells = np.delete(grid.cells, columns, axis=1)
     return grid
 
 
-def _plain_grid(
-    cells: Cells, known: FileFormat, expected: Collection[str], selection: Selection
-) -> _Grid:
+def _plain_grid(cells: Cells, known: FileFormat, roles: Roles) -> _Grid:
     """The table between any titles and any footer."""
     is_wide = any(len(row) > 1 for row in cells.rows[:ROWS_TO_JUDGE])
-    is_row = [len(row) > 1 or not _is_blank_line(row, is_wide) for row in cells.rows]
+    # A lone "" is a missing value in a table of one column, and a blank line in any other.
+    is_row = [len(row) > 1 or bool(row and (row[0].strip() or not is_wide)) for row in cells.rows]
     rows, numbers = list(compress(cells.rows, is_row)), np.flatnonzero(is_row) + 1
     end = len(rows) - count_footer(rows[count_preamble(rows) :])
     start = count_preamble(rows[:end])
@@ -127,10 +113,10 @@ def _plain_grid(
         _merge_headers(grid, n_further)
     if known.transpose:
         _remove_units(grid)
-        _turn(grid, turn_cells(grid.cells, grid.has_header, expected, selection))
+        _turn(grid, roles)
     if grid.has_header is None:
         first = [cell.strip() for cell in grid.cells[0]]
-        grid.has_header = is_header(first, grid.cells[1 : ROWS_TO_JUDGE + 1], expected)
+        grid.has_header = is_header(first, grid.cells[1 : ROWS_TO_JUDGE + 1], roles.names)
     if grid.has_header and not known.transpose:
         _remove_units(grid)
         if not known.header_rows and (n_further := count_further_headers(grid.cells)):
@@ -211,10 +197,10 @@ def _remove_units(grid: _Grid) -> None:
         grid.remove_rows([1])
 
 
-def _turn(grid: _Grid, turn: Turn) -> None:
-    grid.cells, grid.turn = turn.table, turn
+def _turn(grid: _Grid, roles: Roles, annotations: list[int] | None = None) -> None:
+    grid.cells, grid.turn = turn_cells(grid.cells, grid.has_header, roles, annotations)
     grid.numbers = np.arange(1, len(grid.cells) + 1)
-    if grid.has_header is None and turn.names_samples:
+    if grid.has_header is None and grid.turn.names_samples:
         grid.has_header = True
 
 

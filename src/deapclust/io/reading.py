@@ -1,6 +1,6 @@
 """From a file to a Table: which columns are the ids, the true classes, and the data."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -14,10 +14,10 @@ from deapclust.io.annotation_files import AnnotationFile
 from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.labels import clean_labels
-from deapclust.io.roles import Roles, matches, matching, patterns
-from deapclust.io.sheets import Sheet, empty_rows, numbered_repeats
+from deapclust.io.roles import Roles, named, patterns, present, required
+from deapclust.io.sheets import Sheet, empty_rows
 from deapclust.tables.annotations import type_annotations
-from deapclust.tables.columns import Conventions, as_categories
+from deapclust.tables.columns import Conventions, as_categories, distinct_names
 from deapclust.tables.encoding import encode_classes
 from deapclust.tables.ids import NAMES, find_unused, only_counts, repeats
 from deapclust.tables.long_tables import (
@@ -35,19 +35,18 @@ def read_table(
     holds_labels: bool,
     known: FileFormat,
     roles: Roles,
-    describe: Sequence[str] = (),
     annotations: AnnotationFile | None = None,
 ) -> Table:
-    """Read a table of base partitions or of features. `describe` names annotations within it."""
+    """Read a table of base partitions or of features."""
     with naming(source):
-        sheet = open_sheet(source, holds_labels, known, roles, describe)
+        sheet = open_sheet(source, holds_labels, known, roles)
         if annotations:
-            roles, describe, annotations = annotations.share_out(roles, describe, [sheet])
+            roles, annotations = annotations.share_out(roles, [sheet])
         if sheet.classes is not None:
             roles = replace(roles, truth=sheet.find(roles.truth) or roles.truth or sheet.classes)
             if roles.truth != sheet.classes:
                 roles = replace(roles, drop=[*roles.drop, sheet.classes])
-        table = decide(sheet, holds_labels, known, roles, describe)
+        table = decide(sheet, holds_labels, known, roles)
         if not table.data.shape[1]:
             raise InputError("has no column left to cluster")
     table = annotations.joined_to(table) if annotations else table
@@ -60,65 +59,88 @@ def as_ensemble(table: Table, roles: Roles, weights: Any = None) -> Ensemble:
     return Ensemble(table.data, weights, noise, missing=roles.missing_words, long=False)
 
 
-def open_sheet(
-    source: str, holds_labels: bool, known: FileFormat, roles: Roles, describe: Sequence[str] = ()
-) -> Sheet:
-    """The source with one row a sample."""
-    expected = replace(roles, drop=[*roles.drop, *describe]).names()
-    sheet = load_sheet(source, known, expected, roles.drop, roles.truth, roles.columns)
+def open_sheet(source: str, holds_labels: bool, known: FileFormat, roles: Roles) -> Sheet:
+    """The source with one row a sample, even if it has one for each answer."""
+    sheet = load_sheet(source, known, roles)
     if holds_labels:
-        _turn_if_long(sheet, roles, describe)
+        _turn_if_long(sheet, roles)
     return sheet
 
 
-def decide(
-    sheet: Sheet, holds_labels: bool, known: FileFormat, roles: Roles, describe: Sequence[str] = ()
-) -> Table:
+def decide(sheet: Sheet, holds_labels: bool, known: FileFormat, roles: Roles) -> Table:
     """Give each of the sheet's columns its role and its type."""
-    truth_column = sheet.find(roles.truth) or roles.truth
-    described = matching(sheet.frame, describe, "--describe")
-    # Files with semicolons come from places where 1.234 may be over a thousand.
-    usual = Conventions(known.decimal, sheet.separator == ";", known.dates, roles.missing_words)
+    truth_column, given_id = (sheet.find(name) or name for name in (roles.truth, roles.id))
+    roles, usual = replace(roles, truth=truth_column, id=given_id), sheet.conventions(known, roles)
+    described = required(sheet.frame, roles.describe, "--describe")
     if sheet.features and not holds_labels:
-        categorical = matching(sheet.frame, roles.categorical if described else (), "--categorical")
-        groups = {*categorical, truth_column}
-        annotations = _annotations(sheet, described - {sheet.row_names}, usual, groups)
-        return replace(_with_features_apart(sheet, truth_column, roles), annotations=annotations)
+        return _with_features_apart(sheet, roles, described, usual)
     is_empty = empty_rows(sheet.frame)
     if is_empty.all():
         raise InputError("has a header but no rows")
     filled = sheet.frame[~is_empty] if is_empty.any() else sheet.frame
 
-    categorical = matching(filled, roles.categorical, "--categorical")
-    dropped = matching(sheet.names, roles.drop, "--drop", sheet.met)
-    chosen = matching(sheet.names, roles.columns, "--columns", sheet.met)
-    # A pattern such as '*' does not say that an id is a feature; a name does.
-    named = [name for name in patterns(filled, roles.columns) if name in filled]
-    has_role = filled.columns.isin([truth_column, roles.id, *categorical, *described, *named])
-    unused = find_unused(filled.iloc[:1000].loc[:, ~has_role], holds_labels)
-    row_names = None if sheet.row_names in [truth_column, *named] else sheet.row_names
-    given_id = sheet.find(roles.id) or roles.id
-    id_column, ids_are_dropped = _choose_id(sheet, [given_id, row_names], unused, dropped)
+    # The columns that the options name.
+    categorical = required(filled, roles.categorical, "--categorical")
+    dropped = required(sheet.names, roles.drop, "--drop", sheet.met)
+    chosen = required(sheet.names, roles.columns, "--columns", sheet.met)
 
-    if id_column is None and truth_column is None and is_empty.any():
+    # Of the others, those that are no features; and the ids.
+    # A pattern such as '*' does not say that an id is a feature; a name does.
+    by_name = [name for name in patterns(filled, roles.columns) if name in filled]
+    has_role = filled.columns.isin([roles.truth, roles.id, *categorical, *described, *by_name])
+    unused = find_unused(filled.iloc[:1000].loc[:, ~has_role], holds_labels)
+    row_names = None if sheet.row_names in [roles.truth, *by_name] else sheet.row_names
+    id_column, ids_are_dropped = _choose_id(sheet, [roles.id, row_names], unused, dropped)
+
+    # The rows that are samples, and what is known about them.
+    if id_column is None and roles.truth is None and is_empty.any():
         is_empty &= ~_are_samples(sheet.frame, filled, holds_labels)
-    _skip_rows(sheet, is_empty)
-    annotations = _annotations(sheet, described - {id_column}, usual, {*categorical, truth_column})
-    truth, ids = _take_truth_and_ids(sheet, truth_column, id_column, ids_are_dropped)
-    dropped |= described
-    frame = _select(sheet.frame, chosen, dropped)
+    sheet.skip_rows(is_empty)
+    annotations = _annotations(sheet, described - {id_column}, usual, {*categorical, roles.truth})
+    truth = None if roles.truth is None else sheet.take(roles.truth, "the truth")
+    ids = sheet.take_ids(id_column, ids_are_dropped)
+    spare = _spare_keys(sheet.frame, unused) if ids is None and not ids_are_dropped else None
+
+    # What is left is the data.
+    frame = _select(sheet.frame, chosen, dropped | described)
     if sheet.answers:
-        kept = _are_selected(sheet.answers.columns, chosen, dropped)
+        kept = _are_selected(sheet.answers.columns, chosen, dropped | described)
         table = Table(replace(sheet.answers.of_columns(np.flatnonzero(kept)), index=None))
     elif holds_labels or not frame.shape[1]:
         table = Table(clean_labels(frame, roles.missing_words | set(roles.noise)))
     else:
         row_ids = frame.index if ids is None else ids
         table = type_features(frame, unused, usual, row_ids, categorical, roles.matrix)
-        table.data.columns = numbered_repeats(table.data.columns)
+        table.data.columns = distinct_names(table.data.columns)
     notes = (*sheet.notes, *table.notes)
-    spare = _spare_keys(sheet.frame, unused) if ids is None and not ids_are_dropped else None
     table = replace(table, truth=truth, notes=notes, annotations=annotations, hidden_ids=spare)
+    return table.with_ids(ids, ids_are_dropped)
+
+
+def _with_features_apart(
+    sheet: Sheet, roles: Roles, described: set[str], usual: Conventions
+) -> Table:
+    """The same, where the sheet's frame holds only what is known about the rows."""
+    assert sheet.features is not None
+    categorical = required(sheet.frame, roles.categorical if described else (), "--categorical")
+    described = described - {sheet.row_names}
+    annotations = _annotations(sheet, described, usual, {*categorical, roles.truth})
+    drop, met = patterns(sheet.frame, roles.drop), present(sheet.frame, roles.drop)
+    id_column = roles.id or sheet.row_names
+    ids_are_dropped = id_column in named(sheet.frame, roles.drop)
+    truth = None if roles.truth is None else sheet.take(roles.truth, "the truth")
+    ids = sheet.take_ids(id_column, ids_are_dropped)
+
+    features, names = sheet.features()
+    if issparse(features):
+        if roles.columns or drop != met:
+            raise InputError("--columns and --drop cannot select from a sparse matrix")
+        table = replace(feature_table(features), names=pd.Index(names))
+    else:
+        chosen = required(features, roles.columns, "--columns")
+        frame = _select(features, chosen, required(features, roles.drop, "--drop", met))
+        table = type_features(frame, {}, Conventions(), frame.index, matrix=roles.matrix)
+    table = replace(table, truth=truth, notes=(*sheet.notes, *table.notes), annotations=annotations)
     return table.with_ids(ids, ids_are_dropped)
 
 
@@ -155,7 +177,7 @@ def _annotations(
         return None
     frame = sheet.frame.loc[:, sheet.frame.columns.isin(names)]
     typed = type_annotations(frame, usual, categorical).reset_index(drop=True)
-    return typed.set_axis(numbered_repeats(typed.columns), axis=1)
+    return typed.set_axis(distinct_names(typed.columns), axis=1)
 
 
 def finished(table: Table, roles: Roles) -> Table:
@@ -170,27 +192,18 @@ def finished(table: Table, roles: Roles) -> Table:
     return replace(table, truth=truth, notes=tuple(notes))
 
 
-def _turn_if_long(sheet: Sheet, roles: Roles, describe: Sequence[str]) -> None:
-    truth = sheet.find(roles.truth)
-    described = [name for p in patterns(sheet.frame, describe) for name in matches(sheet.frame, p)]
+def _turn_if_long(sheet: Sheet, roles: Roles) -> None:
+    """Set the answers apart, and leave a row for each item, with its truth and annotations."""
+    of_items = [sheet.find(roles.truth), *named(sheet.frame, roles.describe)]
     dropped = {name for name in patterns(sheet.frame, roles.drop) if name in sheet.frame}
     columns: Any = [sheet.find(name) for name in roles.long.split(",")] if roles.long else None
     # --columns that name columns of the file say that those are the clusterings.
-    if not columns and not any(
-        matches(sheet.frame, p) for p in patterns(sheet.frame, roles.columns)
-    ):
-        columns = find_long_columns(sheet.frame, [truth, sheet.row_names, *dropped, *described])
-    if columns:
-        _skip_rows(sheet, empty_rows(sheet.frame))
-        _turn(sheet, checked_columns(sheet.frame, columns), [truth, *described], roles)
-        sheet.row_names, sheet.met = columns[0], sheet.met | dropped
-        note = "Read one row for each {!r} and {!r}, with the label in {!r}."
-        sheet.notes.append(note.format(*columns))
-
-
-def _turn(sheet: Sheet, columns: Sequence[Any], of_items: Sequence[Any], roles: Roles) -> None:
-    """Set the answers apart, and leave a row for each item, with the columns in `of_items`."""
-    item, _, answer = columns
+    if not columns and not present(sheet.frame, roles.columns):
+        columns = find_long_columns(sheet.frame, [sheet.row_names, *dropped, *of_items])
+    if not columns:
+        return
+    sheet.skip_rows(empty_rows(sheet.frame))
+    item, rater, answer = checked_columns(sheet.frame, columns)
     kept = [name for name in sheet.frame if name in (*columns, *of_items)]
     words = {name: as_categories(sheet.take(name, "--long")) for name in kept}
     sheet.frame = long = pd.DataFrame(words, sheet.frame.index)  # lets the cells go
@@ -199,47 +212,9 @@ def _turn(sheet: Sheet, columns: Sequence[Any], of_items: Sequence[Any], roles: 
     items = long[[item]].drop_duplicates().astype(object)
     for name in long.columns.drop(list(columns)):
         items[name] = for_each_item(long[name], long[item]).astype(object).set_axis(items.index)
-    sheet.frame = items
-
-
-def _with_features_apart(sheet: Sheet, truth_column: str | None, roles: Roles) -> Table:
-    """The frame then holds only what is known about the rows."""
-    assert sheet.features is not None
-    id_column = sheet.find(roles.id) or roles.id or sheet.row_names
-    described, drop = sheet.frame.columns, roles.drop
-    met = {pattern for pattern in patterns(described, drop) if matches(described, pattern)}
-    ids_are_dropped = any(id_column in matches(described, pattern) for pattern in met)
-    truth, ids = _take_truth_and_ids(sheet, truth_column, id_column, ids_are_dropped)
-    features = sheet.features()
-    if issparse(features):
-        if roles.columns or not met.issuperset(patterns(described, drop)):
-            raise InputError("--columns and --drop cannot select from a sparse matrix")
-        assert sheet.feature_names is not None
-        names = pd.Index(sheet.feature_names(features.shape[1]))
-        table = replace(feature_table(features), names=names)
-    else:
-        chosen = matching(features, roles.columns, "--columns")
-        frame = _select(features, chosen, matching(features, drop, "--drop", met))
-        table = type_features(frame, {}, Conventions(), frame.index, matrix=roles.matrix)
-    table = replace(table, truth=truth, notes=(*sheet.notes, *table.notes))
-    return table.with_ids(ids, ids_are_dropped)
-
-
-def _skip_rows(sheet: Sheet, is_empty: Any) -> None:
-    if is_empty.any():
-        sheet.frame = sheet.frame[~is_empty]
-        sheet.notes.append(f"Skipped {counted(int(is_empty.sum()), 'empty row')}.")
-
-
-def _take_truth_and_ids(
-    sheet: Sheet, truth_column: str | None, id_column: Any, is_dropped: bool
-) -> tuple[Any, Any]:
-    truth = None if truth_column is None else sheet.take(truth_column, "the truth")
-    ids = None if id_column is None else sheet.take(id_column, "the id")
-    if ids is not None and not is_dropped:
-        column = f"column {ids.name!r}" if ids.name else "the unnamed column"
-        sheet.notes.append(f"Took {column} as the rows' ids.")
-    return truth, ids
+    sheet.frame, sheet.row_names, sheet.met = items, item, sheet.met | dropped
+    note = f"Read one row for each {item!r} and {rater!r}, with the label in {answer!r}."
+    sheet.notes.append(note)
 
 
 def _are_samples(frame: pd.DataFrame, filled: pd.DataFrame, holds_labels: bool) -> Any:

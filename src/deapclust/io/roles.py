@@ -17,51 +17,61 @@ class Roles:
     id: str | None = None
     columns: Sequence[str] = ()
     drop: Sequence[str] = ()
+    describe: Sequence[str] = ()
     categorical: Sequence[str] = ()
     noise: Sequence[str] = ()
     missing: Sequence[str] = ()
     long: str | None = None
     matrix: str | None = None
+    # No option: further names that the header may hold, such as those of a model's columns.
+    expected: Sequence[str] = ()
 
-    def names(self) -> list[str]:
-        lists = [*self.columns, *self.drop]
-        return [
-            *filter(None, [self.truth, self.id]),
-            *lists,
-            *(name for entry in lists for name in entry.split(",")),
-        ]
+    @property
+    def entries(self) -> list[str]:
+        """Those of the lists that say which columns are the data."""
+        return [*self.columns, *self.drop, *self.describe]
+
+    @property
+    def names(self) -> set[str]:
+        """All that may be a column's name."""
+        single = filter(None, [self.truth, self.id])
+        return {*single, *self.entries, *patterns((), self.entries), *self.expected}
 
     @property
     def missing_words(self) -> frozenset[str]:
         return frozenset(map(tidy_text, self.missing)) or MISSING_MARKS
 
 
-def matching(
-    columns: Collection[str], wanted: Sequence[str], option: str, met: Collection[str] = ()
-) -> set[str]:
-    """The columns that the entries name. Those in `met` have named something already."""
-    found: set[str] = set()
-    for entry in wanted:
-        for pattern in patterns(columns, [entry]):
-            names = matches(columns, pattern)
-            if not (names or pattern in met or entry in met):
-                raise InputError(
-                    f"{option}: no column is named {pattern!r}; there are {listing(columns, 12)}"
-                )
-            found.update(names)
-    return found
-
-
-def patterns(columns: Collection[str], wanted: Sequence[str]) -> list[str]:
+def patterns(columns: Collection[str], entries: Sequence[str]) -> list[str]:
     """The entries split at commas, unless a column has the whole name."""
-    return [
-        part for entry in wanted for part in ([entry] if entry in columns else entry.split(","))
-    ]
+    return [part for one in entries for part in ([one] if one in columns else one.split(","))]
 
 
 def matches(columns: Collection[str], pattern: str) -> list[str]:
-    return (
-        [pattern]
-        if pattern in columns
-        else [name for name in columns if fnmatchcase(name, pattern)]
-    )
+    if pattern in columns:
+        return [pattern]
+    return [name for name in columns if fnmatchcase(name, pattern)]
+
+
+def present(columns: Collection[str], entries: Sequence[str]) -> list[str]:
+    """The patterns that fit a column."""
+    return [pattern for pattern in patterns(columns, entries) if matches(columns, pattern)]
+
+
+def named(columns: Collection[str], entries: Sequence[str]) -> set[str]:
+    """The columns that the entries name."""
+    return {name for pattern in patterns(columns, entries) for name in matches(columns, pattern)}
+
+
+def required(
+    columns: Collection[str], entries: Sequence[str], option: str, met: Collection[str] = ()
+) -> set[str]:
+    """`named`, where each pattern must fit. Those in `met` have named something already."""
+    for pattern in patterns({*columns, *met}, entries):
+        if pattern not in met and not matches(columns, pattern):
+            raise no_column(option, pattern, columns)
+    return named(columns, entries)
+
+
+def no_column(option: str, name: str, columns: Collection[str]) -> InputError:
+    return InputError(f"{option}: no column is named {name!r}; there are {listing(columns, 12)}")

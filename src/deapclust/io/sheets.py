@@ -1,14 +1,17 @@
 """The Sheet: a file's named columns, before they have roles and types."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from deapclust._base.errors import InputError, listing
-from deapclust.io.roles import matches
+from deapclust._base.arrays import Mask
+from deapclust._base.errors import InputError, counted
+from deapclust.io.formats.base import FileFormat
+from deapclust.io.roles import Roles, matches, no_column
+from deapclust.tables.columns import Conventions
 from deapclust.tables.label_table import LabelTable
 
 
@@ -21,16 +24,14 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     # The column that the file's layout marks as row names, if any.
     row_names: str | None = None
-    # The entries of --drop and --columns that were met in the file before it was turned.
+    # The patterns of --drop and --columns that were met in the file before it was turned.
     met: set[str] = field(default_factory=set)
     # Whether one of those dropped the header, which has become `row_names`.
     drops_row_names: bool = False
     # The column with a named dataset's own classes.
     classes: str | None = None
-    # Loads the features, where a file keeps them apart from `frame`: a DataFrame, or sparse.
-    features: Callable[[], Any] | None = None
-    # Loads the names of that many sparse features.
-    feature_names: Callable[[int], list[str]] | None = None
+    # Loads a DataFrame or a sparse matrix that the file keeps apart, and its columns' names.
+    features: Callable[[], tuple[Any, Sequence[str]]] | None = None
     # The labels of a table with a row for each answer. `frame` then has a row for each item.
     answers: LabelTable | None = None
 
@@ -50,22 +51,35 @@ class Sheet:
         """Whether a name or a pattern fits a column, or did before the file was turned."""
         return pattern in self.met or bool(matches(self.names, pattern))
 
+    def conventions(self, known: FileFormat, roles: Roles) -> Conventions:
+        # Files with semicolons come from places where 1.234 may be over a thousand.
+        return Conventions(known.decimal, self.separator == ";", known.dates, roles.missing_words)
+
     def take(self, name: str, option: str) -> pd.Series:
         """Remove a column and return it."""
         names, name = list(self.frame.columns), self.find(name) or name
         if name not in names:
-            raise InputError(
-                f"{option}: no column is named {name!r}; there are {listing(names, 12)}"
-            )
+            raise no_column(option, name, names)
         if names.count(name) > 1:
             raise InputError(f"{option}: {names.count(name)} columns are named {name!r}")
         return self.frame.pop(name)
 
+    def take_ids(self, name: str | None, are_dropped: bool = False) -> pd.Series | None:
+        ids = None if name is None else self.take(name, "the id")
+        if ids is not None and not are_dropped:
+            column = f"column {ids.name!r}" if ids.name else "the unnamed column"
+            self.notes.append(f"Took {column} as the rows' ids.")
+        return ids
 
-def typed_sheet(frame: pd.DataFrame) -> Sheet:
-    """The table of a format that has its own names and types."""
-    row_names = None
-    frame = frame.rename(columns=str)
+    def skip_rows(self, is_empty: Mask) -> None:
+        if is_empty.any():
+            self.frame = self.frame[~is_empty]
+            self.notes.append(f"Skipped {counted(int(is_empty.sum()), 'empty row')}.")
+
+
+def with_index_as_column(sheet: Sheet) -> Sheet:
+    """For a format that has its own names and types. Its index, if it has one, names the rows."""
+    frame, row_names = sheet.frame.rename(columns=str), None
     if frame.index.nlevels > 1:
         frame = frame.reset_index(allow_duplicates=True).rename(columns=str)
         row_names = frame.columns[0]
@@ -79,10 +93,11 @@ def typed_sheet(frame: pd.DataFrame) -> Sheet:
     for place, dtype in enumerate(frame.dtypes):
         if isinstance(dtype, pd.StringDtype):  # as pandas 3 reads all text
             frame.isetitem(place, frame.iloc[:, place].astype(object))
-    return Sheet(frame, row_names=row_names if list(frame).count(row_names) == 1 else None)
+    is_unique = list(frame).count(row_names) == 1
+    return replace(sheet, frame=frame, row_names=row_names if is_unique else None)
 
 
-def empty_rows(frame: pd.DataFrame) -> Any:
+def empty_rows(frame: pd.DataFrame) -> Mask:
     """Which rows hold nothing but separators, and are not plainly a missing value."""
     empty = np.arange(len(frame))
     for _, column in frame.items():
@@ -96,9 +111,3 @@ def empty_rows(frame: pd.DataFrame) -> Any:
         # In one column, there is no other way to leave a value out.
         is_empty[: np.flatnonzero(~is_empty)[-1]] = False
     return is_empty
-
-
-def numbered_repeats(names: pd.Index) -> list[str]:
-    """Tell apart columns with one name, such as a gene's two probes."""
-    repeats = names.to_series().groupby(level=0).cumcount()
-    return [f"{name} ({before + 1})" if before else name for name, before in repeats.items()]

@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import InputError, counted, listing
 from deapclust._base.notes import with_examples
+from deapclust.io.roles import Roles, matches, patterns
+from deapclust.io.sheets import Sheet
 from deapclust.tables.encoding import MISSING_NUMBERS
 from deapclust.tables.numbers import is_number
 
@@ -37,37 +38,26 @@ _MEASURE = re.compile(
 )
 
 
-class Selection(NamedTuple):
-    """The entries of --drop and of --columns."""
-
-    drop: Collection[str] = ()
-    chosen: Collection[str] = ()
-
-
-NO_SELECTION = Selection()
-
-
 @dataclass
 class Turn:
-    """A turned table, and what became of the file's columns."""
+    """What became of the file's columns."""
 
-    table: Any
-    notes: list[str] = field(default_factory=list)
-    # The entries of the Selection that have been met.
-    met: set[str] = field(default_factory=set)
+    # The patterns of --drop and --columns that have been met.
+    met: set[str]
     # Whether --drop names the corner, which heads the samples' names too.
-    drops_header: bool = False
-    # Whether the table's first column names the samples.
+    drops_header: bool
+    notes: list[str] = field(default_factory=list)
+    # Whether the turned table's first column names the samples.
     names_samples: bool = False
+
+    def record_in(self, sheet: Sheet) -> None:
+        sheet.notes += self.notes
+        sheet.met, sheet.drops_row_names = self.met, self.drops_header
 
 
 def turn_cells(
-    cells: Any,
-    has_row_names: bool | None,
-    expected: Collection[str],
-    selection: Selection,
-    annotations: list[int] | None = None,
-) -> Turn:
+    cells: Any, has_row_names: bool | None, roles: Roles, annotations: list[int] | None = None
+) -> tuple[Any, Turn]:
     """Turn a rectangle of text. `annotations` are the columns that the format marks as such."""
     margin = next(at for at, column in enumerate(cells.T) if any(map(str.strip, column)))
     cells = cells[:, margin:]
@@ -82,21 +72,19 @@ def turn_cells(
         annotations = _find_annotations(names, cells[1:]) if names_samples else []
     row_names = [cell.strip() for cell in cells[1:, 0]] if has_row_names else []
 
-    turn, rows, columns = _select(names, row_names, first, annotations, selection)
+    turn, rows, columns = _select(names, row_names, first, annotations, roles)
     kept_rows = np.delete(np.arange(len(cells)), [1 + row for row in rows])
-    turn.table = np.delete(cells[kept_rows], columns, axis=1).T
+    turned = np.delete(cells[kept_rows], columns, axis=1).T
     turn.names_samples = names_samples
     # The corner is the heading of the features' names, not of the samples'.
-    is_asked_for = names[0] in expected and names[0] not in turn.met
+    is_asked_for = names[0] in roles.names and names[0] not in turn.met
     if names_samples and names[0] and not is_asked_for:
-        turn.table[0, 0] = "" if SAMPLE_COLUMN in row_names else SAMPLE_COLUMN
-    return turn
+        turned[0, 0] = "" if SAMPLE_COLUMN in row_names else SAMPLE_COLUMN
+    return turned, turn
 
 
-def turn_frame(frame: pd.DataFrame, selection: Selection) -> Turn:
+def turn_frame(frame: pd.DataFrame, roles: Roles) -> tuple[pd.DataFrame, Turn]:
     """Turn typed columns."""
-    if frame.empty:
-        return Turn(frame)
     names = list(map(str, frame.columns))
     is_numeric = np.array([dtype.kind in "biuf" for dtype in frame.dtypes])
     leads = not is_numeric[0] or _is_annotation_name(names[0])
@@ -107,12 +95,11 @@ def turn_frame(frame: pd.DataFrame, selection: Selection) -> Turn:
     annotations = [at for at in np.flatnonzero(is_annotation).tolist() if at >= first]
     row_names = list(map(str, frame.iloc[:, 0] if first else frame.index))
 
-    turn, rows, columns = _select(names, row_names, first, annotations, selection)
+    turn, rows, columns = _select(names, row_names, first, annotations, roles)
     kept_rows = np.delete(np.arange(len(frame)), rows)
     kept_columns = np.delete(np.arange(len(names)), columns)[first:]
     turned = frame.set_axis(row_names).iloc[kept_rows, kept_columns].T
-    turn.table = turned.infer_objects()
-    return turn
+    return turned.infer_objects(), turn
 
 
 def annotation_note(names: Collection[str], kind: str) -> str:
@@ -120,32 +107,18 @@ def annotation_note(names: Collection[str], kind: str) -> str:
 
 
 def _select(
-    names: list[str],
-    row_names: list[str],
-    first: int,
-    annotations: list[int],
-    selection: Selection,
+    names: list[str], row_names: list[str], first: int, annotations: list[int], roles: Roles
 ) -> tuple[Turn, list[int], list[int]]:
     """The places of the rows and the columns to leave out. Samples start at column `first`.
 
-    A pattern that fits a column is not tried on the rows, or 'S*' would take genes with samples.
+    A pattern of --drop that fits a column is not tried on the rows, or 'S*' would take genes with
+    samples. One of --columns that fits a row chooses features instead.
     """
-    turn = Turn(None)
-    rows: set[int] = set()
-    columns: set[int] = set()
-    for entry in selection.drop:
-        parts = [entry] if entry in names or entry in row_names else entry.split(",")
-        for part in parts:
-            in_columns = _matching(names, part)
-            in_rows = [] if in_columns else _matching(row_names, part)
-            columns.update(in_columns)
-            rows.update(in_rows)
-            if in_columns or in_rows:
-                turn.met.add(part)
-        if turn.met.issuperset(parts):
-            turn.met.add(entry)
-    turn.drops_header = bool(first) and 0 in columns
-    chosen = _chosen_columns(names, row_names, selection.chosen, turn.met)
+    drop, wanted = (patterns({*names, *row_names}, one) for one in (roles.drop, roles.columns))
+    on_columns, columns = _fitting(names, drop)
+    on_rows, rows = _fitting(row_names, [one for one in drop if one not in on_columns])
+    on_samples, chosen = _fitting(names, [one for one in wanted if not matches(row_names, one)])
+    turn = Turn(on_columns | on_rows | on_samples, drops_header=bool(first) and 0 in columns)
     unasked = [names[at] for at in annotations if at not in columns]
     if unasked and not chosen:
         turn.notes.append(annotation_note(unasked, "column"))
@@ -154,7 +127,7 @@ def _select(
         turn.notes.append(with_examples(statement, listing(samples)))
     others = set(range(first, len(names)))
     kept = others.intersection(chosen or others) - columns.union(annotations)
-    if not any(_matching(names, entry) for entry in selection.chosen):
+    if not any(matches(names, entry) for entry in roles.columns):
         _refuse_mixed_measures([names[at] for at in sorted(kept)])
     left_out = sorted(others - kept)
     if first + len(left_out) == len(names):
@@ -162,17 +135,11 @@ def _select(
     return turn, sorted(rows), left_out
 
 
-def _chosen_columns(
-    names: list[str], row_names: list[str], entries: Collection[str], met: set[str]
-) -> set[int]:
-    """Those that --columns names. An entry that fits a row chooses features instead."""
-    columns: set[int] = set()
-    for entry in entries:
-        for part in [entry] if entry in names or entry in row_names else entry.split(","):
-            if not _matching(row_names, part) and (found := _matching(names, part)):
-                columns.update(found)
-                met.add(part)
-    return columns
+def _fitting(names: list[str], wanted: list[str]) -> tuple[set[str], set[int]]:
+    """The patterns that fit any of the names, and the places of those names."""
+    found = {pattern: fitted for pattern in wanted if (fitted := matches(names, pattern))}
+    every = {name for fitted in found.values() for name in fitted}
+    return set(found), {at for at, name in enumerate(names) if name in every}
 
 
 def _refuse_mixed_measures(samples: list[str]) -> None:
@@ -187,11 +154,6 @@ def _refuse_mixed_measures(samples: list[str]) -> None:
             f"its columns seem to measure different things, as in {examples}. Name the samples "
             "with --columns, as in 'LFQ intensity *'; or '*' if all are samples"
         )
-
-
-def _matching(names: list[str], pattern: str) -> list[int]:
-    exact = [at for at, name in enumerate(names) if name == pattern]
-    return exact or [at for at, name in enumerate(names) if fnmatchcase(name, pattern)]
 
 
 def _are_row_names(column: list[str]) -> bool:

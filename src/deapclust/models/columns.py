@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, issparse
 
 from deapclust._base.arrays import Floats, Ints, Mask
 from deapclust._base.errors import InputError, counted, listing
-from deapclust.tables.columns import ColumnType, Conventions, as_words, type_column
+from deapclust.tables.columns import Conventions, as_words, codes_among, distinct_names, type_column
 from deapclust.tables.encoding import MISSING_MARKS
 from deapclust.tables.numbers import read_number
 from deapclust.views.coders import without_gaps
@@ -153,14 +153,6 @@ class Columns:
         return np.column_stack([_read_numbers(cells, one, shown) for (_, cells), one in pairs])
 
 
-def distinct_names(names: Iterable[object]) -> pd.Index:
-    """As text, with repeats numbered as those of a file are."""
-    texts = pd.Series([str(name) for name in names], dtype=object)
-    before = texts.groupby(texts).cumcount()
-    distinct = pd.Index(texts.where(before == 0, texts + " (" + (before + 1).astype(str) + ")"))
-    return distinct if distinct.is_unique else distinct_names(distinct)
-
-
 def _places_of_alike(given: pd.Index, wanted: list[str]) -> Ints:
     """Forgives case, and spaces for underscores, where that leaves no doubt."""
 
@@ -193,9 +185,7 @@ def _read_numbers(cells: pd.Series, column: Column, shown: Conventions) -> Float
 
 def _read_words(cells: pd.Series, column: Column, missing: frozenset[str]) -> tuple[Floats, Mask]:
     """Each cell's code, or NaN; and which cells hold a word that the model lacks."""
-    known = ColumnType("word", Conventions(missing=missing), pd.Index(column.words, dtype=object))
-    codes = known.read(cells).codes.astype(np.float64)
-    codes[codes < 0] = np.nan
+    codes = codes_among(column.words, cells, missing)
     is_unknown = np.zeros(len(cells), np.bool_)
     if len(rows := np.flatnonzero(np.isnan(codes))):
         # Another program may have written the code 01 as 1, or 1 as 1.0.

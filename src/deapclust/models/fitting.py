@@ -13,7 +13,7 @@ from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.threads import reproducibly
 from deapclust.assessment.result import Consensus
 from deapclust.geometry.feature_space import FeatureSpace
-from deapclust.models.columns import Cells, Column, Columns, distinct_names
+from deapclust.models.columns import Cells, Column, Columns
 from deapclust.models.confidence import fit_calibration
 from deapclust.models.fingerprints import Fingerprints, fit_fingerprints
 from deapclust.models.model import EMPTY, Model, row_blocks
@@ -21,6 +21,7 @@ from deapclust.models.prototypes import USUAL_ROWS, blurred, fit_prototypes
 from deapclust.models.ranges import fit_ranges, judged, mean_of_run
 from deapclust.models.rule import fit_rule
 from deapclust.models.space import Space
+from deapclust.tables.columns import distinct_names
 from deapclust.tables.encoding import MISSING_MARKS
 from deapclust.tables.profile import as_values, spread_of_rows
 from deapclust.tables.table import Table

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deapclust._base.arrays import Floats
 from deapclust._base.errors import InputError, describe_cell
 from deapclust.tables.dates import (
     as_seconds,
@@ -39,19 +41,13 @@ _PLAIN_NUMBERS = re.compile(r"[-+.\deE\n]*", re.ASCII)
 
 @dataclass(frozen=True)
 class Conventions:
-    """How a table writes its values, for the columns that do not show it themselves.
+    """How a table writes its values, for the columns that do not show it themselves."""
 
-    Attributes
-    ----------
-    decimal : {".", ",", None}
-    points_may_group : bool
-        Whether 1.234 may be over a thousand.
-    dates : {"dmy", "mdy", None}
-    missing : frozenset of str
-    """
-
+    # "." or ",".
     decimal: str | None = None
+    # Whether 1.234 may be over a thousand.
     points_may_group: bool = False
+    # "dmy" or "mdy".
     dates: str | None = None
     missing: frozenset[str] = MISSING_MARKS
 
@@ -77,29 +73,11 @@ class ColumnType:
 
     kind: str
     conventions: Conventions
-    words: pd.Index | None = None
     spellings: Spellings = field(default_factory=Spellings)
     # How many cells held each word that was taken as missing.
     missing: Counter[str] = field(default_factory=Counter)
     # Whether the dates are lengths of time or times of day.
     is_span: bool = False
-
-    def read(self, column: pd.Series) -> Any:
-        """New rows of the same column. An unknown word is missing."""
-        if self.words is None:
-            found, values = type_column(column, self.conventions)
-            if found.kind == "word":
-                raise InputError(
-                    f"column {column.name!r} held {self.kind}s when fitted, and now holds words"
-                )
-            return values
-        cells = _Cells(column, self.conventions)
-        keys = {spelling_key(word): code for code, word in enumerate(self.words)}
-        exact = self.words.get_indexer(cells.texts)
-        alike = [keys.get(spelling_key(text), -1) for text in cells.texts]
-        codes = np.where(exact < 0, np.array(alike, np.int64), exact)
-        codes[cells.is_missing] = -1
-        return pd.Categorical.from_codes(cells.spread(codes, -1), self.words)
 
 
 def type_column(
@@ -147,6 +125,24 @@ def as_categories(column: pd.Series) -> pd.Categorical:
     cells = _Cells(column, Conventions(missing=frozenset()))
     codes, texts = pd.factorize(np.array([text or None for text in cells.texts], object))
     return pd.Categorical.from_codes(cells.spread(codes, -1), pd.Index(texts, object))
+
+
+def codes_among(words: Sequence[str], column: pd.Series, missing: frozenset[str]) -> Floats:
+    """Each cell's place among known `words`, however it is spelt; or NaN."""
+    cells = _Cells(column, Conventions(missing=missing))
+    exact = {word: code for code, word in enumerate(words)}
+    alike = {spelling_key(word): code for code, word in enumerate(words)}
+    codes = [exact.get(text, alike.get(spelling_key(text), np.nan)) for text in cells.texts]
+    found: Floats = cells.spread(np.where(cells.is_missing, np.nan, codes), np.nan)
+    return found
+
+
+def distinct_names(names: Iterable[object]) -> pd.Index:
+    """As text. Columns with one name, such as a gene's two probes, become "a", "a (2)", ..."""
+    texts = pd.Series([str(name) for name in names], dtype=object)
+    pairs = zip(texts, texts.groupby(texts).cumcount(), strict=True)
+    distinct = pd.Index([f"{name} ({before + 1})" if before else name for name, before in pairs])
+    return distinct if distinct.is_unique else distinct_names(distinct)
 
 
 class _Cells:
@@ -263,6 +259,5 @@ def _words(cells: _Cells, is_exact: bool = False) -> tuple[ColumnType, Any]:
     spellings = Spellings() if is_exact else find_spellings(cells.tally(~cells.is_missing))
     usual = [spellings.usual.get(text, text) for text in cells.texts]
     codes, words = pd.factorize(np.where(cells.is_missing, np.nan, np.array(usual, object)))
-    index = pd.Index(words, dtype=object)
-    found = ColumnType("word", cells.conventions, index, spellings, cells.tally(cells.is_missing))
-    return found, pd.Categorical.from_codes(cells.spread(codes, -1), index)
+    found = ColumnType("word", cells.conventions, spellings, cells.tally(cells.is_missing))
+    return found, pd.Categorical.from_codes(cells.spread(codes, -1), pd.Index(words, object))

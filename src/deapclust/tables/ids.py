@@ -28,9 +28,9 @@ ID_NAME = re.compile(
 )
 
 
-def find_ids(frame: pd.DataFrame, among_labels: bool = False) -> list[Any]:
+def find_ids(frame: pd.DataFrame) -> list[Any]:
     """The columns that only name the rows."""
-    return [name for name, why in find_unused(frame, among_labels).items() if why == NAMES]
+    return [name for name, why in find_unused(frame).items() if why == NAMES]
 
 
 def find_unused(frame: pd.DataFrame, among_labels: bool = False) -> dict[Any, str]:

@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import InputError, counted, listing
-from deapclust.io.formats.base import Columns, FileFormat, check_size, count_lines, open_text
+from deapclust.io.formats.base import FileFormat, check_size, count_lines, open_text
+from deapclust.io.sheets import Sheet
 
 # A quoted text, a comment, a brace, a bare word, or a quote that is never closed.
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|%.*|[{}]|[^\s,{}%'"]+|['"]""")
@@ -45,7 +46,7 @@ class _Attribute:
     zero: Any
 
 
-def read_arff(data: bytes, known: FileFormat) -> Columns:
+def read_arff(data: bytes, known: FileFormat) -> Sheet:
     text, notes = open_text(data, known)
     lines = _tokenise(text)
     attributes = _read_header(lines)
@@ -64,7 +65,7 @@ def read_arff(data: bytes, known: FileFormat) -> Columns:
     frame = pd.DataFrame(columns).set_axis([attribute.name for attribute in attributes], axis=1)
     if n_weighted:
         notes += (f"Ignored the instance weights of {counted(n_weighted, 'row')}.",)
-    return Columns(frame, notes)
+    return Sheet(frame, notes=list(notes))
 
 
 def _tokenise(text: Iterable[str]) -> Lines:

@@ -3,13 +3,11 @@
 import codecs
 import csv
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import chardet
-import pandas as pd
 
 from deapclust._base.errors import InputError, whole_number
 
@@ -61,18 +59,6 @@ class Cells:
     n_annotation_rows: int = 0
     # How many columns after a matrix's first describe its features.
     n_annotation_columns: int = 0
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The table of a format that names and types its columns itself."""
-
-    frame: pd.DataFrame
-    notes: tuple[str, ...] = ()
-    # Loads the features, where the file keeps them apart from `frame`.
-    features: Callable[[], Any] | None = None
-    # Loads the names of that many sparse features.
-    feature_names: Callable[[int], list[str]] | None = None
 
 
 def check_bytes(size: int) -> None:

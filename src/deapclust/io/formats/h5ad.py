@@ -12,13 +12,14 @@ from scipy.sparse import csr_array, issparse
 from deapclust._base.errors import InputError, listing, require
 from deapclust._base.process_state import muting
 from deapclust.io.formats import base
-from deapclust.io.formats.base import Columns, FileFormat, check_size, reading_as
+from deapclust.io.formats.base import FileFormat, check_size, reading_as
+from deapclust.io.sheets import Sheet
 from deapclust.tables.encoding import as_native
 
 H5AD = "an AnnData file"
 
 
-def read_h5ad(source: Path | io.BytesIO, known: FileFormat) -> Columns:
+def read_h5ad(source: Path | io.BytesIO, known: FileFormat) -> Sheet:
     """The columns of .obs, and a function that loads X or the matrix that --embedding names."""
     if known.transpose:
         raise InputError("has its samples in rows, as every .h5ad file does; leave out --transpose")
@@ -35,8 +36,7 @@ def read_h5ad(source: Path | io.BytesIO, known: FileFormat) -> Columns:
         path = _matrices(file).get(key, "X")
         check_size(1, 1, _count_values(file["obs"]))
         obs = _read(file["obs"])
-    features = partial(_load_features, source, path, len(obs))
-    return Columns(obs, features=features, feature_names=partial(_load_names, source, path))
+    return Sheet(obs, features=partial(_load_features, source, path, len(obs)))
 
 
 def _matrices(file: Any) -> dict[str, str]:
@@ -64,7 +64,7 @@ def _in_todays_layout(source: Path | io.BytesIO, file: Any) -> io.BytesIO:
     return buffer
 
 
-def _load_features(source: Path | io.BytesIO, path: str, n_rows: int) -> Any:
+def _load_features(source: Path | io.BytesIO, path: str, n_rows: int) -> tuple[Any, list[str]]:
     with reading_as(H5AD), _open(source) as file:
         element, key = file.get(path), path.removeprefix("obsm/")
         if element is None:
@@ -80,30 +80,29 @@ def _load_features(source: Path | io.BytesIO, path: str, n_rows: int) -> Any:
                 f"{key} has shape {values.shape}; it needs {n_rows:,} rows of features"
             )
         check_size(n_rows, values.shape[1], n_values)
-        if issparse(values):
-            return csr_array(values)
         if isinstance(values, pd.DataFrame):
-            return values.reset_index(drop=True)
-    return pd.DataFrame(values, columns=_load_names(source, path, values.shape[1]), copy=False)
+            return values.reset_index(drop=True), list(values)
+        names = _read_names(file, path, values.shape[1])
+        if issparse(values):
+            return csr_array(values), names
+    return pd.DataFrame(values, columns=names, copy=False), names
 
 
-def _load_names(source: Path | io.BytesIO, path: str, n_columns: int) -> list[str]:
+def _read_names(file: Any, path: str, n_columns: int) -> list[str]:
     if path.startswith("obsm/"):
         return [f"{path.removeprefix('obsm/')}_{place + 1}" for place in range(n_columns)]
-    with reading_as(H5AD), _open(source) as file:
-        names: list[str] = _read(file["raw/var" if path == "raw/X" else "var"]).index.tolist()
-        if len(names) != n_columns:
-            raise InputError(f".var names {len(names):,} features, and X has {n_columns:,}")
-        return names
+    names: list[str] = _read(file["raw/var" if path == "raw/X" else "var"]).index.tolist()
+    if len(names) != n_columns:
+        raise InputError(f".var names {len(names):,} features, and X has {n_columns:,}")
+    return names
 
 
 def _count_values(element: Any) -> int:
     """How many values an array holds. A sparse one's zeros are not stored, and do not count."""
     if hasattr(element, "shape"):
         return int(prod(element.shape))
-    if "indptr" in element:
-        return max(map(_count_values, element.values()))
-    return sum(map(_count_values, element.values()))
+    counts = map(_count_values, element.values())
+    return max(counts) if "indptr" in element else sum(counts)
 
 
 def _choices(file: Any) -> str:

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy.sparse import csr_array, issparse
 
 from deapclust._base.errors import InputError, counted, listing
-from deapclust.io.formats.base import Columns, FileFormat, check_size
+from deapclust.io.formats.base import FileFormat, check_size
+from deapclust.io.sheets import Sheet
 
 _GENES = "Gene Expression"
 
@@ -22,9 +23,7 @@ def find_matrix(folder: Path) -> Path:
     return found[0]
 
 
-def read_matrix_market(
-    path: Path, read_bytes: Callable[[str], bytes], known: FileFormat
-) -> Columns:
+def read_matrix_market(path: Path, read_bytes: Callable[[str], bytes], known: FileFormat) -> Sheet:
     """Beside 10x's list of barcodes, the samples are known to be the columns."""
     from scipy.io import mminfo, mmread  # slow to import
 
@@ -49,8 +48,8 @@ def read_matrix_market(
             values, names = values[:, is_gene], names[is_gene]
     features = values if issparse(values) else pd.DataFrame(values, columns=names)
     index = range(values.shape[0]) if barcodes is None else pd.Index(barcodes[0], name="barcode")
-    return Columns(
-        pd.DataFrame(index=index), tuple(notes), lambda: features, lambda _: names.tolist()
+    return Sheet(
+        pd.DataFrame(index=index), notes=notes, features=lambda: (features, names.tolist())
     )
 
 
