@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from deapclust._base.arrays import Floats, Labels, sum_by
+from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust.assessment.repeats import Repeats
 from deapclust.assessment.settings import SETTINGS
 from deapclust.ensembles.ensemble import Ensemble
@@ -22,16 +22,23 @@ def chance_of_staying(repeats: Repeats, clusters: Labels, shares: Floats) -> Flo
     of_cluster = sum_by(repeats.own, stays * repeats.counts, k)
     of_cluster /= np.maximum(sum_by(repeats.own, weights, k), 1)
 
-    knots, knot_of = np.unique(shares[repeats.rows].round(3), return_inverse=True)
-    expected = sum_by(knot_of, weights * of_cluster[repeats.own]) + 1e-9
-    ratios = sum_by(knot_of, stays * repeats.counts) / expected
-    factors = isotonic_regression(ratios, weights=expected).x
+    expected = weights * of_cluster[repeats.own]
+    knots, factors = rising_factors(shares[repeats.rows].round(3), stays * repeats.counts, expected)
     chances: Floats = np.interp(shares.round(3), knots, factors) * of_cluster[clusters]
     np.minimum(chances, 1, out=chances)
     chances[repeats.rows] = (stays + SETTINGS.expectation_worth * chances[repeats.rows]) / (
         seen + SETTINGS.expectation_worth
     )
     return chances
+
+
+def rising_factors(
+    scores: Floats, observed: Floats | Ints, expected: Floats
+) -> tuple[Floats, Floats]:
+    """The distinct scores, and at each the ratio of observed to expected, made to rise."""
+    knots, knot_of = np.unique(scores, return_inverse=True)
+    totals = sum_by(knot_of, expected) + 1e-9
+    return knots, isotonic_regression(sum_by(knot_of, observed) / totals, weights=totals).x
 
 
 def runner_up(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floats) -> Labels:

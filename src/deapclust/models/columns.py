@@ -13,35 +13,27 @@ from deapclust._base.arrays import Floats, Ints, Mask
 from deapclust._base.errors import InputError, counted, listing
 from deapclust.tables.columns import Conventions, as_words, codes_among, distinct_names, type_column
 from deapclust.tables.encoding import MISSING_MARKS
+from deapclust.tables.matrices import mirrored
 from deapclust.tables.numbers import read_number
 from deapclust.views.coders import without_gaps
 
 
 class Column(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A column that was clustered on. These fields are part of the file format.
+    """A column that was clustered on. These fields are part of the file format."""
 
-    Attributes
-    ----------
-    name, place
-        It is found by its name; or by its place, where there are no names.
-    decimal, dates
-        How it wrote numbers or dates.
-    words : tuple of str
-        Those that have a feature of their own.
-    other_words : {"strange", "usual", "coded"}
-        Whether another word is a surprise, or is to be expected, or even has a shared feature.
-        Without that feature it counts as a gap. Only format 1 has "usual".
-    is_repeated : bool
-        Whether several columns had this name. The later ones are "name (2)" and so on.
-    """
-
+    # It is found by its name; or by its place, where there are no names.
     name: str
     place: Annotated[int, msgspec.Meta(ge=0)]
     kind: Literal["number", "date", "word"] = "number"
+    # How it wrote numbers or dates.
     decimal: Literal[".", ","] | None = None
     dates: Literal["dmy", "mdy"] | None = None
+    # Those that have a feature of their own.
     words: tuple[str, ...] = ()
+    # Whether another word is a surprise, or is to be expected, or even has a shared feature.
+    # Without that feature it counts as a gap. Only format 1 has "usual".
     other_words: Literal["strange", "usual", "coded"] = "strange"
+    # Whether several columns had this name. The later ones are "name (2)" and so on.
     is_repeated: bool = False
 
 
@@ -127,7 +119,9 @@ class Columns:
             read = _read_words(words.iloc[:, at], self.used[place], missing or self.missing)
             values[:, place], is_unknown[:, at] = read
         if self.is_matrix:
-            values = _without_empty_triangle(values)
+            values = mirrored(values) if values.shape[0] == values.shape[1] else values
+            if np.isnan(values).any():
+                raise InputError("a new row needs its distance, or similarity, to every fitted row")
         if self.is_sparse:
             values = without_gaps(csr_array(values, copy=True))
             values.sum_duplicates()
@@ -198,14 +192,3 @@ def _read_words(cells: pd.Series, column: Column, missing: frozenset[str]) -> tu
     if column.other_words == "coded":
         return np.where(is_unknown, len(column.words), codes), np.zeros_like(is_unknown)
     return codes, is_unknown
-
-
-def _without_empty_triangle(values: Floats) -> Floats:
-    """The fitted matrix may have had one, and an empty diagonal."""
-    if values.shape[0] == values.shape[1]:
-        values = np.where(np.isnan(values), values.T, values)
-        if np.isnan(np.diag(values)).all():
-            np.fill_diagonal(values, 0)
-    if np.isnan(values).any():
-        raise InputError("a new row needs its distance, or similarity, to every fitted row")
-    return values

@@ -23,9 +23,8 @@ from deapclust.geometry.mixtures import Mixture
 from deapclust.io.formats.base import MAX_BYTES
 from deapclust.io.output import write_whole
 from deapclust.models.columns import Column, Columns
-from deapclust.models.confidence import Calibration
 from deapclust.models.fingerprints import Fingerprints
-from deapclust.models.model import Model
+from deapclust.models.model import Calibration, Model
 from deapclust.models.prototypes import Prototypes
 from deapclust.models.ranges import Ranges
 from deapclust.models.rule import Rule

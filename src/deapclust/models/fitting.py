@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust._base.threads import reproducibly
+from deapclust.assessment.confidence import rising_factors
 from deapclust.assessment.result import Consensus
 from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.models.columns import Cells, Column, Columns
-from deapclust.models.confidence import fit_calibration
 from deapclust.models.fingerprints import Fingerprints, fit_fingerprints
-from deapclust.models.model import EMPTY, Model, row_blocks
+from deapclust.models.model import EMPTY, Calibration, Model, row_blocks
 from deapclust.models.prototypes import USUAL_ROWS, blurred, fit_prototypes
 from deapclust.models.ranges import fit_ranges, judged, mean_of_run
 from deapclust.models.rule import fit_rule
@@ -43,6 +43,8 @@ SHORT_TABLE = 50
 # Other words are to be expected in a column if over this share of its cells hold a rare one.
 USUAL_NEW_WORDS = 0.01
 MOST_QUANTILES = 101
+# The chance that a row on the border of two clusters stays.
+ON_BORDER = 0.5
 
 
 def fit_model(
@@ -87,8 +89,14 @@ def fit_model(
 
 def calibrated(model: Model, margins: Floats, labels: Labels, confidence: Floats) -> Model:
     """The model, able to give confidence on the scale of the training rows'."""
-    found = fit_calibration(labels, margins, confidence, model.rule.n_clusters)
-    return replace(model, calibration=found)
+    counts = ~np.isnan(margins)  # a row with no value, or in no cluster, has no margin
+    labels, margins, confidence = labels[counts], margins[counts], confidence[counts]
+    k = model.rule.n_clusters
+    of_cluster = sum_by(labels, confidence, k) / np.maximum(np.bincount(labels, minlength=k), 1)
+    knots, factors = rising_factors(margins.round(2), confidence, of_cluster[labels])
+    if knots[0] > 0:  # no training row was near a border
+        knots, factors = np.append(0, knots), np.append(min(ON_BORDER, factors[0]), factors)
+    return replace(model, calibration=Calibration(of_cluster, knots, factors))
 
 
 def _describe_columns(table: Table, view: View, width: int | None) -> tuple[Columns, Coder]:

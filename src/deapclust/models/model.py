@@ -11,7 +11,6 @@ from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust._base.errors import InputError, counted, listing
 from deapclust._base.threads import count_threads, in_threads, reproducibly
 from deapclust.models.columns import Cells, Columns
-from deapclust.models.confidence import Calibration
 from deapclust.models.fingerprints import UNKNOWN, Fingerprints
 from deapclust.models.ranges import Ranges, has_own_ranges, judged
 from deapclust.models.rule import Rule
@@ -31,21 +30,14 @@ _CELLS_AT_ONCE, _MOST_ROWS_AT_ONCE = 4_000_000, 1000
 
 @dataclass(eq=False)
 class Placed:
-    """What a model makes of some rows.
-
-    Attributes
-    ----------
-    labels, shares
-        Each row's cluster, and each cluster's share of it, if those were asked for.
-    margins : ndarray of float
-        The rule's share for that cluster, less the largest other.
-    reasons, culprits : ndarray of int
-        Why the row is strange, and the column that is off, or `NO_COLUMN`.
-    """
+    """What a model makes of some rows."""
 
     labels: Labels
+    # Each cluster's share of each row, if those were asked for.
     shares: Floats
+    # The rule's share for the row's cluster, less the largest other.
     margins: Floats
+    # Why the row is strange; and the column that is off, or `NO_COLUMN`.
     reasons: Ints
     culprits: Ints
 
@@ -61,34 +53,34 @@ class Placed:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """Columns -> features -> points -> shares; and the checks for rows unlike the training rows.
+class Calibration:
+    """Each cluster's mean confidence, and the factor on it at some rising margins."""
 
-    Attributes
-    ----------
-    most_remoteness : float
-        In radii of the prototypes. A row beyond it is strange.
-    calibration : Calibration or None
-        It comes later than the rest, since it takes the repeats of the analysis.
-    id_column, read_with : str or None
-        Of the training file: the column of ids, and the option that laid its table out.
-    file_format : int or None
-        Of the file that it came from. Saving it again does not make it hold less.
-    whole_space : Space or None
-        The base algorithms' own. Its axes may span the training rows, so it is never stored.
-    """
+    of_cluster: Floats
+    margins: Floats
+    factors: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Columns -> features -> points -> shares; and the checks for rows unlike the training rows."""
 
     columns: Columns
     coder: Coder
     space: Space
     rule: Rule
     ranges: Ranges
+    # In radii of the prototypes. A row beyond it is strange.
     most_remoteness: float
     fingerprints: Fingerprints
+    # It comes later than the rest, since it takes the repeats of the analysis.
     calibration: Calibration | None = None
+    # Of the training file: the column of ids, and the option that laid its table out.
     id_column: str | None = None
     read_with: str | None = None
+    # Of the file that it came from. Saving it again does not make it hold less.
     file_format: int | None = None
+    # The base algorithms' own. Its axes may span the training rows, so it is never stored.
     whole_space: Space | None = None
 
     def __getstate__(self) -> dict[str, object]:
@@ -130,9 +122,8 @@ class Model:
         blocks = list(row_blocks(cells.values))
         with reproducibly():
             list(in_threads(place_block, blocks, count_threads() if len(blocks) > 1 else 1))
-        placed.reasons[(known != UNKNOWN) & np.isin(placed.reasons, [REMOTE, OUT_OF_RANGE])] = (
-            ORDINARY
-        )
+        is_far = np.isin(placed.reasons, [REMOTE, OUT_OF_RANGE])
+        placed.reasons[is_far & (known != UNKNOWN)] = ORDINARY
         self._spread_shift(cells.values, placed, known == UNKNOWN)
         if with_shares:
             _settle_shares(placed)
@@ -140,8 +131,9 @@ class Model:
 
     def confidence(self, placed: Placed) -> Floats:
         assert self.calibration
-        found = self.calibration.confidence(placed.labels, placed.margins)
-        return np.where(placed.is_doubted, 0, found)
+        factors = np.interp(placed.margins, self.calibration.margins, self.calibration.factors)
+        found = self.calibration.of_cluster[placed.labels] * factors
+        return np.where(placed.is_doubted, 0, np.minimum(found, 1))
 
     def warning(self, placed: Placed) -> str | None:
         """What is said of the strange rows, if there are any."""

@@ -62,8 +62,9 @@ def as_table(data: Any, what: str) -> pd.DataFrame:
         data = aligned(data)
     elif not isinstance(data, pd.DataFrame | pd.Series):
         data = np.asarray(data)
+    holds_objects = isinstance(data, np.ndarray) and data.dtype == object
     try:
-        table = pd.DataFrame(data, copy=False, dtype=object if _holds_objects(data) else None)
+        table = pd.DataFrame(data, copy=False, dtype=object if holds_objects else None)
     except ValueError as error:
         raise InputError(f"{what} must be a table with one row a sample: {error}") from error
     if table.empty:
@@ -110,10 +111,6 @@ def as_finite(X: Any) -> Floats:
             "impute or remove it"
         )
     return points
-
-
-def _holds_objects(data: Any) -> bool:
-    return isinstance(data, np.ndarray) and data.dtype == object
 
 
 def read_labels(names: list[Any], missing: Collection[str] = MISSING_MARKS) -> list[Any]:

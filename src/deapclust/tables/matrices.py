@@ -35,10 +35,7 @@ def as_matrix(
     rows, columns = pd.Index(row_names).astype(str), frame.columns.astype(str)
     has_same_names = columns.is_unique and set(rows) == set(columns)
     square = frame.iloc[:, columns.get_indexer(rows)] if has_same_names else frame
-    values = square.to_numpy()
-    values = np.where(np.isnan(values), values.T, values)  # one triangle may be left empty
-    if np.isnan(np.diag(values)).all():
-        np.fill_diagonal(values, 0)
+    values = mirrored(square.to_numpy())
     slack = TOLERANCE * np.nanmax(np.abs(values), initial=0)
     is_symmetric = np.allclose(values, values.T, 0, slack, equal_nan=True) and np.ptp(values) != 0
     if not (given or is_symmetric):
@@ -49,6 +46,14 @@ def as_matrix(
         raise InputError("the matrix has gaps, on the diagonal or on both sides of it; fill them")
     values = (values + values.T) / 2
     return pd.DataFrame(values, frame.index, square.columns), given or _kind(values, slack)
+
+
+def mirrored(square: Floats) -> Floats:
+    """One triangle may have been left empty, and so may the diagonal."""
+    values = np.where(np.isnan(square), square.T, square)
+    if np.isnan(np.diag(values)).all():
+        np.fill_diagonal(values, 0)
+    return values
 
 
 def _kind(values: Floats, slack: float) -> str:

@@ -24,39 +24,27 @@ _MOST_BLOCKS = 100
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The columns to cluster, with the ids and the true classes set apart.
+    """The columns to cluster, with the ids and the true classes set apart."""
 
-    Attributes
-    ----------
-    data : DataFrame, sparse array or LabelTable
-        Labels as they were given, or features. A feature is a float column (numbers, or dates
-        in seconds) or a categorical one (words, in order of appearance).
-    ids, truth : Series or None
-    notes : tuple of str
-        What was decided on the way.
-    types : tuple of (int, ColumnType)
-        Each feature's place among the columns that were given, and its type.
-    matrix : {"distance", "similarity", None}
-        What the values are, if the columns stand for the rows.
-    has_names : bool
-        Whether the user named the rows and the columns.
-    names : Index or None
-        The names of a sparse matrix's columns.
-    annotations : DataFrame or None
-        Columns that describe the rows and are not clustered: floats, categoricals and dates.
-    hidden_ids : Series or None
-        In place of `ids`, as when those are dropped. They match other files, and are never written.
-    """
-
+    # Labels as they were given, in a DataFrame or a LabelTable; or features, which may be sparse.
+    # A feature is a float column (numbers, or dates in seconds) or a categorical one (words, in
+    # order of appearance).
     data: Any
     ids: pd.Series | None = None
     truth: Any = None
+    # What was decided on the way.
     notes: tuple[str, ...] = ()
+    # Each feature's place among the columns that were given, and its type.
     types: tuple[tuple[int, ColumnType], ...] = ()
+    # "distance" or "similarity", if the columns stand for the rows.
     matrix: str | None = None
+    # Whether the user named the rows and the columns.
     has_names: bool = True
+    # The names of a sparse matrix's columns.
     names: pd.Index | None = None
+    # Columns that describe the rows and are not clustered: floats, categoricals and dates.
     annotations: pd.DataFrame | None = None
+    # In place of `ids`, as when those are dropped. They match other files, and are never written.
     hidden_ids: pd.Series | None = None
 
     @property
@@ -97,8 +85,11 @@ class Table:
 def typed_table(data: Any, names: Sequence[Hashable] | None = None) -> Table:
     """The Table of data to describe clusters by. Floats and categoricals are never ids."""
     data = as_native(data)
-    if isinstance(data, Table):
-        table = data if data.types or issparse(data.data) else _labels_as_words(data.data)
+    if isinstance(data, Table) and (data.types or issparse(data.data)):
+        table = data
+    elif isinstance(data, Table):  # its labels are words
+        labels = data.data
+        table = type_features(labels, {}, Conventions(), labels.index, set(labels), "features")
     elif issparse(data):
         table = Table(csr_array(data), has_names=False)
     else:
@@ -109,10 +100,6 @@ def typed_table(data: Any, names: Sequence[Hashable] | None = None) -> Table:
         unused = find_unused(frame.loc[:, may_be_id]) if index_of(data) is not None else {}
         table = type_features(frame, unused, Conventions(), frame.index, matrix="features")
     return table if names is None else replace(table, names=_checked_names(names, table.data))
-
-
-def _labels_as_words(labels: pd.DataFrame) -> Table:
-    return type_features(labels, {}, Conventions(), labels.index, set(labels), "features")
 
 
 def _checked_names(names: Any, data: Any) -> pd.Index:
@@ -192,7 +179,9 @@ def _type_columns(
         type_column(column, conventions, name in categorical) for name, column in frame.items()
     ]
     types, columns = zip(*typed, strict=True)
-    return list(types), _frame_of(list(columns), frame.index, frame.columns)
+    data = pd.DataFrame(dict(enumerate(columns)), frame.index, copy=len(columns) > _MOST_BLOCKS)
+    data.columns = frame.columns  # they may repeat
+    return list(types), data
 
 
 def _type_notes(names: pd.Index, types: Collection[ColumnType]) -> list[str]:
@@ -204,9 +193,3 @@ def _type_notes(names: pd.Index, types: Collection[ColumnType]) -> list[str]:
         if found.kind == "date":
             dates.append(f"Read column {name!r} as dates{_DATE_ORDERS[found.conventions.dates]}.")
     return [*missing_notes(missing), *dates[:5], *spellings[:5]]
-
-
-def _frame_of(columns: list[Any], index: pd.Index, names: pd.Index) -> pd.DataFrame:
-    frame = pd.DataFrame(dict(enumerate(columns)), index, copy=len(columns) > _MOST_BLOCKS)
-    frame.columns = names  # they may repeat
-    return frame
