@@ -142,7 +142,7 @@ def test_cells_with_their_genes_in_another_order(cli, rng, options):
 
 
 def test_the_model_outlives_a_failed_report(cli, monkeypatch):
-    monkeypatch.setattr("deapclust.cli.consensus_output._page", lambda *_: 1 / 0)
+    monkeypatch.setattr("deapclust.cli.cluster.write_report", lambda *_: 1 / 0)
     done = cli("cluster", "sklearn:iris", "-k", 3, "--report", "r.html", "--save", "iris.model")
     assert done.status == 2
     assert (

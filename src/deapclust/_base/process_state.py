@@ -1,5 +1,6 @@
 """Changing what belongs to the whole process, in blocks that may overlap in threads."""
 
+import gc
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -51,3 +52,15 @@ def muting(category: type[Warning]) -> Iterator[None]:
         finally:
             with suppress(ValueError):  # the filters were reset
                 filters.remove(own)
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """For a step that makes a great many objects and no garbage, as importing and parsing do."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -3,15 +3,13 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import fields
 
 import numpy as np
 
 from deapclust._base.errors import counted, listing, naming
-from deapclust.cli.common import check_outputs, say, write_rows
-from deapclust.cli.summary import layout, list_sizes
+from deapclust.cli.common import check_outputs, given_options, layout, say, short_list
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.output import check_fits_sheet
+from deapclust.io.output import check_fits, write_rows
 from deapclust.io.roles import Roles
 from deapclust.models.columns import Cells, Columns
 from deapclust.models.file import read_model
@@ -21,27 +19,25 @@ from deapclust.models.new_files import read_new_rows
 def run(arguments: Namespace) -> None:
     check_outputs(arguments, arguments.model)
     model = read_model(arguments.model)
-    known = FileFormat(**{each.name: getattr(arguments, each.name) for each in fields(FileFormat)})
-    roles = Roles(id=arguments.id, columns=arguments.columns, missing=arguments.missing)
+    known, roles = given_options(arguments, FileFormat), given_options(arguments, Roles)
     with naming(*arguments.data):
         table, cells = read_new_rows(arguments.data[0], model, known, roles)
-    if arguments.out and arguments.out.suffix.lower() == ".xlsx":
-        with naming(arguments.out):
-            check_fits_sheet(table.data.shape[0], () if table.ids is None else table.ids)
+    check_fits(arguments.out, table)
     placed = model.place(cells)
     confidence = model.confidence(placed)
-    notes = write_rows(arguments, table, cluster=placed.labels, confidence=confidence)
+    notes = write_rows(arguments.out, table, {"cluster": placed.labels, "confidence": confidence})
 
     k = model.rule.n_clusters
     clusters = placed.labels[placed.labels >= 0]
     headline = f"Placed {counted(len(clusters), 'row')} in the model's {counted(k, 'cluster')}"
     facts = {
-        "Sizes": list_sizes(np.bincount(clusters, minlength=k)),
+        "Sizes": short_list(np.bincount(clusters, minlength=k)),
         "Confidence": f"mean {confidence.mean():.2f}",
     }
     if n_left := len(confidence) - len(clusters):
         notes.append(f"Gave -1 to {counted(n_left, 'row')} that had no cluster in training.")
-    say(arguments, layout(headline, facts, [*table.notes, *_notes(model.columns, cells), *notes]))
+    notes = [*table.notes, *_notes(model.columns, cells), *notes]
+    say(arguments, layout(headline, facts.items(), notes))
     if warning := model.warning(placed):  # even under --quiet
         print(f"deapclust: warning: {warning}", file=sys.stderr)
 

@@ -2,13 +2,15 @@
 
 from argparse import Namespace
 from dataclasses import replace
-from functools import partial
+
+from scipy.sparse import issparse
 
 from deapclust._base.errors import InputError, naming
 from deapclust.api.road import Clustered, Request, cluster_table
-from deapclust.cli.common import given_constraints, read_input, say, search_settings
-from deapclust.cli.consensus_output import deliver
+from deapclust.cli.common import given_constraints, given_options, read_input, say, search_settings
+from deapclust.cli.consensus_output import write_report, write_results
 from deapclust.cli.progress import showing_progress
+from deapclust.io.formats.base import FileFormat
 from deapclust.models.file import NO_MATRIX, write_model
 from deapclust.models.fitting import calibrated
 from deapclust.models.new_files import layout_option
@@ -29,15 +31,30 @@ def run(arguments: Namespace) -> None:
             arguments.k, method, arguments.seed, [progress.search], progress.show, known
         )
         found = cluster_table(table, request, coding, arguments.base, arguments.jobs)
-    points = partial(found.base.space.transform, found.view.features)
-    save_model = partial(_save, arguments, table, found) if arguments.save else None
-    deliver(arguments, table, found.result, found.view.columns, points, save_model)
+
+    outputs = write_results(arguments, table, found.result, holds_labels=False)
+    if arguments.report:
+        with outputs.attempt("the report"), showing_progress(arguments.quiet):
+            _report(arguments, table, found)
+    if arguments.save:
+        with outputs.attempt("the model"):
+            _save(arguments, table, found)
+    outputs.finish()
+
+
+def _report(arguments: Namespace, table: Table, found: Clustered) -> None:
+    if issparse(table.data):
+        described = table.data
+    else:
+        described = None if table.matrix else table.with_dates().iloc[:, found.view.columns]
+    points = found.base.space.transform(found.view.features)
+    write_report(arguments, table, found.result, described, points)
 
 
 def _save(arguments: Namespace, table: Table, found: Clustered) -> None:
     with showing_progress(arguments.quiet):
         model = calibrated(*found.model(table), found.result.labels, found.result.confidence)
     id_column = None if table.ids is None else str(table.ids.name)
-    model = replace(model, id_column=id_column, read_with=layout_option(arguments))
-    write_model(model, arguments.save)
+    read_with = layout_option(given_options(arguments, FileFormat))
+    write_model(replace(model, id_column=id_column, read_with=read_with), arguments.save)
     say(arguments, f"Saved the model to {arguments.save}, for `deapclust assign`.")

@@ -1,18 +1,17 @@
-"""What the commands share: their input, their search settings and their output."""
+"""What the commands share: their input, their search settings and their summary's layout."""
 
 import sys
+import textwrap
 from argparse import Namespace
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-import pandas as pd
-
-from deapclust._base.errors import InputError, counted, naming, require
+from deapclust._base.errors import InputError, naming, require
+from deapclust._base.process_state import without_collection
 from deapclust.adapters.parameter_files import read_parameters
 from deapclust.algorithms import Stop
-from deapclust.cli.collector import without_collection
 from deapclust.constraints.constraints import Constraints, read_constraints
 from deapclust.io import output
 from deapclust.io.annotation_files import AnnotationFile
@@ -24,14 +23,22 @@ from deapclust.io.reading import read_table
 from deapclust.io.roles import Roles
 from deapclust.tables.table import Table
 
+Options = TypeVar("Options", FileFormat, Roles)
+# A label, which may repeat, and its text.
+Fact = tuple[str, str]
+
+_MOST_LISTED = 30
+
+
+def given_options(arguments: Namespace, kind: type[Options]) -> Options:
+    """The fields are named as the options are."""
+    return kind(**_given(arguments, *(each.name for each in fields(kind))))
+
 
 def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = None) -> Table:
     """Check where the results will go, and read the data. `also` must not be overwritten."""
     check_outputs(arguments, also)
-    kinds: list[Any] = [FileFormat, Roles]
-    known, roles = (
-        kind(**_given(arguments, *(each.name for each in fields(kind)))) for kind in kinds
-    )
+    known, roles = given_options(arguments, FileFormat), given_options(arguments, Roles)
     source = getattr(arguments, "annotations", None)
     if source == STANDARD_INPUT and source in arguments.data:
         raise InputError("the data and --annotations cannot both come from standard input")
@@ -44,9 +51,7 @@ def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = Non
     if table.matrix and getattr(arguments, "markers", None):
         raise InputError(f"a {table.matrix} matrix has no features for --markers to rank")
     for path in _given(arguments, "out", "all_k").values():
-        if _ending(path) == ".xlsx":
-            with naming(path):
-                output.check_fits_sheet(table.data.shape[0], () if table.ids is None else table.ids)
+        output.check_fits(path, table)
     return table
 
 
@@ -65,9 +70,10 @@ def check_outputs(arguments: Namespace, also: Path | None) -> None:
     tables = ("markers", "all_k") if arguments.command == "tune" else ("out", "markers", "all_k")
     endings = {"out": ".json", "report": ".html"}
     for option, path in _given(arguments, *tables).items():
-        endings[option] = _ending(path) if _ending(path) in output.TYPED_FORMATS else ".csv"
-        if endings[option] in output.TYPED_FORMATS:
-            require(output.TYPED_FORMATS[endings[option]], "files")
+        library = output.TYPED_FORMATS.get(output.ending(path))
+        endings[option] = output.ending(path) if library else ".csv"
+        if library:
+            require(library, "files")
     written = _given(arguments, "out", "report", "plot", "markers", "all_k", "save")
     for option, path in written.items():
         output.check_destination(path, taken)
@@ -76,10 +82,6 @@ def check_outputs(arguments: Namespace, also: Path | None) -> None:
         taken.append(path)
     if arguments.out is None:
         output.check_standard_output(taken)
-
-
-def _ending(path: Path | None) -> str:
-    return path.suffix.lower() if path else ""
 
 
 def search_settings(arguments: Namespace) -> dict[str, Any]:
@@ -108,68 +110,17 @@ def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
 
 
-def write_rows(arguments: Namespace, table: Table, **columns: Any) -> list[str]:
-    """One row for each input row, after its id if it has one. Returns notes for the summary."""
-    return write_columns(arguments.out, table, columns)
+def short_list(values: Iterable[object]) -> str:
+    texts = list(map(str, values))
+    return ", ".join(texts[:_MOST_LISTED] + ["..."] * (len(texts) > _MOST_LISTED))
 
 
-def write_columns(path: Path | None, table: Table, columns: dict[str, Any]) -> list[str]:
-    """`write_rows`, to any place."""
-    frame, ending = pd.DataFrame(columns), _ending(path)
-    if ending in output.TYPED_FORMATS:
-        frame = frame.round(output.DECIMALS)
-    if table.ids is not None:
-        name = table.ids.name if table.ids.name and table.ids.name not in columns else "id"
-        ids = table.ids.reset_index(drop=True)
-        # Only Parquet keeps a number as it is. Elsewhere it would be rounded or lose digits.
-        frame.insert(0, name, ids if ending in (".parquet", ".pq") else ids.astype(object))
-    return write_frame(path, frame, f"%.{output.DECIMALS}f")
-
-
-def write_frame(
-    path: Path | None, frame: pd.DataFrame, float_format: str, mixed: Collection[str] = ()
-) -> list[str]:
-    """In the format that the ending names. The `mixed` columns hold numbers and dates."""
-    if path is None or _ending(path) not in output.TYPED_FORMATS:
-        write_text(path, output.to_csv(frame, float_format, mixed))
-        return _notes_on_escapes(frame)
-    try:
-        is_workbook = _ending(path) == ".xlsx"
-        data = output.to_workbook(frame, mixed) if is_workbook else output.to_parquet(frame)
-        output.write_whole(path, data)
-    except OSError as error:  # a workbook goes through a temporary file
-        raise InputError(f"{path} cannot be written: {error.strerror}") from error
-    return []
-
-
-def _notes_on_escapes(frame: pd.DataFrame) -> list[str]:
-    texts = frame.select_dtypes(exclude="number")
-    places = [
-        f"{counted(number, 'cell')} of {name!r}"
-        for name, column in texts.items()
-        if (number := output.count_escaped(column.to_numpy()))
+def layout(headline: str, facts: Iterable[Fact], notes: Iterable[str], kind: str = "Note") -> str:
+    lines = [
+        textwrap.fill(text, 100, initial_indent=f"  {label:<12}", subsequent_indent=" " * 14)
+        for label, text in [*facts, *((kind, note) for note in notes)]
     ]
-    if output.count_escaped(frame.columns):
-        places.append("a column's name")
-    if not places:
-        return []
-    return [
-        f"Escaped {' and '.join(places)} with a leading apostrophe, since a spreadsheet would run "
-        "them as formulas. An --out of .xlsx or .parquet keeps them as they are."
-    ]
-
-
-def write_text(path: Path | None, text: str) -> None:
-    if path:
-        output.write_whole(path, text)
-        return
-    try:
-        sys.stdout.buffer.write(text.encode())  # the same bytes in every locale
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"standard output cannot be written: {error.strerror}") from error
+    return "\n".join([headline, *lines])
 
 
 def say(arguments: Namespace, text: str) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 from deapclust._base.errors import counted, naming
 from deapclust.api.kmeans import EvolutionaryKMeans
 from deapclust.assessment.result import truth_ari
-from deapclust.cli.common import read_input, say, search_settings, write_rows
+from deapclust.cli.common import layout, read_input, say, search_settings, short_list
 from deapclust.cli.progress import showing_progress
-from deapclust.cli.summary import layout, list_sizes
+from deapclust.io.output import write_rows
 from deapclust.search.kmeans import dense_features
 from deapclust.views.view import Coding, make_view
 
@@ -35,10 +35,10 @@ def run(arguments: Namespace) -> None:
         X = dense_features(view.features)
         labels = model.fit(X, callbacks=[progress.search]).labels_
         confidence = model.confidence(X) * (model.predict(X) == labels) * ~view.empty_rows
-    notes = write_rows(arguments, table, cluster=labels, confidence=confidence)
+    notes = write_rows(arguments.out, table, {"cluster": labels, "confidence": confidence})
 
     facts = {
-        "Sizes": list_sizes(np.bincount(labels)),
+        "Sizes": short_list(np.bincount(labels)),
         "SSE": f"{model.inertia_:.8g}, on {_UNITS[arguments.scale]}",
     }
     if (ari := truth_ari(table.truth, labels)) is not None:
@@ -46,4 +46,4 @@ def run(arguments: Namespace) -> None:
     headline = (
         f"{counted(arguments.k, 'cluster')} in {counted(len(X), 'row')}, by {model.algorithm}"
     )
-    say(arguments, layout(headline, facts, [*table.notes, *view.notes, *notes]))
+    say(arguments, layout(headline, facts.items(), [*table.notes, *view.notes, *notes]))

@@ -7,8 +7,6 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from deapclust.cli.collector import without_collection
-
 BAD_INPUT = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -31,6 +29,7 @@ def _run(words: list[str], owns_process: bool) -> int:
     from argparse import Namespace
 
     from deapclust._base.errors import InputError
+    from deapclust._base.process_state import without_collection
     from deapclust.cli.arguments import build_parser
 
     arguments = build_parser().parse_args(words, Namespace(words=words))

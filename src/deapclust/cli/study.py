@@ -4,9 +4,8 @@ import sys
 from argparse import Namespace
 
 from deapclust._base.errors import counted
-from deapclust.cli.common import say
+from deapclust.cli.common import layout, say
 from deapclust.cli.progress import showing_progress
-from deapclust.cli.summary import layout
 from deapclust.experiments import run_study
 
 SOME_RUNS_FAILED = 1
@@ -42,7 +41,7 @@ def run(arguments: Namespace) -> int:
             "The tables hold only runs of this version; deapclust.experiments.read_study "
             "returns both."
         )
-    say(arguments, layout(headline, facts, ranks, "Mean ranks"))
+    say(arguments, layout(headline, facts.items(), ranks, "Mean ranks"))
     if len(failures := result.failures):
         first = failures.iloc[0]
         print(

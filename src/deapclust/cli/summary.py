@@ -1,24 +1,30 @@
-"""The few lines that tell a user what was found."""
+"""The few lines that tell a user what a consensus found, and what its clusters are."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from deapclust._base.arrays import Ints
-from deapclust._base.errors import counted
+from deapclust._base.errors import counted, listing
 from deapclust.api.result import ConsensusResult
+from deapclust.assessment.markers import find_markers
 from deapclust.assessment.verdict import SURE
+from deapclust.cli.common import Fact, layout, short_list
+from deapclust.tables.table import Table
 
-_SIZES_SHOWN = 30
 _KS_SHOWN = 6
+_CLUSTERS_SHOWN, _MARKERS_SHOWN, _ANNOTATIONS_SHOWN = 12, 3, 8
+_LEAST_EFFECT = 0.3
+# Ranking a larger table would add over a second to a run that did not ask for markers.
+_MOST_CELLS = 10_000_000
 
 
 def summarise_consensus(
     result: ConsensusResult,
     more_notes: Iterable[str] = (),
-    more_facts: Iterable[tuple[str, str]] = (),
+    more_facts: Iterable[Fact] = (),
 ) -> str:
     used = np.flatnonzero(result.member_weights > 0)
     agreement = result.member_agreement[used]
@@ -26,9 +32,9 @@ def summarise_consensus(
     confidence = result.confidence[result.labels >= 0]
     direction = "higher" if result.maximised else "lower"
     supervised = "; supervised" if result.supervised else ""
-    facts = {"Verdict": result.verdict, "Sizes": list_sizes(result.sizes)}
+    facts = {"Verdict": result.verdict, "Sizes": short_list(result.sizes)}
     if result.cluster_names is not None:
-        facts["Labels"] = _list(map(str, result.cluster_names))
+        facts["Labels"] = short_list(result.cluster_names)
     facts["Score"] = f"{result.score:.6g} ({result.objective}; {direction} is better{supervised})"
     if result.n_clusters > 1:
         facts["Agreement"] = (
@@ -37,7 +43,7 @@ def summarise_consensus(
         )
         doubtful = counted(int((confidence < SURE).sum()), "row")
         facts["Confidence"] = f"mean {confidence.mean():.2f}; {doubtful} below {SURE}"
-        facts["Stability"] = _list(f"{value:.2f}" for value in result.cluster_stability)
+        facts["Stability"] = short_list(f"{value:.2f}" for value in result.cluster_stability)
         facts["Robustness"] = f"{result.robustness:+.3g} on the mean base partition's score"
         facts["Novelty"] = f"{result.novelty:.0%} of rows differ from a base partition, on average"
     if result.front:
@@ -52,29 +58,72 @@ def summarise_consensus(
     summary = layout(headline, [*facts.items(), *more_facts], [*result.notes, *more_notes])
     if result.k_scan is None or result.n_clusters == 1:
         return summary
-    lines = (
-        result.k_scan.leading(_KS_SHOWN).reset_index().to_string(index=False, float_format="%.3f")
-    )
+    leading = result.k_scan.leading(_KS_SHOWN).reset_index()
+    lines = leading.to_string(index=False, float_format="%.3f")
     return f"{summary}\n\n{textwrap.indent(lines, '  ')}"
 
 
-def list_sizes(sizes: Ints) -> str:
-    return _list(map(str, sizes))
+def explaining_facts(
+    result: ConsensusResult, table: Table, markers: pd.DataFrame | None, truth: str | None
+) -> list[Fact]:
+    """`markers` are those that were already found, if any. `truth` names the true classes."""
+    if result.n_clusters == 1:
+        untested = ("Annotation", "Not tested, as there is one cluster.")
+        return [] if table.annotations is None else [untested]
+    has_features = result.structure is not None and not table.matrix
+    if markers is None and has_features and table.data.size <= _MOST_CELLS:
+        markers = find_markers(result.labels, table, _MARKERS_SHOWN)
+    facts = [] if markers is None else list(_marker_facts(markers))
+    if table.annotations is not None:
+        facts += [("Annotation", text) for text in _findings(result, table.annotations, truth)]
+    return facts
 
 
-def _list(texts: Iterable[str]) -> str:
-    texts = list(texts)
-    return ", ".join(texts[:_SIZES_SHOWN] + ["..."] * (len(texts) > _SIZES_SHOWN))
+def _marker_facts(markers: pd.DataFrame) -> Iterator[Fact]:
+    for cluster, own in markers[markers["cluster"] < _CLUSTERS_SHOWN].groupby("cluster"):
+        strong = own[own["effect"].abs() >= _LEAST_EFFECT].head(_MARKERS_SHOWN)
+        phrases = [_phrase(marker) for marker in strong.itertuples()]
+        yield f"Cluster {cluster}", ", ".join(phrases) or "no one feature stands out"
 
 
-def layout(headline: str, facts: Any, notes: Iterable[str], kind: str = "Note") -> str:
-    """`facts` are a dict, or pairs whose labels may repeat."""
-    entries = [
-        *(facts.items() if isinstance(facts, dict) else facts),
-        *((kind, note) for note in notes),
-    ]
-    lines = [
-        textwrap.fill(text, 100, initial_indent=f"  {label:<12}", subsequent_indent=" " * 14)
-        for label, text in entries
-    ]
-    return "\n".join([headline, *lines])
+def _phrase(marker: Any) -> str:
+    if marker.kind == "word":
+        return f"{marker.feature!r} is {marker.value!r} in {marker.inside:.0%}"
+    is_date = isinstance(marker.inside, pd.Timestamp)
+    low, high = ("early", "late") if is_date else ("low", "high")
+    return f"{high if marker.effect > 0 else low} {marker.feature!r}"
+
+
+def _findings(
+    result: ConsensusResult, annotations: pd.DataFrame, truth: str | None
+) -> Iterator[str]:
+    from deapclust.assessment import annotations as tests  # slow to import
+
+    found = tests.check_annotations(result.labels, annotations)
+    found = found.sort_values(["explains", "effect"], ascending=False, kind="stable")
+    linked = found[found["p_adjusted"] < tests.SIGNIFICANT]
+    for one in linked.head(_ANNOTATIONS_SHOWN).itertuples():
+        p = "< 0.001" if one.p_adjusted < 0.001 else f"= {one.p_adjusted:.3f}"
+        name, figures = repr(one.annotation), f"(effect {one.effect:.2f}, adjusted p {p})"
+        if not one.explains:
+            slightly = " slightly" * (one.effect < _LEAST_EFFECT)
+            yield f"{name} differs{slightly} between the clusters {figures}."
+        elif truth and one.annotation.lower() == truth.lower():
+            yield f"{name} explains the clusters {figures}."
+        else:
+            yield (
+                f"{name} explains the clusters {figures}. If it records how the data were "
+                "collected, they may be a batch effect."
+            )
+    if len(more := linked["annotation"].iloc[_ANNOTATIONS_SHOWN:]):
+        yield f"The clusters also differ in {listing(more)}."
+    unproven = found[found["p_adjusted"] >= tests.SIGNIFICANT]
+    is_large = unproven["effect"] >= tests.LARGE_EFFECT
+    if is_large.any():
+        names = listing(unproven["annotation"][is_large])
+        yield f"The clusters seem to follow {names}, but the rows are too few to rule out chance."
+    if not is_large.all():
+        names = listing(unproven["annotation"][~is_large])
+        yield f"No evidence that the clusters differ in {names}."
+    for test, untested in found[found["p"].isna()].groupby("test"):
+        yield f"Did not test {listing(untested['annotation'])} ({test.removeprefix('none: ')})."

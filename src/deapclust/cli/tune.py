@@ -8,9 +8,8 @@ from typing import Any
 import pandas as pd
 
 from deapclust._base.errors import InputError, choose, counted, naming
-from deapclust.cli.common import given_stop, read_input, say, write_text
+from deapclust.cli.common import given_options, given_stop, layout, read_input, say
 from deapclust.cli.progress import showing_progress
-from deapclust.cli.summary import layout
 from deapclust.io.output import Outputs, write_whole
 from deapclust.io.reading import as_ensemble
 from deapclust.io.roles import Roles
@@ -63,7 +62,7 @@ def run(arguments: Namespace) -> None:
         )
     outputs = Outputs()
     with outputs.attempt():
-        write_text(arguments.out, result.to_json())
+        write_whole(arguments.out, result.to_json())
     if arguments.plot:
         with outputs.attempt("the plot"):
             _plot(result, arguments.plot)
@@ -79,7 +78,7 @@ def _read(arguments: Namespace, name: str, journal: Path | None) -> tuple[Any, A
         if k == "true" and table.truth is None:
             raise InputError("-k true needs the true classes; name their column with --truth")
         k = pd.Series(table.truth).nunique() if k == "true" else k
-        roles = Roles(noise=arguments.noise, missing=arguments.missing)
+        roles = given_options(arguments, Roles)
         data = as_ensemble(table, roles, dict(arguments.weight)) if holds_labels else table
     return data, k, table.truth
 
@@ -95,9 +94,8 @@ def _plot(result: TuningResult, path: Path) -> None:
     from deapclust.reports import figures, tuning  # matplotlib is slow to import
 
     figure, panels = figures.new_figure(3)
-    for plot, ax in zip(
-        (tuning.plot_history, tuning.plot_front, tuning.plot_importance), panels, strict=True
-    ):
+    plots = tuning.plot_history, tuning.plot_front, tuning.plot_importance
+    for plot, ax in zip(plots, panels, strict=True):
         plot(result.trials, ax)
     write_whole(path, figures.render(figure, path.suffix[1:]))
 
@@ -140,4 +138,4 @@ def _summarise(result: TuningResult, trials_before_timeout: int | None) -> str:
         )
     dropped = int((~result.trials["finished"]).sum())
     headline = f"{len(result.trials)} trials in {result.n_runs:,} runs; {dropped} dropped early"
-    return layout(headline, facts, notes)
+    return layout(headline, facts.items(), notes)

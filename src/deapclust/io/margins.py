@@ -39,7 +39,7 @@ _NO_UNIT = re.compile(
 def count_preamble(rows: list[list[str]]) -> int:
     """Leading rows that are empty, or hold words in far fewer cells than the table has."""
     sample = rows[:ROWS_TO_JUDGE]
-    filled = [[cell.strip() for cell in row if cell.strip()] for row in sample[:200]]
+    filled = [_filled(row) for row in sample[:200]]
     width = max(map(len, filled), default=0)
     for start, cells in enumerate(filled):
         if not cells:

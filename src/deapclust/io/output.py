@@ -5,16 +5,18 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from deapclust._base.errors import InputError, require
+from deapclust._base.errors import InputError, counted, naming, require
 from deapclust._base.interrupts import as_draft
+from deapclust.tables.table import Table
 
 DECIMALS = 4
 SHEET_ROWS = 1_048_575  # below the header
@@ -33,16 +35,56 @@ _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<
 _MOST_LINKS = 40
 
 
-def as_text(cell: object) -> object:
+def write_rows(path: Path | None, table: Table, columns: Mapping[str, ArrayLike]) -> list[str]:
+    """One row for each of the Table's, after its id if it has one. Returns notes."""
+    frame = pd.DataFrame(columns)
+    if ending(path) in TYPED_FORMATS:
+        frame = frame.round(DECIMALS)
+    if table.ids is not None:
+        name = table.ids.name if table.ids.name and table.ids.name not in columns else "id"
+        ids = table.ids.reset_index(drop=True)
+        # Only Parquet keeps a number as it is. Elsewhere it would be rounded or lose digits.
+        frame.insert(0, name, ids if ending(path) in (".parquet", ".pq") else ids.astype(object))
+    return write_frame(path, frame, f"%.{DECIMALS}f")
+
+
+def write_frame(
+    path: Path | None, frame: pd.DataFrame, float_format: str, mixed: Collection[str] = ()
+) -> list[str]:
+    """In the format that the ending names. The `mixed` columns hold numbers and dates."""
+    if ending(path) not in TYPED_FORMATS:
+        write_whole(path, to_csv(frame, float_format, mixed))
+        return _notes_on_escapes(frame)
+    with _writing(path):  # a workbook goes through a temporary file
+        data = to_workbook(frame, mixed) if ending(path) == ".xlsx" else _to_parquet(frame)
+    write_whole(path, data)
+    return []
+
+
+def ending(path: Path | None) -> str:
+    return path.suffix.lower() if path else ""
+
+
+def _escaped(cell: object) -> object:
     """Mark with an apostrophe what a spreadsheet would run as a formula."""
     if isinstance(cell, str) and _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell):
         return f"'{cell}"
     return cell
 
 
-def count_escaped(cells: Iterable[object]) -> int:
-    """How many of `cells` get an apostrophe in CSV."""
-    return sum(as_text(cell) is not cell for cell in cells)
+def _notes_on_escapes(frame: pd.DataFrame) -> list[str]:
+    places = []
+    for name, column in frame.select_dtypes(exclude="number").items():
+        if number := sum(_escaped(cell) is not cell for cell in column.to_numpy()):
+            places.append(f"{counted(number, 'cell')} of {name!r}")
+    if any(_escaped(name) is not name for name in frame.columns):
+        places.append("a column's name")
+    if not places:
+        return []
+    return [
+        f"Escaped {' and '.join(places)} with a leading apostrophe, since a spreadsheet would run "
+        "them as formulas. An --out of .xlsx or .parquet keeps them as they are."
+    ]
 
 
 def to_csv(
@@ -52,7 +94,7 @@ def to_csv(
     texts = {name: [_spelt(cell, float_format or "%r") for cell in frame[name]] for name in mixed}
     frame = frame.assign(**texts)
     columns = [_written(column, float_format) for _, column in frame.items()]
-    header = [as_text(name) for name in frame.columns]
+    header = [_escaped(name) for name in frame.columns]
     text: str = pd.concat(columns, axis=1).to_csv(header=header, index=False, lineterminator="\n")
     return text
 
@@ -62,7 +104,10 @@ def _written(column: pd.Series, float_format: str | None) -> pd.Series:
         codes, values = pd.factorize(column)
         texts = np.array([*(float_format % value for value in values.tolist()), ""], object)
         return pd.Series(texts[codes], column.index, object)
-    return column if _holds_numbers(column) else _escaped(column)
+    if column.dtype.kind in "biuf":
+        return column
+    # Series.map would turn whole numbers beside a gap into floats.
+    return pd.Series([_escaped(cell) for cell in column.tolist()], column.index, object)
 
 
 def _spelt(cell: Any, float_format: str) -> str:
@@ -73,16 +118,7 @@ def _spelt(cell: Any, float_format: str) -> str:
     return float_format % cell if isinstance(cell, float) else str(cell)
 
 
-def _holds_numbers(column: pd.Series) -> bool:
-    return column.dtype.kind in "biuf"
-
-
-def _escaped(column: pd.Series) -> pd.Series:
-    # Series.map would turn whole numbers beside a gap into floats.
-    return pd.Series([as_text(cell) for cell in column.tolist()], column.index, object)
-
-
-def to_parquet(frame: pd.DataFrame) -> bytes:
+def _to_parquet(frame: pd.DataFrame) -> bytes:
     """Columns keep their types. One of Python objects, which may be of any kind, becomes text."""
     types = {name: "string" for name, column in frame.items() if column.dtype == object}
     data: bytes = frame.astype(types).rename(columns=str).to_parquet(engine="pyarrow", index=False)
@@ -104,7 +140,7 @@ def to_workbook(frame: pd.DataFrame, mixed: Collection[str] = ()) -> bytes:
         return cell
 
     def cells(column: pd.Series) -> Any:
-        if _holds_numbers(column) or column.name in mixed:
+        if column.dtype.kind in "biuf" or column.name in mixed:
             return column.astype(object).where(column.notna(), None)
         return map(text_cell, column)
 
@@ -129,19 +165,22 @@ def _cell_text(value: object) -> str:
     return text
 
 
-def check_fits_sheet(n_rows: int, ids: Iterable[object]) -> None:
-    if n_rows > SHEET_ROWS:
-        raise InputError(
-            f"{n_rows:,} rows is over a sheet's limit of {SHEET_ROWS:,}; write .csv or .parquet"
-        )
-    for name in ids:
-        _cell_text(name)
+def check_fits(path: Path | None, table: Table) -> None:
+    """Refuse, before any work is done, rows that a workbook cannot hold."""
+    if ending(path) != ".xlsx":
+        return
+    with naming(path):
+        if (n_rows := table.data.shape[0]) > SHEET_ROWS:
+            raise InputError(
+                f"{n_rows:,} rows is over a sheet's limit of {SHEET_ROWS:,}; write .csv or .parquet"
+            )
+        for name in () if table.ids is None else table.ids:
+            _cell_text(name)
 
 
 def check_ending(path: Path, written_as: str) -> None:
     """Refuse a name that promises another format than the one that will be written."""
-    ending = path.suffix.lower()
-    if ending != written_as and _FORMAT_ENDING.fullmatch(ending):
+    if ending(path) != written_as and _FORMAT_ENDING.fullmatch(ending(path)):
         raise InputError(
             f"{path} would hold {written_as[1:].upper()}, not {path.suffix}; "
             f"name it {Path(path.name.removesuffix('.gz')).with_suffix(written_as)}"
@@ -153,28 +192,23 @@ def check_destination(path: Path, inputs: Iterable[Path | None]) -> None:
 
     An input named - is standard input.
     """
-    try:
-        _check_destination(path, [other for other in inputs if other])
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}") from error
-
-
-def _check_destination(path: Path, inputs: list[Path]) -> None:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; give the name of a file")
-    if (number := _own_descriptor(path)) is not None:
-        os.write(number, b"")  # fails unless it is open for writing
-    if _is_device(path):
-        return
-    target = _real(path)
-    if target in map(_real, inputs) or _is_among(_identity(path), inputs):
-        raise InputError(f"{path} is an input or another output; choose another name")
-    if _descriptor(path):
-        return
-    if not target.parent.is_dir():
-        raise InputError(f"{path} cannot be written: the folder {target.parent} does not exist")
-    if not os.access(target.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-        raise InputError(f"{path} cannot be written: permission denied")
+    with _writing(path):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; give the name of a file")
+        if (number := _own_descriptor(path)) is not None:
+            os.write(number, b"")  # fails unless it is open for writing
+        if _is_device(path):
+            return
+        target, others = _real(path), [other for other in inputs if other]
+        if target in map(_real, others) or _is_among(_identity(path), others):
+            raise InputError(f"{path} is an input or another output; choose another name")
+        if _descriptor(path):
+            return
+        folder = target.parent
+        if not folder.is_dir():
+            raise InputError(f"{path} cannot be written: the folder {folder} does not exist")
+        if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+            raise InputError(f"{path} cannot be written: permission denied")
 
 
 def check_standard_output(inputs: Iterable[Path | None]) -> None:
@@ -211,14 +245,17 @@ class Outputs:
             raise BrokenPipeError
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
+def write_whole(path: Path | None, content: str | bytes) -> None:
     """Replace `path` in one step, so that a failure leaves what was there.
 
-    A stream, such as a pipe or /dev/stdout, is added to instead.
+    A stream, such as a pipe or /dev/stdout, is added to instead. None is standard output.
     """
     data = content.encode() if isinstance(content, str) else content
-    try:
-        if (number := _own_descriptor(path)) is not None:
+    with _writing(path):
+        if path is None:
+            sys.stdout.buffer.write(data)  # the same bytes in every locale
+            sys.stdout.buffer.flush()
+        elif (number := _own_descriptor(path)) is not None:
             with os.fdopen(os.dup(number), "wb") as file:  # it keeps the shell's place in the file
                 file.write(data)
         elif _is_device(path) or _descriptor(path):
@@ -226,10 +263,17 @@ def write_whole(path: Path, content: str | bytes) -> None:
                 file.write(data)
         else:
             _replace(_real(path), data)
+
+
+@contextmanager
+def _writing(path: Path | None) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}") from error
+        name = path or "standard output"
+        raise InputError(f"{name} cannot be written: {error.strerror}") from error
 
 
 def _replace(target: Path, data: bytes) -> None:

@@ -1,6 +1,6 @@
 """From a file to a Table: which columns are the ids, the true classes, and the data."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -196,9 +196,10 @@ def _turn_if_long(sheet: Sheet, roles: Roles) -> None:
     """Set the answers apart, and leave a row for each item, with its truth and annotations."""
     of_items = [sheet.find(roles.truth), *named(sheet.frame, roles.describe)]
     dropped = {name for name in patterns(sheet.frame, roles.drop) if name in sheet.frame}
-    columns: Any = [sheet.find(name) for name in roles.long.split(",")] if roles.long else None
-    # --columns that name columns of the file say that those are the clusterings.
-    if not columns and not present(sheet.frame, roles.columns):
+    columns: Sequence[Any] | None = None
+    if roles.long:
+        columns = [sheet.find(name) for name in roles.long.split(",")]
+    elif not present(sheet.frame, roles.columns):  # which would say that those are the clusterings
         columns = find_long_columns(sheet.frame, [sheet.row_names, *dropped, *of_items])
     if not columns:
         return

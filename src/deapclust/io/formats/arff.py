@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -107,11 +108,11 @@ def _declare(name: str, kind: str, details: list[str], number: int) -> _Attribut
     if kind in ("numeric", "real", "integer"):
         return _Attribute(name, float, _number_column, "a number", 0.0)
     if kind == "string":
-        return _Attribute(name, str, _text_column, "text", None)
+        return _Attribute(name, str, partial(pd.Series, dtype=object), "text", None)
     if kind == "date":
         pattern = _unquote(details[0]) if details else _ISO_PATTERN
-        expected = f"a date like {pattern}"
-        return _Attribute(name, _date_reader(pattern), _date_column, expected, datetime(1970, 1, 1))
+        expected, collect = f"a date like {pattern}", partial(np.array, dtype="datetime64[us]")
+        return _Attribute(name, _date_reader(pattern), collect, expected, datetime(1970, 1, 1))
     if kind == "{" and "}" in details[1:]:
         words = list(dict.fromkeys(map(_unquote, details[: details.index("}")])))
         return _Attribute(
@@ -189,11 +190,3 @@ def _number_column(values: list[Any]) -> Any:
     numbers = np.array(values, dtype=np.float64)
     are_whole = (np.abs(numbers) < 2**53) & (numbers == np.round(numbers))
     return numbers.astype(np.int64) if are_whole.all() else numbers
-
-
-def _text_column(values: list[Any]) -> Any:
-    return pd.Series(values, dtype=object)
-
-
-def _date_column(values: list[Any]) -> Any:
-    return np.array(values, dtype="datetime64[us]")
