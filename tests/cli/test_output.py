@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from deapclust import EnsembleClustering, EvolutionaryKMeans, InputError, Recipe, consensus
 from deapclust.experiments import run_study
-from deapclust.generation.limits import check_base_partitions
+from deapclust.generation.base_partitions import check_base_partitions
 from deapclust.generation.recipes import RECIPES
 from deapclust.io.output import to_csv, to_workbook
 from deapclust.tables.table import Table

@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 from deapclust import InputError, consensus_anndata
-from deapclust.io.anndata import read_embedding
+from deapclust.api.anndata import _read_matrix
 from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.reading import read_table
@@ -114,7 +114,7 @@ def with_layers():
 def test_a_layer_or_the_raw_matrix_is_read_with_its_genes(tmp_path, key, expected):
     with_layers().write_h5ad(tmp_path / "t.h5ad")
     table = read_table(str(tmp_path / "t.h5ad"), False, FileFormat(embedding=key), Roles())
-    for found in (table.data, read_embedding(with_layers(), key)):
+    for found in (table.data, _read_matrix(with_layers(), key)):
         assert np.array_equal(found.toarray() if sparse.issparse(found) else found, expected)
     assert list(table.feature_names) == list("abcd")[: expected.shape[1]]
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from deapclust import custom_operators as ops
-from deapclust._base.arrays import Floats
+from deapclust._base.arrays import Data, Floats
 from deapclust._base.errors import InputError, choose
 from deapclust._base.randomness import Seed
 from deapclust.adapters.seeded_toolbox import Link, SeededToolbox, delegate
@@ -22,10 +22,10 @@ _OPERATOR_SETS = {
 
 
 def make_kmeans_toolbox(
-    X: Any,
+    X: Data,
     n_clusters: int,
     operators: str = "memetic",
-    sample_weight: Any = None,
+    sample_weight: Data = None,
     random_state: Seed = 0,
 ) -> SeededToolbox:
     """Build a toolbox whose individuals are partitions of X, scored by their sum of squares.
@@ -66,7 +66,7 @@ def make_kmeans_toolbox(
     return toolbox_for(problem.in_input_order(), operators, random_state)
 
 
-def make_kmeans_objective(X: Any, n_clusters: int, sample_weight: Any) -> KMeansObjective:
+def make_kmeans_objective(X: Data, n_clusters: int, sample_weight: Data) -> KMeansObjective:
     features = as_finite(X)
     return KMeansObjective(features, n_clusters, as_weights(sample_weight, len(features)))
 
@@ -103,7 +103,7 @@ def _march(
     refiner: str,
     refine: Link,
     evaluate: Link,
-    **data: Any,
+    **data: Data,
 ) -> None:
     """The march repairs and scores its ants. That stands only if the toolbox would do the same."""
     ops.march_by_distance(ants, *colony, **data)
@@ -112,7 +112,7 @@ def _march(
             del ant.fitness.values
 
 
-def as_weights(sample_weight: Any, n_rows: int) -> Floats:
+def as_weights(sample_weight: Data, n_rows: int) -> Floats:
     weights = np.asarray(1.0 if sample_weight is None else sample_weight, np.float64)
     if weights.shape not in ((), (n_rows,)):
         raise InputError(f"sample_weight has the shape {weights.shape}, but X has {n_rows} rows")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deapclust import custom_operators as ops
+from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError, choose, whole_number
 from deapclust._base.randomness import Seed
 from deapclust.adapters.seeded_toolbox import Link, SeededToolbox, delegate
@@ -25,12 +26,12 @@ def make_toolbox(
     n_clusters: int,
     objective: ObjectiveChoice = "information",
     operators: str = "memetic",
-    X: Any = None,
-    truth: Any = None,
+    X: Data = None,
+    truth: Data = None,
     random_state: Seed = 0,
     *,
-    must_link: Any = None,
-    cannot_link: Any = None,
+    must_link: Data = None,
+    cannot_link: Data = None,
     min_size: int | None = None,
 ) -> SeededToolbox:
     """Build a DEAP toolbox whose individuals are partitions of the ensemble's rows.

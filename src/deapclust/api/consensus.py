@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError, OnProgress
 from deapclust._base.process_state import keeping_warning_filters
 from deapclust._base.randomness import Seed
@@ -25,24 +26,24 @@ from deapclust.tables.noise import AUTO, named_noise
 
 @keeping_warning_filters()
 def consensus(
-    labels: Any,
+    labels: Data,
     n_clusters: KChoice = "auto",
     algorithm: str = "ga",
     objective: ObjectiveChoice | None = None,
     operators: str = "memetic",
     params: Mapping[str, Any] | None = None,
     stop: Stop | None = None,
-    X: Any = None,
-    truth: Any = None,
-    member_weights: Any = None,
+    X: Data = None,
+    truth: Data = None,
+    member_weights: Data = None,
     noise: Any = AUTO,
     random_state: Seed = 0,
     callbacks: Iterable[Callback] = (),
     on_progress: OnProgress | None = None,
     *,
     long: Sequence[Hashable] | Literal[False] | None = None,
-    must_link: Any = None,
-    cannot_link: Any = None,
+    must_link: Data = None,
+    cannot_link: Data = None,
     min_size: int | None = None,
 ) -> ConsensusResult:
     """Merge many clusterings of the same rows into one with exactly `n_clusters` clusters.
@@ -117,14 +118,14 @@ def consensus(
     return combine_ensemble(ensemble, request, X, truth)
 
 
-def _for_each_item(truth: Any, items: pd.Series, n_items: int) -> Any:
+def _for_each_item(truth: Data, items: pd.Series, n_items: int) -> Any:
     if len(truth) != len(items) or len(items) == n_items:
         return truth
     classes = as_table(in_order_of(items.index, truth, "truth"), "truth")
     return for_each_item(classes.squeeze(axis=1), items)
 
 
-def _as_ensemble(labels: Any, member_weights: Any, noise: Any, long: Any) -> Ensemble:
+def _as_ensemble(labels: Data, member_weights: Data, noise: Any, long: Any) -> Ensemble:
     if not isinstance(labels, Ensemble):
         return Ensemble(labels, member_weights, noise, long=long)
     if member_weights is not None or named_noise(noise) != [-1] or long is not None:

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deapclust._base.arrays import Floats
+from deapclust._base.arrays import Data, Floats
 from deapclust._base.errors import OnProgress
 from deapclust._base.process_state import keeping_warning_filters
 from deapclust._base.randomness import Seed
@@ -94,7 +94,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         *,
         base: Any = "default",
         scale: str = "auto",
-        column_weights: Any = None,
+        column_weights: Data = None,
         top_features: int | None = None,
         min_size: int | None = None,
         algorithm: str = "ga",
@@ -122,11 +122,11 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
     @keeping_warning_filters()
     def fit(
         self,
-        X: Any,
-        y: Any = None,
+        X: Data,
+        y: Data = None,
         *,
-        must_link: Any = None,
-        cannot_link: Any = None,
+        must_link: Data = None,
+        cannot_link: Data = None,
         callbacks: Iterable[Callback] = (),
         on_progress: OnProgress | None = None,
     ) -> Self:
@@ -162,7 +162,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
     def confidence_(self) -> Floats:
         return self.result_.confidence
 
-    def fit_predict(self, X: Any, y: Any = None, **fit_options: Any) -> Any:
+    def fit_predict(self, X: Data, y: Data = None, **fit_options: Any) -> Any:
         """Fit, and return `labels_`."""
         return self.fit(X, y, **fit_options).labels_
 
@@ -172,12 +172,12 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
             self._model = calibrated(self._model, self._margins, self.labels_, self.confidence_)
         return self._model
 
-    def _cells(self, X: Any) -> Cells:
+    def _cells(self, X: Data) -> Cells:
         check_is_fitted(self)
         # scikit-learn would refuse columns in another order, and further ones.
         return super()._cells(X if isinstance(X, pd.DataFrame) else self._checked(X, reset=False))
 
-    def _checked(self, X: Any, reset: bool) -> Any:
+    def _checked(self, X: Data, reset: bool) -> Any:
         if isinstance(X, list | np.ndarray) and _holds_words(X):
             validate_data(self, as_table(X, "X"), reset=reset, skip_check_array=True)
             return X
@@ -195,7 +195,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         return tags
 
 
-def _holds_words(X: Any) -> bool:
+def _holds_words(X: Data) -> bool:
     """Whether an array needs typing as a table does. scikit-learn checks one of numbers."""
     cells = np.asarray(X, object) if isinstance(X, list) else X
     if cells.ndim != 2 or cells.dtype.kind != "O":

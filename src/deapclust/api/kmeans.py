@@ -13,7 +13,7 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deapclust._base.arrays import Floats, Labels
+from deapclust._base.arrays import Data, Floats, Labels
 from deapclust._base.process_state import keeping_warning_filters
 from deapclust._base.randomness import Seed
 from deapclust.adapters.kmeans_toolbox import as_weights
@@ -76,9 +76,9 @@ class EvolutionaryKMeans(
     @keeping_warning_filters()
     def fit(
         self,
-        X: Any,
-        y: Any = None,
-        sample_weight: Any = None,
+        X: Data,
+        y: Data = None,
+        sample_weight: Data = None,
         *,
         callbacks: Iterable[Callback] = (),
     ) -> Self:
@@ -97,27 +97,27 @@ class EvolutionaryKMeans(
         self._n_features_out = self.n_clusters
         return self
 
-    def predict(self, X: Any) -> Labels:
+    def predict(self, X: Data) -> Labels:
         """Each row's nearest centre."""
         return self._assign(self._checked(X))[0]
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Data) -> Floats:
         """Each row's distance to each centre."""
         distances: Floats = cdist(self._checked(X), self.cluster_centers_)
         return distances
 
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+    def score(self, X: Data, y: Data = None, sample_weight: Data = None) -> float:
         """Minus the sum of squared distances to the nearest centres."""
         squares = self._assign(self._checked(X))[1]
         return -float((squares * as_weights(sample_weight, len(squares))).sum())
 
-    def confidence(self, X: Any) -> Floats:
+    def confidence(self, X: Data) -> Floats:
         """For each row, 1 - its distance to the nearest centre over that to the second nearest."""
         _, first, second = self._assign(self._checked(X))
         return 1 - np.sqrt(first / np.maximum(second, np.finfo(float).tiny))
 
     @keeping_warning_filters()
-    def _checked(self, X: Any) -> Any:
+    def _checked(self, X: Data) -> Any:
         check_is_fitted(self)
         return validate_data(self, as_native(X), dtype=np.float64, reset=False)
 

@@ -10,11 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from deapclust._base.arrays import Floats, Labels
+from deapclust._base.arrays import Data, Floats, Labels
 from deapclust._base.errors import InputError, OnProgress, listing, naming
-from deapclust.assessment.confidence import chance_of_staying, runner_up
 from deapclust.assessment.measures import novelty_of, robustness_of
-from deapclust.assessment.repeats import Repeats
+from deapclust.assessment.repeats import Repeats, chance_of_staying, runner_up
 from deapclust.assessment.resampling import Refitter, repeat_on_labels
 from deapclust.assessment.result import Consensus, truth_ari
 from deapclust.assessment.settings import SETTINGS as ASSESSMENT
@@ -217,7 +216,7 @@ class ConsensusResult(Consensus):
             columns["label"] = self.cluster_names
         return pd.DataFrame(columns).rename_axis("cluster")
 
-    def scored_against(self, truth: Any) -> "ConsensusResult":
+    def scored_against(self, truth: Data) -> "ConsensusResult":
         """The same result with `truth_ari` filled in, unless `truth` is None."""
         truth = in_order_of(self.index, truth, "truth")
         return self if truth is None else self._with(truth_ari=truth_ari(truth, self.labels))

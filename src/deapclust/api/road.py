@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from deapclust._base.arrays import Floats
+from deapclust._base.arrays import Data, Floats
 from deapclust._base.errors import OnProgress
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.algorithms.run import Callback
@@ -91,8 +91,8 @@ def cluster_table(
 def combine_ensemble(
     ensemble: Ensemble,
     request: Request,
-    X: Any = None,
-    truth: Any = None,
+    X: Data = None,
+    truth: Data = None,
     notes: Sequence[str] = (),
 ) -> ConsensusResult:
     """Ensemble -> choice of k -> analysis -> result."""

@@ -11,7 +11,7 @@ import pandas as pd
 from pandas.api.types import is_scalar
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Labels
+from deapclust._base.arrays import Data, Floats, Labels
 from deapclust._base.process_state import keeping_warning_filters
 from deapclust.assessment.markers import find_markers
 from deapclust.models.columns import Cells
@@ -34,7 +34,7 @@ class PlacesRows(ABC):
 
     _model: Model
 
-    def predict(self, X: Any) -> Labels:
+    def predict(self, X: Data) -> Labels:
         """Each row's cluster. A training row gets its own label back.
 
         Warns
@@ -44,11 +44,11 @@ class PlacesRows(ABC):
         """
         return self._place(X).labels
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Data) -> Floats:
         """Each cluster's share of each row. A row unlike the training rows has near-even ones."""
         return self._place(X, with_shares=True).shares
 
-    def assign(self, X: Any) -> pd.DataFrame:
+    def assign(self, X: Data) -> pd.DataFrame:
         """Each row's cluster, and how sure that is.
 
         Returns
@@ -62,7 +62,7 @@ class PlacesRows(ABC):
         columns = {"cluster": placed.labels, "confidence": self._calibrated().confidence(placed)}
         return pd.DataFrame(columns, index_of(X))
 
-    def embed(self, X: Any) -> Floats:
+    def embed(self, X: Data) -> Floats:
         """The rows as the named base algorithms see them: coded, centred and perhaps reduced.
 
         Of over 50 features, a model from a file or a pickle gives only the few axes that it keeps.
@@ -70,7 +70,7 @@ class PlacesRows(ABC):
         cells = self._cells(self._as_rows(X))
         return self._model.embed(cells)
 
-    def markers(self, X: Any, top: int | None = None, names: Any = None) -> pd.DataFrame:
+    def markers(self, X: Data, top: int | None = None, names: Any = None) -> pd.DataFrame:
         """What sets each cluster apart, in X's own units. Each row counts in its predicted cluster.
 
         Parameters
@@ -98,7 +98,7 @@ class PlacesRows(ABC):
         """The model, able to give confidence."""
 
     @staticmethod
-    def _as_rows(X: Any) -> Any:
+    def _as_rows(X: Data) -> Any:
         """A record, a list of them, or any frame, as a DataFrame. Anything else stays as it is."""
         X = as_native(X)
         if issparse(X):  # one of its formats is a dict
@@ -108,7 +108,7 @@ class PlacesRows(ABC):
         is_records = isinstance(X, list) and X and all(isinstance(row, Mapping) for row in X)
         return pd.DataFrame(X) if is_records else X
 
-    def _cells(self, X: Any) -> Cells:
+    def _cells(self, X: Data) -> Cells:
         data = X if issparse(X) else as_table(X, "X")
         columns = self._model.columns
         names = data.columns if isinstance(X, pd.DataFrame | Mapping) and not issparse(X) else None
@@ -118,7 +118,7 @@ class PlacesRows(ABC):
         return columns.read(data, places)
 
     @keeping_warning_filters()
-    def _place(self, X: Any, with_shares: bool = False) -> Placed:
+    def _place(self, X: Data, with_shares: bool = False) -> Placed:
         cells = self._cells(self._as_rows(X))
         placed = self._model.place(cells, with_shares)
         if warning := self._model.warning(placed):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
-from deapclust._base.arrays import Labels
+from deapclust._base.arrays import Data, Labels
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.assessment.association import Association, of_groups, of_ranks
 from deapclust.assessment.markers import clustered_rows
@@ -22,7 +22,7 @@ SIGNIFICANT, LARGE_EFFECT = 0.05, 0.6
 
 
 def check_annotations(
-    labels: Any, annotations: Any, clustered_on: Collection[Hashable] = (), random_state: Seed = 0
+    labels: Data, annotations: Data, clustered_on: Collection[Hashable] = (), random_state: Seed = 0
 ) -> pd.DataFrame:
     """Test whether each annotation differs between the clusters.
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array, issparse
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Data, Floats, Ints, Labels
 from deapclust._base.errors import InputError, whole_number
 from deapclust.assessment.ranking import EFFECT, INSIDE, IS_MEAN, KNOWN, OUTSIDE, SHIFT, compare
 from deapclust.tables.dates import from_seconds
@@ -18,7 +18,7 @@ COLUMNS = ["cluster", "feature", "effect", "kind", "value", "inside", "outside",
 
 
 def find_markers(
-    labels: Any, data: Any, top: int | None = None, names: Sequence[Hashable] | None = None
+    labels: Data, data: Data, top: int | None = None, names: Sequence[Hashable] | None = None
 ) -> pd.DataFrame:
     """What sets each cluster apart from the other rows.
 
@@ -85,7 +85,7 @@ def find_markers(
     return pd.DataFrame(dict(zip(COLUMNS, [*parts, inside, outside, statistic], strict=True)))
 
 
-def clustered_rows(labels: Any, n_rows: int) -> tuple[Ints, Ints, Labels]:
+def clustered_rows(labels: Data, n_rows: int) -> tuple[Ints, Ints, Labels]:
     """The rows that have a cluster, the clusters' numbers, and each row's place among those."""
     labels = np.asarray(labels)
     if labels.shape != (n_rows,):
@@ -115,7 +115,7 @@ def _compare_columns(
             yield place, figures, words
 
 
-def _compare_sparse(X: Any, clusters: Labels, sizes: Ints) -> Iterator[tuple[int, Floats, None]]:
+def _compare_sparse(X: Data, clusters: Labels, sizes: Ints) -> Iterator[tuple[int, Floats, None]]:
     X.sum_duplicates()
     k = len(sizes)
     zeros, each, ones = np.zeros(k), np.arange(k, dtype=np.int32), np.ones(len(clusters), np.int64)

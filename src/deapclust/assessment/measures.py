@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from deapclust._base.arrays import Labels
+from deapclust._base.arrays import Data, Labels
 from deapclust._base.docstrings import shared_entries
 from deapclust._base.errors import InputError
 from deapclust.assessment.settings import SETTINGS
@@ -40,11 +40,11 @@ _described = shared_entries(
 
 @_described
 def performance(
-    labels: Any,
+    labels: Data,
     base: Any,
     objective: ObjectiveChoice = "information",
-    X: Any = None,
-    truth: Any = None,
+    X: Data = None,
+    truth: Data = None,
 ) -> float:
     """The objective's score for the consensus `labels` of the base partitions `base`.
 
@@ -60,11 +60,11 @@ def performance(
 
 @_described
 def robustness(
-    labels: Any,
+    labels: Data,
     base: Any,
     objective: ObjectiveChoice = "information",
-    X: Any = None,
-    truth: Any = None,
+    X: Data = None,
+    truth: Data = None,
 ) -> float:
     """By how much the consensus scores better than the mean base partition; positive is better."""
     scorer, genes = _problem(labels, base, objective, X, truth)
@@ -72,7 +72,7 @@ def robustness(
 
 
 @_described
-def novelty(labels: Any, base: Any) -> float:
+def novelty(labels: Data, base: Any) -> float:
     """The mean share of rows on which the consensus and a base partition differ, once aligned."""
     scorer, genes = _problem(labels, base, "ari", None, None)
     return novelty_of(genes, scorer.ensemble)
@@ -100,7 +100,7 @@ def novelty_of(genes: Labels, ensemble: Ensemble) -> float:
 
 
 def _problem(
-    labels: Any, base: Any, objective: ObjectiveChoice, X: Any, truth: Any
+    labels: Data, base: Any, objective: ObjectiveChoice, X: Data, truth: Data
 ) -> tuple[Objective, Labels]:
     ensemble = base if isinstance(base, Ensemble) else Ensemble(base)
     ensemble = (ensemble.without_junk() if ignores_junk(objective) else ensemble).uncollapsed()

@@ -2,13 +2,12 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from deap.tools import Logbook
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Data, Floats, Ints, Labels
 from deapclust.assessment.notes import NO_STRUCTURE, consensus_notes, transposing_notes
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.partitions.alignment import number_by_size
@@ -70,7 +69,7 @@ class Consensus:
             return not self.ensemble.reliability.only_chance
         return self.structure.is_clear
 
-    def describe(self, annotations: Any) -> pd.DataFrame:
+    def describe(self, annotations: Data) -> pd.DataFrame:
         """Test the clusters against columns that they were not made from.
 
         Parameters
@@ -102,7 +101,7 @@ def assess(
     found: Found,
     scan: KScan | None,
     structure: Structure | None,
-    truth: Any,
+    truth: Data,
     notes: Sequence[str],
     index: pd.Index | None,
     column_names: Sequence[Hashable],
@@ -153,5 +152,5 @@ def assess(
     )
 
 
-def truth_ari(truth: Any, labels: Labels) -> float | None:
+def truth_ari(truth: Data, labels: Labels) -> float | None:
     return None if truth is None else adjusted_rand(encode_classes(truth, len(labels)), labels)

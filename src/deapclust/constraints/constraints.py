@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
-from deapclust._base.arrays import Ints, Labels, Mask
+from deapclust._base.arrays import Data, Ints, Labels, Mask
 from deapclust._base.errors import InputError, counted, listing, whole_number
 from deapclust.tables.encoding import as_native
 from deapclust.tables.matching import BY_ID, BY_PLACE, Match, find_each, only_reading
@@ -92,7 +92,7 @@ class Constraints:
 
 
 def read_constraints(
-    must_link: Any, cannot_link: Any, min_size: Any, n_rows: int, index: pd.Index | None = None
+    must_link: Data, cannot_link: Data, min_size: Any, n_rows: int, index: pd.Index | None = None
 ) -> Constraints | None:
     """Check a user's arguments. None if they ask for nothing."""
     names = pd.RangeIndex(n_rows) if index is None else index
@@ -119,7 +119,7 @@ def graph_of(pairs: Ints | Labels, n_nodes: int) -> csr_array:
     return csr_array(graph + graph.T)
 
 
-def _pairs_of(what: str, pairs: Any) -> Any:
+def _pairs_of(what: str, pairs: Data) -> Any:
     if pairs is None:
         return np.empty((0, 2), object)
     pairs = as_native(pairs)
@@ -134,7 +134,7 @@ def _pairs_of(what: str, pairs: Any) -> Any:
     return cells.reshape(-1, 2)
 
 
-def _places_of(pairs: Any, names: pd.Index) -> Ints:
+def _places_of(pairs: Data, names: pd.Index) -> Ints:
     """Text names a row. A number is its position, or its id in an index of numbers."""
     cells = pairs.ravel()
     is_text = np.array([isinstance(cell, str) for cell in cells], np.bool_)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from deapclust._base.arrays import Floats, Ints, Labels, Mask
+from deapclust._base.arrays import Data, Floats, Ints, Labels, Mask
 from deapclust._base.errors import InputError, counted
 from deapclust._base.limits import check_full_table
 from deapclust.constraints.rules import Rules
@@ -98,8 +98,8 @@ class Ensemble:
 
     def __init__(
         self,
-        labels: Any,
-        member_weights: Any = None,
+        labels: Data,
+        member_weights: Data = None,
         noise: Any = AUTO,
         *,
         keep_trivial: bool = False,

@@ -18,19 +18,12 @@ from deapclust.partitions.voting import expected_counts, favourites
 
 @dataclass(frozen=True)
 class LatentClasses:
-    """A fitted model.
+    """A fitted model."""
 
-    Attributes
-    ----------
-    log_tables : ndarray of shape (base clusters, classes)
-        The log of P(base cluster | class), times the member's weight.
-    log_prior : ndarray
-    log_likelihood : float
-        The mean over the rows.
-    """
-
+    # The log of P(base cluster | class), times the member's weight.
     log_tables: Floats
     log_prior: Floats
+    # The mean over the rows.
     log_likelihood: float
 
     def likeliest(self, votes: SparseVotes) -> Labels:

@@ -16,32 +16,21 @@ from deapclust.partitions.sparse_votes import SparseVotes, owners
 
 @dataclass(frozen=True)
 class Reliability:
-    """The weights behind the `information` objective; docs/objectives.md defines them.
+    """The weights behind the `information` objective; docs/objectives.md defines them."""
 
-    Attributes
-    ----------
-    gate : ndarray
-        g(m), for each member. 0 if it agrees with the others only by chance.
-    cluster_trust : ndarray
-        g(m) r(c), for each base cluster.
-    cluster_weights : ndarray
-        w(c), for each base cluster.
-    only_chance : bool
-        Whether the members as a whole agree no more than shuffled ones would.
-    dependence : float
-        From 0, if the members slip independently, to 1 if they share their slips.
-    inequality : float
-        From 0, if the groups have equal sizes, to 1.
-    name_model : LatentClasses or None
-        How each member confuses the shared names, if there are any.
-    """
-
+    # g(m), for each member. 0 if it agrees with the others only by chance.
     gate: Floats
+    # g(m) r(c), for each base cluster.
     cluster_trust: Floats
+    # w(c), for each base cluster.
     cluster_weights: Floats
+    # Whether the members as a whole agree no more than shuffled ones would.
     only_chance: bool
+    # From 0, if the members slip independently, to 1 if they share their slips.
     dependence: float
+    # From 0, if the groups have equal sizes, to 1.
     inequality: float
+    # How each member confuses the shared names, if there are any.
     name_model: LatentClasses | None
 
     def reweighted(self, factors: Floats, member_of: Ints) -> "Reliability":

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from deapclust._base.arrays import Floats, Ints, Mask, sum_by
+from deapclust._base.arrays import Floats, Ints, Mask, Matrix, sum_by
 from deapclust._base.compiling import kernel
 from deapclust.ensembles.settings import SETTINGS
 from deapclust.partitions.collapsing import thin
@@ -19,17 +19,11 @@ from deapclust.tables.encoding import number_labels
 
 @dataclass(frozen=True)
 class SharedNames:
-    """The labels that the columns have in common.
+    """The labels that the columns have in common."""
 
-    Attributes
-    ----------
-    names : tuple
-        Each label that two columns gave to one row.
-    of_cluster : ndarray
-        For each base cluster, its label's place in `names`, or -1.
-    """
-
+    # Each label that two columns gave to one row.
     names: tuple[Hashable, ...]
+    # For each base cluster, its label's place in `names`, or -1.
     of_cluster: Ints
 
     def restricted_to(self, clusters: Mask) -> "SharedNames":
@@ -84,7 +78,7 @@ def _without_copies(sample: SparseVotes, member_of: Ints, name_of: Ints) -> Mask
     return np.isin(np.arange(len(contents)), distinct) | (len(distinct) < 2)
 
 
-def _names_agree(incidence: Any, n_clusters: Ints, name_of: Ints, are_words: bool) -> bool:
+def _names_agree(incidence: Matrix, n_clusters: Ints, name_of: Ints, are_words: bool) -> bool:
     """Compare each base cluster's excess of other votes for its own name with that for any."""
     if not incidence.nnz:
         return False
@@ -122,7 +116,7 @@ def _incidence(sample: SparseVotes, is_counted: Mask) -> Any:
     return counted.of_rows(np.flatnonzero(counted.lengths > 1)).incidence(len(is_counted))
 
 
-def _votes_beside(incidence: Any, name_of: Ints) -> Any:
+def _votes_beside(incidence: Matrix, name_of: Ints) -> Any:
     """For each (base cluster, name): over its rows, that name's share of the other votes."""
     clusters = np.arange(len(name_of))
     naming = csr_array((np.ones(len(name_of)), (clusters, name_of)))
@@ -132,14 +126,14 @@ def _votes_beside(incidence: Any, name_of: Ints) -> Any:
     return csr_array(shares.T @ (incidence @ naming) - own_votes)
 
 
-def _best_excess(beside: Any, sizes: Floats, frequencies: Floats) -> Floats:
+def _best_excess(beside: Matrix, sizes: Floats, frequencies: Floats) -> Floats:
     """For each base cluster, the most by which any name beside it exceeds its usual count."""
     cells, best = beside.tocoo(), np.zeros(len(sizes))
     np.maximum.at(best, cells.row, cells.data - sizes[cells.row] * frequencies[cells.col])
     return best
 
 
-def _chance_deviation(incidence: Any, totals: Floats) -> float:
+def _chance_deviation(incidence: Matrix, totals: Floats) -> float:
     """The standard deviation of the total excess if votes were drawn at random."""
     match = float(((totals / totals.sum()) ** 2).sum())
     n_votes = incidence.sum(axis=1)

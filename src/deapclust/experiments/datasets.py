@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
 
+from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError, choose, naming
 from deapclust.experiments.description import Description, Source, build
 from deapclust.generation.recipes import Recipe, as_recipe
@@ -22,7 +22,7 @@ class Dataset(tuner.Dataset):
     digest: str
     blind_digest: str  # without the classes
     path: Path | None
-    ids: Any = None
+    ids: Data = None
 
     @property
     def true_k(self) -> int:

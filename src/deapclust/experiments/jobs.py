@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from deapclust._base.arrays import Labels
+from deapclust._base.arrays import Data, Labels
 from deapclust._base.errors import InputError, counted
 from deapclust.algorithms import Run
 from deapclust.experiments.anytime import Trace, thinned
@@ -219,7 +219,7 @@ def _reason(error: Exception) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def _packed(labels: Any) -> bytes:
+def _packed(labels: Data) -> bytes:
     buffer = io.BytesIO()
     np.save(buffer, labels)
     return zlib.compress(buffer.getvalue())

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from deapclust._base.arrays import Ints, Labels
+from deapclust._base.arrays import Data, Ints, Labels
 from deapclust._base.errors import InputError, listing, naming
 from deapclust._base.randomness import seeded_in_turn
 from deapclust._base.threads import reproducibly
@@ -67,7 +67,7 @@ def finish(
     return Finished(spread(genes, ensemble.row_of), objective.score(genes), classes, objective)
 
 
-def _sum_of_squares(X: Any, labels: Labels) -> float:
+def _sum_of_squares(X: Data, labels: Labels) -> float:
     rows = pd.DataFrame(dense_features(X), dtype=float)
     return float(np.square(rows - rows.groupby(labels).transform("mean")).to_numpy().sum())
 
@@ -106,7 +106,7 @@ def _nmi(run: Finished) -> float | None:
     return 2 * (ours + theirs - joint) / (ours + theirs) if ours + theirs else 1.0
 
 
-def _entropy(labels: Any) -> float:
+def _entropy(labels: Data) -> float:
     return float(entr(np.unique_counts(labels).counts / len(labels)).sum())
 
 
@@ -144,7 +144,7 @@ def stability(scores: Any) -> float:
     return float(np.abs(scores - scores.mean()).mean())
 
 
-def resample_classes(X: Any, truth: Any, n_clusters: int, rng: np.random.Generator) -> Ints:
+def resample_classes(X: Data, truth: Data, n_clusters: int, rng: np.random.Generator) -> Ints:
     """As many rows as X has, drawn with replacement under random class proportions, some zero.
 
     A draw with one class, or fewer distinct rows than `n_clusters`, is made again.

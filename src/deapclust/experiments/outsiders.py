@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from deapclust._base.arrays import Labels
+from deapclust._base.arrays import Data, Labels
 from deapclust._base.errors import InputError, listing, naming
 from deapclust._base.process_state import muting
 from deapclust._base.randomness import seeded_in_turn
@@ -48,7 +48,7 @@ class Estimator:
             raise InputError(f"{model!r} has no `fit_predict` method")
         _check_parameters(model)
 
-    def fit_predict(self, X: Any, k: int, seed: int) -> Labels:
+    def fit_predict(self, X: Data, k: int, seed: int) -> Labels:
         """Numbered afresh, but grouped as they come: noise is one more cluster."""
         seed %= 2**32
         with seeded_in_turn(seed), reproducibly(), warnings.catch_warnings(record=True) as caught:

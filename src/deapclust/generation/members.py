@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from joblib import delayed
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Floats, Ints, Labels, Matrix
 from deapclust._base.limits import check_table
 from deapclust._base.processes import in_workers
 from deapclust._base.randomness import draw_seed
@@ -138,7 +138,7 @@ def _fit_named(rows: Rows, graphs: Any, recipe: Recipe, plan: Plan) -> Member:
     return Member(fit(points[:, features], plan.k, plan.rng, profile), features)
 
 
-def _attempt(X: Any, usable: Ints, plan: Plan, recipe: Recipe) -> Member | str:
+def _attempt(X: Matrix, usable: Ints, plan: Plan, recipe: Recipe) -> Member | str:
     try:
         with reproducibly():
             return _fit_own(X, usable, plan, recipe)
@@ -146,7 +146,7 @@ def _attempt(X: Any, usable: Ints, plan: Plan, recipe: Recipe) -> Member | str:
         return f"{type(error).__name__}: {error}"
 
 
-def _fit_own(X: Any, usable: Ints, plan: Plan, recipe: Recipe) -> Member:
+def _fit_own(X: Matrix, usable: Ints, plan: Plan, recipe: Recipe) -> Member:
     chosen, features = _draw_part(usable, X.shape[1], recipe, plan.rng)
     model, seen = _seeded(plan.clusterer, plan.rng), X[chosen][:, features]
     labels = np.full(X.shape[0], NO_VOTE, np.int64)

@@ -85,18 +85,12 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Families:
-    """Recipes that the data choose among.
+    """Recipes that the data choose among."""
 
-    Attributes
-    ----------
-    narrow, wide : Recipe
-        For compact clusters, in few columns or in many.
-    connected : Recipe
-        For clusters of any shape. It takes over if it cuts the neighbour graph far less.
-    """
-
+    # For compact clusters, in few columns or in many.
     narrow: Recipe
     wide: Recipe
+    # For clusters of any shape. It takes over if it cuts the neighbour graph far less.
     connected: Recipe
     follows_k, plain = True, False
 

@@ -1,12 +1,11 @@
 """A view's rows, with what the base algorithms share whatever k is."""
 
 from copy import copy
-from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Ints, Mask
+from deapclust._base.arrays import Floats, Ints, Mask, Matrix
 from deapclust._base.errors import InputError
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import reproducibly
@@ -38,7 +37,7 @@ class Rows:
 
     def __init__(
         self,
-        features: Any,
+        features: Matrix,
         rng: np.random.Generator,
         empty: Mask | None = None,
     ) -> None:

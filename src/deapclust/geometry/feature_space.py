@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Ints
+from deapclust._base.arrays import Floats, Ints, Matrix
 from deapclust._base.errors import counted
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import reproducibly
@@ -21,7 +21,7 @@ class FeatureSpace:
     A wide sparse matrix is never made dense.
     """
 
-    def __init__(self, X: Any, rng: np.random.Generator) -> None:
+    def __init__(self, X: Matrix, rng: np.random.Generator) -> None:
         varies = ranges(X) > 0
         self.columns = np.flatnonzero(varies) if varies.any() else np.arange(1)
         self.mean = np.asarray(X.mean(axis=0)).ravel()[self.columns]
@@ -39,7 +39,7 @@ class FeatureSpace:
             return []
         return [f"Worked on the first {counted(self.pca.n_components_, 'principal component')}."]
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Matrix) -> Floats:
         X = X[:, self.columns] if issparse(X) else X.take(self.columns, axis=1)
         if self.pca is not None:
             with reproducibly():
@@ -49,7 +49,7 @@ class FeatureSpace:
         return points
 
 
-def _fit_pca(X: Any, seed: int) -> Any:
+def _fit_pca(X: Matrix, seed: int) -> Any:
     from sklearn.decomposition import PCA
 
     with reproducibly():
@@ -64,7 +64,7 @@ def _fit_pca(X: Any, seed: int) -> Any:
     return pca
 
 
-def count_distinct_rows(X: Any, enough: int, among: Ints | None = None) -> int:
+def count_distinct_rows(X: Matrix, enough: int, among: Ints | None = None) -> int:
     """The number of different rows, or `enough` if there are more."""
     seen: set[int] = set()
     for row in range(X.shape[0]) if among is None else among:

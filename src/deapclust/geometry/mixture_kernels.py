@@ -7,8 +7,6 @@ from deapclust._base.compiling import inner_kernel, kernel
 
 # A row with a log density this far under its best has no share in a component, to save time.
 NEGLIGIBLE = -12.0
-# A value is rare if the commonest has this many times its rows.
-RARE = 10
 # This many rows of every feature fit in the fastest cache.
 _BLOCK = 128
 
@@ -103,20 +101,3 @@ def moments(X: Floats, densities: Floats) -> tuple[float, Floats, Floats, Floats
                 for other in range(n_features):
                     covariance[feature, other] += scaled * offset[other]
     return likelihood, sizes, means, covariances
-
-
-@kernel
-def ties_and_steps(sorted_columns: Floats) -> tuple[Floats, Floats]:
-    n_features, n_rows = sorted_columns.shape
-    ties, steps, copies = np.zeros(n_features), np.zeros(n_features), np.empty(n_rows, np.int64)
-    for feature in range(n_features):
-        values, run, most = sorted_columns[feature], 0, 0
-        for row in range(n_rows):
-            run = run + 1 if row > 0 and values[row] == values[row - 1] else 1
-            copies[row], most = run, max(most, run)
-            ties[feature] += (2 * run - 1) / n_rows**2
-        steps[feature], before = values[-1] - values[0], -np.inf
-        for row in range(n_rows):
-            if copies[row] == 1 + most // RARE:  # once for each value that is not rare
-                steps[feature], before = min(steps[feature], values[row] - before), values[row]
-    return ties, steps

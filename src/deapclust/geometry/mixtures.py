@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels
-from deapclust.geometry.mixture_kernels import log_densities, moments, ties_and_steps
+from deapclust.geometry.mixture_kernels import log_densities, moments
 
 MOST_STEPS = 30
 # EM ends when the mean log-likelihood of a row changes by less than this.
@@ -48,11 +48,3 @@ def expectation_maximisation(
         if abs(likelihood - before) < TOLERANCE:
             break
     return mixture
-
-
-def graininess(X: Floats) -> tuple[Floats, Floats]:
-    """For each feature: the chance that two random rows tie, and the least step between values.
-
-    Rare values are passed over, since filled gaps fall between the steps.
-    """
-    return ties_and_steps(np.sort(np.ascontiguousarray(X.T), axis=1))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, issparse
 
-from deapclust._base.arrays import Floats, Ints, Mask
+from deapclust._base.arrays import Floats, Ints, Mask, Matrix
 from deapclust._base.errors import InputError, counted, listing
 from deapclust.tables.columns import Conventions, as_words, codes_among, distinct_names, type_column
 from deapclust.tables.encoding import MISSING_MARKS
@@ -41,7 +41,7 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
 class Cells:
     """Rows as a coder takes them, and which cells of the columns of words held an unknown one."""
 
-    values: Any
+    values: Matrix
     is_unknown: Mask
 
 
@@ -109,7 +109,10 @@ class Columns:
         return self.cells(values, frame.loc[:, is_word], missing)
 
     def cells(
-        self, values: Any, words: pd.DataFrame | None = None, missing: frozenset[str] | None = None
+        self,
+        values: Matrix,
+        words: pd.DataFrame | None = None,
+        missing: frozenset[str] | None = None,
     ) -> Cells:
         """From a matrix that holds the numbers. The codes of `words` are written into it."""
         places = np.flatnonzero(self.is_word)

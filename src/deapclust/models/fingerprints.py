@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Ints, Labels, Mask
+from deapclust._base.arrays import Ints, Labels, Mask, Matrix
 
 UNKNOWN = -2  # -1 is the label of a row in no cluster
 # Rows are hashed in single precision, which a trip through a text file does not change. Rows
@@ -26,7 +26,7 @@ class Fingerprints:
     hashes: Ints
     clusters: Ints
 
-    def look_up(self, values: Any) -> Ints:
+    def look_up(self, values: Matrix) -> Ints:
         """Each row's cluster, or `UNKNOWN`."""
         found = np.full(values.shape[0], UNKNOWN)
         if len(self.hashes):
@@ -36,7 +36,7 @@ class Fingerprints:
         return found
 
 
-def fit_fingerprints(values: Any, labels: Labels, needed: Mask, salt: bytes) -> Fingerprints:
+def fit_fingerprints(values: Matrix, labels: Labels, needed: Mask, salt: bytes) -> Fingerprints:
     """Fingerprints that give the `needed` rows their labels, and no other row a wrong one.
 
     Identical rows with different labels all get the commonest.
@@ -64,13 +64,13 @@ def fit_fingerprints(values: Any, labels: Labels, needed: Mask, salt: bytes) -> 
     return known
 
 
-def _hashes(values: Any, precision: str, salt: bytes) -> Ints:
+def _hashes(values: Matrix, precision: str, salt: bytes) -> Ints:
     rows = _as_bytes(values, precision)
     digests = b"".join(blake2b(row, digest_size=8, salt=salt).digest() for row in rows)
     return np.frombuffer(digests, "<i8")
 
 
-def _as_bytes(values: Any, precision: str) -> Iterator[bytes]:
+def _as_bytes(values: Matrix, precision: str) -> Iterator[bytes]:
     """Equal rows give equal bytes on any machine. A sparse matrix must be in canonical form."""
     with np.errstate(over="ignore"):
         cells = (values.data if issparse(values) else values).astype(precision, order="C")

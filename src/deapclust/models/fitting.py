@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Ints, Labels, sum_by
+from deapclust._base.arrays import Floats, Ints, Labels, Matrix, sum_by
 from deapclust._base.threads import reproducibly
-from deapclust.assessment.confidence import rising_factors
+from deapclust.assessment.repeats import rising_factors
 from deapclust.assessment.result import Consensus
 from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.models.columns import Cells, Column, Columns
@@ -172,7 +172,7 @@ def _sample(labels: Labels, empty_rows: Any) -> Ints:
 
 
 def _points(
-    values: Any, view: View, given: FeatureSpace, rows: Ints, coder: Coder
+    values: Matrix, view: View, given: FeatureSpace, rows: Ints, coder: Coder
 ) -> tuple[Space, Floats, Floats]:
     """The base algorithms' space; and the sample as the model will see it there, with residuals.
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Ints, Labels, Mask
+from deapclust._base.arrays import Floats, Ints, Labels, Mask, Matrix
 from deapclust._base.errors import InputError, counted, listing
 from deapclust._base.threads import count_threads, in_threads, reproducibly
 from deapclust.models.columns import Cells, Columns
@@ -161,7 +160,7 @@ class Model:
             * is_common
         )
 
-    def _offsets(self, values: Any) -> Any:
+    def _offsets(self, values: Matrix) -> Matrix:
         if self.columns.is_matrix and not self.coder.scaler.steps:
             raise InputError(
                 "a pickled model of a distance or similarity matrix cannot place rows: it would "
@@ -220,7 +219,7 @@ class Model:
         has_new_words = surprises.any(axis=1) & ~has_known
         return has_new_words, places[surprises[has_new_words].argmax(axis=1)]
 
-    def _spread_shift(self, values: Any, placed: Placed, is_new: Mask) -> None:
+    def _spread_shift(self, values: Matrix, placed: Placed, is_new: Mask) -> None:
         """If a column is off as a whole, so are its values that fall in range."""
         if not (is_new.any() and has_own_ranges(values)):
             return
@@ -232,7 +231,7 @@ class Model:
             placed.reasons[rows], placed.culprits[rows] = OUT_OF_RANGE, column
 
 
-def row_blocks(values: Any) -> Iterator[slice]:
+def row_blocks(values: Matrix) -> Iterator[slice]:
     """Slices of rows that are small enough to work on at once."""
     n_rows, width = values.shape[0], 1 if issparse(values) else max(values.shape[1], 1)
     size = int(np.clip(_CELLS_AT_ONCE // width, 1, _MOST_ROWS_AT_ONCE))

@@ -1,12 +1,11 @@
 """Whether values lie far outside their columns' ranges, judged before any scaling can hide it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Ints, Labels, Mask
+from deapclust._base.arrays import Floats, Ints, Labels, Mask, Matrix
 from deapclust.models.prototypes import LEAST_ROWS
 from deapclust.tables.profile import MOST_NARROW_COLUMNS
 
@@ -68,12 +67,12 @@ class Ranges:
         return column if is_one_sided and counts.max() >= SHIFT_SHARE * len(found) else None
 
 
-def has_own_ranges(values: Any) -> bool:
+def has_own_ranges(values: Matrix) -> bool:
     """A wide sparse matrix is judged by each row's extremes, and not column by column."""
     return not issparse(values) or values.shape[1] <= MOST_NARROW_COLUMNS
 
 
-def judged(values: Any) -> Floats:
+def judged(values: Matrix) -> Floats:
     """The dense columns that have ranges."""
     if has_own_ranges(values):
         return np.asarray(values.toarray() if issparse(values) else values)

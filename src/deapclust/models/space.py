@@ -9,7 +9,7 @@ from scipy.linalg import orth
 from scipy.sparse import issparse
 from scipy.special import softmax
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Floats, Ints, Labels, Matrix
 from deapclust.generation.rows import LARGEST_VALUE
 from deapclust.models.prototypes import LEAST_ROWS
 
@@ -45,7 +45,7 @@ class Space:
         axes = (turns.T @ self.axes).astype(np.float32).astype(np.float64)
         return replace(self, axes=axes), kept, residuals + left_out
 
-    def offsets(self, X: Any, prototypes: Floats) -> Any:
+    def offsets(self, X: Matrix, prototypes: Floats) -> Matrix:
         """The features less the centre, with gaps filled. A wide sparse matrix stays uncentred."""
         X = X[:, self.features]
         if issparse(X) and self.axes is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from deapclust._base.arrays import Labels
+from deapclust._base.arrays import Data, Labels, Matrix
 from deapclust._base.entry_points import look_up
 from deapclust._base.errors import InputError
 from deapclust.ensembles.ensemble import Ensemble
@@ -95,8 +95,8 @@ def make_objective(
     objective: ObjectiveChoice,
     ensemble: Ensemble,
     n_clusters: int,
-    X: Any = None,
-    truth: Any = None,
+    X: Data = None,
+    truth: Data = None,
 ) -> Objective:
     """Build an objective from its name, an Objective subclass or a function; or a list of them.
 

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 from deap.base import Fitness
 
-from deapclust._base.arrays import Floats, Ints, Labels, Mask, sum_by
+from deapclust._base.arrays import Data, Floats, Ints, Labels, Mask, sum_by
 from deapclust._base.compiling import kernel
 from deapclust._base.docstrings import shared_entries
 from deapclust._base.errors import InputError, counted, whole_number
@@ -113,7 +113,7 @@ class Objective(Metered, ABC):
     _uncollapsed: Self | None = None
     _movable: Ints | None = None
 
-    def __init__(self, ensemble: Ensemble, n_clusters: int, X: Any = None, truth: Any = None):
+    def __init__(self, ensemble: Ensemble, n_clusters: int, X: Data = None, truth: Data = None):
         self.n_clusters = whole_number("n_clusters", n_clusters, 1)
         if n_clusters > ensemble.n_distinct_rows:
             raise InputError(

@@ -6,12 +6,12 @@ a row changes two cells and two margins a member, so the sums are kept up to dat
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 from scipy.special import xlogy
 
-from deapclust._base.arrays import Floats, Ints, Labels, sum_by
+from deapclust._base.arrays import Data, Floats, Ints, Labels, sum_by
 from deapclust._base.compiling import CFunction
 from deapclust._base.limits import check_row_table
 from deapclust.ensembles.ensemble import Ensemble
@@ -103,7 +103,7 @@ class ContingencyObjective(Objective):
             The score, which must be finite for every table.
         """
 
-    def __init__(self, ensemble: Ensemble, n_clusters: int, X: Any = None, truth: Any = None):
+    def __init__(self, ensemble: Ensemble, n_clusters: int, X: Data = None, truth: Data = None):
         self._term = CFunction(type(self).term)
         super().__init__(ensemble, n_clusters, X, truth)
 

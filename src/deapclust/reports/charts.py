@@ -18,7 +18,7 @@ from bokeh.plotting import figure
 from bokeh.resources import Resources
 from bokeh.transform import linear_cmap
 
-from deapclust._base.arrays import Floats, Labels
+from deapclust._base.arrays import Data, Floats, Labels
 from deapclust._base.errors import counted
 from deapclust.api.result import ConsensusResult
 from deapclust.reports.figures import MISSING, cluster_colour
@@ -53,7 +53,7 @@ def library_script() -> str:
     return "\n".join(Resources(mode="inline", components=["bokeh"], log_level="warn").js_raw)
 
 
-def map_chart(found: Map, levels: Sequence[Level], confidence: Floats, ids: Any) -> Any:
+def map_chart(found: Map, levels: Sequence[Level], confidence: Floats, ids: Data) -> Any:
     x, y = found.points.T if found.axes else found.points.T.astype(np.float32)
     has_one_unit = found.axes is None or (len(found.axes) == 2 and _are_alike(np.ptp(x), np.ptp(y)))
     plot = _figure(tools="box_zoom,reset", toolbar_location="above", match_aspect=has_one_unit)
@@ -94,7 +94,7 @@ def _are_alike(width: float, height: float) -> bool:
     return width < 4 * height and height < 4 * width
 
 
-def _central_rows(points: Floats, labels: Any) -> Any:
+def _central_rows(points: Floats, labels: Data) -> Any:
     """A row of each cluster, since the centre of a ring lies outside it."""
     frame = pd.DataFrame(points / np.maximum(np.ptp(points, axis=0), 1e-300))
     offsets = frame - frame.groupby(labels).transform("median")

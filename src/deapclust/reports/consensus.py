@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from sklearn.decomposition import PCA
 
+from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError
 from deapclust._base.threads import reproducibly
 from deapclust.api.result import ConsensusResult
@@ -80,7 +81,7 @@ def plot_heatmap(result: ConsensusResult, ax: Axes | None = None) -> Axes:
 
 
 @plot_entries
-def plot_map(result: ConsensusResult, X: Any = None, ax: Axes | None = None) -> Axes:
+def plot_map(result: ConsensusResult, X: Data = None, ax: Axes | None = None) -> Axes:
     """Plot at most about 4,000 rows on two principal components. Doubtful rows are pale.
 
     Parameters
@@ -174,7 +175,7 @@ def plot_cdf(result: ConsensusResult, ax: Axes | None = None) -> Axes:
 
 
 @plot_entries
-def plot_profiles(result: ConsensusResult, data: Any, ax: Axes | None = None) -> Axes:
+def plot_profiles(result: ConsensusResult, data: Data, ax: Axes | None = None) -> Axes:
     """Plot how far each cluster's mean lies from the overall one, in up to 20 markers.
 
     The clusters take turns to give their next strongest, so a tiny one cannot crowd the rest out.

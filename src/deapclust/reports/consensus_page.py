@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError
 from deapclust._base.notes import unquoted
 from deapclust.api.result import ConsensusResult
@@ -40,12 +41,12 @@ _OPTION = re.compile(r"^--[\w-]+=")
 
 def consensus_page(
     result: ConsensusResult,
-    data: Any = None,
-    X: Any = None,
-    ids: Any = None,
+    data: Data = None,
+    X: Data = None,
+    ids: Data = None,
     title: str = "Consensus",
     command: str | None = None,
-    annotations: Any = None,
+    annotations: Data = None,
     names: Any = None,
 ) -> str:
     """Report on a consensus: its clusters, how far to trust them, and what sets them apart.
@@ -133,13 +134,13 @@ def consensus_page(
     return page.replace(_SAMPLES, table)
 
 
-def _features(data: Any, names: Any) -> Table | None:
+def _features(data: Data, names: Any) -> Table | None:
     if data is None or (isinstance(data, pd.DataFrame) and data.columns.empty):
         return None
     return typed_table(data, names)
 
 
-def _row_names(result: ConsensusResult, ids: Any) -> tuple[str, Any]:
+def _row_names(result: ConsensusResult, ids: Data) -> tuple[str, Any]:
     """A heading, and each row's name as text; or each row's number."""
     if ids is None and result.index is not None:
         only_counts = result.index.dtype.kind == "i" and result.index.name is None

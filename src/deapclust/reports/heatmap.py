@@ -1,14 +1,13 @@
 """The cells of the heatmap: some samples, under their clusters, annotations and markers."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap, to_hex, to_rgba_array
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Data, Floats, Ints, Labels
 from deapclust.reports.figures import MISSING, cluster_colour, word_colours
 from deapclust.reports.levels import LEAST_EFFECT, Level
 from deapclust.reports.shown import even_rows, in_turns, marker_values
@@ -44,7 +43,7 @@ class Heatmap:
 
 
 def make_heatmap(
-    level: Level, features: Table | None, annotations: pd.DataFrame | None, ids: Any
+    level: Level, features: Table | None, annotations: pd.DataFrame | None, ids: Data
 ) -> Heatmap | None:
     """None if there are neither markers nor annotations to show."""
     markers = in_turns(level.markers[level.markers["effect"].abs() >= LEAST_EFFECT], _MOST_MARKERS)

@@ -27,28 +27,19 @@ _MARKERS_LISTED, _MARKERS_A_CLUSTER = 300, 15
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """The clusters at one k.
-
-    Attributes
-    ----------
-    role : {"chosen", "best split", "also real", ""}
-    clusters : DataFrame
-        Indexed by the cluster: its `name` and `rows`, and at the chosen k how far to trust it.
-    markers : DataFrame
-        As `find_markers` gives them, with each feature's `place` and the words to print.
-    tests : DataFrame or None
-        As `check_annotations` gives them, from the largest effect down, and whether it `differs`.
-        The index is each annotation's place.
-    traits : DataFrame
-        As `markers`, for the annotations that differ between the clusters.
-    """
+    """The clusters at one k."""
 
     k: int
     labels: Labels
     role: str
+    # Indexed by the cluster: its `name` and `rows`, and at the chosen k how far to trust it.
     clusters: pd.DataFrame
+    # As `find_markers` gives them, with each feature's `place` and the words to print.
     markers: pd.DataFrame
+    # As `check_annotations` gives them, from the largest effect down, and whether it `differs`. The
+    # index is each annotation's place.
     tests: pd.DataFrame | None
+    # As `markers`, for the annotations that differ between the clusters.
     traits: pd.DataFrame
 
     def leading(self, annotations: pd.DataFrame | None) -> pd.DataFrame:

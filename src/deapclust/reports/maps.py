@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, issparse
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Data, Floats, Ints, Labels, Matrix
 from deapclust._base.threads import reproducibly
 from deapclust.api.result import ConsensusResult
 from deapclust.geometry.feature_space import FeatureSpace
@@ -39,7 +39,7 @@ class Map:
 
 
 def make_map(
-    result: ConsensusResult, partitions: Sequence[Labels], features: Table | None, X: Any
+    result: ConsensusResult, partitions: Sequence[Labels], features: Table | None, X: Data
 ) -> Map:
     """Every cluster of every partition is on it."""
     rng = np.random.default_rng(0)
@@ -75,7 +75,7 @@ def _plain_map(features: Table, rows: Ints, rng: np.random.Generator) -> Map | N
     return Map(rows, points, tuple(map(str, features.feature_names)))
 
 
-def lay_out(features: Any, rng: np.random.Generator) -> Floats:
+def lay_out(features: Matrix, rng: np.random.Generator) -> Floats:
     """Two coordinates for each row, which keep neighbours together, along curves too."""
     n_rows = features.shape[0]
     with reproducibly():

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from deapclust._base.arrays import Data
 from deapclust.api.result import ConsensusResult
 from deapclust.assessment.annotations import LARGE_EFFECT
 from deapclust.reports.levels import Level
@@ -135,7 +136,7 @@ class Samples:
 
 
 def pack_samples(
-    result: ConsensusResult, levels: Sequence[Level], ids: Any, id_name: str, room: int
+    result: ConsensusResult, levels: Sequence[Level], ids: Data, id_name: str, room: int
 ) -> Samples:
     """All the rows if they fit in `room` bytes; otherwise a random sample, of every cluster."""
     k = result.n_clusters

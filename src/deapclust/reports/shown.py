@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.preprocessing import normalize
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Data, Floats, Ints, Labels
 from deapclust.api.result import ConsensusResult
 from deapclust.assessment.markers import find_markers
 from deapclust.partitions.sparse_votes import owners, take_members
@@ -95,7 +95,7 @@ def consensus_matrix(result: ConsensusResult) -> tuple[Ints, Floats]:
     return rows, _co_association(votes, np.ones(len(votes)), result.labels[rows])
 
 
-def _co_association(votes_by_voter: Any, weights: Floats, labels: Any) -> Floats:
+def _co_association(votes_by_voter: Any, weights: Floats, labels: Data) -> Floats:
     together, observed = np.zeros((2, len(labels), len(labels)))
     for votes, weight in zip(votes_by_voter, weights, strict=True):
         voted = np.flatnonzero(votes >= 0)

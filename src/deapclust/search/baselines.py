@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh
 
-from deapclust._base.arrays import Floats, Labels
+from deapclust._base.arrays import Data, Floats, Labels
 from deapclust._base.errors import InputError, choose
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust._base.threads import reproducibly
@@ -27,7 +27,7 @@ LWEA_THETA = 0.4
 EM_STARTS = 3
 
 
-def baseline(labels: Any, n_clusters: int, method: str, random_state: Seed = 0) -> Labels:
+def baseline(labels: Data, n_clusters: int, method: str, random_state: Seed = 0) -> Labels:
     """The consensus of a label table by a classic method.
 
     Parameters

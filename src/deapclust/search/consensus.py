@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError, choose
 from deapclust._base.interrupts import interruptible
 from deapclust._base.limits import check_population
@@ -32,8 +33,8 @@ class ConsensusProblem(Problem):
     """An ensemble; features and true classes, for objectives that need them; and its origin."""
 
     ensemble: Ensemble
-    X: Any = None
-    truth: Any = None
+    X: Data = None
+    truth: Data = None
     base: BasePartitions | None = None
     constraints: Constraints | None = None
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.sparse import issparse
 
+from deapclust._base.arrays import Matrix
 from deapclust._base.errors import InputError
 from deapclust._base.interrupts import interruptible
 from deapclust._base.limits import check_population, check_row_table
@@ -22,7 +23,7 @@ from deapclust.search.problem import Problem, Result
 MAX_DENSE_CELLS = 100_000_000
 
 
-def dense_features(X: Any) -> Any:
+def dense_features(X: Matrix) -> Matrix:
     """k-means works on dense rows, so a sparse matrix is filled in if it is small enough."""
     if not issparse(X):
         return X
@@ -38,7 +39,7 @@ def dense_features(X: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class KMeansProblem(Problem):
-    X: Any
+    X: Matrix
     sample_weight: Any = None
 
     algorithms = KMEANS_ALGORITHMS

@@ -27,24 +27,18 @@ class Method:
     """How to search. A Problem's `method` makes one from a user's choices.
 
     It holds the algorithm itself, so that a worker needs no plugin file.
-
-    Attributes
-    ----------
-    params, stop
-        As the user gave them.
-    defaults : dict
-        Each parameter's default under these operators and this objective.
-    budget, settings
-        What the algorithm is run with.
     """
 
     name: str
     algorithm: Algorithm
     operators: str
     objective: ObjectiveChoice
+    # Each parameter's default under these operators and this objective.
     defaults: Mapping[str, Any]
+    # As the user gave them.
     params: Mapping[str, Any]
     stop: Stop | None
+    # What the algorithm is run with.
     budget: Budget = field(init=False)
     settings: Mapping[str, Any] = field(init=False)
 

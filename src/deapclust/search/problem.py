@@ -20,24 +20,15 @@ from deapclust.search.method import Method
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """What a search found.
+    """What a search found."""
 
-    Attributes
-    ----------
-    best : Individual
-        The winner, with its clusters numbered by falling size.
-    score : float
-    objective : Objective or KMeansObjective
-        What scored it, over all rows.
-    logbook : Logbook
-    front : list of Individual
-        The Pareto front, under several objectives.
-    """
-
+    # The winner, with its clusters numbered by falling size.
     best: Individual
     score: float
+    # What scored it, over all rows.
     objective: Any
     logbook: Logbook
+    # The Pareto front, under several objectives.
     front: Sequence[Individual] = ()
 
     @property

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Ints, Labels, Mask
+from deapclust._base.arrays import Data, Ints, Labels, Mask, Matrix
 from deapclust._base.errors import OnProgress
 from deapclust._base.limits import (
     MAX_TABLE_CELLS,
@@ -19,8 +19,11 @@ from deapclust._base.limits import (
 )
 from deapclust.constraints.constraints import Constraints
 from deapclust.ensembles.ensemble import Ensemble
-from deapclust.generation.base_partitions import BasePartitions, make_base_partitions
-from deapclust.generation.limits import check_base_partitions
+from deapclust.generation.base_partitions import (
+    BasePartitions,
+    check_base_partitions,
+    make_base_partitions,
+)
 from deapclust.generation.recipes import Base, as_recipe
 from deapclust.generation.rows import Rows
 from deapclust.geometry.feature_space import count_distinct_rows
@@ -52,14 +55,14 @@ class Task(ABC):
     holds_labels: ClassVar[bool] = False
     makes_base_partitions: ClassVar[bool] = False
 
-    features: Any = None
-    truth: Any = None
+    features: Matrix = None
+    truth: Data = None
     recipe: Base | None = None
     empty_rows: Mask | None = None
     constraints: Constraints | None = None
 
     @classmethod
-    def prepare(cls, data: Any, truth: Any, scale: str, base: Any) -> Self:
+    def prepare(cls, data: Data, truth: Data, scale: str, base: Any) -> Self:
         """The task for a Table, or for the data that a Python door takes."""
         recipe, truth = as_recipe(base), in_order_of(index_of(data), truth, "truth")
         plain = recipe.plain or not cls.makes_base_partitions
@@ -133,7 +136,7 @@ class ClusterTask(Task):
         rows = self.rows or Rows(self.features, rng, self.empty_rows)
         return make_base_partitions(rows, k, self.recipe, rng, self.n_jobs, self.on_progress)
 
-    def problem_from(self, labels: Any, k: int) -> ConsensusProblem:
+    def problem_from(self, labels: Data, k: int) -> ConsensusProblem:
         """The problem for base partitions that were made before."""
         n_empty = 0 if self.empty_rows is None else self.empty_rows.sum()
         ensemble = generated_ensemble(labels, keep_trivial=k in (1, self.n_rows - n_empty))
@@ -150,7 +153,7 @@ class CombineTask(Task):
     ensemble: Ensemble
 
     @classmethod
-    def prepare(cls, data: Any, truth: Any, scale: str, base: Any) -> Self:
+    def prepare(cls, data: Data, truth: Data, scale: str, base: Any) -> Self:
         ensemble = data if isinstance(data, Ensemble) else Ensemble(data)
         truth = in_order_of(ensemble.index, truth, "truth")
         return cls(ensemble=ensemble, truth=truth)
@@ -194,7 +197,7 @@ class KMeansTask(Task):
         return KMeansProblem(self.features)
 
 
-def generated_ensemble(labels: Any, keep_trivial: bool = False) -> Ensemble:
+def generated_ensemble(labels: Data, keep_trivial: bool = False) -> Ensemble:
     """Of base partitions that were made here, so that nothing about them is in doubt."""
     ensemble = Ensemble(labels, noise=-1, keep_trivial=keep_trivial, use_names=False, long=False)
     ensemble.table.notes.clear()

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Labels
+from deapclust._base.arrays import Data, Floats, Labels
 from deapclust._base.errors import InputError, counted, require
 from deapclust.tables.matching import aligned
 from deapclust.tables.spelling import find_spellings, tidy_text
@@ -27,7 +27,7 @@ MISSING_MARKS = frozenset(
 MISSING_NUMBERS = MISSING_MARKS | {"None", "none", "na", "Na", "n.a.", "N.A.", "-", "--", "."}
 
 
-def as_native(data: Any) -> Any:
+def as_native(data: Data) -> Any:
     """An Arrow or Polars frame as a DataFrame. Anything else stays, if it is sound."""
     if hasattr(data, "to_pandas"):
         require("pyarrow", "files")
@@ -40,7 +40,7 @@ def as_native(data: Any) -> Any:
     return data
 
 
-def as_table(data: Any, what: str) -> pd.DataFrame:
+def as_table(data: Data, what: str) -> pd.DataFrame:
     """View an array, a DataFrame, nested lists or a dict of columns as a DataFrame."""
     data = as_native(data)
     if isinstance(data, str | PathLike):
@@ -97,7 +97,7 @@ def _lists_partitions(rows: Sequence[Any]) -> bool:
     return not run and max(map(len, clusters)) > 1
 
 
-def as_finite(X: Any) -> Floats:
+def as_finite(X: Data) -> Floats:
     """View features as a float matrix, or name the cell that is not a finite number."""
     table = as_table(X, "X")
     try:
@@ -124,7 +124,7 @@ def read_labels(names: list[Any], missing: Collection[str] = MISSING_MARKS) -> l
     return names
 
 
-def encode_classes(classes: Any, n_rows: int, missing: Collection[str] = MISSING_MARKS) -> Labels:
+def encode_classes(classes: Data, n_rows: int, missing: Collection[str] = MISSING_MARKS) -> Labels:
     """Number the true classes. Every value but a missing one is a class, -1 included."""
     table = as_table(classes, "truth")
     if table.shape != (n_rows, 1):

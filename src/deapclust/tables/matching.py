@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from deapclust._base.arrays import Ints
+from deapclust._base.arrays import Data, Ints
 from deapclust._base.errors import InputError, listing
 from deapclust.tables.spelling import tidy_text
 
@@ -89,7 +89,7 @@ def only_reading(readings: list[Match], what: str, ways: Mapping[str, str]) -> M
     return first
 
 
-def find_rows(ids: Any, own: Any) -> Match:
+def find_rows(ids: Data, own: Any) -> Match:
     """Look ids up as text. A spreadsheet turns 007 into 7, so they may be respelt.
 
     That is done only if more of them are then found, and no two become one.
@@ -106,7 +106,7 @@ def find_rows(ids: Any, own: Any) -> Match:
     return Match(places)
 
 
-def find_each(ids: Any, own: pd.Index, what: str) -> Ints:
+def find_each(ids: Data, own: pd.Index, what: str) -> Ints:
     """As `find_rows`, where an id must mean one row."""
     places = find_rows(ids, own).places
     is_repeated = np.append(own.duplicated(keep=False), False)[places]
@@ -115,16 +115,16 @@ def find_each(ids: Any, own: pd.Index, what: str) -> Ints:
     return places
 
 
-def as_text(ids: Any) -> pd.Index:
+def as_text(ids: Data) -> pd.Index:
     """Each id as a file would spell it; None for an empty one."""
     return pd.Index([_text(one) for one in ids], object, name=ids.name)
 
 
-def index_of(data: Any) -> pd.Index | None:
+def index_of(data: Data) -> pd.Index | None:
     return data.index if isinstance(data, pd.DataFrame | pd.Series) else None
 
 
-def in_order_of(index: pd.Index | None, data: Any, what: str) -> Any:
+def in_order_of(index: pd.Index | None, data: Data, what: str) -> Any:
     """`data` with its rows in the order of `index`, if both have an index."""
     own = index_of(data)
     if index is None or own is None or own.equals(index):

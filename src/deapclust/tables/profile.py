@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Ints, Mask
+from deapclust._base.arrays import Floats, Ints, Mask, Matrix
 from deapclust._base.compiling import kernel
 from deapclust.tables.settings import SETTINGS
 
@@ -21,33 +21,22 @@ MOST_NARROW_COLUMNS = 50
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Figures for each column. They go by shares of the rows, so a few wild cells move none.
+    """Figures for each column. They go by shares of the rows, so a few wild cells move none."""
 
-    Attributes
-    ----------
-    kinds : ndarray of str
-        A FLAG holds two neighbouring whole numbers, and a SCALE a few values in even steps.
-    n_values : ndarray of int
-    ties : ndarray of float
-        The chance that two random rows have the same value.
-    steps : ndarray of float
-        The wider step beside the commonest value, to the next usual one; with none, the range.
-    is_discrete : ndarray of bool
-        Whether most rows heap on usual values, so that the steps may pass for gaps.
-    centres, spreads : ndarray of float
-        The median, and the range of the middle half.
-    are_sparse_counts : bool
-        Whether the table is wide and mostly zeros, with 1 its commonest other value, as pixels'
-        is not. Its columns are then counts, however few values each has.
-    """
-
+    # A FLAG holds two neighbouring whole numbers, and a SCALE a few values in even steps.
     kinds: NDArray[np.str_]
     n_values: Ints
+    # The chance that two random rows have the same value.
     ties: Floats
+    # The wider step beside the commonest value, to the next usual one; with none, the range.
     steps: Floats
+    # Whether most rows heap on usual values, so that the steps may pass for gaps.
     is_discrete: Mask
+    # The median, and the range of the middle half.
     centres: Floats
     spreads: Floats
+    # Whether the table is wide and mostly zeros, with 1 its commonest other value, as pixels' is
+    # not. Its columns are then counts, however few values each has.
     are_sparse_counts: bool
 
     @property
@@ -90,7 +79,7 @@ def profile_numbers(X: Floats, is_number: Mask | slice = slice(None)) -> Profile
     return Profile(kinds, n_values, ties, steps, is_discrete, centres, spreads, are_counts)
 
 
-def are_sparse_counts(X: Any) -> bool:
+def are_sparse_counts(X: Matrix) -> bool:
     """See Profile. X may be sparse."""
     values = X.data if issparse(X) else X.ravel()
     values = values[np.abs(values) > 0]
@@ -148,14 +137,14 @@ def as_values(data: pd.DataFrame) -> Floats:
     return values
 
 
-def ranges(X: Any) -> Floats:
+def ranges(X: Matrix) -> Floats:
     """Each column's largest value less its least, passing over gaps."""
     if issparse(X):
         return np.asarray((X.max(axis=0) - X.min(axis=0)).toarray().ravel())
     return np.asarray(np.fmax.reduce(X, initial=np.nan) - np.fmin.reduce(X, initial=np.nan))
 
 
-def spread_of_rows(X: Any, most: int = JUDGED_ROWS) -> Any:
+def spread_of_rows(X: Matrix, most: int = JUDGED_ROWS) -> Matrix:
     """Rows from all over, by a rule that no period in their order can follow."""
     if X.shape[0] <= most:
         return X

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, issparse
 
+from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError, listing
 from deapclust.tables.columns import ColumnType, Conventions, type_column
 from deapclust.tables.dates import from_seconds
@@ -29,9 +30,9 @@ class Table:
     # Labels as they were given, in a DataFrame or a LabelTable; or features, which may be sparse.
     # A feature is a float column (numbers, or dates in seconds) or a categorical one (words, in
     # order of appearance).
-    data: Any
+    data: Data
     ids: pd.Series | None = None
-    truth: Any = None
+    truth: Data = None
     # What was decided on the way.
     notes: tuple[str, ...] = ()
     # Each feature's place among the columns that were given, and its type.
@@ -82,7 +83,7 @@ class Table:
         return shown
 
 
-def typed_table(data: Any, names: Sequence[Hashable] | None = None) -> Table:
+def typed_table(data: Data, names: Sequence[Hashable] | None = None) -> Table:
     """The Table of data to describe clusters by. Floats and categoricals are never ids."""
     data = as_native(data)
     if isinstance(data, Table) and (data.types or issparse(data.data)):
@@ -102,13 +103,13 @@ def typed_table(data: Any, names: Sequence[Hashable] | None = None) -> Table:
     return table if names is None else replace(table, names=_checked_names(names, table.data))
 
 
-def _checked_names(names: Any, data: Any) -> pd.Index:
+def _checked_names(names: Any, data: Data) -> pd.Index:
     if len(names) != data.shape[1]:
         raise InputError(f"there are {len(names):,} names for {data.shape[1]:,} columns")
     return pd.Index(names, tupleize_cols=False)
 
 
-def feature_table(data: Any, truth: Any = None) -> Table:
+def feature_table(data: Data, truth: Data = None) -> Table:
     """The Table of an array, a sparse matrix or a DataFrame."""
     data = as_native(data)
     if isinstance(data, Table):

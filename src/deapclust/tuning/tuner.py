@@ -12,6 +12,7 @@ import pandas as pd
 from optuna.pruners import BasePruner
 from optuna.samplers import BaseSampler
 
+from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError, choose, listing, naming, whole_number
 from deapclust._base.randomness import Seed, as_number
 from deapclust.algorithms import Stop
@@ -38,7 +39,7 @@ class Dataset:
 
 
 def tune(
-    data: Any,
+    data: Data,
     n_clusters: int | Iterable[int] | Mapping[Any, int | Iterable[int]],
     algorithm: str | None = None,
     *,
@@ -58,7 +59,7 @@ def tune(
     n_jobs: int = 1,
     timeout: float | None = None,
     store: stores.Store = None,
-    truth: Any = None,
+    truth: Data = None,
     scale: str | None = None,
     base: Any = "default",
     random_state: Seed = 0,
@@ -277,7 +278,7 @@ def _conclude(
 
 
 def _prepare_datasets(
-    kind: type[Task], data: Any, n_clusters: Any, truth: Any, scale: str, base: Any
+    kind: type[Task], data: Data, n_clusters: Any, truth: Data, scale: str, base: Any
 ) -> list[Dataset]:
     """From `tune`'s arguments. A list's datasets are named by their places."""
     several = _several(data)
@@ -297,7 +298,7 @@ def _prepare_datasets(
     return datasets
 
 
-def _several(data: Any) -> dict[Any, Any]:
+def _several(data: Data) -> dict[Any, Any]:
     """A list of rows, or a dict of columns, is one dataset: its items are not tables."""
     named = _by_name(data)
     is_table = (

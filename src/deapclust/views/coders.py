@@ -1,14 +1,13 @@
 """Coding typed columns as a matrix. A coder is fitted once, and treats new rows alike."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
 from scipy.sparse import csr_array, issparse
 
-from deapclust._base.arrays import Floats, Ints, Mask
+from deapclust._base.arrays import Floats, Ints, Mask, Matrix
 from deapclust._base.threads import reproducibly
 from deapclust.tables.profile import (
     CATEGORY,
@@ -26,23 +25,16 @@ from deapclust.views.steps import Step
 
 @dataclass(frozen=True, eq=False)
 class Coder:
-    """Scales numbers, one-hot codes words, and weighs both. It holds none of the rows.
+    """Scales numbers, one-hot codes words, and weighs both. It holds none of the rows."""
 
-    Attributes
-    ----------
-    scaler : Scaler
-        For the columns that have no indicators. Their features come first.
-    weights : ndarray
-        One for each column.
-    indicators : dict
-        By the column's place.
-    """
-
+    # For the columns that have no indicators. Their features come first.
     scaler: Scaler
+    # One for each column.
     weights: Floats
+    # By the column's place.
     indicators: dict[int, Indicators] = field(default_factory=dict)
 
-    def __call__(self, values: Any) -> Any:
+    def __call__(self, values: Matrix) -> Matrix:
         """The features of `as_values`' matrix, or of a sparse one. Gaps stay gaps."""
         if issparse(values):
             return csr_array(self.scaler(without_gaps(values)) * self.weights)
@@ -67,7 +59,7 @@ class Coder:
         return np.delete(np.arange(len(self.weights)), list(self.indicators))
 
 
-def without_gaps(X: Any) -> Any:
+def without_gaps(X: Matrix) -> Matrix:
     """A gap in a sparse matrix counts as zero, as most of its cells do."""
     return csr_array((np.where(np.isnan(X.data), 0, X.data), X.indices, X.indptr), X.shape)
 
@@ -146,3 +138,32 @@ def _leading_axes(products: Floats) -> Floats:
     kept = np.flatnonzero(variances >= SETTINGS.least_variance * variances[-1])[::-1]
     scaled: Floats = axes[:, kept] / np.sqrt(np.maximum(variances[kept], 1e-300))
     return scaled
+
+
+def fill_gaps(X: Floats, is_gap: Mask) -> None:
+    """In place, from the rows that are most like each where it has values.
+
+    `is_gap` marks the gaps in the columns that X was coded from.
+    """
+    from sklearn import config_context
+    from sklearn.impute import KNNImputer
+
+    if not len(rows := np.flatnonzero(np.isnan(X).any(axis=1))):
+        return
+    candidates = X[_candidate_rows(is_gap)]
+    centre = np.nanmean(candidates, axis=0)  # distances round badly far from 0
+    imputer = KNNImputer(n_neighbors=SETTINGS.donors).set_output(transform="default")
+    with reproducibly(), config_context(working_memory=64):
+        filled = imputer.fit(candidates - centre).transform(X[rows] - centre) + centre
+    X[rows] = np.where(np.isnan(X[rows]), filled, X[rows])
+
+
+def _candidate_rows(is_gap: Mask) -> Ints:
+    """The rows that gaps are filled from. Each column has a value in one of them at least."""
+    size = np.clip(
+        SETTINGS.donor_pairs // max(is_gap.sum(), 1),
+        SETTINGS.least_candidates,
+        SETTINGS.most_candidates,
+    )
+    rows = spread_of_rows(np.arange(len(is_gap)), int(size))
+    return np.union1d(rows, is_gap.argmin(axis=0))

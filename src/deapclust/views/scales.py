@@ -1,14 +1,13 @@
 """How columns of numbers, dense or sparse, are put on one footing. Gaps stay gaps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 from scipy.special import logsumexp
 
-from deapclust._base.arrays import Floats, Mask
+from deapclust._base.arrays import Floats, Mask, Matrix
 from deapclust._base.errors import InputError, counted, listing
 from deapclust.geometry.mixtures import expectation_maximisation
 from deapclust.tables.profile import MOST_NARROW_COLUMNS, ranges, spread_of_rows
@@ -26,17 +25,17 @@ class Scaler:
     steps: Sequence[Step]
     note: str
 
-    def __call__(self, X: Any) -> Any:
+    def __call__(self, X: Matrix) -> Matrix:
         for step in self.steps:
             X = step(X)
         return X
 
 
-def fit_scaler(scale: str, X: Any, names: Sequence[Any]) -> Scaler:
+def fit_scaler(scale: str, X: Matrix, names: Sequence[Hashable]) -> Scaler:
     return _fit_tf_idf(X) if scale == COUNTS else SCALES[scale](X, names)
 
 
-def fit_auto(X: Any, names: Sequence[Any]) -> Scaler:
+def fit_auto(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     sample, is_wide = spread_of_rows(X), _is_wide(X)
     # Many columns are measurements of one kind, so they are judged together.
     lifts = np.array([lift_if_skewed(values, is_wide) for values in _groups(sample, is_wide)])
@@ -55,7 +54,7 @@ def fit_auto(X: Any, names: Sequence[Any]) -> Scaler:
     return Scaler([*steps, *scaler.steps], note)
 
 
-def fit_minmax(X: Any, names: Sequence[Any]) -> Scaler:
+def fit_minmax(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler
 
     if issparse(X):
@@ -66,7 +65,7 @@ def fit_minmax(X: Any, names: Sequence[Any]) -> Scaler:
     return Scaler(steps, "Scaled the features to [0, 1].")
 
 
-def fit_standard(X: Any, names: Sequence[Any]) -> Scaler:
+def fit_standard(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     from sklearn.preprocessing import StandardScaler
 
     found = StandardScaler(with_mean=not issparse(X)).fit(X)
@@ -77,13 +76,13 @@ def fit_standard(X: Any, names: Sequence[Any]) -> Scaler:
     return Scaler(steps, "Scaled the features to variance 1.")
 
 
-def fit_log(X: Any, names: Sequence[Any]) -> Scaler:
+def fit_log(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     _refuse_negatives(X, names, "the scale 'log'")
     lifts = np.array([lift_of(values) for values in _groups(spread_of_rows(X), _is_wide(X))])
     return Scaler([Step("log", lifts)], "Took logs of the features.")
 
 
-def fit_rank(X: Any, names: Sequence[Any]) -> Scaler:
+def fit_rank(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     from sklearn.preprocessing import QuantileTransformer
 
     if issparse(X):
@@ -96,28 +95,28 @@ def fit_rank(X: Any, names: Sequence[Any]) -> Scaler:
     return Scaler([step], "Replaced each feature by its ranks, from 0 to 1.")
 
 
-def fit_none(X: Any, names: Sequence[Any]) -> Scaler:
+def fit_none(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     return Scaler([], "Used the features unscaled.")
 
 
-def _fit_tf_idf(X: Any) -> Scaler:
+def _fit_tf_idf(X: Matrix) -> Scaler:
     n_holding = np.asarray((X > 0).sum(axis=0)).ravel()
     rarity = np.log((1 + X.shape[0]) / np.maximum(n_holding, 1))
     return Scaler([Step("tf_idf", rarity)], "Weighted the counts by tf-idf.")
 
 
-def _is_wide(X: Any) -> bool:
+def _is_wide(X: Matrix) -> bool:
     return bool(issparse(X) or X.shape[1] > MOST_NARROW_COLUMNS)
 
 
-def _groups(X: Any, pooled: bool) -> list[Floats]:
+def _groups(X: Matrix, pooled: bool) -> list[Floats]:
     """The values of each column, or of all as one. Of a sparse matrix, one zero stands for all."""
     if issparse(X):
         return [np.append(X.data, 0)]
     return [values[~np.isnan(values)] for values in ([X.ravel()] if pooled else X.T)]
 
 
-def _share_a_unit(X: Any) -> bool:
+def _share_a_unit(X: Matrix) -> bool:
     """By the columns' ranges; or, since a far cluster stretches those, by their densest parts."""
     spans = ranges(X)
     if _are_alike(spans[spans > 0]):
@@ -141,11 +140,11 @@ def _densest_quarter(values: Floats) -> float:
     return float((ordered[size:] - ordered[:-size]).min()) if size else 0.0
 
 
-def _has_negatives(X: Any) -> Mask:
+def _has_negatives(X: Matrix) -> Mask:
     return np.asarray((X < 0).sum(axis=0)).ravel() > 0
 
 
-def _refuse_negatives(X: Any, names: Sequence[Any], what: str) -> None:
+def _refuse_negatives(X: Matrix, names: Sequence[Hashable], what: str) -> None:
     if (is_negative := _has_negatives(X)).any():
         culprits = listing(np.array(names, object)[is_negative], 3)
         raise InputError(
@@ -154,7 +153,7 @@ def _refuse_negatives(X: Any, names: Sequence[Any], what: str) -> None:
         )
 
 
-SCALES: dict[str, Callable[[Any, Sequence[Any]], Scaler]] = {
+SCALES: dict[str, Callable[[Matrix, Sequence[Hashable]], Scaler]] = {
     "auto": fit_auto,
     "minmax": fit_minmax,
     "standard": fit_standard,

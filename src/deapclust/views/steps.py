@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array, csr_array, issparse
 
-from deapclust._base.arrays import Floats
+from deapclust._base.arrays import Floats, Matrix
 from deapclust._base.threads import reproducibly
 
 
@@ -19,11 +19,11 @@ class Step:
     name: str
     values: Floats
 
-    def __call__(self, X: Any) -> Any:
+    def __call__(self, X: Matrix) -> Matrix:
         return STEPS[self.name](self.values, X)
 
 
-def _by_column(operation: Any, values: Floats, X: Any) -> Any:
+def _by_column(operation: Any, values: Floats, X: Matrix) -> Matrix:
     if issparse(X):
         return csr_array((operation(X.data, values[X.indices]), X.indices, X.indptr), X.shape)
     return operation(X, values)
@@ -33,7 +33,7 @@ def _fill(values: Floats, X: Floats) -> Floats:
     return np.where(np.isnan(X), values, X)
 
 
-def _logs(lifts: Floats, X: Any) -> Any:
+def _logs(lifts: Floats, X: Matrix) -> Matrix:
     """Zero stays zero. `lifts` has one value for all columns, or one each, with NaN for no log."""
     if issparse(X):
         return csr_array((np.log1p(np.maximum(X.data, 0) / lifts), X.indices, X.indptr), X.shape)
@@ -43,7 +43,7 @@ def _logs(lifts: Floats, X: Any) -> Any:
     return logs
 
 
-def _tf_idf(rarity: Floats, X: Any) -> Any:
+def _tf_idf(rarity: Floats, X: Matrix) -> Matrix:
     from sklearn.preprocessing import normalize
 
     counts = csr_array(X if issparse(X) else np.fmax(X, 0))  # a gap counts as none
@@ -51,7 +51,7 @@ def _tf_idf(rarity: Floats, X: Any) -> Any:
     return weighted if issparse(X) else weighted.toarray()
 
 
-def _rank(quantiles: Floats, X: Any) -> Any:
+def _rank(quantiles: Floats, X: Matrix) -> Matrix:
     """`quantiles` has a column for each of X's, at even levels from 0 to 1."""
     if not issparse(X):
         return np.column_stack(list(map(_rank_column, quantiles.T, X.T)))
@@ -83,7 +83,7 @@ def _project(axes: Floats, X: Floats) -> Floats:
         return X @ axes
 
 
-STEPS: dict[str, Callable[[Floats, Any], Any]] = {
+STEPS: dict[str, Callable[[Floats, Matrix], Matrix]] = {
     "add": partial(_by_column, np.add),
     "multiply": partial(_by_column, np.multiply),
     "divide": partial(_by_column, np.divide),

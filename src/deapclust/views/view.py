@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Ints, Mask
+from deapclust._base.arrays import Floats, Ints, Mask, Matrix
 from deapclust._base.errors import InputError, choose, counted, listing, whole_number
 from deapclust.tables.profile import (
     CATEGORY,
@@ -21,9 +21,8 @@ from deapclust.tables.profile import (
     word_columns,
 )
 from deapclust.tables.table import Table
-from deapclust.views.coders import Coder, embed_matrix, fit_coder, without_gaps
+from deapclust.views.coders import Coder, embed_matrix, fill_gaps, fit_coder, without_gaps
 from deapclust.views.discrete import are_unrelated_words, unrelated_codes
-from deapclust.views.gaps import fill_gaps
 from deapclust.views.scales import (
     COUNTS,
     SCALES,
@@ -33,49 +32,32 @@ from deapclust.views.scales import (
 
 @dataclass(frozen=True)
 class Coding:
-    """How a Table becomes a view.
+    """How a Table becomes a view."""
 
-    Attributes
-    ----------
-    scale, weights, top_features
-        As `scale`, `column_weights` and `top_features` of `EnsembleClustering`.
-    plain : bool
-        Whether every word counts in full and a gap takes its column's mean. k-means and the
-        paper's base partitions are defined on such features.
-    """
-
+    # As `scale`, `column_weights` and `top_features` of `EnsembleClustering`.
     scale: str = "auto"
     weights: Any = None
     top_features: int | None = None
+    # Whether every word counts in full and a gap takes its column's mean. k-means and the paper's
+    # base partitions are defined on such features.
     plain: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A Table's features as a matrix.
+    """A Table's features as a matrix."""
 
-    Attributes
-    ----------
-    features : ndarray or sparse array
-    coder : Coder
-        Codes new rows in the same way.
-    inputs : ndarray of int
-        The Table's columns that the coder reads.
-    empty_rows : ndarray of bool
-        The rows that had no value to go by.
-    notes : tuple of str
-    is_unrelated_words : bool
-        Whether the columns are several, all words, and none is associated with another.
-    profile : Profile or None
-        Of the inputs, if they are dense features.
-    """
-
-    features: Any
+    features: Matrix
+    # Codes new rows in the same way.
     coder: Coder
+    # The Table's columns that the coder reads.
     inputs: Ints
+    # The rows that had no value to go by.
     empty_rows: Mask
     notes: tuple[str, ...]
+    # Whether the columns are several, all words, and none is associated with another.
     is_unrelated_words: bool = False
+    # Of the inputs, if they are dense features.
     profile: Profile | None = None
 
     @property
@@ -179,7 +161,7 @@ def _given_weights(table: Table, given: Any) -> Floats:
 
 
 def _most_variable(
-    X: Any, columns: Any, most: int | None, are_counts: bool
+    X: Matrix, columns: Any, most: int | None, are_counts: bool
 ) -> tuple[Any, list[str]]:
     """Variance is taken on the automatic scale: another may leave every column the same."""
     if most is None or whole_number("top_features", most, 1) >= len(columns):
