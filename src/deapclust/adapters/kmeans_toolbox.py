@@ -103,7 +103,7 @@ def _march(
     refiner: str,
     refine: Link,
     evaluate: Link,
-    **data: Data,
+    **data: Any,
 ) -> None:
     """The march repairs and scores its ants. That stands only if the toolbox would do the same."""
     ops.march_by_distance(ants, *colony, **data)

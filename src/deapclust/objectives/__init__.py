@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from deapclust._base.arrays import Data, Labels, Matrix
+from deapclust._base.arrays import Data, Labels
 from deapclust._base.entry_points import look_up
 from deapclust._base.errors import InputError
 from deapclust.ensembles.ensemble import Ensemble
