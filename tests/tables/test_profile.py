@@ -57,9 +57,9 @@ def test_one_wild_cell_moves_no_kind_step_centre_or_spread(row, value):
 def test_sparse_counts_stay_counts_with_one_stray_cell():
     X = RNG.poisson(0.2, (300, 80)).astype(float)
     X[5, 7] = -0.5
-    assert profile_numbers(X).are_sparse_counts
+    assert profile_numbers(X).are_counts
     assert set(profile_numbers(X).kinds) == {"count"}
-    assert not profile_numbers(X * 0.3).are_sparse_counts
+    assert not profile_numbers(X * 0.3).are_counts
 
 
 def test_some_zeros_in_a_faint_column_do_not_hide_rings():

@@ -48,7 +48,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         The number of clusters, or the values to choose it from.
     base : str, Recipe or list of clusterers
         How to make the base partitions: "default", "published", or your own way.
-    scale : {"auto", "minmax", "standard", "log", "rank", "none"}
+    scale : {"auto", "minmax", "standard", "log", "rank", "counts", "rows", "none"}
         "auto" chooses from the data, and `result_.notes` say what it did.
     column_weights : dict or sequence, optional
         Factors for the scaled features, by name or in order. One for a column of words replaces

@@ -81,7 +81,7 @@ def cluster_table(
     assert found.base is not None
     refitter = Refitter(task, found.search, _branch(rng))
 
-    repeating = dominance_notes(table.data, view, found.search.labels)
+    repeating = dominance_notes(view.cleaned(table).data, view, found.search.labels)
     notes = [*repeating, *view.notes, *found.base.notes, *table.notes]
     index, names = table.data.index if table.has_names else None, table.feature_names[view.columns]
     consensus = assess(found, scan, structure, table.truth, notes, index, names)

@@ -227,10 +227,10 @@ def _add_features(parser: ArgumentParser, scale: str | None, default: str) -> An
     add = group.add_argument
     add(
         "--scale",
-        choices=["auto", "minmax", "standard", "log", "rank", "none"],
+        choices=["auto", "minmax", "standard", "log", "rank", "counts", "rows", "none"],
         default=scale,
-        help="as suits the data, to [0, 1], to variance 1, by logs, by ranks, or not at all "
-        f"(default: {default})",
+        help="as suits the data, to [0, 1], to variance 1, by logs, by ranks, as counts "
+        f"with equal totals, each row by itself, or not at all (default: {default})",
     )
     add("--categorical", metavar="NAMES", **_REPEATABLE, help="treat these columns as words")
     kinds = ["distance", "similarity", "features"]

@@ -32,10 +32,11 @@ def run(arguments: Namespace) -> None:
         )
         found = cluster_table(table, request, coding, arguments.base, arguments.jobs)
 
-    outputs = write_results(arguments, table, found.result, holds_labels=False)
+    cleaned = found.view.cleaned(table)
+    outputs = write_results(arguments, cleaned, found.result, holds_labels=False)
     if arguments.report:
         with outputs.attempt("the report"), showing_progress(arguments.quiet):
-            _report(arguments, table, found)
+            _report(arguments, cleaned, found)
     if arguments.save:
         with outputs.attempt("the model"):
             _save(arguments, table, found)

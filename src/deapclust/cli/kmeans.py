@@ -15,6 +15,8 @@ from deapclust.views.view import Coding, make_view
 
 _UNITS = {
     "auto": "features scaled as noted",
+    "counts": "features scaled as counts",
+    "rows": "standardised rows",
     "log": "logs of the features",
     "rank": "ranks of the features",
     "minmax": "features scaled to [0, 1]",

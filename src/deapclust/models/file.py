@@ -64,6 +64,19 @@ ARRAYS = {
     "margins": ("f8", "knot"),
     "margin_factors": ("f8", "knot"),
 }
+StepName = Literal[
+    "add",
+    "multiply",
+    "divide",
+    "fill",
+    "fence",
+    "log",
+    "arcsinh",
+    "totals",
+    "tf_idf",
+    "rows",
+    "rank",
+]
 # What must hold of some arrays, and of the values of some steps.
 SOUND: dict[str, Callable[[Floats], Mask]] = {
     "weights": lambda values: values > 0,
@@ -78,6 +91,8 @@ SOUND: dict[str, Callable[[Floats], Mask]] = {
     "multiply": lambda values: values > 0,
     "divide": lambda values: values > 0,
     "log": lambda values: values > 0,
+    "arcsinh": lambda values: values > 0,
+    "totals": lambda values: values > 0,
     "rank": lambda values: np.diff(values, axis=0) >= 0,
 }
 
@@ -103,7 +118,7 @@ class Manifest(Header):
     missing: list[str]
     id_column: str | None
     read_with: str | None
-    steps: list[Literal["add", "multiply", "divide", "fill", "log", "tf_idf", "rank"]]
+    steps: list[StepName]
     indicators: dict[int, float | None]
     unit: Positive
     most_excess: Positive
@@ -240,12 +255,14 @@ def _read_arrays(archive: zipfile.ZipFile, manifest: Manifest) -> dict[str, Any]
 
 
 def _check_values(arrays: dict[str, Floats], manifest: Manifest) -> None:
-    """NaN stands for no range, for no log, and for a gap's indicators; and for nothing else."""
+    """NaN stands for no range, fence or log, and for a gap's indicators; and for nothing else."""
     steps = {f"step_{at}": name for at, name in enumerate(manifest.steps)}
     for name, values in arrays.items():
         role = steps.get(name, name)
-        if role in ("low", "median", "high", "log", "rank"):
+        if role in ("low", "median", "high", "log", "arcsinh", "rank"):
             values = values[..., ~np.isnan(np.atleast_2d(values)).all(axis=0)]
+        elif role == "fence":
+            values = values[~np.isnan(values)]
         elif name.startswith("indicators_") and np.isnan(values[-1]).all():
             values = values[:-1]
         if not np.isfinite(values).all():

@@ -24,6 +24,7 @@ from deapclust.models.space import Space
 from deapclust.tables.columns import distinct_names
 from deapclust.tables.encoding import MISSING_MARKS
 from deapclust.tables.profile import as_values, spread_of_rows
+from deapclust.tables.strays import are_outside
 from deapclust.tables.table import Table
 from deapclust.views.coders import Coder
 from deapclust.views.discrete import Indicators
@@ -145,8 +146,8 @@ def _common_words(column: pd.Series, indicators: Indicators) -> tuple[dict[str, 
 
 def _coarser(step: Step) -> Step:
     """Quantiles and lifts come from single cells. Means and round numbers take their place."""
-    if step.name == "log":
-        return Step("log", np.array([float(f"{lift:.2g}") for lift in step.values]))
+    if step.name in ("log", "arcsinh", "totals"):
+        return Step(step.name, np.array([float(f"{lift:.2g}") for lift in step.values]))
     if step.name == "rank":
         n_runs = np.clip(len(step.values) // USUAL_ROWS, 2, MOST_QUANTILES)
         runs = np.array_split(step.values, min(n_runs, len(step.values)))
@@ -180,7 +181,8 @@ def _points(
     """
     shift = np.zeros(view.features.shape[1])
     if not issparse(values):  # the model's steps put each feature's zero elsewhere
-        top = np.fmax.reduce(values, keepdims=True)
+        is_stray = view.fences is not None and are_outside(view.fences[:, view.inputs], values)
+        top = np.fmax.reduce(np.where(is_stray, np.nan, values), keepdims=True)
         shift = np.nan_to_num(coder(top) - replace(coder, scaler=view.coder.scaler)(top))[0]
     axes = None if given.pca is None else given.pca.components_
     space, parts = Space(given.columns, given.mean + shift[given.columns], axes), []

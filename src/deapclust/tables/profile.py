@@ -1,5 +1,6 @@
 """The Profile: what each column measures, worked out once, so that no later stage guesses again."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -35,9 +36,8 @@ class Profile:
     # The median, and the range of the middle half.
     centres: Floats
     spreads: Floats
-    # Whether the table is wide and mostly zeros, with 1 its commonest other value, as pixels' is
-    # not. Its columns are then counts, however few values each has.
-    are_sparse_counts: bool
+    # Whether each row is a sample of counts, as of words, genes or taxa, with a total of its own.
+    are_counts: bool
 
     @property
     def has_few_values(self) -> Mask:
@@ -67,28 +67,46 @@ def profile_numbers(X: Floats, is_number: Mask | slice = slice(None)) -> Profile
     low, centres, high = quartiles.T
     is_whole = (np.floor(columns) < columns).sum(axis=1) <= SETTINGS.stray_share * n_known
     is_few = n_values <= np.clip(n_known / SETTINGS.rows_a_point, 2, SETTINGS.most_points)
-    are_counts = are_sparse_counts(sample[:, is_number])
+    holds_counts = are_counts(sample[:, is_number])
     cases = {
-        COUNT: are_counts | (is_whole & (low >= 0) & ~is_few),
+        COUNT: holds_counts | (is_whole & (low >= 0) & ~is_few),
         FLAG: is_whole & (ranges(X) == 1),
         SCALE: is_few & (widest <= SETTINGS.most_unevenness * steps),
     }
     kinds = np.select(list(cases.values()), list(cases), AMOUNT)
     is_discrete = (ties > SETTINGS.heaped_ties) & (n_usual >= SETTINGS.usual_share * n_known)
     n_values, spreads = n_values.astype(np.int64), high - low
-    return Profile(kinds, n_values, ties, steps, is_discrete, centres, spreads, are_counts)
+    return Profile(kinds, n_values, ties, steps, is_discrete, centres, spreads, holds_counts)
 
 
-def are_sparse_counts(X: Matrix) -> bool:
+def few_of(n_cells: int) -> int:
+    """How many of them may be mistakes."""
+    return round(math.sqrt(n_cells) / SETTINGS.few_divisor)
+
+
+def are_counts(X: Matrix) -> bool:
     """See Profile. X may be sparse."""
     values = X.data if issparse(X) else X.ravel()
-    values = values[np.abs(values) > 0]
-    if X.shape[1] <= MOST_NARROW_COLUMNS or not 0 < len(values) < np.prod(X.shape) / 2:
+    values, n_cells = values[np.abs(values) > 0], np.prod(X.shape)
+    if not len(values) or np.count_nonzero(values < 0) > few_of(len(values)):
         return False
-    if np.mean((values < 0) | (values % 1 > 0)) > SETTINGS.stray_share:
-        return False
-    distinct, counts = np.unique(values, return_counts=True)
-    return bool(distinct[counts.argmax()] == 1)
+    n_fractions = np.count_nonzero(values % 1)
+    is_sparse = X.shape[1] > MOST_NARROW_COLUMNS and len(values) < n_cells / 2
+    if is_sparse and n_fractions <= SETTINGS.stray_share * len(values):
+        distinct, copies = np.unique(values, return_counts=True)
+        if distinct[copies.argmax()] == 1:  # as it is not among pixels; flags have no other value
+            return bool(len(values) - copies.max() > few_of(len(values)))
+    has_long_tail = values.mean() > SETTINGS.long_tail * np.median(values)
+    return bool(n_fractions < n_cells / 2 and has_long_tail and _rise_with_totals(X))
+
+
+def _rise_with_totals(X: Matrix) -> bool:
+    """Whether nearly all columns do. Among few, that may be chance or a common cause."""
+    counts = X.maximum(0) if issparse(X) else np.fmax(X, 0)
+    depths = np.log1p(np.asarray(counts.sum(axis=1)).ravel())
+    slopes = (depths - depths.mean()) @ counts.astype(np.float64)
+    n_columns = max(np.count_nonzero(slopes), 1)
+    return bool(np.sum(slopes > 0) / n_columns > SETTINGS.rising_share + n_columns**-0.5)
 
 
 @kernel

@@ -10,6 +10,13 @@ class Settings:
     least_rows: int = 200
     # This share of the cells may break a statement about a column or a table.
     stray_share: float = 0.001
+    # A few cells are the root of their number, over this: under a group of 0.1% in a long table.
+    few_divisor: float = 8.0
+    # They are wild beyond a gap of this many times the others' range.
+    wild_gap: float = 4.0
+    # Counts have a mean of this many medians, and this share of columns rises with the totals.
+    long_tail: float = 1.5
+    rising_share: float = 0.75
     # A value is rare if the commonest has this many times its rows.
     rare: float = 10.0
     # A column is discrete if this share of its rows have a value that is not rare, and two rows

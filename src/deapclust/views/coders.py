@@ -18,7 +18,7 @@ from deapclust.tables.profile import (
     spread_of_rows,
 )
 from deapclust.views.discrete import Indicators, discrete_weights
-from deapclust.views.scales import Scaler, fit_scaler
+from deapclust.views.scales import SCALES, Scaler
 from deapclust.views.settings import SETTINGS
 from deapclust.views.steps import Step
 
@@ -47,6 +47,13 @@ class Coder:
         for place, one in self.indicators.items():
             blocks.append(one.table[one.codes(values[:, place])] * self.weights[place])
         return np.hstack(blocks)
+
+    def fenced(self, fences: Floats) -> "Coder":
+        """One that takes for gaps the values beyond these, which have a column for each of its."""
+        if np.isnan(fences[:, self._numbers]).all():
+            return self
+        steps = [Step("fence", fences[:, self._numbers]), *self.scaler.steps]
+        return replace(self, scaler=replace(self.scaler, steps=steps))
 
     @property
     def sources(self) -> Ints:
@@ -77,10 +84,10 @@ def fit_coder(
     numbers, scaler = _numbers(data, is_discrete), Scaler([], "")
     if numbers.size and plain:
         fill = Step("fill", np.nanmean(numbers, axis=0))
-        scaler = fit_scaler(scale, fill(numbers), data.columns[~is_discrete])
+        scaler = SCALES[scale](fill(numbers), data.columns[~is_discrete])
         scaler = replace(scaler, steps=[fill, *scaler.steps])
     elif numbers.size:
-        scaler = fit_scaler(scale, numbers, data.columns[~is_discrete])
+        scaler = SCALES[scale](numbers, data.columns[~is_discrete])
     indicators = {
         place: Indicators.of(data.iloc[:, place], gap_is_mean=plain)
         for place in np.flatnonzero(is_discrete).tolist()

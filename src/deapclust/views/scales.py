@@ -7,15 +7,12 @@ import numpy as np
 from scipy.sparse import issparse
 from scipy.special import logsumexp
 
-from deapclust._base.arrays import Floats, Mask, Matrix
+from deapclust._base.arrays import Floats, Matrix
 from deapclust._base.errors import InputError, counted, listing
 from deapclust.geometry.mixtures import expectation_maximisation
-from deapclust.tables.profile import MOST_NARROW_COLUMNS, ranges, spread_of_rows
+from deapclust.tables.profile import MOST_NARROW_COLUMNS, few_of, ranges, spread_of_rows
 from deapclust.views.settings import SETTINGS
 from deapclust.views.steps import Step
-
-# What "auto" becomes for sparse counts.
-COUNTS = "counts"
 
 
 @dataclass(frozen=True)
@@ -31,27 +28,46 @@ class Scaler:
         return X
 
 
-def fit_scaler(scale: str, X: Matrix, names: Sequence[Hashable]) -> Scaler:
-    return _fit_tf_idf(X) if scale == COUNTS else SCALES[scale](X, names)
-
-
 def fit_auto(X: Matrix, names: Sequence[Hashable]) -> Scaler:
-    sample, is_wide = spread_of_rows(X), _is_wide(X)
     # Many columns are measurements of one kind, so they are judged together.
-    lifts = np.array([lift_if_skewed(values, is_wide) for values in _groups(sample, is_wide)])
-    lifts[_has_negatives(X).any() if is_wide else _has_negatives(X)] = np.nan
-    steps: list[Step] = []
-    said = "The"
-    if (is_logged := ~np.isnan(lifts)).any():
-        steps.append(Step("log", lifts))
-        X = steps[0](X)
-        which = "the skewed values" if is_wide else listing(np.array(names, object)[is_logged], 3)
-        said = f"Took logs of {which}. The"
-    if is_logged.all() == is_logged.any() and _share_a_unit(X):
-        return Scaler(steps, f"{said} numbers have like ranges, so their spreads were kept.")
-    scaler = fit_minmax(X, names)
-    note = f"{said} numbers have unlike ranges, so each column was scaled to [0, 1]."
-    return Scaler([*steps, *scaler.steps], note)
+    is_wide = _is_wide(X)
+    groups = _groups(spread_of_rows(X), is_wide)
+    found = [_straightener(values, is_wide) for values in groups]
+    steps, said = [], ""
+    for name, what in (("log", "logs"), ("arcsinh", "arcsinh")):
+        units = np.array([one.values[0] if one and one.name == name else np.nan for one in found])
+        if (is_taken := ~np.isnan(units)).any():
+            steps.append(Step(name, units))
+            X = steps[-1](X)
+            columns = "" if is_wide else listing(np.array(names, object)[is_taken], 3)
+            said += f"Took {what} of {columns or 'the skewed values'}. "
+    if all(found) == any(found) and _share_a_unit(X):
+        return Scaler(steps, f"{said}The numbers have like ranges, so their spreads were kept.")
+    note = f"{said}The numbers have unlike ranges, so each column was scaled to [0, 1]."
+    return Scaler([*steps, *fit_minmax(X, names).steps], note)
+
+
+def fit_counts(X: Matrix, names: Sequence[Hashable]) -> Scaler:
+    """Equal totals, logs, more weight for what few rows hold, and equal lengths."""
+    sample = spread_of_rows(X)
+    positive = sample.data[sample.data > 0] if issparse(X) else sample[sample > 0]
+    if np.count_nonzero((X.data if issparse(X) else X) < 0) > few_of(len(positive)):
+        _refuse_negatives(X, names, "the scale 'counts'")
+    # In units of a low count, below which the logs are nearly linear.
+    low = np.quantile(positive, SETTINGS.wide_lift_quantile) if len(positive) else 1.0
+    totals = np.asarray(sample.sum(axis=1)) if issparse(X) else np.nansum(sample, axis=1)
+    total = max(np.median(totals) / low, 1)
+    n_holding = np.asarray((X > 0).sum(axis=0)).ravel()
+    rarity = np.log((1 + X.shape[0]) / np.maximum(n_holding, 1))
+    steps = [Step("totals", np.array([total])), Step("tf_idf", np.hypot(SETTINGS.common, rarity))]
+    note = "Took the numbers for counts: made the rows' totals equal, took logs, and used tf-idf."
+    return Scaler(steps, note)
+
+
+def fit_rows(X: Matrix, names: Sequence[Hashable]) -> Scaler:
+    if issparse(X):
+        raise InputError("the scale 'rows' would fill a sparse matrix; use 'counts'")
+    return Scaler([Step("rows", np.ones(1))], "Scaled each row to mean 0 and variance 1.")
 
 
 def fit_minmax(X: Matrix, names: Sequence[Hashable]) -> Scaler:
@@ -99,12 +115,6 @@ def fit_none(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     return Scaler([], "Used the features unscaled.")
 
 
-def _fit_tf_idf(X: Matrix) -> Scaler:
-    n_holding = np.asarray((X > 0).sum(axis=0)).ravel()
-    rarity = np.log((1 + X.shape[0]) / np.maximum(n_holding, 1))
-    return Scaler([Step("tf_idf", rarity)], "Weighted the counts by tf-idf.")
-
-
 def _is_wide(X: Matrix) -> bool:
     return bool(issparse(X) or X.shape[1] > MOST_NARROW_COLUMNS)
 
@@ -140,12 +150,8 @@ def _densest_quarter(values: Floats) -> float:
     return float((ordered[size:] - ordered[:-size]).min()) if size else 0.0
 
 
-def _has_negatives(X: Matrix) -> Mask:
-    return np.asarray((X < 0).sum(axis=0)).ravel() > 0
-
-
 def _refuse_negatives(X: Matrix, names: Sequence[Hashable], what: str) -> None:
-    if (is_negative := _has_negatives(X)).any():
+    if (is_negative := np.asarray((X < 0).sum(axis=0)).ravel() > 0).any():
         culprits = listing(np.array(names, object)[is_negative], 3)
         raise InputError(
             f"{what} takes no negative value, but there are some in "
@@ -159,6 +165,8 @@ SCALES: dict[str, Callable[[Matrix, Sequence[Hashable]], Scaler]] = {
     "standard": fit_standard,
     "log": fit_log,
     "rank": fit_rank,
+    "counts": fit_counts,
+    "rows": fit_rows,
     "none": fit_none,
 }
 
@@ -173,24 +181,23 @@ def lift_of(values: Floats) -> float:
     return float(np.quantile(positive, SETTINGS.lift_quantile))
 
 
-def lift_if_skewed(values: Floats, is_wide: bool) -> float:
-    if not len(values) or values.min() < 0 or (skew := _skew(values)) <= SETTINGS.skewed:
-        return np.nan
-    lift = (
-        float(np.quantile(values[values > 0], SETTINGS.wide_lift_quantile))
-        if is_wide
-        else lift_of(values)
-    )
-    logs = np.log1p(values / lift)
-    if abs(_skew(logs)) >= skew / 2:
-        return np.nan
-    return lift if _fits_better_as_logs(spread_of_rows(values), lift) else np.nan
-
-
-def _fits_better_as_logs(values: Floats, lift: float) -> bool:
-    """A small, far cluster is skewed too, but a mixture fits it better without logs."""
-    of_logs = _log_likelihood(np.log1p(values / lift)) - np.log(values + lift).mean()
-    return bool(of_logs > _log_likelihood(values))
+def _straightener(values: Floats, is_wide: bool) -> Step | None:
+    """Logs, or arcsinh if more than a few values are negative, where that suits skewed values."""
+    if not len(values) or (skew := _skew(values)) <= SETTINGS.skewed or values.max() <= 0:
+        return None
+    negative, sample = values[values < 0], spread_of_rows(values)
+    if len(negative) > few_of(len(values)):
+        unit = -SETTINGS.cofactor * np.median(negative)
+        step, widths = Step("arcsinh", np.array([unit])), np.hypot(sample, unit)
+    else:
+        low = np.quantile(values[values > 0], SETTINGS.wide_lift_quantile)
+        unit = low if is_wide else lift_of(values)
+        step, widths = Step("log", np.array([unit])), np.maximum(sample, 0) + unit
+    if abs(_skew(step(values))) >= skew / 2:
+        return None
+    # A small, far cluster is skewed too, but a mixture fits it better as it is.
+    gain = _log_likelihood(step(sample)) - np.log(widths).mean() - _log_likelihood(sample)
+    return step if gain > 0 else None
 
 
 def _log_likelihood(values: Floats) -> float:

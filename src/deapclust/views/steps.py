@@ -10,6 +10,7 @@ from scipy.sparse import csc_array, csr_array, issparse
 
 from deapclust._base.arrays import Floats, Matrix
 from deapclust._base.threads import reproducibly
+from deapclust.tables.strays import are_outside
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,33 @@ def _fill(values: Floats, X: Floats) -> Floats:
     return np.where(np.isnan(X), values, X)
 
 
+def _fence(fences: Floats, X: Floats) -> Floats:
+    return np.where(are_outside(fences, X), np.nan, X)
+
+
+def _equal_totals(total: Floats, X: Matrix) -> Matrix:
+    counts = X.maximum(0) if issparse(X) else np.fmax(X, 0)  # a gap counts as none
+    totals = np.asarray(counts.sum(axis=1)).reshape(-1, 1)
+    shares = counts * (total / np.where(totals > 0, totals, 1))
+    return csr_array(shares) if issparse(X) else shares
+
+
+def _standard_rows(_: Floats, X: Floats) -> Floats:
+    n_known = np.maximum(np.count_nonzero(~np.isnan(X), axis=1, keepdims=True), 1)
+    shifted = X - np.fmin.reduce(X, axis=1, keepdims=True)  # so that a flat row is exactly 0
+    offsets = shifted - np.nansum(shifted, axis=1, keepdims=True) / n_known
+    spreads = np.sqrt(np.nansum(offsets**2, axis=1, keepdims=True) / n_known)
+    standard: Floats = offsets / np.where(spreads > 0, spreads, 1)
+    return standard
+
+
+def _arcsinh(cofactors: Floats, X: Matrix) -> Matrix:
+    """`cofactors` are given as `_logs`' lifts are."""
+    if issparse(X):
+        return csr_array((np.arcsinh(X.data / cofactors), X.indices, X.indptr), X.shape)
+    return np.where(np.isnan(cofactors), X, np.arcsinh(X / cofactors))
+
+
 def _logs(lifts: Floats, X: Matrix) -> Matrix:
     """Zero stays zero. `lifts` has one value for all columns, or one each, with NaN for no log."""
     if issparse(X):
@@ -46,9 +74,9 @@ def _logs(lifts: Floats, X: Matrix) -> Matrix:
 def _tf_idf(rarity: Floats, X: Matrix) -> Matrix:
     from sklearn.preprocessing import normalize
 
-    counts = csr_array(X if issparse(X) else np.fmax(X, 0))  # a gap counts as none
-    weighted = csr_array(normalize(_logs(np.ones(1), counts) * rarity))
-    return weighted if issparse(X) else weighted.toarray()
+    counts = X if issparse(X) else np.fmax(X, 0)  # a gap counts as none
+    weighted = normalize(_logs(np.ones(1), counts) * rarity)
+    return csr_array(weighted) if issparse(X) else weighted
 
 
 def _rank(quantiles: Floats, X: Matrix) -> Matrix:
@@ -88,6 +116,10 @@ STEPS: dict[str, Callable[[Floats, Matrix], Matrix]] = {
     "multiply": partial(_by_column, np.multiply),
     "divide": partial(_by_column, np.divide),
     "fill": _fill,
+    "fence": _fence,
+    "totals": _equal_totals,
+    "rows": _standard_rows,
+    "arcsinh": _arcsinh,
     "log": _logs,
     "tf_idf": _tf_idf,
     "rank": _rank,

@@ -1,7 +1,7 @@
 """From a Table of features to a view: a finite numeric matrix."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,21 @@ from deapclust._base.errors import InputError, choose, counted, listing, whole_n
 from deapclust.tables.profile import (
     CATEGORY,
     Profile,
-    are_sparse_counts,
+    are_counts,
     as_values,
     profile_table,
     ranges,
     spread_of_rows,
     word_columns,
 )
+from deapclust.tables.strays import find_fences, stray_notes, without_strays
 from deapclust.tables.table import Table
 from deapclust.views.coders import Coder, embed_matrix, fill_gaps, fit_coder, without_gaps
 from deapclust.views.discrete import are_unrelated_words, unrelated_codes
-from deapclust.views.scales import (
-    COUNTS,
-    SCALES,
-    fit_scaler,
-)
+from deapclust.views.scales import SCALES
+
+# Under the other scales, the user has said how to treat each value.
+_WITHOUT_STRAYS = ("auto", "counts", "rows")
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,14 @@ class View:
     is_unrelated_words: bool = False
     # Of the inputs, if they are dense features.
     profile: Profile | None = None
+    # For all the Table's columns, if any has stray cells.
+    fences: Floats | None = None
+
+    def cleaned(self, table: Table) -> Table:
+        """With gaps for the stray cells, so that they describe no cluster."""
+        if self.fences is None:
+            return table
+        return replace(table, data=without_strays(table.data, self.fences))
 
     @property
     def columns(self) -> list[int]:
@@ -75,12 +83,17 @@ def make_view(table: Table, coding: Coding) -> View:
         return _view_of_sparse(data, weights, coding)
 
     values = as_values(data)
-    profile, varies = profile_table(values, table.kinds), ranges(values) > 0
-    used, scale = varies & (weights != 0), _settled(coding.scale, profile.are_sparse_counts)
+    profile, fences = profile_table(values, table.kinds), np.full((2, data.shape[1]), np.nan)
+    if not coding.plain and coding.scale in _WITHOUT_STRAYS:
+        fences = find_fences(values, profile)
+    if strays := list(stray_notes(data, values, fences)):
+        data = without_strays(data, fences)
+        values = as_values(data)
+        profile = profile_table(values, table.kinds)
+    varies = ranges(values) > 0
+    used, scale = varies & (weights != 0), _settled(coding.scale, profile.are_counts)
     numbers = np.flatnonzero(used & (profile.kinds != CATEGORY))
-    variable, notes = _most_variable(
-        values, numbers, coding.top_features, profile.are_sparse_counts
-    )
+    variable, notes = _most_variable(values, numbers, coding.top_features, profile.are_counts)
     used[np.setdiff1d(numbers, variable)] = False
     offered = used.copy()
     if not coding.plain and scale != "none":
@@ -100,29 +113,30 @@ def make_view(table: Table, coding: Coding) -> View:
     said += filter(None, [coder.scaler.note])
     return View(
         features,
-        coder,
+        coder.fenced(fences[:, used]),
         np.flatnonzero(used),
         empty_rows,
-        (*notes, *said),
+        (*strays, *notes, *said),
         are_unrelated_words(kept),
         profile.of_columns(used),
+        fences if strays else None,
     )
 
 
 def _view_of_sparse(data: Any, weights: Floats, coding: Coding) -> View:
     """A sparse matrix stays sparse."""
     offered = np.flatnonzero(weights != 0)
-    are_counts = are_sparse_counts(spread_of_rows(data))
-    kept, notes = _most_variable(data, offered, coding.top_features, are_counts)
-    scale = _settled(coding.scale, are_counts)
+    holds_counts = are_counts(spread_of_rows(data))
+    kept, notes = _most_variable(data, offered, coding.top_features, holds_counts)
+    scale = _settled(coding.scale, holds_counts)
     chosen = without_gaps(data[:, kept])
-    coder = Coder(fit_scaler(scale, chosen, kept.tolist()), np.nan_to_num(weights[kept], nan=1))
+    coder = Coder(SCALES[scale](chosen, kept.tolist()), np.nan_to_num(weights[kept], nan=1))
     no_rows = np.zeros(data.shape[0], np.bool_)
     return View(coder(chosen), coder, kept, no_rows, (*notes, coder.scaler.note))
 
 
 def _settled(scale: str, are_counts: bool) -> str:
-    return COUNTS if scale == "auto" and are_counts else scale
+    return "counts" if scale == "auto" and are_counts else scale
 
 
 def _of_columns(data: pd.DataFrame, used: Mask) -> pd.DataFrame:
@@ -167,7 +181,7 @@ def _most_variable(
     if most is None or whole_number("top_features", most, 1) >= len(columns):
         return columns, []
     sample = spread_of_rows(X)[:, columns]
-    scaled = fit_scaler(_settled("auto", are_counts), sample, columns)(sample)
+    scaled = SCALES[_settled("auto", are_counts)](sample, columns)(sample)
     if issparse(scaled):
         variances = (scaled * scaled).mean(axis=0) - scaled.mean(axis=0) ** 2
     else:
