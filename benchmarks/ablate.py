@@ -39,8 +39,10 @@ def ones(values, *_):
 RULES = {
     "views": {
         "logs": settings("views", skewed=np.inf),
-        "mixture_vetoes_logs": function("views.scales._fits_better_as_logs", lambda *_: True),
-        "tf_idf": function("views.view._settled", lambda scale, _: scale),
+        "mixture_vetoes_logs": function("views.scales._fits_better", lambda *_: True),
+        "wild_cells": settings("tables", wild_gap=np.inf),
+        "faint_noise": function("views.scales._are_faint_noise", lambda X: np.zeros(1, bool)),
+        "counts": function("views.view._settled", lambda scale, _: scale),
         "same_unit": settings("views", same_unit=0),
         "densest_quarter": function("views.scales._densest_quarter", lambda _: 0.0),
         "unrelated_codes": function(

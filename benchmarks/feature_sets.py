@@ -59,6 +59,17 @@ def score(truth, labels):
     return adjusted_rand_score(truth[truth >= 0], np.asarray(labels)[truth >= 0])
 
 
+def as_usual(folder, X):
+    """As the field prepares them: taxa as centred log ratios, cells as logs of 2,000 genes."""
+    if folder == "microbiome":
+        return np.log1p(X) - np.log1p(X).mean(axis=1, keepdims=True)
+    if folder != "single_cells":
+        return X
+    if X.max() > 50:  # they are not logs already
+        X = np.log1p(1e4 * X / X.sum(axis=1, keepdims=True))
+    return X[:, np.argsort(-X.var(axis=0))[:2000]]
+
+
 def for_peers(X):
     """What a careful user would give a peer: tables scaled and coded, the rest as it is."""
     if isinstance(X, pd.DataFrame):

@@ -6,12 +6,12 @@
 import numpy as np
 import pandas as pd
 from common import parse, run_parts, show, timed, verdict
-from feature_sets import FOLDERS, PEER_ROWS, UCI, list_sets, load, peers_at, score
+from feature_sets import ALL_FOLDERS, PEER_ROWS, UCI, as_usual, list_sets, load, peers_at, score
 from joblib import Parallel, delayed
 
 import deapclust as dc
 
-TARGETS = dict(zip(FOLDERS, [0.90, 0.44, 0.51, 0.62, 0.42, 0.25], strict=True))
+TARGETS = [0.90, 0.44, 0.52, 0.62, 0.43, 0.25, 0.73, 0.90, 0.58, 0.49, 0.73, 0.61]
 
 
 def measure(data, folder, name, half, seed, with_peers):
@@ -20,7 +20,8 @@ def measure(data, folder, name, half, seed, with_peers):
     row = {"folder": folder, "name": name, "half": half, "seconds": seconds}
     row["deapclust"] = score(truth, labels)
     if with_peers:
-        row |= {peer: score(truth[:PEER_ROWS], z) for peer, z in peers_at(X, k, seed).items()}
+        peers = peers_at(as_usual(folder, X), k, seed)
+        row |= {peer: score(truth[:PEER_ROWS], labels) for peer, labels in peers.items()}
     return row
 
 
@@ -49,7 +50,7 @@ def folders():
     show(sets.groupby(["half", "folder"]).mean())
     show(means)
     for folder, row in means.drop(columns="seconds").iterrows():
-        verdict(f"{folder}, mean ARI", row["deapclust"], low=TARGETS[folder])
+        verdict(f"{folder}, mean ARI", row["deapclust"], low=TARGETS[ALL_FOLDERS.index(folder)])
         if options.peers:
             lead = row["deapclust"] - row.drop("deapclust").max()
             verdict(f"{folder}, lead on the best peer", lead, low=0)
@@ -66,5 +67,5 @@ def random_columns():
 
 
 if __name__ == "__main__":
-    options = parse(__doc__, parts="", seeds=3, folders=",".join(FOLDERS), peers=3)
+    options = parse(__doc__, parts="", seeds=3, folders=",".join(ALL_FOLDERS), peers=3)
     run_parts({"folders": folders, "random": random_columns}, options.parts)

@@ -122,7 +122,7 @@ def test_a_chance_gap_in_one_column_is_no_shape(seed):
 
 def test_only_rows_with_no_vote_are_in_no_cluster():
     points, _ = make_blobs(60, centers=[[0, 0], [20, 0]], random_state=0)
-    points[0], points[1] = np.nan, 99
+    points[0], points[1] = np.nan, 80
     result = EnsembleClustering(2, base=[DBSCAN(eps=3)]).fit(points).result_
     assert result.labels[:2].tolist() == [0, -1]
     assert result.confidence[:2].tolist() == [0, 0]

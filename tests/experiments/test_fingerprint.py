@@ -11,6 +11,7 @@ import pytest
 import deapclust as dc
 from deapclust.plugins.fingerprint import fingerprint
 from deapclust.plugins.loading import Plugins
+from deapclust.plugins.sources import imports_in
 
 IMPORTS = """
 import dataclasses, functools, importlib, types
@@ -44,6 +45,11 @@ SOURCES = [
     "f = types.MethodType(lambda self: {}, 1)",
     "RATES = types.MappingProxyType(dict(a={}))\ndef f(): return RATES",
 ]
+
+
+def test_a_relative_import_by_a_call_is_followed():
+    found = {name for name, _, _ in imports_in(b"importlib.import_module('.limits', 'mine')")}
+    assert "mine.limits" in found
 
 
 def digest(*roots, **options):

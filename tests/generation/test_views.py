@@ -45,10 +45,15 @@ def test_skewed_values_are_logged(scale, shape, rng):
     assert centred(view_of(np.exp(logs), scale).features) == pytest.approx(centred(logs), abs=2e-3)
 
 
+def as_counts(counts):
+    totals = counts.sum(axis=1, keepdims=True)
+    equal = counts / np.maximum(totals, 1) * np.median(totals)
+    return normalize(np.log1p(equal) * np.hypot(1, np.log(61 / (counts > 0).sum(axis=0))))
+
+
 def test_counts_get_tf_idf_whether_dense_or_sparse(rng):
     counts = rng.poisson(0.2, (60, 80))
-    expected = np.log1p(counts) * np.log(61 / (counts > 0).sum(axis=0))
-    expected /= np.linalg.norm(expected, axis=1, keepdims=True)
+    expected = as_counts(counts)
     assert view_of(counts).features == pytest.approx(expected)
     with_gap = counts.astype(float)
     with_gap[tuple(np.argwhere(counts == 0)[0])] = np.nan
@@ -110,8 +115,7 @@ def test_a_gap_is_filled_from_similar_rows(rng):
 def test_a_few_top_features_of_counts_keep_tf_idf(form, rng):
     counts = rng.poisson(0.2, (60, 80))
     view = view_of(form(counts), top_features=20)
-    kept = counts[:, view.inputs]
-    expected = normalize(np.log1p(kept) * np.log(61 / (kept > 0).sum(axis=0)))
+    expected = as_counts(counts[:, view.inputs])
     assert csr_array(view.features).toarray() == pytest.approx(expected)
 
 

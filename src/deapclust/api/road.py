@@ -12,7 +12,7 @@ from deapclust._base.errors import OnProgress
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.algorithms.run import Callback
 from deapclust.api.result import ConsensusResult, Rerun
-from deapclust.assessment.notes import dominance_notes
+from deapclust.assessment.notes import dominance_notes, totals_notes
 from deapclust.assessment.resampling import Refitter
 from deapclust.assessment.result import Consensus, assess
 from deapclust.constraints.constraints import Constraints
@@ -81,8 +81,9 @@ def cluster_table(
     assert found.base is not None
     refitter = Refitter(task, found.search, _branch(rng))
 
-    repeating = dominance_notes(view.cleaned(table).data, view, found.search.labels)
-    notes = [*repeating, *view.notes, *found.base.notes, *table.notes]
+    data, labels = view.cleaned(table).data, found.search.labels
+    doubts = [*dominance_notes(data, view, labels), *totals_notes(data, view, labels)]
+    notes = [*doubts, *view.notes, *found.base.notes, *table.notes]
     index, names = table.data.index if table.has_names else None, table.feature_names[view.columns]
     consensus = assess(found, scan, structure, table.truth, notes, index, names)
     return Clustered(_wrapped(consensus, found, refitter, rerun, rng), view, found.base)

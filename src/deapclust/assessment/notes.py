@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Labels, Mask
+from deapclust._base.arrays import Floats, Labels, Mask, Matrix
 from deapclust._base.errors import counted, listing
 from deapclust.assessment.settings import SETTINGS
 from deapclust.constraints.constraints import Constraints
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.ensembles.unanimity import unanimous_groups
-from deapclust.tables.profile import spread_of_rows
+from deapclust.tables.profile import COUNT, as_counts, as_values, rising_share, spread_of_rows
 from deapclust.views.view import View
 
 NO_STRUCTURE = (
@@ -90,6 +91,23 @@ def _merger_notes(ensemble: Ensemble, genes: Labels, shares: Floats) -> list[str
         f"A group of {counted(sizes[largest], 'row')} that every base partition keeps apart was "
         f"merged into cluster {hosts[largest]}{more}. A larger k would make room."
     ]
+
+
+def totals_notes(data: Matrix, view: View, labels: Labels) -> Iterator[str]:
+    """If the columns are counts, and the clusters differ in their sum."""
+    are_equalised = any(step.name == "totals" for step in view.coder.scaler.steps)
+    is_count = np.zeros(0, bool) if view.profile is None else view.profile.kinds == COUNT
+    if not are_equalised and is_count.sum() <= max(len(is_count) / 2, 2):
+        return
+    sample = spread_of_rows(data)
+    sample = sample if issparse(data) else as_values(sample.iloc[:, view.inputs[is_count]])
+    depths = pd.Series(np.log1p(as_counts(sample)[1]))
+    if _explained(depths, spread_of_rows(labels)) <= SETTINGS.much:
+        return
+    if are_equalised:
+        yield "The clusters follow the rows' totals, although those were made equal."
+    elif rising_share(sample) == 1:
+        yield "The clusters follow the rows' totals. The scale 'counts' makes those equal."
 
 
 def dominance_notes(data: pd.DataFrame, view: View, labels: Labels) -> Iterator[str]:

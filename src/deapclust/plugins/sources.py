@@ -69,8 +69,17 @@ def imports_in(text: bytes) -> Iterator[Import]:
             elif isinstance(node, ast.ImportFrom):
                 yield node.module or "", [alias.name for alias in node.names], node.level
             elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(_IMPORTERS):
-                given = (each for each in node.args[:1] if isinstance(each, ast.Constant))
-                yield from ((str(each.value), (), 0) for each in given)
+                yield from _imported_by(node)
+
+
+def _imported_by(call: ast.Call) -> Iterator[Import]:
+    """If the call spells out the name. A relative one may start from a package that it names."""
+    given = [*call.args[:2], *(keyword.value for keyword in call.keywords)]
+    texts = [str(each.value) for each in given if isinstance(each, ast.Constant)]
+    for name in texts[:1]:
+        yield name, (), 0
+        with suppress(ImportError):
+            yield resolve_name(name, texts[-1]), (), 0
 
 
 def _file_of(name: str, own: Collection[str]) -> Path | None:

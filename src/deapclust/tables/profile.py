@@ -92,21 +92,29 @@ def are_counts(X: Matrix) -> bool:
         return False
     n_fractions = np.count_nonzero(values % 1)
     is_sparse = X.shape[1] > MOST_NARROW_COLUMNS and len(values) < n_cells / 2
-    if is_sparse and n_fractions <= SETTINGS.stray_share * len(values):
+    if is_sparse and n_fractions < len(values) / 2:
         distinct, copies = np.unique(values, return_counts=True)
         if distinct[copies.argmax()] == 1:  # as it is not among pixels; flags have no other value
             return bool(len(values) - copies.max() > few_of(len(values)))
     has_long_tail = values.mean() > SETTINGS.long_tail * np.median(values)
-    return bool(n_fractions < n_cells / 2 and has_long_tail and _rise_with_totals(X))
+    if n_fractions >= n_cells / 2 or not has_long_tail:
+        return False
+    # Among few columns, a common rise may be chance, or the very thing that sets groups apart.
+    return bool(rising_share(X) > SETTINGS.rising_share + X.shape[1] ** -0.5)
 
 
-def _rise_with_totals(X: Matrix) -> bool:
-    """Whether nearly all columns do. Among few, that may be chance or a common cause."""
+def as_counts(X: Matrix) -> tuple[Matrix, Floats]:
+    """X with 0 for its gaps and negative values, and the rows' totals."""
     counts = X.maximum(0) if issparse(X) else np.fmax(X, 0)
-    depths = np.log1p(np.asarray(counts.sum(axis=1)).ravel())
-    slopes = (depths - depths.mean()) @ counts.astype(np.float64)
-    n_columns = max(np.count_nonzero(slopes), 1)
-    return bool(np.sum(slopes > 0) / n_columns > SETTINGS.rising_share + n_columns**-0.5)
+    return counts, np.asarray(counts.sum(axis=1)).ravel()
+
+
+def rising_share(X: Matrix) -> float:
+    """Of the columns that vary, the share that rises with the rows' totals."""
+    counts, totals = as_counts(X)
+    depths = np.log1p(totals)
+    slopes = ((depths - depths.mean()) @ counts)[ranges(counts) > 0]
+    return float(np.sum(slopes > 0) / max(len(slopes), 1))
 
 
 @kernel

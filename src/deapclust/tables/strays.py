@@ -12,7 +12,7 @@ from deapclust.tables.settings import SETTINGS
 
 _NINES = 10.0 ** np.arange(1, 10) - 1
 # 98 and 998 stand beside 99 and 999, for another reason why there is no answer.
-MISSING_CODES = np.concatenate([_NINES, -_NINES, _NINES[1:] - 1, 1 - _NINES[1:]])
+MISSING_CODES = np.concatenate([[-1], _NINES, -_NINES, _NINES[1:] - 1, 1 - _NINES[1:]])
 
 
 def find_fences(values: Floats, profile: Profile) -> Floats:
@@ -31,7 +31,8 @@ def find_fences(values: Floats, profile: Profile) -> Floats:
 
 
 def are_outside(fences: Floats, values: Floats) -> Mask:
-    return (values < fences[0]) | (values > fences[1])
+    is_outside: Mask = (values < fences[0]) | (values > fences[1])
+    return is_outside
 
 
 def without_strays(data: pd.DataFrame, fences: Floats) -> pd.DataFrame:
@@ -45,8 +46,9 @@ def stray_notes(data: pd.DataFrame, values: Floats, fences: Floats) -> Iterator[
     if is_code.any():
         codes = ", ".join(f"{code:.0f}" for code in np.unique(found[is_code]))
         names = listing(data.columns[np.unique(columns[is_code])], 3)
-        yield f"Took {codes} as a code for missing, in {counted(is_code.sum(), 'cell')} of {names}."
-    if n_wild := np.count_nonzero(~is_code):
+        n_cells = counted(int(is_code.sum()), "cell")
+        yield f"Took {codes} as a code for missing, in {n_cells} of {names}."
+    if n_wild := int(np.sum(~is_code)):
         cells = zip(found[~is_code][:3], data.columns[columns[~is_code][:3]], strict=True)
         shown = ", ".join(f"{value:.10g} in {name!r}" for value, name in cells)
         yield f"Took as missing {counted(n_wild, 'value')} far from all others, such as {shown}."
@@ -67,8 +69,10 @@ def _fences_of(values: Floats) -> Floats:
     if low == high:  # a second value is not wild
         return np.full(2, np.nan)
     # A code is told by less: by a gap as wide as the other values, or by its sign.
-    codes, span = known[is_code], high - low
-    is_missing = (np.maximum(low - codes, codes - high) >= span) | ((codes < 0) & (low >= 0))
+    # One step from the others, it is a point on their scale.
+    codes = known[is_code]
+    gaps = np.maximum(low - codes, codes - high)
+    is_missing = (gaps > 1) & ((gaps >= high - low) | ((codes < 0) & (low >= 0)))
     low, high = codes[~is_missing].min(initial=low), codes[~is_missing].max(initial=high)
     below, above = known[known < low], known[known > high]
     return np.array(

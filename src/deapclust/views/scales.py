@@ -7,10 +7,11 @@ import numpy as np
 from scipy.sparse import issparse
 from scipy.special import logsumexp
 
-from deapclust._base.arrays import Floats, Matrix
+from deapclust._base.arrays import Floats, Mask, Matrix
 from deapclust._base.errors import InputError, counted, listing
 from deapclust.geometry.mixtures import expectation_maximisation
-from deapclust.tables.profile import MOST_NARROW_COLUMNS, few_of, ranges, spread_of_rows
+from deapclust.tables.profile import MOST_NARROW_COLUMNS, as_counts, few_of, ranges, spread_of_rows
+from deapclust.views.discrete import as_bins, associations
 from deapclust.views.settings import SETTINGS
 from deapclust.views.steps import Step
 
@@ -32,6 +33,10 @@ def fit_auto(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     # Many columns are measurements of one kind, so they are judged together.
     is_wide = _is_wide(X)
     groups = _groups(spread_of_rows(X), is_wide)
+    if not is_wide and (is_noise := _are_faint_noise(spread_of_rows(X))).any():
+        others = fit_auto(X[:, ~is_noise], np.array(names, object)[~is_noise].tolist())
+        if not others.steps:
+            return others
     found = [_straightener(values, is_wide) for values in groups]
     steps, said = [], ""
     for name, what in (("log", "logs"), ("arcsinh", "arcsinh")):
@@ -49,17 +54,16 @@ def fit_auto(X: Matrix, names: Sequence[Hashable]) -> Scaler:
 
 def fit_counts(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     """Equal totals, logs, more weight for what few rows hold, and equal lengths."""
-    sample = spread_of_rows(X)
+    sample, totals = as_counts(spread_of_rows(X))
     positive = sample.data[sample.data > 0] if issparse(X) else sample[sample > 0]
-    if np.count_nonzero((X.data if issparse(X) else X) < 0) > few_of(len(positive)):
+    if (X < 0).sum() > few_of(int((X > 0).sum())):
         _refuse_negatives(X, names, "the scale 'counts'")
     # In units of a low count, below which the logs are nearly linear.
     low = np.quantile(positive, SETTINGS.wide_lift_quantile) if len(positive) else 1.0
-    totals = np.asarray(sample.sum(axis=1)) if issparse(X) else np.nansum(sample, axis=1)
     total = max(np.median(totals) / low, 1)
     n_holding = np.asarray((X > 0).sum(axis=0)).ravel()
     rarity = np.log((1 + X.shape[0]) / np.maximum(n_holding, 1))
-    steps = [Step("totals", np.array([total])), Step("tf_idf", np.hypot(SETTINGS.common, rarity))]
+    steps = [Step("totals", np.array([total])), Step("tf_idf", np.hypot(1, rarity))]
     note = "Took the numbers for counts: made the rows' totals equal, took logs, and used tf-idf."
     return Scaler(steps, note)
 
@@ -126,6 +130,27 @@ def _groups(X: Matrix, pooled: bool) -> list[Floats]:
     return [values[~np.isnan(values)] for values in ([X.ravel()] if pooled else X.T)]
 
 
+def _are_faint_noise(X: Floats) -> Mask:
+    """Narrow columns with no sign of groups. They say nothing of the others' units."""
+    spans = ranges(X)
+    is_faint: Mask = SETTINGS.same_unit * spans < spans.max()
+    if not is_faint.any():
+        return is_faint
+    _, has_groups = associations([as_bins(values) for values in X.T])
+    has_groups |= [_has_valley(values) for values in _groups(X, False)]
+    others_suffice = np.count_nonzero(~is_faint) > 1 or has_groups[~is_faint].any()
+    return is_faint & ~has_groups & others_suffice
+
+
+def _has_valley(values: Floats) -> bool:
+    """Whether a bin has clearly fewer values than some bin on each side. Zero may mean none."""
+    others = values[values != 0]
+    counts = np.histogram(others if len(np.unique(others)) > 1 else values)[0]
+    peaks = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
+    # The root of a count has a deviation of a half.
+    return bool((np.sqrt(peaks) - np.sqrt(counts) > 2).any())
+
+
 def _share_a_unit(X: Matrix) -> bool:
     """By the columns' ranges; or, since a far cluster stretches those, by their densest parts."""
     spans = ranges(X)
@@ -187,17 +212,22 @@ def _straightener(values: Floats, is_wide: bool) -> Step | None:
         return None
     negative, sample = values[values < 0], spread_of_rows(values)
     if len(negative) > few_of(len(values)):
-        unit = -SETTINGS.cofactor * np.median(negative)
+        unit = -SETTINGS.cofactor * float(np.median(negative))
         step, widths = Step("arcsinh", np.array([unit])), np.hypot(sample, unit)
     else:
-        low = np.quantile(values[values > 0], SETTINGS.wide_lift_quantile)
+        low = float(np.quantile(values[values > 0], SETTINGS.wide_lift_quantile))
         unit = low if is_wide else lift_of(values)
         step, widths = Step("log", np.array([unit])), np.maximum(sample, 0) + unit
-    if abs(_skew(step(values))) >= skew / 2:
-        return None
-    # A small, far cluster is skewed too, but a mixture fits it better as it is.
-    gain = _log_likelihood(step(sample)) - np.log(widths).mean() - _log_likelihood(sample)
-    return step if gain > 0 else None
+    is_straighter = abs(_skew(step(values))) < skew / 2
+    return step if is_straighter and _fits_better(sample, step(sample), widths) else None
+
+
+def _fits_better(values: Floats, straightened: Floats, widths: Floats) -> bool:
+    """A small, far cluster is skewed too, but a mixture fits it better as it is.
+
+    `widths` tell how much of the values' line a unit of the straightened one covers, at each.
+    """
+    return bool(_log_likelihood(straightened) - np.log(widths).mean() > _log_likelihood(values))
 
 
 def _log_likelihood(values: Floats) -> float:

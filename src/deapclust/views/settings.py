@@ -44,8 +44,6 @@ class Settings:
     lift_quantile: float = 0.05
     # Values on both sides of zero get arcsinh, which is linear to this many median negative ones.
     cofactor: float = 3.0
-    # What all rows hold has this weight among counts, beside the log of one in how many hold it.
-    common: float = 1.0
     # A wide table is always raised, and by more: its low intensities are mostly noise.
     wide_lift_quantile: float = 0.25
 

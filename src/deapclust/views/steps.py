@@ -10,6 +10,7 @@ from scipy.sparse import csc_array, csr_array, issparse
 
 from deapclust._base.arrays import Floats, Matrix
 from deapclust._base.threads import reproducibly
+from deapclust.tables.profile import as_counts
 from deapclust.tables.strays import are_outside
 
 
@@ -39,9 +40,8 @@ def _fence(fences: Floats, X: Floats) -> Floats:
 
 
 def _equal_totals(total: Floats, X: Matrix) -> Matrix:
-    counts = X.maximum(0) if issparse(X) else np.fmax(X, 0)  # a gap counts as none
-    totals = np.asarray(counts.sum(axis=1)).reshape(-1, 1)
-    shares = counts * (total / np.where(totals > 0, totals, 1))
+    counts, totals = as_counts(X)
+    shares = counts * (total / np.where(totals > 0, totals, 1))[:, None]
     return csr_array(shares) if issparse(X) else shares
 
 
@@ -74,8 +74,7 @@ def _logs(lifts: Floats, X: Matrix) -> Matrix:
 def _tf_idf(rarity: Floats, X: Matrix) -> Matrix:
     from sklearn.preprocessing import normalize
 
-    counts = X if issparse(X) else np.fmax(X, 0)  # a gap counts as none
-    weighted = normalize(_logs(np.ones(1), counts) * rarity)
+    weighted = normalize(_logs(np.ones(1), as_counts(X)[0]) * rarity)
     return csr_array(weighted) if issparse(X) else weighted
 
 

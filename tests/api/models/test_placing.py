@@ -85,7 +85,7 @@ def test_fingerprints_mend_the_needed_rows_and_spoil_no_other(seed):
 
 
 def test_a_row_in_no_cluster_stays_in_none():
-    X = np.vstack([make_blobs(60, centers=[[0, 0], [20, 0]], random_state=0)[0], [[99, 99]]])
+    X = np.vstack([make_blobs(60, centers=[[0, 0], [20, 0]], random_state=0)[0], [[80, 80]]])
     found = dc.EnsembleClustering(2, base=[DBSCAN(eps=3)]).fit(X).assign(X)
     assert found.iloc[-1].tolist() == [-1, 0]
 
