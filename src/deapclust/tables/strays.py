@@ -58,10 +58,11 @@ def stray_notes(data: pd.DataFrame, values: Floats, fences: Floats) -> Iterator[
 
 def _fences_of(values: Floats) -> Floats:
     known = values[~np.isnan(values)]
-    few = few_of(len(known))
-    is_code = np.isin(known, MISSING_CODES)
-    others = known[~is_code]
-    if not few or len(others) <= len(known) / 2:
+    if not (few := few_of(len(known))):
+        return np.full(2, np.nan)
+    in_reach = MISSING_CODES[(known.min() <= MISSING_CODES) & (known.max() >= MISSING_CODES)]
+    is_code = np.isin(known, in_reach)
+    if len(others := known[~is_code]) <= len(known) / 2:
         return np.full(2, np.nan)
     ends = np.partition(others, [few, -few - 1])
     lowest, highest = np.sort(ends[: few + 1]), np.sort(ends[-few - 1 :])
