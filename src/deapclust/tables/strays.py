@@ -13,6 +13,8 @@ from deapclust.tables.settings import SETTINGS
 _NINES = 10.0 ** np.arange(1, 10) - 1
 # 98 and 998 stand beside 99 and 999, for another reason why there is no answer.
 MISSING_CODES = np.concatenate([[-1], _NINES, -_NINES, _NINES[1:] - 1, 1 - _NINES[1:]])
+# In ranges of the middle half, after Tukey.
+FAR_OUT = 3
 
 
 def find_fences(values: Floats, profile: Profile) -> Floats:
@@ -27,7 +29,7 @@ def find_fences(values: Floats, profile: Profile) -> Floats:
         fences[:, is_number] = _fences_of(numbers.ravel("K"))[:, None]
     elif numbers.size:
         fences[:, is_number] = np.transpose([_fences_of(column) for column in numbers.T])
-    return _widened_for_far_rows(fences, values, numbers.shape[1])
+    return _widened_for_far_rows(fences, values, profile)
 
 
 def are_outside(fences: Floats, values: Floats) -> Mask:
@@ -91,13 +93,15 @@ def _last_tame(highest: Floats, least: float) -> float:
     return float(highest[is_before_gap.argmax() if is_before_gap.any() else -1])
 
 
-def _widened_for_far_rows(fences: Floats, values: Floats, n_numbers: int) -> Floats:
+def _widened_for_far_rows(fences: Floats, values: Floats, profile: Profile) -> Floats:
     """A row that is far in most columns, and not by a code, may be a cluster."""
     if np.isnan(fences).all():
         return fences
-    is_wild = are_outside(fences, values)
-    is_wild[is_wild] = ~np.isin(values[is_wild], MISSING_CODES)
-    far = values[is_wild.sum(axis=1) > max(n_numbers / 2, 1)]
+    rows = values[are_outside(fences, values).any(axis=1)]
+    is_number = profile.kinds != CATEGORY
+    is_far = np.abs(rows - profile.centres) > FAR_OUT * profile.spreads
+    n_far = (is_far & is_number & ~np.isin(rows, MISSING_CODES)).sum(axis=1)
+    far = rows[n_far > max(is_number.sum() * 2 / 3, 1)]
     low, high = np.fmin.reduce(far, initial=np.inf), np.fmax.reduce(far, initial=-np.inf)
     fences = np.array([np.minimum(fences[0], low), np.maximum(fences[1], high)])
     has_strays = [(values < fences[0]).any(axis=0), (values > fences[1]).any(axis=0)]
