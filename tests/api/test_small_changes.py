@@ -172,6 +172,14 @@ def test_long_tails_around_zero_get_arcsinh(rng):
     assert "Took arcsinh" in said(model)
 
 
+@pytest.mark.parametrize("centre", [0, 10])
+@pytest.mark.parametrize("n_far", [1, 30])
+def test_a_small_far_group_is_no_long_tail(centre, n_far, rng):
+    X = rng.normal(centre, 1, (600, 2))
+    X[:n_far] += 30
+    assert features(X) == pytest.approx(X)
+
+
 def test_the_scale_rows_is_scipys_zscore(rng):
     curves = rng.normal(size=(20, 8)) * rng.lognormal(size=(20, 1))
     assert features(curves, "rows") == pytest.approx(zscore(curves, axis=1))

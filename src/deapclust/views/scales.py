@@ -211,7 +211,9 @@ def _straightener(values: Floats, is_wide: bool) -> Step | None:
     if not len(values) or (skew := _skew(values)) <= SETTINGS.skewed or values.max() <= 0:
         return None
     negative, sample = values[values < 0], spread_of_rows(values)
-    if len(negative) > few_of(len(values)):
+    if len(negative) > (few := few_of(len(values))):
+        if few and _skew(np.partition(values, -few)[:-few]) <= SETTINGS.skewed:
+            return None  # a few high values make no tail
         unit = -SETTINGS.cofactor * float(np.median(negative))
         step, widths = Step("arcsinh", np.array([unit])), np.hypot(sample, unit)
     else:
