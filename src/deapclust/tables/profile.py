@@ -65,7 +65,7 @@ def profile_numbers(X: Floats, is_number: Mask | slice = slice(None)) -> Profile
     n_values, ties, n_usual, steps, widest = _count_values(columns, n_known, SETTINGS.rare)
     quartiles = np.take_along_axis(columns, n_known[:, None] * [1, 2, 3] // 4, axis=1)
     low, centres, high = quartiles.T
-    is_whole = (np.floor(columns) < columns).sum(axis=1) <= SETTINGS.stray_share * n_known
+    is_whole = (np.floor(columns) < columns).sum(axis=1) <= few_of(len(sample))
     is_few = n_values <= np.clip(n_known / SETTINGS.rows_a_point, 2, SETTINGS.most_points)
     holds_counts = are_counts(sample[:, is_number])
     cases = {

@@ -8,8 +8,6 @@ class Settings:
     # A wide table is judged on about this many cells, but on no fewer rows than this.
     judged_cells: int = 2_000_000
     least_rows: int = 200
-    # This share of the cells may break a statement about a column or a table.
-    stray_share: float = 0.001
     # A few cells are the root of their number, over this: under a group of 0.1% in a long table.
     few_divisor: float = 8.0
     # They are wild beyond a gap of this many times the others' range.
