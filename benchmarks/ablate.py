@@ -43,11 +43,7 @@ RULES = {
         "tf_idf": function("views.view._settled", lambda scale, _: scale),
         "same_unit": settings("views", same_unit=0),
         "densest_quarter": function("views.scales._densest_quarter", lambda _: 0.0),
-        "unrelated_codes": function(
-            "views.view.unrelated_codes", lambda data, _: ~ones(data.T).astype(bool)
-        ),
-        "shared_structure": function("views.discrete._shared_structure", ones),
-        "repeating_words": settings("views", repeat_worth=1),
+        "stray_columns": function("views.discrete._are_few", lambda *_: False),
         "words_variance": settings("views", most_variance=np.inf),
     },
     "members": {

@@ -1,11 +1,13 @@
 """With no option set, on data of every kind."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 from sklearn.cluster import DBSCAN
-from sklearn.datasets import load_iris, make_blobs, make_circles
+from sklearn.datasets import load_iris, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from deapclust import EnsembleClustering, InputError, Recipe
@@ -96,7 +98,7 @@ def test_unrelated_discrete_columns_change_nothing(rng):
     assert np.array_equal(model.labels_, EnsembleClustering(3).fit_predict(iris.data))
     assert adjusted_rand_score(iris.target, model.labels_) > 0.9
     assert model.features_used_ == [0, 1, 2, 3]
-    assert "do not bear out: 'batch', 'member', 'year'" in " ".join(model.result_.notes)
+    assert "Left out 'batch', 'member', 'year': unrelated" in " ".join(model.result_.notes)
     assert "only repeat" not in " ".join(model.result_.notes)
 
     insisted = EnsembleClustering(4, column_weights={"batch": 5}).fit(noisy)
@@ -111,6 +113,39 @@ def test_two_discrete_columns_do_not_vouch_for_each_other(values, rng):
     if values[0] == "no":
         noisy["second"] = np.array(values)[flips ^ (rng.random(150) < 0.1)]
     assert adjusted_rand_score(iris.target, EnsembleClustering(3).fit_predict(noisy)) > 0.85
+
+
+@pytest.mark.parametrize(
+    "make", [partial(make_moons, 100), partial(make_blobs, 18, centers=[[0, 0], [9, 0], [4, 9]])]
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_random_flag_does_not_take_over_a_short_table(make, seed):
+    points, group = make(random_state=seed)
+    table = pd.DataFrame(points, columns=["x", "y"])
+    table["member"] = np.random.default_rng(seed).choice(["no", "yes"], len(table))
+    model = EnsembleClustering(len(set(group))).fit(table)
+    assert model.features_used_ == [0, 1]
+
+
+@pytest.mark.parametrize("values", [(0.5, 100), (0, 1), ("low", "high"), ("EU", "US", "APAC")])
+@pytest.mark.parametrize("n_numbers", [1, 2, 4])
+def test_the_only_telling_column_is_kept_beside_one_cloud(values, n_numbers, rng):
+    group = rng.integers(len(values), size=300)
+    cloud = rng.normal(size=(300, n_numbers)) + 0.5 * rng.normal(size=(300, 1))
+    table = pd.DataFrame(cloud.round(1)).add_prefix("x").assign(told=np.array(values)[group])
+    model = EnsembleClustering(len(values)).fit(table)
+    assert model.features_used_ == list(range(n_numbers + 1))
+    assert adjusted_rand_score(group, model.labels_) > 0.95
+
+
+@pytest.mark.parametrize(("n_genes", "present"), [(40, 1), (150, 1), (150, 0.2)])
+def test_faint_markers_are_all_kept(n_genes, present, rng):
+    group = np.arange(120) % 2
+    rates = np.where(np.arange(n_genes) % 2 == group[:, None], 0.65, 0.35)
+    genes = present * (rng.random(rates.shape) < rates)
+    model = EnsembleClustering(2).fit(genes)
+    assert model.features_used_ == list(range(n_genes))
+    assert adjusted_rand_score(group, model.labels_) > 0.6
 
 
 @pytest.mark.parametrize("seed", range(3))

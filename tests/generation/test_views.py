@@ -89,11 +89,11 @@ def test_a_bad_coding_is_refused(coding, message):
 def test_association_is_scipys_chi_square_on_the_rows_in_common(rng):
     first = rng.integers(-1, 3, size=400)
     second = np.where(rng.random(400) < 0.5, first, rng.integers(-1, 4, size=400))
-    pairs, is_related = associations([first, second, rng.integers(2, size=400)])
+    pairs, links = associations([first, second, rng.integers(2, size=400)])
     both = (first >= 0) & (second >= 0)
     test = chi2_contingency(pd.crosstab(first[both], second[both]))
     assert pairs[0, 1] == pytest.approx((test.statistic - test.dof) / both.sum() / 2)
-    assert is_related.tolist() == [True, True, False]
+    assert np.argwhere(links).tolist() == [[0, 1], [1, 0]]
 
 
 def test_a_gap_is_filled_from_similar_rows(rng):

@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import comb
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri
+from scipy.special import chdtri, logsumexp
 
 from deapclust._base.arrays import Floats, Ints, Mask
+from deapclust._base.threads import reproducibly
+from deapclust.geometry.kmeans import quick_kmeans
+from deapclust.geometry.mixtures import expectation_maximisation
 from deapclust.tables.profile import (
-    FLAG,
-    SCALE,
+    CATEGORY,
+    MOST_NARROW_COLUMNS,
     Profile,
     as_values,
+    ranges,
     spread_of_rows,
     word_columns,
 )
@@ -26,27 +31,59 @@ MAX_CATEGORIES = 100
 def are_unrelated_words(data: pd.DataFrame) -> bool:
     if not (1 < data.shape[1] <= SETTINGS.most_partners and word_columns(data).all()):
         return False
-    return not _are_related(spread_of_rows(data)).any()
+    _, links = associations([_codes(one, None) for one in as_values(spread_of_rows(data)).T])
+    return not links.any()
 
 
-def unrelated_codes(data: pd.DataFrame, profile: Profile) -> Mask:
-    """Which columns hold two numbers or a few whole ones, and are outside the others' structure."""
-    most_values = np.where(profile.steps == 1, SETTINGS.most_codes, 2)
-    is_code = np.isin(profile.kinds, [FLAG, SCALE]) & (profile.n_values <= most_values)
-    if data.shape[1] > SETTINGS.most_partners or not is_code.any():
-        return np.zeros_like(is_code)
-    is_related = _are_related(spread_of_rows(data))
-    is_unrelated: Mask = is_code & ~is_related & is_related.any()
-    return is_unrelated
+def stray_columns(data: pd.DataFrame, profile: Profile, with_codes: bool) -> Mask:
+    """The words, and codes in numbers, that would only cut across the other columns' clusters."""
+    is_word = profile.kinds == CATEGORY
+    is_code = profile.n_values <= np.where(profile.steps == 1, SETTINGS.most_codes, 2)
+    is_discrete = is_word | (is_code & profile.has_few_values & with_codes)
+    if not _are_few(is_discrete.sum(), len(is_discrete)):
+        return np.zeros_like(is_word)
+    values = as_values(spread_of_rows(data))
+    strengths, links = associations(
+        [_codes(one, None) if is_word[at] else as_bins(one) for at, one in enumerate(values.T)]
+    )
+    # Two discrete columns may say one thing twice. It takes a third, or a number, to show more.
+    links &= (strengths < SETTINGS.repeating) | ~np.outer(is_discrete, is_discrete)
+    is_core = ~is_discrete | (links.sum(axis=1) > 1)
+    is_stray: Mask = ~is_core & ~links[:, is_core].any(axis=1)
+    if not is_stray.any() or 2 * is_stray.sum() < is_discrete.sum():
+        return is_stray
+    # Where the others show no clusters, these columns are all that there is to go by.
+    return is_stray & show_clusters(values[:, ~is_discrete])
 
 
-def _are_related(data: pd.DataFrame) -> Mask:
-    codes = [
-        _codes(values, None) if is_word else as_bins(values)
-        for values, is_word in zip(as_values(data).T, word_columns(data), strict=True)
-    ]
-    _, is_related = associations(codes)
-    return is_related
+def _are_few(n_discrete: int, n_columns: int) -> bool:
+    """Among many, none can take over, and each may tell too little to show on its own."""
+    return 0 < n_discrete <= MOST_NARROW_COLUMNS and n_columns <= SETTINGS.most_partners
+
+
+def show_clusters(numbers: Floats) -> bool:
+    """Whether a mixture fits the three main axes better than one Gaussian cloud does."""
+    rng = np.random.default_rng(0)
+    scores = [_unrounded(one, rng) for one in numbers.T[ranges(numbers) > 0]]
+    if not scores:
+        return False
+    with reproducibly():
+        axes, spreads, _ = np.linalg.svd(np.transpose(scores), full_matrices=False)
+        points = np.ascontiguousarray((axes * spreads)[:, :3])
+        ridge, fits = np.full(points.shape[1], 0.01), []
+        for k in np.minimum([1, 2, 3, 6, 9], len(points)).tolist():
+            mixture = expectation_maximisation(points, quick_kmeans(points, k, rng).labels, ridge)
+            likelihood = logsumexp(mixture.log_densities(points.T.copy()), axis=0).sum()
+            fits.append(likelihood - SETTINGS.parameter_cost * k * comb(len(ridge) + 2, 2))
+    return bool(np.argmax(fits))
+
+
+def _unrounded(values: Floats, rng: np.random.Generator) -> Floats:
+    """Standard scores with no heaps: each is spread over its step, and a gap is drawn anew."""
+    known = values[~np.isnan(values)]
+    values = np.where(np.isnan(values), rng.choice(known, len(values)), values)
+    values = (values + np.diff(np.unique(known)).min() * rng.random(len(values))) / np.ptp(known)
+    return np.asarray((values - values.mean()) / values.std())
 
 
 @dataclass(frozen=True)
@@ -95,29 +132,15 @@ def discrete_weights(
     kinds = [np.maximum(variances, 1e-12) for variances in (of_numbers, own) if len(variances)]
     usual = sum(map(len, kinds)) / sum(len(kind) / np.median(kind) for kind in kinds)
     shares = np.minimum(SETTINGS.most_variance * usual / kinds[-1], 1)
-    if len(codes) <= SETTINGS.most_partners:
-        partners = numbers.T[np.argsort(-of_numbers, kind="stable")[: SETTINGS.most_partners]]
-        shares *= _shared_structure(codes, [as_bins(values) for values in partners])
+    if numbers.size and _are_few(len(codes), len(codes) + len(of_numbers)):
+        if not show_clusters(numbers):  # there is nothing to take over
+            return np.ones(len(codes))
+        # Beside clusters, a column counts as far as it goes with another, compared with most.
+        strengths, _ = associations([*codes, *map(as_bins, numbers.T)])
+        strongest = np.maximum(strengths.max(axis=1), 1 / len(numbers))
+        shares *= np.minimum(strongest[: len(codes)] / np.median(strongest), 1)
     weights: Floats = np.sqrt(shares)
     return weights
-
-
-def _shared_structure(discrete: Sequence[Ints], binned: Sequence[Ints]) -> Floats:
-    """Each discrete column's total association with the others, over the median column's."""
-    n_discrete = len(discrete)
-    pairs, is_related = associations([*discrete, *binned])
-    if not binned:  # there are no numbers to outweigh
-        return is_related.astype(np.float64) if is_related.any() else np.ones(n_discrete)
-    if not is_related.any():
-        return np.zeros(n_discrete)
-    among_discrete = pairs[:n_discrete, :n_discrete]
-    closest = among_discrete.max(axis=1, keepdims=True)
-    among_discrete[among_discrete >= np.minimum(closest, SETTINGS.repeating)] *= (
-        SETTINGS.repeat_worth
-    )
-    totals = np.maximum(pairs.sum(axis=1), pairs.max(axis=1)) * is_related
-    shares: Floats = np.minimum(totals[:n_discrete] / np.median(totals[is_related]), 1)
-    return np.where(shares > SETTINGS.least_share, shares, 0)
 
 
 def as_bins(values: Floats) -> Ints:
@@ -130,7 +153,7 @@ def as_bins(values: Floats) -> Ints:
 
 
 def associations(columns: Sequence[Ints]) -> tuple[Floats, Mask]:
-    """For columns of codes: each pair's association, and which have any beyond chance.
+    """For columns of codes: each pair's association, and whether it is beyond chance.
 
     The association is Cramér's V squared less its value by chance, on the rows that both have.
     """
@@ -140,10 +163,9 @@ def associations(columns: Sequence[Ints]) -> tuple[Floats, Mask]:
     chi_square[freedom == 0] = 0
     most_a_row = np.maximum(np.minimum(n_levels, n_levels.T) - 1, 1)
     critical = chdtri(np.maximum(freedom, 1), SETTINGS.false_alarm / len(columns))
-    critical = np.minimum(critical, SETTINGS.plain_to_see * most_a_row * len(columns[0]))
-    return (chi_square - freedom) / np.maximum(most_a_row * n_rows, 1), (chi_square > critical).any(
-        axis=1
-    )
+    # On a few rows no association is beyond chance. A repeat counts all the same.
+    critical = np.minimum(critical, SETTINGS.repeating * most_a_row * len(columns[0]))
+    return (chi_square - freedom) / np.maximum(most_a_row * n_rows, 1), chi_square > critical
 
 
 def _chi_squares(columns: Sequence[Ints]) -> tuple[Floats, Floats, Floats]:

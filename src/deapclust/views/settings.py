@@ -10,20 +10,16 @@ class Settings:
     most_words: int = 20
     # The chance that a column which is unrelated to all the others is taken for related.
     false_alarm: float = 0.005
-    # On a few rows no association is beyond chance. One as strong as this counts all the same.
-    plain_to_see: float = 0.75
 
-    # A discrete column is compared with at most this many others. Among more, none can take over.
+    # In a table of more columns than this, no discrete one can take over.
     most_partners: int = 200
     # Whole numbers may be codes if they are no more than this.
     most_codes: int = 6
-    # A discrete column and its closest partner may say one thing twice, as may any two with more
-    # association than this, such as city and country. That is hardly structure, and counts this
-    # much.
+    # Discrete columns with this much association say one thing twice, as city and country do.
     repeating: float = 0.9
-    repeat_worth: float = 0.01
-    # A column with less of the usual association is left out.
-    least_share: float = 0.02
+    # A mixture must gain this much log-likelihood a parameter. AIC's 1 sees clusters in one cloud,
+    # and BIC's misses rings.
+    parameter_cost: float = 2.0
     # A discrete column's variance is at most this multiple of a usual column's.
     most_variance: float = 1.5
 

@@ -22,7 +22,7 @@ from deapclust.tables.profile import (
 )
 from deapclust.tables.table import Table
 from deapclust.views.coders import Coder, embed_matrix, fill_gaps, fit_coder, without_gaps
-from deapclust.views.discrete import are_unrelated_words, unrelated_codes
+from deapclust.views.discrete import are_unrelated_words, stray_columns
 from deapclust.views.scales import (
     COUNTS,
     SCALES,
@@ -83,9 +83,9 @@ def make_view(table: Table, coding: Coding) -> View:
     )
     used[np.setdiff1d(numbers, variable)] = False
     offered = used.copy()
-    if not coding.plain and scale != "none":
-        is_unrelated = unrelated_codes(_of_columns(data, used), profile.of_columns(used))
-        used[used] = ~(is_unrelated & np.isnan(weights[used]))
+    if not coding.plain:
+        is_stray = stray_columns(_of_columns(data, used), profile.of_columns(used), scale != "none")
+        used[used] = ~(is_stray & np.isnan(weights[used]))
     coder, has_weight = fit_coder(
         _of_columns(data, used), profile.of_columns(used), scale, weights[used], coding.plain
     )
@@ -186,8 +186,8 @@ def _notes(
         yield f"Ignored {counted(len(constant), 'constant column')}: {listing(constant)}."
     if len(unrelated):
         yield (
-            f"Ignored {counted(len(unrelated), 'discrete column')} that the others do not "
-            f"bear out: {listing(unrelated)}. Give a column a weight to keep it."
+            f"Left out {listing(unrelated)}: unrelated to the clusters in the other columns. "
+            "Give a column a weight to keep it."
         )
     if words:
         yield f"One-hot coded {counted(len(words), 'column')}: {listing(words, 3)}."
