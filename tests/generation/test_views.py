@@ -122,3 +122,10 @@ def test_ranks_of_new_rows_are_scikit_learns_and_may_be_negative(form, rng):
     expected = QuantileTransformer(n_quantiles=50).fit(X).transform(new)
     assert csr_array(coder(form(new))).toarray() == pytest.approx(expected)
     assert coder(form(-new)).sum() == 0
+
+
+def test_a_gap_that_no_column_tells_of_is_not_given_a_word(rng):
+    frame = pd.DataFrame({"x": rng.normal(size=300), "region": rng.choice(["EU", "US", None], 300)})
+    region = view_of(frame).features[:, 1]
+    is_gap = frame["region"].isna()
+    assert region[is_gap] == pytest.approx(region[~is_gap].mean())

@@ -17,7 +17,7 @@ from deapclust.tables.profile import (
     ranges,
     spread_of_rows,
 )
-from deapclust.views.discrete import Indicators, discrete_weights
+from deapclust.views.discrete import Indicators, discrete_weights, have_blind_gaps
 from deapclust.views.scales import Scaler, fit_scaler
 from deapclust.views.settings import SETTINGS
 from deapclust.views.steps import Step
@@ -100,10 +100,18 @@ def fit_coder(
 def _weigh(
     values: Floats, scaled: Floats, indicators: dict[int, Indicators], given: Floats
 ) -> Floats:
-    """At the weight 1, another word is as far as the range of a usual column of numbers."""
+    """At the weight 1, another word is as far as the range of a usual column of numbers.
+
+    Changes `indicators` where similar rows would fill a gap with a word at random.
+    """
     spans = ranges(scaled)
     unit = np.median(spans[spans > 0]) if (spans > 0).any() else 1.0
     codes = [one.codes(values[:, place]) for place, one in indicators.items()]
+    for place, each, is_blind in zip(
+        indicators, codes, have_blind_gaps(codes, scaled), strict=True
+    ):
+        if is_blind:
+            indicators[place] = indicators[place].with_mean_for_gaps(each)
     found = discrete_weights(list(indicators.values()), codes, scaled / unit)
     return unit * np.where(np.isnan(given), found, given)
 

@@ -106,8 +106,13 @@ class Indicators:
         column_of[frequent] = np.arange(len(frequent))
         table = np.eye(column_of.max() + 1)[column_of]
         table = table[:, 1:] if len(counts) == 2 else table
-        mean = np.average(table, axis=0, weights=counts)
-        return cls(np.vstack([table, mean if gap_is_mean else mean * np.nan]), least)
+        coded = cls(np.vstack([table, table[0] * np.nan]), least)
+        return coded.with_mean_for_gaps(codes) if gap_is_mean else coded
+
+    def with_mean_for_gaps(self, codes: Ints) -> "Indicators":
+        counts = np.bincount(codes[codes >= 0], minlength=len(self.table) - 1)
+        mean = np.average(self.table[:-1], axis=0, weights=counts)
+        return Indicators(np.vstack([self.table[:-1], mean]), self.least)
 
     def codes(self, values: Floats) -> Ints:
         return _codes(values, self.least)
@@ -141,6 +146,15 @@ def discrete_weights(
         shares *= np.minimum(strongest[: len(codes)] / np.median(strongest), 1)
     weights: Floats = np.sqrt(shares)
     return weights
+
+
+def have_blind_gaps(codes: Sequence[Ints], numbers: Floats) -> Mask:
+    """Which discrete columns have gaps that no other column tells anything about."""
+    has_gaps: Mask = np.array([each.min() < 0 <= each.max() for each in codes])
+    if not (has_gaps.any() and _are_few(len(codes), len(codes) + numbers.shape[1])):
+        return np.zeros_like(has_gaps)
+    _, links = associations([*codes, *map(as_bins, numbers.T)])
+    return has_gaps & ~links[: len(codes)].any(axis=1)
 
 
 def as_bins(values: Floats) -> Ints:
