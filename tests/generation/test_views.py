@@ -129,3 +129,23 @@ def test_a_gap_that_no_column_tells_of_is_not_given_a_word(rng):
     region = view_of(frame).features[:, 1]
     is_gap = frame["region"].isna()
     assert region[is_gap] == pytest.approx(region[~is_gap].mean())
+
+
+@pytest.mark.parametrize(
+    ("words", "places"),
+    [
+        ("Strongly disagree,Disagree,Neutral,Agree,Strongly Agree", [0, 1, 2, 3, 4]),
+        ("never,sometimes,always,don't know", [0, 2, 4, 2]),
+        ("very_low,low,medium,high,very_high", [0, 1, 2, 3, 4]),
+    ],
+)
+def test_ordered_answers_keep_their_order(words, places, rng):
+    answers = rng.integers(len(places), size=100)
+    frame = pd.DataFrame({"answer": np.array(words.split(","))[answers]})
+    assert view_of(frame).features == pytest.approx(np.array(places)[answers, None] / 4)
+    assert view_of(frame, plain=True).features.shape[1] == len(places)
+
+
+def test_words_of_which_few_have_an_order_are_one_hot():
+    frame = pd.DataFrame({"offer": ["low", "medium", "high", "rent", "swap"] * 4})
+    assert view_of(frame).features.shape[1] == 5

@@ -22,6 +22,7 @@ from deapclust.tables.profile import (
     spread_of_rows,
     word_columns,
 )
+from deapclust.views.orders import places_in_order
 from deapclust.views.settings import SETTINGS
 
 # The rarest words of a column share one indicator beyond this many.
@@ -106,6 +107,10 @@ class Indicators:
         column_of[frequent] = np.arange(len(frequent))
         table = np.eye(column_of.max() + 1)[column_of]
         table = table[:, 1:] if len(counts) == 2 else table
+        # Plain features, whose gaps take the mean, are one-hot by definition.
+        is_word = least is None and not gap_is_mean
+        if is_word and (places := places_in_order(column.cat.categories)) is not None:
+            table = places[: len(counts), None]
         coded = cls(np.vstack([table, table[0] * np.nan]), least)
         return coded.with_mean_for_gaps(codes) if gap_is_mean else coded
 
