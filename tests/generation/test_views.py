@@ -6,9 +6,12 @@ from scipy.stats import chi2_contingency, rankdata
 from sklearn.preprocessing import QuantileTransformer, minmax_scale, normalize
 
 from deapclust import InputError
+from deapclust.generation.clusterers import fit_mixture
+from deapclust.tables.profile import profile_numbers
 from deapclust.tables.table import feature_table
 from deapclust.views.discrete import associations
 from deapclust.views.view import Coding, make_view
+from tests.helpers import same_partition
 
 
 def view_of(data, *coding, **more):
@@ -149,3 +152,10 @@ def test_ordered_answers_keep_their_order(words, places, rng):
 def test_words_of_which_few_have_an_order_are_one_hot():
     frame = pd.DataFrame({"offer": ["low", "medium", "high", "rent", "swap"] * 4})
     assert view_of(frame).features.shape[1] == 5
+
+
+def test_a_mixture_fits_rows_that_lack_a_rare_word(rng):
+    group = np.arange(60) % 2
+    X = np.column_stack([rng.normal(9 * group), np.arange(60) == 0])
+    labels = fit_mixture(X[1:], 2, rng, profile_numbers(X)).predict(X[1:])
+    assert same_partition(labels, group[1:])

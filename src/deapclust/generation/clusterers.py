@@ -51,7 +51,8 @@ def fit_mixture(
     Features with many ties get more: else a component closes on one value, and never moves again.
     """
     ties, steps = profile.ties, profile.steps
-    variances = np.where(steps > 0, X.var(axis=0), _mean_variance(X))
+    # The profile is of all rows, and these may lack a rare word. No variance would mean no ridge.
+    variances = np.where((steps > 0) & (np.ptp(X, axis=0) > 0), X.var(axis=0), _mean_variance(X))
     spreads = np.maximum(variances, variances.max() / SETTINGS.most_evening)
     spreads[ties > SETTINGS.indicator_ties] = variances.max()  # the view has weighed these already
     evened = X / spreads ** (rng.random() / 2)

@@ -42,7 +42,7 @@ def stray_columns(data: pd.DataFrame, profile: Profile, with_codes: bool) -> Mas
     is_code = profile.n_values <= np.where(profile.steps == 1, SETTINGS.most_codes, 2)
     is_discrete = is_word | (is_code & profile.has_few_values & with_codes)
     if not _are_few(is_discrete.sum(), len(is_discrete)):
-        return np.zeros_like(is_word)
+        return np.zeros(len(is_word), np.bool_)
     values = as_values(spread_of_rows(data))
     strengths, links = associations(
         [_codes(one, None) if is_word[at] else as_bins(one) for at, one in enumerate(values.T)]
