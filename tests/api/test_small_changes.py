@@ -157,6 +157,11 @@ def test_counts_are_not_clustered_by_their_depth(n_columns, mean, form, rng):
     assert "follow the rows' totals" not in said(model)
 
 
+def test_common_flags_are_not_drowned_by_rare_ones(rng):
+    flags = np.hstack([np.eye(3)[GROUP], rng.random((150, 60)) < 0.03])
+    assert ari(fitted(flags)) > 0.9
+
+
 def test_clusters_that_follow_the_totals_are_said_to(rng):
     few = counts(rng, 8, 100)
     assert "follow the rows' totals. The scale 'counts'" in said(fitted(few, scale="none"))

@@ -6,9 +6,12 @@ from scipy.stats import chi2_contingency, rankdata
 from sklearn.preprocessing import QuantileTransformer, minmax_scale, normalize
 
 from deapclust import InputError
+from deapclust.generation.clusterers import fit_mixture
+from deapclust.tables.profile import profile_numbers
 from deapclust.tables.table import feature_table
 from deapclust.views.discrete import associations
 from deapclust.views.view import Coding, make_view
+from tests.helpers import same_partition
 
 
 def view_of(data, *coding, **more):
@@ -94,11 +97,11 @@ def test_a_bad_coding_is_refused(coding, message):
 def test_association_is_scipys_chi_square_on_the_rows_in_common(rng):
     first = rng.integers(-1, 3, size=400)
     second = np.where(rng.random(400) < 0.5, first, rng.integers(-1, 4, size=400))
-    pairs, is_related = associations([first, second, rng.integers(2, size=400)])
+    pairs, links = associations([first, second, rng.integers(2, size=400)])
     both = (first >= 0) & (second >= 0)
     test = chi2_contingency(pd.crosstab(first[both], second[both]))
     assert pairs[0, 1] == pytest.approx((test.statistic - test.dof) / both.sum() / 2)
-    assert is_related.tolist() == [True, True, False]
+    assert np.argwhere(links).tolist() == [[0, 1], [1, 0]]
 
 
 def test_a_gap_is_filled_from_similar_rows(rng):
@@ -126,3 +129,37 @@ def test_ranks_of_new_rows_are_scikit_learns_and_may_be_negative(form, rng):
     expected = QuantileTransformer(n_quantiles=50).fit(X).transform(new)
     assert csr_array(coder(form(new))).toarray() == pytest.approx(expected)
     assert coder(form(-new)).sum() == 0
+
+
+def test_a_gap_that_no_column_tells_of_is_not_given_a_word(rng):
+    frame = pd.DataFrame({"x": rng.normal(size=300), "region": rng.choice(["EU", "US", None], 300)})
+    region = view_of(frame).features[:, 1]
+    is_gap = frame["region"].isna()
+    assert region[is_gap] == pytest.approx(region[~is_gap].mean())
+
+
+@pytest.mark.parametrize(
+    ("words", "places"),
+    [
+        ("Strongly disagree,Disagree,Neutral,Agree,Strongly Agree", [0, 1, 2, 3, 4]),
+        ("never,sometimes,always,don't know", [0, 2, 4, 2]),
+        ("very_low,low,medium,high,very_high", [0, 1, 2, 3, 4]),
+    ],
+)
+def test_ordered_answers_keep_their_order(words, places, rng):
+    answers = rng.integers(len(places), size=100)
+    frame = pd.DataFrame({"answer": np.array(words.split(","))[answers]})
+    assert view_of(frame).features == pytest.approx(np.array(places)[answers, None] / 4)
+    assert view_of(frame, plain=True).features.shape[1] == len(places)
+
+
+def test_words_of_which_few_have_an_order_are_one_hot():
+    frame = pd.DataFrame({"offer": ["low", "medium", "high", "rent", "swap"] * 4})
+    assert view_of(frame).features.shape[1] == 5
+
+
+def test_a_mixture_fits_rows_that_lack_a_rare_word(rng):
+    group = np.arange(60) % 2
+    X = np.column_stack([rng.normal(9 * group), np.arange(60) == 0])
+    labels = fit_mixture(X[1:], 2, rng, profile_numbers(X)).predict(X[1:])
+    assert same_partition(labels, group[1:])

@@ -94,8 +94,8 @@ def are_counts(X: Matrix) -> bool:
     is_sparse = X.shape[1] > MOST_NARROW_COLUMNS and len(values) < n_cells / 2
     if is_sparse and n_fractions < len(values) / 2:
         distinct, copies = np.unique(values, return_counts=True)
-        if distinct[copies.argmax()] == 1:  # as it is not among pixels; flags have no other value
-            return bool(len(values) - copies.max() > few_of(len(values)))
+        if distinct[copies.argmax()] == 1:  # as it is not among pixels
+            return True
     has_long_tail = values.mean() > SETTINGS.long_tail * np.median(values)
     if n_fractions >= n_cells / 2 or not has_long_tail:
         return False

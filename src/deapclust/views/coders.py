@@ -17,7 +17,7 @@ from deapclust.tables.profile import (
     ranges,
     spread_of_rows,
 )
-from deapclust.views.discrete import Indicators, discrete_weights
+from deapclust.views.discrete import Indicators, discrete_weights, have_blind_gaps
 from deapclust.views.scales import SCALES, Scaler
 from deapclust.views.settings import SETTINGS
 from deapclust.views.steps import Step
@@ -73,11 +73,8 @@ def without_gaps(X: Matrix) -> Matrix:
 
 def fit_coder(
     data: pd.DataFrame, profile: Profile, scale: str, given: Floats, plain: bool
-) -> tuple[Coder, Mask]:
-    """A coder for the columns that have any weight in the end, and which those are.
-
-    `given` holds the user's weights, or NaN.
-    """
+) -> Coder:
+    """`given` holds the user's weights, or NaN."""
     is_discrete, is_flag = profile.kinds == CATEGORY, profile.kinds == FLAG
     if not plain and scale != "none" and is_flag.sum() <= SETTINGS.most_partners:
         is_discrete |= is_flag
@@ -98,19 +95,24 @@ def fit_coder(
         sample = spread_of_rows(data)
         scaled = scaler(spread_of_rows(numbers))
         weights[is_discrete] = _weigh(as_values(sample), scaled, indicators, given[is_discrete])
-    kept = weights > 0
-    new_place = (np.cumsum(kept) - 1).tolist()
-    indicators = {new_place[place]: one for place, one in indicators.items() if kept[place]}
-    return Coder(scaler, weights[kept], indicators), kept
+    return Coder(scaler, weights, indicators)
 
 
 def _weigh(
     values: Floats, scaled: Floats, indicators: dict[int, Indicators], given: Floats
 ) -> Floats:
-    """At the weight 1, another word is as far as the range of a usual column of numbers."""
+    """At the weight 1, another word is as far as the range of a usual column of numbers.
+
+    Changes `indicators` where similar rows would fill a gap with a word at random.
+    """
     spans = ranges(scaled)
     unit = np.median(spans[spans > 0]) if (spans > 0).any() else 1.0
     codes = [one.codes(values[:, place]) for place, one in indicators.items()]
+    for place, each, is_blind in zip(
+        indicators, codes, have_blind_gaps(codes, scaled), strict=True
+    ):
+        if is_blind:
+            indicators[place] = indicators[place].with_mean_for_gaps(each)
     found = discrete_weights(list(indicators.values()), codes, scaled / unit)
     return unit * np.where(np.isnan(given), found, given)
 

@@ -63,9 +63,14 @@ def fit_counts(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     total = max(np.median(totals) / low, 1)
     n_holding = np.asarray((X > 0).sum(axis=0)).ravel()
     rarity = np.log((1 + X.shape[0]) / np.maximum(n_holding, 1))
-    steps = [Step("totals", np.array([total])), Step("tf_idf", np.hypot(1, rarity))]
-    note = "Took the numbers for counts: made the rows' totals equal, took logs, and used tf-idf."
-    return Scaler(steps, note)
+    # Among flags, such as mutations, it is the common ones that make groups.
+    are_flags = np.count_nonzero(positive != 1) <= few_of(len(positive))
+    weights = np.ones(len(rarity)) if are_flags else np.hypot(1, rarity)
+    last = "and took logs" if are_flags else "took logs, and used tf-idf"
+    return Scaler(
+        [Step("totals", np.array([total])), Step("tf_idf", weights)],
+        f"Took the numbers for counts: made the rows' totals equal, {last}.",
+    )
 
 
 def fit_rows(X: Matrix, names: Sequence[Hashable]) -> Scaler:

@@ -23,7 +23,8 @@ from deapclust.tables.profile import (
 from deapclust.tables.strays import find_fences, stray_notes, without_strays
 from deapclust.tables.table import Table
 from deapclust.views.coders import Coder, embed_matrix, fill_gaps, fit_coder, without_gaps
-from deapclust.views.discrete import are_unrelated_words, unrelated_codes
+from deapclust.views.discrete import are_unrelated_words, unrelated_columns
+from deapclust.views.orders import places_in_order
 from deapclust.views.scales import SCALES
 
 # Under the other scales, the user has said how to treat each value.
@@ -96,15 +97,14 @@ def make_view(table: Table, coding: Coding) -> View:
     variable, notes = _most_variable(values, numbers, coding.top_features, profile.are_counts)
     used[np.setdiff1d(numbers, variable)] = False
     offered = used.copy()
-    if not coding.plain and scale != "none":
-        is_unrelated = unrelated_codes(_of_columns(data, used), profile.of_columns(used))
+    if not coding.plain:
+        is_unrelated = unrelated_columns(
+            _of_columns(data, used), profile.of_columns(used), scale != "none"
+        )
         used[used] = ~(is_unrelated & np.isnan(weights[used]))
-    coder, has_weight = fit_coder(
-        _of_columns(data, used), profile.of_columns(used), scale, weights[used], coding.plain
-    )
-    used[used] = has_weight
     unrelated = data.columns[offered & ~used]
-    kept = _of_columns(data, used)
+    kept, profile = _of_columns(data, used), profile.of_columns(used)
+    coder = fit_coder(kept, profile, scale, weights[used], coding.plain)
     values = values if used.all() else as_values(kept)
     features, is_gap = coder(values), np.isnan(values)
     fill_gaps(features, is_gap)
@@ -118,7 +118,7 @@ def make_view(table: Table, coding: Coding) -> View:
         empty_rows,
         (*strays, *notes, *said),
         are_unrelated_words(kept),
-        profile.of_columns(used),
+        profile,
         fences if strays else None,
     )
 
@@ -193,18 +193,23 @@ def _most_variable(
 def _notes(
     table: Table, coding: Coding, data: Any, constant: Any, unrelated: Any, empty_rows: Mask
 ) -> Iterator[str]:
-    words = list(data.columns[word_columns(data)])
+    words = data.loc[:, word_columns(data)]
+    is_ordered = np.array(
+        [places_in_order(one.cat.categories) is not None for _, one in words.items()], np.bool_
+    )
+    is_ordered &= not coding.plain
     if table.has_names and data.shape[1]:
         yield f"Used {counted(data.shape[1], 'feature')}: {listing(data, 8)}."
     if len(constant):
         yield f"Ignored {counted(len(constant), 'constant column')}: {listing(constant)}."
     if len(unrelated):
         yield (
-            f"Ignored {counted(len(unrelated), 'discrete column')} that the others do not "
-            f"bear out: {listing(unrelated)}. Give a column a weight to keep it."
+            f"Left out {listing(unrelated)}: unrelated to the clusters in the other columns. "
+            "Give a column a weight to keep it."
         )
-    if words:
-        yield f"One-hot coded {counted(len(words), 'column')}: {listing(words, 3)}."
+    for verb, is_so in (("One-hot coded", ~is_ordered), ("Kept the order of", is_ordered)):
+        if len(names := words.columns[is_so]):
+            yield f"{verb} {counted(len(names), 'column')}: {listing(names, 3)}."
     if n_missing := int(data.isna().to_numpy()[~empty_rows].sum()):
         how = "by the mean" if coding.plain else "from the most similar rows"
         yield f"Filled {counted(n_missing, 'missing value')} {how}."
