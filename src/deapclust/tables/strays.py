@@ -98,9 +98,10 @@ def _widened_for_far_rows(fences: Floats, values: Floats, profile: Profile) -> F
     if np.isnan(fences).all():
         return fences
     rows = values[are_outside(fences, values).any(axis=1)]
+    rows[np.isin(rows, MISSING_CODES)] = np.nan
     is_number = profile.kinds != CATEGORY
     is_far = np.abs(rows - profile.centres) > FAR_OUT * profile.spreads
-    n_far = (is_far & is_number & ~np.isin(rows, MISSING_CODES)).sum(axis=1)
+    n_far = (is_far & is_number).sum(axis=1)
     far = rows[n_far > max(is_number.sum() * 2 / 3, 1)]
     low, high = np.fmin.reduce(far, initial=np.inf), np.fmax.reduce(far, initial=-np.inf)
     fences = np.array([np.minimum(fences[0], low), np.maximum(fences[1], high)])
