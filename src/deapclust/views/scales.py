@@ -142,7 +142,7 @@ def _are_faint_noise(X: Floats) -> Mask:
     if not is_faint.any():
         return is_faint
     _, links = associations([as_bins(values) for values in X.T])
-    has_groups = links.any(axis=1) | [_has_valley(values) for values in _groups(X, False)]
+    has_groups = links.any(axis=1) | np.array([_has_valley(one) for one in _groups(X, False)])
     others_suffice = np.count_nonzero(~is_faint) > 1 or has_groups[~is_faint].any()
     return is_faint & ~has_groups & others_suffice
 
