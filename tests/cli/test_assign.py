@@ -78,7 +78,7 @@ def test_a_model_from_python_serves_the_command(cli):
 
 
 def test_a_row_in_no_cluster_is_written_and_told_of(cli):
-    X = np.vstack([make_blobs(60, centers=[[0, 0], [20, 0]], random_state=0)[0], [[99, 99]]])
+    X = np.vstack([make_blobs(60, centers=[[0, 0], [20, 0]], random_state=0)[0], [[80, 80]]])
     frame = pd.DataFrame(X, columns=["x", "y"])
     dc.EnsembleClustering(2, base=[DBSCAN(eps=3)]).fit(frame).save("model")
     frame.to_csv("old.csv", index=False)

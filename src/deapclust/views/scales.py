@@ -144,7 +144,8 @@ def _are_faint_noise(X: Floats) -> Mask:
     _, links = associations([as_bins(values) for values in X.T])
     has_groups = links.any(axis=1) | np.array([_has_valley(one) for one in _groups(X, False)])
     others_suffice = np.count_nonzero(~is_faint) > 1 or has_groups[~is_faint].any()
-    return is_faint & ~has_groups & others_suffice
+    is_noise: Mask = is_faint & ~has_groups & others_suffice
+    return is_noise
 
 
 def _has_valley(values: Floats) -> bool:
