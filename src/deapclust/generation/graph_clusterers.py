@@ -22,6 +22,7 @@ from deapclust.geometry.modularity import (
 )
 from deapclust.geometry.neighbours import NeighbourGraph, NeighbourVote, directions
 from deapclust.geometry.spanning_tree import cut_tree
+from deapclust.tables.profile import MOST_NARROW_COLUMNS
 
 Graphs = Sequence[NeighbourGraph]
 
@@ -90,9 +91,7 @@ def _levels(graph: NeighbourGraph, n_neighbours: int, order: int) -> tuple[Graph
 
 
 def _diffused(graph: NeighbourGraph, n_neighbours: int, n_steps: int) -> Floats:
-    return _walk(
-        graph, n_neighbours, graph.anchors.points[:, : SETTINGS.diffused_features], n_steps
-    )
+    return _walk(graph, n_neighbours, graph.anchors.points[:, :MOST_NARROW_COLUMNS], n_steps)
 
 
 def _walk(graph: NeighbourGraph, n_neighbours: int, values: Floats, n_steps: int) -> Floats:

@@ -32,7 +32,7 @@ class Rows:
     usable
         The rows that are not `empty`. The others get no vote.
     outlying
-        In a long table, rows far from a random few. Samples add them, lest they miss a cluster.
+        In a long table, neighbourhoods far from the rest. Samples add them, lest they miss a group.
     """
 
     def __init__(
@@ -104,5 +104,16 @@ def most_fit_rows(n_clusters: int) -> int:
 
 
 def _outlying(points: Floats, usable: Ints, rng: np.random.Generator) -> Ints:
-    _, squares, _ = assign(points, points[rng.choice(usable, 200, replace=False)])
-    return usable[np.argsort(squares[usable], kind="stable")[-SETTINGS.outlying_rows :]]
+    """Farthest-first traversal (Gonzalez 1985), so that no one far group takes every place."""
+    cells = assign(points, points[rng.choice(usable, 200, replace=False)])[0]
+    # A sample has enough of the fuller cells. In many dimensions only means tell near from far.
+    full = np.flatnonzero((sizes := np.bincount(cells)) >= sizes.mean())
+    squares = assign(points, np.array([points[cells == cell].mean(0) for cell in full]))[1]
+    found = []
+    for _ in range(SETTINGS.outlying_places):
+        to_farthest = assign(points, points[[squares.argmax()]])[1]
+        won = np.flatnonzero(to_farthest <= squares)
+        nearest = np.argsort(to_farthest[won], kind="stable")[: SETTINGS.judging_neighbours + 1]
+        found.append(won[nearest])
+        squares = np.minimum(squares, assign(points, points[found[-1]].mean(0, keepdims=True))[1])
+    return np.intersect1d(np.concatenate(found), usable)

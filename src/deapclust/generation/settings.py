@@ -29,7 +29,7 @@ class Settings:
     judging_neighbours: int = 10
     # A member whose cut is over this multiple of its family's best has missed a gap.
     most_cut: float = 2.0
-    # The most of the rows that one cluster of a connected member may hold.
+    # A connected member with over this share of the rows in one cluster needs a cleaner cut.
     most_in_one: float = 0.9
     # Members that seek a small cut always find a somewhat smaller one. Under this ratio it is real.
     cleaner: float = 0.5
@@ -41,7 +41,6 @@ class Settings:
     # Sizes are rounded down to these, so that different values of k share the work.
     ladder: tuple[int, ...] = (3, 5, 10, 20, 30)
     diffusion_steps: tuple[int, ...] = (4, 10)
-    diffused_features: int = 50
     # The least size of a cluster, as a share of an even one.
     branch_shares: tuple[float, ...] = (1 / 2, 1 / 4, 1 / 10, 0)
     wide_community_share: float = 1 / 10
@@ -54,7 +53,7 @@ class Settings:
     fit_rows_per_cluster: int = 50
     graph_rows: int = 5000
     graph_rows_per_cluster: int = 25
-    outlying_rows: int = 50
+    outlying_places: int = 25
 
 
 SETTINGS = Settings()
