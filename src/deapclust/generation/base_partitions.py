@@ -21,7 +21,6 @@ from deapclust.generation.rows import Rows, most_fit_rows
 from deapclust.generation.settings import SETTINGS
 from deapclust.geometry.feature_space import FeatureSpace, count_distinct_rows
 from deapclust.tables.encoding import NO_VOTE
-from deapclust.tables.profile import MOST_NARROW_COLUMNS
 
 # A mixture holds several tables of components by rows at once, in every thread.
 MAX_FIT_CELLS = 100_000_000
@@ -54,7 +53,7 @@ def make_base_partitions(
     n_distinct = check_base_partitions(rows.features, n_clusters, base)
     check_distinct_rows(n_clusters, min(n_distinct, len(rows.usable)), len(rows))
 
-    most_k = min(n_distinct, len(rows.usable) - 1)
+    most_k, is_wide = min(n_distinct, len(rows.usable) - 1), rows.space.is_wide
 
     def fit(plans: list[Plan], recipe: Recipe) -> dict[Plan, Any]:
         outcomes = {}
@@ -75,13 +74,13 @@ def make_base_partitions(
         rivals: dict[Plan, Any] = {}
         for batch in (plans[: SETTINGS.first_tried], plans[SETTINGS.first_tried :]):
             rivals |= fit(batch, recipe)
-            cuts = np.array([cut_of(graph, member.model.labels) for member in rivals.values()])
+            cuts = np.array([cut_of(graph, one.model.labels, is_wide) for one in rivals.values()])
             if cuts.min() >= to_beat:
                 return {}
         return dict(compress(rivals.items(), winners(cuts, to_beat)))
 
     with reproducibly():
-        recipe, connected = compact_recipe(base, rows.space.is_wide), {}
+        recipe, connected = compact_recipe(base, len(rows.space.columns)), {}
         compact = fit(plan_members(recipe, n_clusters, most_k, rng), recipe)
         # A line holds no shapes, and a chance gap in it cuts far less than a real valley.
         if isinstance(base, Families) and n_clusters > 1 and rows.points.shape[1] > 1:
@@ -121,7 +120,7 @@ def check_base_partitions(X: Matrix, n_clusters: int, base: Base) -> int:
 
     Returns the number of distinct rows, or more than any base partition needs.
     """
-    recipe = compact_recipe(base, X.shape[1] > MOST_NARROW_COLUMNS)
+    recipe = compact_recipe(base, X.shape[1])
     n_distinct = count_distinct_rows(X, recipe.k_bounds(n_clusters)[1] + n_clusters)
     _check_size(X.shape[0], n_distinct, min(n_clusters, n_distinct), recipe)
     return n_distinct

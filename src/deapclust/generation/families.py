@@ -49,11 +49,18 @@ def cut_to_beat(graph: NeighbourGraph, compact: Iterable[Labels]) -> float:
     return SETTINGS.cleaner * float(np.median(cuts))
 
 
-def cut_of(graph: NeighbourGraph, labels: Ints) -> float:
-    """A connected member's mean conductance; 1 if it has only found some stray rows."""
-    if np.bincount(labels).max() > SETTINGS.most_in_one * len(labels):
+def cut_of(graph: NeighbourGraph, labels: Ints, is_wide: bool) -> float:
+    """A connected member's mean conductance; 1 if it has only found stray rows or near copies.
+
+    Wide data, and the fringe of a huge cluster, hold small islands that are no clusters. There the
+    more unequal the sizes, the cleaner the cut must be.
+    """
+    sizes = np.bincount(labels)
+    is_lopsided = sizes.max() > SETTINGS.most_in_one * len(labels)
+    if is_lopsided and (is_wide or 2 * sizes.min() <= SETTINGS.judging_neighbours):
         return 1.0
-    return mean_cut(links_between(graph, labels))
+    doubt = float(np.sqrt(sizes.max() / sizes.min())) if is_lopsided or is_wide else 1
+    return doubt * mean_cut(links_between(graph, labels))
 
 
 def winners(cuts: Floats, to_beat: float) -> Mask:

@@ -8,6 +8,7 @@ from typing import Any
 from deapclust._base.errors import InputError, choose, whole_number
 from deapclust.generation.clusterers import CLUSTERERS
 from deapclust.generation.graph_clusterers import GRAPH_CLUSTERERS
+from deapclust.tables.profile import MOST_NARROW_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,17 @@ def as_recipe(base: Any) -> Base:
     return Recipe(base if isinstance(base, list | tuple) else [base])
 
 
-def compact_recipe(base: Base, is_wide: bool) -> Recipe:
+def compact_recipe(base: Base, n_columns: int) -> Recipe:
+    """Wide members replace narrow ones by degrees, so that one more column changes little."""
     if isinstance(base, Recipe):
         return base
-    return base.wide if is_wide else base.narrow
+    share = n_columns / MOST_NARROW_COLUMNS - 1
+    if not 0 < share < 1:
+        return base.wide if share > 0 else base.narrow
+    mixed = [*_spaced(base.narrow.clusterers, 1 - share), *_spaced(base.wide.clusterers, share)]
+    return replace(base.narrow, clusterers=mixed)
+
+
+def _spaced(clusterers: Sequence[Any], share: float) -> list[Any]:
+    n_kept = round(share * len(clusterers))
+    return [clusterers[place * len(clusterers) // n_kept] for place in range(n_kept)]
