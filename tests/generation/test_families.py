@@ -28,7 +28,7 @@ def is_connected(X, k, rng):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_tiny_far_groups_are_not_outvoted(seed):
-    X, group = groups([1400, 20, 20, 15, 10], 5, 12, np.random.default_rng(seed))
+    X, group = groups([1400, 20, 20, 15, 10], 5, 10, np.random.default_rng(seed))
     assert same_partition(EnsembleClustering(5, random_state=seed).fit_predict(X), group)
 
 
