@@ -19,6 +19,7 @@ from deapclust.generation.clusterers import CLUSTERERS, NearestAnchor
 from deapclust.generation.graph_clusterers import GRAPH_CLUSTERERS
 from deapclust.generation.recipes import Recipe
 from deapclust.generation.rows import Rows, most_fit_rows
+from deapclust.generation.settings import SETTINGS
 from deapclust.geometry.neighbours import Anchors, NeighbourVote
 from deapclust.tables.encoding import NO_VOTE
 from deapclust.tables.profile import MOST_NARROW_COLUMNS
@@ -133,7 +134,9 @@ def _fit_named(rows: Rows, graphs: Any, recipe: Recipe, plan: Plan) -> Member:
         return Member(GRAPH_CLUSTERERS[plan.clusterer](graphs, k, plan.turn, plan.rng), features)
     if plan.k == 1:
         return Member(NearestAnchor(rows.points[:1, features], np.arange(1)), features)
-    points = rows.points[rows.sample(chosen, most_fit_rows(plan.k), plan.rng)]
+    # Two rows of each far neighbourhood are enough here. More would draw components to the tails.
+    step = SETTINGS.judging_neighbours // 2
+    points = rows.points[rows.sample(chosen, most_fit_rows(plan.k), plan.rng, step)]
     fit, profile = CLUSTERERS[plan.clusterer], rows.profile.of_columns(features)
     return Member(fit(points[:, features], plan.k, plan.rng, profile), features)
 

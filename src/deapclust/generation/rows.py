@@ -77,11 +77,11 @@ class Rows:
             part.points = centred @ axes[:, : max(len(self) - 1, 1)]
         return part
 
-    def sample(self, rows: Ints, size: int, rng: np.random.Generator) -> Ints:
-        """The rows; or if they are over `size`, that many and the outlying ones."""
+    def sample(self, rows: Ints, size: int, rng: np.random.Generator, step: int = 1) -> Ints:
+        """The rows; or if they are over `size`, that many and the outlying ones at this step."""
         if len(rows) <= size:
             return rows
-        return np.concatenate([rng.choice(rows, size, replace=False), self.outlying])
+        return np.concatenate([rng.choice(rows, size, replace=False), self.outlying[::step]])
 
     def graphs(self, k: int) -> list[NeighbourGraph]:
         """The neighbour graph by distance and, for wide data, that by angle.
@@ -116,4 +116,5 @@ def _outlying(points: Floats, usable: Ints, rng: np.random.Generator) -> Ints:
         nearest = np.argsort(to_farthest[won], kind="stable")[: SETTINGS.judging_neighbours + 1]
         found.append(won[nearest])
         squares = np.minimum(squares, assign(points, points[found[-1]].mean(0, keepdims=True))[1])
-    return np.intersect1d(np.concatenate(found), usable)
+    rows = np.concatenate(found)
+    return rows[np.isin(rows, usable)]

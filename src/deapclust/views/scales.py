@@ -30,8 +30,9 @@ class Scaler:
 
 
 def fit_auto(X: Matrix, names: Sequence[Hashable]) -> Scaler:
-    # Many columns are measurements of one kind, so they are judged together.
-    is_wide = _is_wide(X)
+    # Many columns of like ranges, or a great many, are of one kind, so they are judged together.
+    are_many = issparse(X) or X.shape[1] > SETTINGS.most_partners
+    is_wide = are_many or (_is_wide(X) and _share_a_unit(X))
     groups = _groups(spread_of_rows(X), is_wide)
     if not is_wide and (is_noise := _are_faint_noise(spread_of_rows(X))).any():
         others = fit_auto(X[:, ~is_noise], np.array(names, object)[~is_noise].tolist())
