@@ -39,7 +39,7 @@ def ones(values, *_):
 RULES = {
     "views": {
         "logs": settings("views", skewed=np.inf),
-        "mixture_vetoes_logs": function("views.scales._fits_better", lambda *_: True),
+        "mixture_vetoes_logs": function("views.scales._gain", lambda *_: np.inf),
         "wild_cells": settings("tables", wild_gap=np.inf),
         "faint_noise": function("views.scales._are_faint_noise", lambda X: np.zeros(1, bool)),
         "counts": function("views.view._settled", lambda scale, _: scale),

@@ -178,10 +178,10 @@ def test_long_tails_around_zero_get_arcsinh(rng):
 
 
 @pytest.mark.parametrize("centre", [0, 10])
-@pytest.mark.parametrize("n_far", [1, 30])
-def test_a_small_far_group_is_no_long_tail(centre, n_far, rng):
-    X = rng.normal(centre, 1, (600, 2))
-    X[:n_far] += 30
+@pytest.mark.parametrize(("n_far", "distance"), [(1, 30), (30, 30), (20, 10)])
+def test_a_small_far_group_is_no_long_tail(centre, n_far, distance, rng):
+    X = rng.normal(centre, 1, (1400, 8))
+    X[:n_far] += distance
     assert features(X) == pytest.approx(X)
 
 

@@ -228,15 +228,17 @@ def _straightener(values: Floats, is_wide: bool) -> Step | None:
         unit = low if is_wide else lift_of(values)
         step, widths = Step("log", np.array([unit])), np.maximum(sample, 0) + unit
     is_straighter = abs(_skew(step(values))) < skew / 2
-    return step if is_straighter and _fits_better(sample, step(sample), widths) else None
+    least = SETTINGS.least_gain if step.name == "arcsinh" else 0
+    return step if is_straighter and _gain(sample, step(sample), widths) > least else None
 
 
-def _fits_better(values: Floats, straightened: Floats, widths: Floats) -> bool:
-    """A small, far cluster is skewed too, but a mixture fits it better as it is.
+def _gain(values: Floats, straightened: Floats, widths: Floats) -> float:
+    """In a mixture's log-likelihood. A small, far cluster is skewed too, but gains nothing.
 
     `widths` tell how much of the values' line a unit of the straightened one covers, at each.
     """
-    return bool(_log_likelihood(straightened) - np.log(widths).mean() > _log_likelihood(values))
+    each = _log_likelihood(straightened) - np.log(widths).mean() - _log_likelihood(values)
+    return float(each * len(values))
 
 
 def _log_likelihood(values: Floats) -> float:

@@ -40,6 +40,8 @@ class Settings:
     lift_quantile: float = 0.05
     # Values on both sides of zero get arcsinh, which is linear to this many median negative ones.
     cofactor: float = 3.0
+    # It hardly bends a cloud around zero, so chance would decide but for this gain in likelihood.
+    least_gain: float = 8.0
     # A wide table is always raised, and by more: its low intensities are mostly noise.
     wide_lift_quantile: float = 0.25
 
