@@ -1,11 +1,12 @@
 """Sharing kernels' work among threads. numba's own `parallel=True` dies under fork."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TypeVar
 
@@ -58,7 +59,10 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_count_cores())
 
 
-_thread_pools = cache(ThreadpoolController)
+@lru_cache(1)
+def _pools_among(n_modules: int) -> ThreadpoolController:
+    """Sought anew after an import, which may have loaded a library with a pool of its own."""
+    return ThreadpoolController()
 
 
 @contextmanager
@@ -69,7 +73,7 @@ def _limiting_shared_pools() -> Iterator[None]:
     A thread of its own does it, since threadpoolctl lets only the thread that set a limit lift it.
     """
     is_limited, is_over = threading.Event(), threading.Event()
-    pools = _thread_pools()
+    pools = _pools_among(len(sys.modules))
 
     def hold() -> None:
         with pools.limit(limits=1):
@@ -94,7 +98,8 @@ def reproducibly() -> Iterator[None]:
 
     with (
         _limiting_shared_pools(),
-        _thread_pools().limit(limits=1),  # OpenMP, and some BLAS, have a pool for each thread
+        # OpenMP, and some BLAS, have a pool for each thread.
+        _pools_among(len(sys.modules)).limit(limits=1),
         muting(ConvergenceWarning),  # a rough member is still a member
     ):
         yield
