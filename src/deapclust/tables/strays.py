@@ -54,8 +54,7 @@ def stray_notes(data: pd.DataFrame, values: Floats, fences: Floats) -> Iterator[
         cells = zip(found[~is_code][:3], data.columns[columns[~is_code][:3]], strict=True)
         shown = ", ".join(f"{value:.10g} in {name!r}" for value, name in cells)
         yield f"Took as missing {counted(n_wild, 'value')} far from all others, such as {shown}."
-    if len(found):
-        yield "Under the scales 'minmax' and 'none', every value counts as it is."
+    yield "Under the scales 'minmax' and 'none', every value counts as it is."
 
 
 def _fences_of(values: Floats) -> Floats:

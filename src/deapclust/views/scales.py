@@ -33,12 +33,12 @@ def fit_auto(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     # Many columns of like ranges, or a great many, are of one kind, so they are judged together.
     are_many = issparse(X) or X.shape[1] > SETTINGS.most_partners
     is_wide = are_many or (_is_wide(X) and _share_a_unit(X))
-    groups = _groups(spread_of_rows(X), is_wide)
-    if not is_wide and (is_noise := _are_faint_noise(spread_of_rows(X))).any():
+    sample = spread_of_rows(X)
+    if not is_wide and (is_noise := _are_faint_noise(sample)).any():
         others = fit_auto(X[:, ~is_noise], np.array(names, object)[~is_noise].tolist())
         if not others.steps:
             return others
-    found = [_straightener(values, is_wide) for values in groups]
+    found = [_straightener(values, is_wide) for values in _groups(sample, is_wide)]
     steps, said = [], ""
     for name, what in (("log", "logs"), ("arcsinh", "arcsinh")):
         units = np.array([one.values[0] if one and one.name == name else np.nan for one in found])
@@ -57,12 +57,11 @@ def fit_counts(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     """Equal totals, logs, more weight for what few rows hold, and equal lengths."""
     sample, totals = as_counts(spread_of_rows(X))
     positive = sample.data[sample.data > 0] if issparse(X) else sample[sample > 0]
-    if (X < 0).sum() > few_of(int((X > 0).sum())):
+    n_holding = np.asarray((X > 0).sum(axis=0)).ravel()
+    if (X < 0).sum() > few_of(int(n_holding.sum())):
         _refuse_negatives(X, names, "the scale 'counts'")
     # In units of a low count, below which the logs are nearly linear.
-    low = np.quantile(positive, SETTINGS.wide_lift_quantile) if len(positive) else 1.0
-    total = max(np.median(totals) / low, 1)
-    n_holding = np.asarray((X > 0).sum(axis=0)).ravel()
+    total = max(np.median(totals) / _low_value(positive), 1)
     rarity = np.log((1 + X.shape[0]) / np.maximum(n_holding, 1))
     # Among flags, such as mutations, it is the common ones that make groups.
     are_flags = np.count_nonzero(positive != 1) <= few_of(len(positive))
@@ -213,6 +212,10 @@ def lift_of(values: Floats) -> float:
     return float(np.quantile(positive, SETTINGS.lift_quantile))
 
 
+def _low_value(positive: Floats) -> float:
+    return float(np.quantile(positive, SETTINGS.wide_lift_quantile)) if len(positive) else 1.0
+
+
 def _straightener(values: Floats, is_wide: bool) -> Step | None:
     """Logs, or arcsinh if more than a few values are negative, where that suits skewed values."""
     if not len(values) or (skew := _skew(values)) <= SETTINGS.skewed or values.max() <= 0:
@@ -224,8 +227,7 @@ def _straightener(values: Floats, is_wide: bool) -> Step | None:
         unit = -SETTINGS.cofactor * float(np.median(negative))
         step, widths = Step("arcsinh", np.array([unit])), np.hypot(sample, unit)
     else:
-        low = float(np.quantile(values[values > 0], SETTINGS.wide_lift_quantile))
-        unit = low if is_wide else lift_of(values)
+        unit = _low_value(values[values > 0]) if is_wide else lift_of(values)
         step, widths = Step("log", np.array([unit])), np.maximum(sample, 0) + unit
     is_straighter = abs(_skew(step(values))) < skew / 2
     least = SETTINGS.least_gain if step.name == "arcsinh" else 0

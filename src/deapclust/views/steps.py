@@ -74,7 +74,8 @@ def _logs(lifts: Floats, X: Matrix) -> Matrix:
 def _tf_idf(rarity: Floats, X: Matrix) -> Matrix:
     from sklearn.preprocessing import normalize
 
-    weighted = normalize(_logs(np.ones(1), as_counts(X)[0]) * rarity)
+    counts = X if issparse(X) else np.fmax(X, 0)  # a gap counts as none
+    weighted = normalize(_logs(np.ones(1), counts) * rarity)
     return csr_array(weighted) if issparse(X) else weighted
 
 

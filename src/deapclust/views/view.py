@@ -87,7 +87,9 @@ def make_view(table: Table, coding: Coding) -> View:
     profile, fences = profile_table(values, table.kinds), np.full((2, data.shape[1]), np.nan)
     if not coding.plain and coding.scale in _WITHOUT_STRAYS:
         fences = find_fences(values, profile)
-    if strays := list(stray_notes(data, values, fences)):
+    strays: list[str] = []
+    if not np.isnan(fences).all():
+        strays += stray_notes(data, values, fences)
         data = without_strays(data, fences)
         values = as_values(data)
         profile = profile_table(values, table.kinds)
