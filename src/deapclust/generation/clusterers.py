@@ -54,7 +54,6 @@ def fit_mixture(
     # The profile is of all rows, and these may lack a rare word. No variance would mean no ridge.
     variances = np.where((steps > 0) & (np.ptp(X, axis=0) > 0), X.var(axis=0), _mean_variance(X))
     spreads = np.maximum(variances, variances.max() / SETTINGS.most_evening)
-    spreads[ties > SETTINGS.indicator_ties] = variances.max()  # the view has weighed these already
     evened = X / spreads ** (rng.random() / 2)
     start = quick_kmeans(evened, n_clusters, rng)
     inside = max(start.sse / X.size / _mean_variance(evened), 1e-9)

@@ -65,5 +65,5 @@ def cut_of(graph: NeighbourGraph, labels: Ints, is_wide: bool) -> float:
 
 def winners(cuts: Floats, to_beat: float) -> Mask:
     """The connected members near their best, if their median beats the compact family."""
-    is_best: Mask = cuts <= SETTINGS.most_cut * cuts.min()
+    is_best: Mask = SETTINGS.cleaner * cuts <= cuts.min()
     return is_best & bool(np.median(cuts[is_best]) < to_beat)

@@ -9,6 +9,7 @@ from deapclust._base.arrays import Floats, Ints, Mask, Matrix
 from deapclust._base.errors import InputError
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import reproducibly
+from deapclust.generation.recipes import wide_share
 from deapclust.generation.settings import SETTINGS
 from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.geometry.lloyd import assign
@@ -45,6 +46,8 @@ class Rows:
             raise InputError("the features are too large to square; use the scale 'minmax'")
         self.features, self.space = features, FeatureSpace(features, rng)
         self.points = self.space.transform(features)
+        self._evening = _evening(self.points, len(self.space.columns))
+        self.points *= self._evening
         self.profile = profile_numbers(self.points)
         self.usable = np.arange(len(self.points)) if empty is None else np.flatnonzero(~empty)
         self._seed = draw_seed(rng)
@@ -58,7 +61,7 @@ class Rows:
     @property
     def dense_features(self) -> Floats:
         """What the objectives that read features get."""
-        dense: Floats = self.points if issparse(self.features) else self.features
+        dense: Floats = self.points / self._evening if issparse(self.features) else self.features
         return dense
 
     def subset(self, rows: Ints) -> "Rows":
@@ -88,7 +91,7 @@ class Rows:
 
         A long table's is built on a sample, so the cost is linear in the rows.
         """
-        size = min(max(SETTINGS.graph_rows, SETTINGS.graph_rows_per_cluster * k), len(self.usable))
+        size = min(max(SETTINGS.graph_rows, SETTINGS.rows_per_cluster * k), len(self.usable))
         if size not in self._graphs:
             rows = self.sample(self.usable, size, np.random.default_rng(self._seed))
             # Copies of a row would be each other's only neighbours.
@@ -100,7 +103,15 @@ class Rows:
 
 
 def most_fit_rows(n_clusters: int) -> int:
-    return max(SETTINGS.fit_rows, SETTINGS.fit_rows_per_cluster * n_clusters)
+    return max(SETTINGS.fit_rows, SETTINGS.rows_per_cluster * n_clusters)
+
+
+def _evening(points: Floats, n_columns: int) -> Floats | float:
+    """Many correlated columns say one thing many times, so a leading component counts for less."""
+    if not (power := SETTINGS.evening * wide_share(n_columns)):
+        return 1.0
+    spreads = points.std(axis=0)
+    return np.asarray(np.maximum(spreads / spreads.max(), 1e-3) ** -power)
 
 
 def _outlying(points: Floats, usable: Ints, rng: np.random.Generator) -> Ints:

@@ -19,19 +19,17 @@ class Settings:
     # The start evens out variances by at most this factor: a large one may be that of a far
     # cluster.
     most_evening: int = 10
-    # A feature of two values has at least this chance of a tie, even with some gaps filled.
-    indicator_ties: float = 0.45
     # A feature's ridge grows by this multiple of this power of its chance of a tie.
     tie_ridge: float = 3.0
     tie_power: float = 1.5
+    # A wide table's principal components are divided by this power of their spread.
+    evening: float = 0.25
 
     # Partitions are judged on this many neighbours. More would reach across thin gaps.
     judging_neighbours: int = 10
-    # A member whose cut is over this multiple of its family's best has missed a gap.
-    most_cut: float = 2.0
     # A connected member with over this share of the rows in one cluster needs a cleaner cut.
     most_in_one: float = 0.9
-    # Members that seek a small cut always find a somewhat smaller one. Under this ratio it is real.
+    # Some member always finds a somewhat smaller cut. Under this ratio the difference is real.
     cleaner: float = 0.5
     # Steps matter from this share of a neighbourhood's radius.
     wide_step: float = 0.15
@@ -48,11 +46,10 @@ class Settings:
     eigen_nodes: int = 300
     smoothing_steps: int = 5
 
-    # The named clusterers fit on at most this many rows, or this many a cluster if that is more.
+    # Members and graphs see at most this many rows, or this many a cluster if that is more.
     fit_rows: int = 4000
-    fit_rows_per_cluster: int = 50
     graph_rows: int = 5000
-    graph_rows_per_cluster: int = 25
+    rows_per_cluster: int = 40
     outlying_places: int = 25
 
 
