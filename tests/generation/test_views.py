@@ -153,6 +153,12 @@ def test_ordered_answers_keep_their_order(words, places, rng):
     assert view_of(frame, plain=True).features.shape[1] == len(places)
 
 
+def test_a_declared_order_is_kept_in_any_language(rng):
+    answers, words = rng.integers(4, size=50), ["nie", "selten", "oft", "immer"]
+    frame = pd.DataFrame({"answer": pd.Categorical.from_codes(answers, words, ordered=True)})
+    assert view_of(frame).features == pytest.approx(answers[:, None] / 3)
+
+
 def test_words_of_which_few_have_an_order_are_one_hot():
     frame = pd.DataFrame({"offer": ["low", "medium", "high", "rent", "swap"] * 4})
     assert view_of(frame).features.shape[1] == 5

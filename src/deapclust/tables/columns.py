@@ -150,8 +150,9 @@ class _Cells:
 
     def __init__(self, column: pd.Series, conventions: Conventions) -> None:
         self.column, self.conventions = column, conventions
+        self.is_ordered = bool(getattr(column.dtype, "ordered", False))
         try:
-            self.codes, cells = pd.factorize(column)
+            self.codes, cells = pd.factorize(column, sort=self.is_ordered)
         except TypeError as error:
             raise InputError(f"column {column.name!r} holds lists or records; drop it") from error
         self.texts = [_text(cell) for cell in cells]
@@ -255,9 +256,10 @@ def _numbers(cells: _Cells, is_known: bool) -> tuple[ColumnType, Any] | None:
 
 
 def _words(cells: _Cells, is_exact: bool = False) -> tuple[ColumnType, Any]:
-    """Words are numbered by appearance, so that their spelling does not matter."""
+    """Words with no order are numbered by appearance, so that their spelling does not matter."""
     spellings = Spellings() if is_exact else find_spellings(cells.tally(~cells.is_missing))
     usual = [spellings.usual.get(text, text) for text in cells.texts]
     codes, words = pd.factorize(np.where(cells.is_missing, np.nan, np.array(usual, object)))
     found = ColumnType("word", cells.conventions, spellings, cells.tally(cells.is_missing))
-    return found, pd.Categorical.from_codes(cells.spread(codes, -1), pd.Index(words, object))
+    dtype = pd.CategoricalDtype(pd.Index(words, object), cells.is_ordered)
+    return found, pd.Categorical.from_codes(cells.spread(codes, -1), dtype=dtype)

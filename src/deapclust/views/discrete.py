@@ -109,7 +109,7 @@ class Indicators:
         table = table[:, 1:] if len(counts) == 2 else table
         # Plain features, whose gaps take the mean, are one-hot by definition.
         is_word = least is None and not gap_is_mean
-        if is_word and (places := places_in_order(column.cat.categories)) is not None:
+        if is_word and (places := places_in_order(column.dtype)) is not None:
             table = places[: len(counts), None]
         coded = cls(np.vstack([table, table[0] * np.nan]), least)
         return coded.with_mean_for_gaps(codes) if gap_is_mean else coded

@@ -1,8 +1,9 @@
-"""Answers in English words that have an order, such as disagree, neutral and agree."""
+"""Words that have an order: a declared one, or that of English answers such as never and often."""
 
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
 from deapclust._base.arrays import Floats
 
@@ -37,11 +38,14 @@ def _scales() -> Iterable[dict[str, int]]:
         }
 
 
-def places_in_order(words: Iterable[object]) -> Floats | None:
+def places_in_order(dtype: pd.CategoricalDtype) -> Floats | None:
     """Each word's place, in even steps from 0 to 1; or None if the words are not on one scale.
 
     One word may be off the scale, as "don't know" is. It is put in the middle.
     """
+    words = dtype.categories
+    if dtype.ordered and len(words) > 2:
+        return np.linspace(0, 1, len(words))
     keys = [" ".join(str(word).lower().replace("_", " ").split()) for word in words]
     for scale in _scales():
         rungs = sorted({scale[key] for key in keys if key in scale})

@@ -196,9 +196,7 @@ def _notes(
     table: Table, coding: Coding, data: Any, constant: Any, unrelated: Any, empty_rows: Mask
 ) -> Iterator[str]:
     words = data.loc[:, word_columns(data)]
-    is_ordered = np.array(
-        [places_in_order(one.cat.categories) is not None for _, one in words.items()], np.bool_
-    )
+    is_ordered = np.array([places_in_order(one) is not None for one in words.dtypes], np.bool_)
     is_ordered &= not coding.plain
     if table.has_names and data.shape[1]:
         yield f"Used {counted(data.shape[1], 'feature')}: {listing(data, 8)}."
