@@ -16,6 +16,7 @@ from feature_sets import ALL_FOLDERS, list_sets, load, score
 from joblib import Parallel, delayed
 
 import deapclust as dc
+from deapclust.selection.settings import LADDER
 from deapclust.tables.table import feature_table
 from deapclust.views.view import Coding, make_view
 
@@ -25,6 +26,10 @@ LEAST_WORTH = 0.005
 def settings(folder, **values):
     """With these values among a stage's tuned numbers."""
     return lambda: patch.dict(vars(import_module(f"deapclust.{folder}.settings").SETTINGS), values)
+
+
+def ladder(**values):
+    return lambda: patch.dict(vars(LADDER), values)
 
 
 def function(path, replacement):
@@ -73,12 +78,9 @@ RULES = {
         "equal_sizes": settings("ensembles", size_variances=(-2, -1)),
     },
     "k": {
-        "ward_gap": settings("selection", ward_worth=0),
-        "ward_power": settings("selection", ward_power=0),
-        "modularity": settings("selection", modularity_worth=0),
-        "wide_null": settings("selection", wide_null_share=1),
-        "steps_filled": settings("selection", step_filled=0),
-        "most_gap": settings("selection", most_gap=np.inf),
+        "gap": ladder(gap_worth=0),
+        "stability": ladder(stability_worth=0),
+        "early_end": ladder(most_cut=1),
     },
 }
 

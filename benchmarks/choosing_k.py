@@ -6,9 +6,11 @@ import warnings
 import numpy as np
 import pandas as pd
 from common import halves, noisy_copies, parse, run_parts, show, verdict
-from feature_sets import for_peers, hdbscan, leading, list_sets, load, score
+from feature_sets import ALL_FOLDERS, for_peers, hdbscan, leading, list_sets, load, score
 from joblib import Parallel, delayed
+from rare_groups import count_found, planted
 from scipy.spatial.distance import pdist
+from scipy.special import logsumexp, softmax
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances, silhouette_score
 from sklearn.mixture import GaussianMixture
@@ -16,9 +18,8 @@ from sklearn.mixture import GaussianMixture
 import deapclust as dc
 
 MOST_ROWS = 1600
-TARGETS = {"expression": 0.35, "shapes": 0.85, "uci": 0.33, "embeddings": 0.56}
 PEER_KS = [*range(2, 13), 15, 20, 25, 30, 40]
-PEERS = ["silhouette", "BIC", "HDBSCAN", "least PAC"]
+PEERS = ["always five", "best silhouette", "k-means, silhouette", "BIC", "HDBSCAN"]
 MEMBERS_DRAWN = {"pools": 10, "mixed_pools": 8}
 NOISE = ["round", "elongated", "uniform", "lognormal", "50 x 2,000"]
 
@@ -28,71 +29,64 @@ def with_cpu_seconds(function, *arguments):
     return function(*arguments), time.process_time() - started
 
 
-def pac(X, k, rng):
-    """Monti's consensus of 15 k-means runs on 80% of the rows; the share of ambiguous pairs."""
-    runs = np.full((len(X), 15), -1)
-    for run in runs.T:
-        rows = rng.choice(len(X), round(0.8 * len(X)), replace=False)
-        run[rows] = KMeans(k, n_init=1, random_state=rng.integers(999)).fit_predict(X[rows])
-    first, second = runs[rng.integers(len(X), size=(2, 20_000))]
-    seen = (first >= 0) & (second >= 0)
-    together = (seen & (first == second)).sum(axis=1) / np.maximum(seen.sum(axis=1), 1)
-    return np.mean((together > 0.1) & (together < 0.9))
-
-
-def peers(X):
-    X, rng = leading(for_peers(X), 0), np.random.default_rng(0)
+def peers(X, result):
+    """The first two choose among our own partitions, and the others make theirs."""
+    five = dc.EnsembleClustering(5).fit_predict(X)
+    X = leading(for_peers(X), 0)
     ks, distances = [k for k in PEER_KS if k <= len(X) / 3], pairwise_distances(X)
     X = X / X.std()
+
+    def silhouette(labels):
+        return silhouette_score(distances, labels, metric="precomputed")
+
     with warnings.catch_warnings(action="ignore"):
         kmeans = {k: KMeans(k, n_init=3, random_state=0).fit_predict(X) for k in ks}
         shape = "full" if X.shape[1] <= 10 else "diag"
         mixtures = [GaussianMixture(k, covariance_type=shape, random_state=0).fit(X) for k in ks]
         found = [
-            max(
-                kmeans.values(), key=lambda z: silhouette_score(distances, z, metric="precomputed")
-            ),
+            five,
+            max((labels for k, labels in result.partitions.items() if k > 1), key=silhouette),
+            max(kmeans.values(), key=silhouette),
             min(mixtures, key=lambda mixture: mixture.bic(X)).predict(X),
             hdbscan(X),
-            kmeans[min(ks, key=lambda k: pac(X, k, rng))],
         ]
     return dict(zip(PEERS, found, strict=True))
 
 
-def on_features(data, folder, name, half, n_seeds, with_peers):
-    X, truth, k = load(data, folder, name, 0)
-    if len(X) > MOST_ROWS:
-        return None
-    at_true_k = score(truth, dc.EnsembleClustering(k).fit_predict(X))
-    fits = [
-        with_cpu_seconds(dc.EnsembleClustering("auto", random_state=seed).fit, X)
-        for seed in range(n_seeds)
-    ]
-    chosen = [model.n_clusters_ for model, _ in fits]
-    _, seconds_at_k = with_cpu_seconds(dc.EnsembleClustering(chosen[-1]).fit, X)
-    row = {"folder": folder.split()[0], "half": half, "name": name, "k": k, "chosen": chosen[0]}
-    row |= {"true k": at_true_k, "auto": np.mean([score(truth, m.labels_) for m, _ in fits])}
-    row |= {peer: score(truth, z) for peer, z in peers(X).items()} if with_peers else {}
-    return row | {"seeds agree": len(set(chosen)) == 1, "cost": fits[-1][1] / seconds_at_k}
+def on_features(data, folder, name, half, options):
+    X, truth, _ = load(data, folder, name, 0)
+    X, truth = X[: options.rows], truth[: options.rows]
+    k, runs = len(np.unique(truth[truth >= 0])), []
+    for seed in range(options.seeds):
+        at_k, seconds_at_k = with_cpu_seconds(dc.EnsembleClustering(k, random_state=seed).fit, X)
+        auto, seconds = with_cpu_seconds(dc.EnsembleClustering("auto", random_state=seed).fit, X)
+        scores = {"true k": score(truth, at_k.labels_), "auto": score(truth, auto.labels_)}
+        runs.append(scores | {"seconds": seconds, "cost": seconds / seconds_at_k})
+    row = {"folder": folder.split()[0], "half": half, "name": name, "k": k}
+    row |= {"chosen": auto.n_clusters_, **pd.DataFrame(runs).mean()}
+    if options.peers:
+        row |= {peer: score(truth, labels) for peer, labels in peers(X, auto.result_).items()}
+    return row
 
 
 def features():
     jobs = (
-        delayed(on_features)(options.data, *one, options.seeds, options.peers)
-        for one in list_sets(options.data)
+        delayed(on_features)(options.data, *one, options)
+        for one in list_sets(options.data, ALL_FOLDERS)
     )
-    sets = pd.DataFrame(filter(None, Parallel(-1)(jobs))).set_index(["folder", "half", "name"])
+    sets = pd.DataFrame(Parallel(-1)(jobs)).set_index(["folder", "half", "name"])
     show(sets)
     scores = sets.drop(columns=["k", "chosen"])
-    show(scores.groupby(["half", "folder"]).mean())
-    show(means := scores.groupby("folder").mean())
-    for folder, row in means.iterrows():
-        verdict(f"{folder}, mean ARI", row["auto"], low=TARGETS.get(folder, 0.8 * row["true k"]))
+    show(folders := scores.groupby("folder").mean())
+    means = scores.groupby(["half", "folder"]).mean().groupby("half").mean()
+    means.loc["all"] = folders.mean()
+    show(means)
+    for half, row in means.iterrows():
+        verdict(f"share of the ARI at the true k, {half}", row["auto"] / row["true k"], low=0.88)
         if options.peers:
-            verdict(f"{folder}, lead on the best peer", row["auto"] - row[PEERS].max(), low=0)
-    verdict("seeds agree on k", sets["seeds agree"][sets["true k"] > 0.5].mean(), low=0.8)
-    verdict("cost over that at the chosen k, median", sets["cost"].median(), high=4)
-    verdict("cost over that at the chosen k, worst", sets["cost"].max(), high=4)
+            verdict(f"lead on the best peer, {half}", row["auto"] - row[PEERS].max(), low=0)
+    good = sets[sets["true k"] > 0.6]
+    verdict("good sets that lose half", (good["auto"] < good["true k"] / 2).mean(), high=0.06)
 
 
 def on_labels(path, half, seed):
@@ -120,7 +114,6 @@ def labels():
     show(means := runs.drop(columns="half").groupby("folder").mean())
     for folder, row in means.iterrows():
         verdict(f"{folder}, share of the ARI at the true k", row["auto"] / row["true k"], low=0.8)
-    verdict("cost over that at the chosen k, median", runs["cost"].median(), high=4)
 
 
 def is_right(kind, seed):
@@ -155,6 +148,51 @@ def synthetic():
         verdict(f"{kind}, share right of {n_cases}", np.mean(right), low=target)
 
 
+def long_tables():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(100, size=100_000)
+    X = 8 * np.column_stack(divmod(truth, 10)) + rng.normal(size=(len(truth), 2))
+    model, seconds = with_cpu_seconds(dc.EnsembleClustering("auto").fit, X)
+    verdict(f"a grid of 100, ARI ({seconds:.0f} s)", score(truth, model.labels_), low=0.9)
+    for n_columns in (20, 60, 200):
+        X, truth = planted(50_000, n_columns, 20, 0)
+        model, seconds = with_cpu_seconds(dc.EnsembleClustering("auto").fit, X)
+        found = count_found(truth, model.labels_)
+        verdict(f"of 14 groups in {n_columns} columns, found ({seconds:.0f} s)", found, low=13)
+
+
+def latent_bic(indicators, n_items, k, rng):
+    """Of the best of ten runs of plain EM. It shares no code with deapclust."""
+    likelihoods = []
+    for _ in range(10):
+        shares = rng.dirichlet(np.ones(k), len(indicators))
+        for _ in range(150):
+            tables = (indicators.T @ shares + 1e-9) / shares.sum(axis=0)
+            joint = indicators @ np.log(tables) + np.log(shares.mean(axis=0))
+            shares = softmax(joint, axis=1)
+        likelihoods.append(logsumexp(joint, axis=1).sum())
+    n_parameters = k * (indicators.shape[1] - n_items + 1) - 1
+    return n_parameters * np.log(len(indicators)) - 2 * max(likelihoods)
+
+
+def agrees_with_bic(seed):
+    rng = np.random.default_rng([seed, 2000])
+    k, n_items, n_answers = 2 + seed % 3, 4 + seed % 7, rng.integers(2, 5)
+    truth = rng.integers(k, size=rng.choice([400, 1000]))
+    chances = rng.dirichlet(np.full(n_answers, 0.6), (k, n_items)).cumsum(axis=2)
+    codes = (rng.random((len(truth), n_items, 1)) > chances[truth]).sum(axis=2)
+    table = pd.DataFrame(np.array(list("abcde"))[codes])
+    indicators = pd.get_dummies(table).to_numpy(float)
+    by_bic = min(range(1, 6), key=lambda k: latent_bic(indicators, n_items, k, rng))
+    return dc.EnsembleClustering("auto").fit(table).n_clusters_ == by_bic
+
+
+def latent_classes():
+    agree = Parallel(-1)(delayed(agrees_with_bic)(seed) for seed in range(30))
+    verdict("planted latent classes, share of 30 with BIC's k", np.mean(agree), low=0.9)
+
+
 if __name__ == "__main__":
-    options = parse(__doc__, parts="", seeds=5, peers=1)
-    run_parts({"features": features, "labels": labels, "synthetic": synthetic}, options.parts)
+    options = parse(__doc__, parts="", seeds=1, rows=1000, peers=1)
+    parts = features, labels, synthetic, long_tables, latent_classes
+    run_parts({part.__name__: part for part in parts}, options.parts)

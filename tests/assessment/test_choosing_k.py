@@ -6,6 +6,7 @@ from sklearn.datasets import make_blobs, make_circles
 from sklearn.metrics import adjusted_rand_score
 
 from deapclust import EnsembleClustering, InputError, consensus
+from deapclust.selection.settings import LADDER
 from tests.helpers import planted, same_partition
 
 
@@ -73,6 +74,30 @@ def test_a_combination_of_words_is_not_a_cluster_by_itself(rng):
 )
 def test_a_few_rows_many_times_over_can_be_clusters(rows, k):
     assert EnsembleClustering("auto").fit(np.repeat(rows, 30, axis=0)).n_clusters_ == k
+
+
+@pytest.mark.parametrize(("k", "n_items"), [(2, 4), (3, 8)])
+def test_patterns_of_answers_are_not_clusters_but_latent_classes_are(k, n_items, rng):
+    kind = rng.integers(k, size=500)
+    usual = (kind[:, None] + np.arange(n_items)) % 3
+    codes = np.where(rng.random(usual.shape) < 0.7, usual, rng.integers(3, size=usual.shape))
+    model = EnsembleClustering("auto").fit(pd.DataFrame(np.array(["red", "tan", "jet"])[codes]))
+    assert model.n_clusters_ == k
+    assert adjusted_rand_score(kind, model.labels_) > 0.7
+
+
+def test_tiny_far_groups_are_counted_and_the_huge_one_is_left_whole(rng):
+    group = np.repeat(range(4), [400, 15, 12, 10])
+    X = rng.normal(size=(len(group), 4)) + 15 * np.eye(4)[group]
+    assert same_partition(EnsembleClustering("auto").fit_predict(X), group)
+
+
+def test_the_fringe_of_a_long_table_makes_no_clusters(monkeypatch):
+    monkeypatch.setitem(vars(LADDER), "most_k", 12)
+    X, truth = make_blobs(40_000, centers=[[0, 0], [0, 12], [12, 0]], random_state=0)
+    model = EnsembleClustering("auto").fit(X)
+    assert same_partition(model.labels_, truth)
+    assert model.result_.k_scan.other_ks == ()
 
 
 def test_auto_goes_below_the_base_partitions_own_counts():

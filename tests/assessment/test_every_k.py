@@ -7,8 +7,10 @@ import pytest
 from sklearn.datasets import make_blobs
 
 import deapclust as dc
-from deapclust.assessment.settings import SETTINGS
 from deapclust.partitions.alignment import numbered_from
+from deapclust.search.analysis import Analysis
+from deapclust.search.settings import SETTINGS
+from deapclust.selection.settings import LADDER
 from tests.helpers import planted, same_partition
 
 LABELS, _ = planted(n=60, members=5)
@@ -33,6 +35,19 @@ def test_each_column_is_what_asking_for_its_k_gives(door):
     for k in partitions:
         assert partitions[k].nunique() == k
         assert same_partition(partitions[k].to_numpy(), door(k).labels)
+
+
+@pytest.mark.parametrize("n_rows", [60, 200])
+def test_autos_ladder_labels_all_rows_with_no_further_search(n_rows, monkeypatch):
+    monkeypatch.setitem(vars(LADDER), "most_k", 6)  # its sample is then 120 rows
+    data, truth = make_blobs(n_rows, centers=[[0, 0], [0, 9], [40, 0], [40, 9]], random_state=0)
+    result = fit("auto", data)
+    loaded = pickle.loads(pickle.dumps(fit("auto", data)))
+    monkeypatch.delattr(Analysis, "solve")
+    pd.testing.assert_frame_equal(partitions := result.partitions, loaded.partitions)
+    assert partitions.nunique().tolist() == result.ks
+    assert same_partition(partitions[2].to_numpy(), truth // 2)
+    assert same_partition(partitions[4].to_numpy(), truth)
 
 
 def test_one_k_gives_one_column_under_the_rows_names():

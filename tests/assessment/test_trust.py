@@ -9,11 +9,11 @@ from sklearn.datasets import make_blobs, make_circles
 from sklearn.metrics import adjusted_rand_score, confusion_matrix
 
 from deapclust import EnsembleClustering, Recipe, consensus
-from deapclust.assessment.repeats import Repeats
-from deapclust.assessment.settings import SETTINGS
 from deapclust.assessment.verdict import verdict_on
 from deapclust.cli.summary import summarise_consensus
 from deapclust.reports.consensus_page import consensus_page
+from deapclust.search.repeats import Repeats
+from deapclust.search.settings import SETTINGS
 from deapclust.selection.structure import gaussian_like, nulls_like
 from deapclust.tables.profile import profile_numbers
 from tests.helpers import planted
@@ -115,6 +115,34 @@ def test_with_k_given_noise_is_called_noise_everywhere(rng):
         assert "are stable" not in text
 
 
+def test_sparse_spirals_are_stable():
+    angles = np.tile(np.linspace(0, 1, 104) ** 0.7 * 2.4 * np.pi + 1, 3)
+    arm = np.repeat(range(3), 104)
+    turned = angles + arm * 2 * np.pi / 3
+    X = angles[:, None] * np.column_stack([np.cos(turned), np.sin(turned)])
+    result = EnsembleClustering(3).fit(X).result_
+    assert adjusted_rand_score(arm, result.labels) == 1
+    assert "of which 3 are stable" in result.verdict
+
+
+def test_the_verdict_says_when_another_treatment_gives_other_clusters(rng):
+    level, shape = np.repeat([0, 1], 60), np.tile([0, 1], 60)
+    X = 10 * level[:, None] + np.outer(2 * shape - 1, np.linspace(-1, 1, 16))
+    X += rng.normal(0, 0.1, X.shape)
+    result = EnsembleClustering(2).fit(X).result_
+    assert adjusted_rand_score(level, result.labels) == 1
+    assert "With each row standardised (the scale 'rows'), other clusters appear" in result.verdict
+    assert pickle.loads(pickle.dumps(result)).verdict == result.verdict
+    by_shape = EnsembleClustering(2, scale="rows").fit(X).result_
+    assert adjusted_rand_score(shape, by_shape.labels) == 1
+    assert not by_shape.other_treatments
+
+
+def test_clusters_that_every_treatment_finds_raise_no_doubt():
+    X, _ = make_blobs(120, 16, centers=3, random_state=0)
+    assert EnsembleClustering(3).fit(X).result_.verdict.endswith("come back in a stable cluster.")
+
+
 def test_single_rows_are_not_called_stable(rng):
     assert (
         "too many for stability" in EnsembleClustering(9).fit(rng.random((10, 2))).result_.verdict
@@ -122,19 +150,19 @@ def test_single_rows_are_not_called_stable(rng):
 
 
 def test_a_cluster_of_one_row_is_not_called_stable():
-    assert verdict_on(np.repeat([0, 1, 2], [5, 4, 1]), True, np.ones(3), np.ones(10)) == (
+    assert verdict_on(np.repeat([0, 1, 2], [5, 4, 1]), True, np.ones(3), np.ones(10), {}) == (
         "The 10 samples fall into 3 clusters, of which 2 are stable. "
-        "90% have a sure place in a stable cluster. Cluster 2 is a single sample."
+        "In repeats, 90% come back in a stable cluster. Cluster 2 is a single sample."
     )
 
 
-def test_no_row_of_an_unstable_cluster_has_a_sure_place():
+def test_no_row_of_an_unstable_cluster_comes_back():
     verdict = verdict_on(
-        np.repeat([0, 1, 2], [5, 3, 2]), True, np.array([0.9, 0.5, 0.2]), np.ones(10)
+        np.repeat([0, 1, 2], [5, 3, 2]), True, np.array([0.9, 0.5, 0.2]), np.ones(10), {}
     )
     assert verdict == (
         "The 10 samples fall into 3 clusters, of which 1 is stable. "
-        "50% have a sure place in a stable cluster. Doubt clusters 1, 2."
+        "In repeats, 50% come back in a stable cluster. Doubt clusters 1, 2."
     )
 
 

@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import KNeighborsClassifier
 
-from deapclust.generation.families import conductances, links_between
+from deapclust.generation.families import links_between, mean_cut
 from deapclust.generation.graph_clusterers import GRAPH_CLUSTERERS, spectrum
 from deapclust.geometry.kmeans import quick_kmeans
 from deapclust.geometry.modularity import as_graph, find_levels, merge_nodes
@@ -67,8 +67,8 @@ def test_merged_nodes_and_conductances_are_the_dense_sums(rng):
     merged = merge_nodes(as_graph(weights), labels)
     rows = np.repeat(np.arange(4), np.diff(merged.starts))
     assert merged.weights == pytest.approx(between[rows, merged.ends])
-    assert conductances(links_between(graph, labels)) == pytest.approx(
-        1 - between.diagonal() / between.sum(1)
+    assert mean_cut(links_between(graph, labels, 10)) == pytest.approx(
+        np.mean(1 - between.diagonal() / between.sum(1))
     )
 
 

@@ -5,30 +5,46 @@ from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from deapclust._base.arrays import Data, Floats, Labels
 from deapclust._base.errors import InputError, OnProgress, listing, naming
+from deapclust.assessment.confidence import chance_of_staying, runner_up
 from deapclust.assessment.measures import novelty_of, robustness_of
-from deapclust.assessment.repeats import Repeats, chance_of_staying, runner_up
-from deapclust.assessment.resampling import Refitter, repeat_on_labels
 from deapclust.assessment.result import Consensus, truth_ari
-from deapclust.assessment.settings import SETTINGS as ASSESSMENT
+from deapclust.assessment.treatments import disagreements
 from deapclust.assessment.verdict import verdict_on
 from deapclust.ensembles.support import vote_share
 from deapclust.objectives import Objective
-from deapclust.partitions.alignment import numbered_from
+from deapclust.objectives.information import Information
+from deapclust.partitions.alignment import number_by_size, numbered_from
 from deapclust.partitions.individual import spread
 from deapclust.search.analysis import Analysis
+from deapclust.search.repeats import Repeats
+from deapclust.search.samples import FeatureSample, LabelSample, repeatable
+from deapclust.search.settings import SETTINGS
+from deapclust.selection.ladder import Ladder
 from deapclust.tables.matching import in_order_of
-
-# What solves the other values of k, with its generator as it stood before the chosen one.
-Rerun: TypeAlias = tuple[Analysis, np.random.Generator]
+from deapclust.views.steps import Step
 
 _NOT_IN_PICKLE = "a pickle keeps neither the features nor your own algorithm"
+
+
+class Rerun(NamedTuple):
+    """What solves the other values of k. The generator is as it stood before the chosen one."""
+
+    analysis: Analysis
+    rng: np.random.Generator
+    ladder: Ladder | None
+
+    def labels(self, k: int) -> Labels:
+        """From the ladder, if there is one; otherwise as if this k had been asked for."""
+        if self.ladder is None:
+            return self.analysis.solve(k, deepcopy(self.rng)).labels
+        return number_by_size(self.ladder.evidence.extend(self.ladder.labels(k)), k)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +92,9 @@ class ConsensusResult(Consensus):
 
     seed: int = field(repr=False)
     scorer: Objective | None = field(repr=False)
-    _refitter: Refitter | None = field(repr=False)
     _rerun: Rerun | None = field(repr=False)
+    _sample: FeatureSample | None = field(default=None, repr=False)
+    _treatments: dict[str, Step] = field(default_factory=dict, repr=False)
     _solved: dict[int, Labels] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -109,12 +126,18 @@ class ConsensusResult(Consensus):
     @cached_property
     def repeats(self) -> Repeats:
         """The analysis, repeated on resampled data. Stability and confidence come from it."""
-        rng = np.random.default_rng(self.seed)
-        return self._refits or repeat_on_labels(self._live_scorer(), self.genes, rng)
+        if self._refits:
+            return self._refits
+        rng, scorer, k = np.random.default_rng(self.seed), self._live_scorer(), self.n_clusters
+        kind = repeatable(scorer) if scorer.votes_only else Information
+        return LabelSample(scorer.ensemble, k, kind, rng).repeats(self.genes, k, rng)
 
     @cached_property
     def _refits(self) -> Repeats | None:
-        return self._refitter.repeats(np.random.default_rng(self.seed)) if self._refitter else None
+        rng = np.random.default_rng(self.seed)
+        with suppress(InputError):  # a user's clusterers, or the constraints, may not suit a part
+            return self._sample and self._sample.repeats(self.labels, self.n_clusters, rng)
+        return None
 
     @property
     def is_refitted(self) -> bool:
@@ -142,10 +165,19 @@ class ConsensusResult(Consensus):
         """The mean ARI of the labels with those of the repeats."""
         return self.repeats.stability() if self.n_clusters > 1 else 1.0
 
+    @cached_property
+    def other_treatments(self) -> dict[str, float]:
+        """Other scalings that give other stable clusters, and the ARI with those."""
+        if not (self._sample and self._treatments and self.is_clear and self.n_clusters > 1):
+            return {}
+        rng = np.random.default_rng(self.seed)
+        return disagreements(self._sample, self.labels, self._treatments, self.stability, rng)
+
     @property
     def verdict(self) -> str:
         """How far to trust the result, in a sentence or two."""
-        return verdict_on(self.labels, self.is_clear, self.cluster_stability, self.confidence)
+        trust = self.cluster_stability, self.confidence, self.other_treatments
+        return verdict_on(self.labels, self.is_clear, *trust)
 
     @cached_property
     def robustness(self) -> float:
@@ -164,7 +196,7 @@ class ConsensusResult(Consensus):
 
     @cached_property
     def partitions(self) -> pd.DataFrame:
-        """The labels at each k that was tried, one column a k. Each other k costs a search.
+        """The labels at each k that was tried, one column a k. In a range, each costs a search.
 
         A cluster keeps its number from one k to the next, and the chosen k's column is `labels`.
         """
@@ -222,15 +254,13 @@ class ConsensusResult(Consensus):
         return self if truth is None else self._with(truth_ari=truth_ari(truth, self.labels))
 
     def _solve(self, k: int) -> None:
-        """As if this k had been asked for."""
         if self._rerun is None:
             raise InputError(
                 f"k = {k} was not solved before this result was pickled, and {_NOT_IN_PICKLE}. "
                 "Read `partitions` first"
             )
-        analysis, rng = self._rerun
         with naming(f"k = {k}"):
-            self._solved[k] = analysis.solve(k, deepcopy(rng)).labels
+            self._solved[k] = self._rerun.labels(k)
 
     def _live_scorer(self) -> Objective:
         if self.scorer is None:
@@ -245,20 +275,19 @@ class ConsensusResult(Consensus):
 
     def __getstate__(self) -> dict[str, object]:
         """A pickle holds what is worked out from the features, in place of them."""
-        _ = self._refits
-        dropped = ["_refitter"]
+        _ = self._refits, self.other_treatments
+        dropped = ["_sample", "_treatments"]
         if self.scorer and any(
             one.X is not None for one in getattr(self.scorer, "parts", [self.scorer])
         ):
             dropped.append("scorer")
             with suppress(InputError):  # no reason to fail before it is read
                 _ = self.repeats, self.robustness
-        if self._rerun and not (analysis := self._rerun[0]).may_be_pickled:
+        rerun = self._rerun
+        if rerun and (rerun.ladder or not rerun.analysis.may_be_pickled):
             dropped.append("_rerun")
-            is_quick = (
-                analysis.task.n_rows <= ASSESSMENT.feature_rows
-                and not analysis.method.algorithm.is_users
-            )
+            is_small = len(self.labels) <= SETTINGS.feature_rows
+            is_quick = rerun.ladder or (is_small and not rerun.analysis.method.algorithm.is_users)
             for k in self.ks if is_quick else ():
                 with suppress(InputError):  # a k may have no solution
                     self.partitions_at([k])

@@ -13,8 +13,8 @@ from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.algorithms.run import Callback
 from deapclust.api.result import ConsensusResult, Rerun
 from deapclust.assessment.notes import dominance_notes, totals_notes
-from deapclust.assessment.resampling import Refitter
 from deapclust.assessment.result import Consensus, assess
+from deapclust.assessment.treatments import other_treatments
 from deapclust.constraints.constraints import Constraints
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.generation.base_partitions import BasePartitions
@@ -24,6 +24,7 @@ from deapclust.models.fitting import fit_model
 from deapclust.models.model import Model
 from deapclust.search.analysis import Analysis, Found
 from deapclust.search.method import Method
+from deapclust.search.samples import sample_to_repeat
 from deapclust.search.tasks import ClusterTask, CombineTask
 from deapclust.selection.choosing_k import choose_k
 from deapclust.selection.scans import KChoice, KScan, candidate_ks
@@ -71,6 +72,7 @@ def cluster_table(
         recipe=recipe,
         rows=rows,
         empty_rows=view.empty_rows,
+        answers=view.answers,
         constraints=request.constraints,
         n_jobs=n_jobs,
         on_progress=request.on_progress,
@@ -79,14 +81,19 @@ def cluster_table(
     structure = find_structure(rows, view.is_unrelated_words, _branch(rng))
     found, scan, rerun = _solve(task, request, wanted, structure, rng)
     assert found.base is not None
-    refitter = Refitter(task, found.search, _branch(rng))
+    sample = sample_to_repeat(task, found.search.objective, found.search.labels, _branch(rng))
 
     data, labels = view.cleaned(table).data, found.search.labels
     doubts = [*dominance_notes(data, view, labels), *totals_notes(data, view, labels)]
     notes = [*doubts, *view.notes, *found.base.notes, *table.notes]
     index, names = table.data.index if table.has_names else None, table.feature_names[view.columns]
     consensus = assess(found, scan, structure, table.truth, notes, index, names)
-    return Clustered(_wrapped(consensus, found, refitter, rerun, rng), view, found.base)
+    # A user who gives a scale, weights, members or constraints has said what is reasonable.
+    is_open = coding.scale == "auto" and coding.weights is None
+    is_open &= found.base.are_usual and not (task.constraints or table.matrix)
+    treatments = dict(other_treatments(view)) if is_open else {}
+    result = _wrapped(consensus, found, rerun, rng, _sample=sample, _treatments=treatments)
+    return Clustered(result, view, found.base)
 
 
 def combine_ensemble(
@@ -102,7 +109,7 @@ def combine_ensemble(
     wanted, rng = _checked_ks(task, request), make_rng(request.random_state)
     found, scan, rerun = _solve(task, request, wanted, None, rng)
     consensus = assess(found, scan, None, truth, notes, ensemble.index, ensemble.names)
-    return _wrapped(consensus, found, None, rerun, rng)
+    return _wrapped(consensus, found, rerun, rng)
 
 
 def _checked_ks(task: ClusterTask | CombineTask, request: Request) -> list[int] | None:
@@ -130,23 +137,16 @@ def _solve(
     scan_rng = _branch(rng)  # used or not, so that a chosen k gives what asking for it would
     if wanted and len(wanted) == 1:
         return analysis.solve(wanted[0], rng, request.callbacks), None, None
-    scan = choose_k(task, wanted, structure, scan_rng, request.on_progress)
-    rerun = analysis.detached(), deepcopy(rng)
+    scan, ladder = choose_k(task, wanted, structure, scan_rng, request.on_progress)
+    is_usual = wanted is None and not task.constraints and request.method.objective == "information"
+    rerun = Rerun(analysis.detached(), deepcopy(rng), ladder if is_usual else None)
     return analysis.solve(scan.k, rng, request.callbacks), scan, rerun
 
 
 def _wrapped(
-    consensus: Consensus,
-    found: Found,
-    refitter: Refitter | None,
-    rerun: Rerun | None,
-    rng: np.random.Generator,
+    consensus: Consensus, found: Found, rerun: Rerun | None, rng: np.random.Generator, **live: Any
 ) -> ConsensusResult:
-    live: dict[str, Any] = {
-        "scorer": found.search.objective,
-        "_refitter": refitter,
-        "_rerun": rerun,
-    }
+    live |= {"scorer": found.search.objective, "_rerun": rerun}
     return ConsensusResult(**vars(consensus), seed=draw_seed(rng), **live)
 
 

@@ -12,6 +12,7 @@ from deapclust.assessment.settings import SETTINGS
 from deapclust.constraints.constraints import Constraints
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.ensembles.unanimity import unanimous_groups
+from deapclust.search.analysis import Found
 from deapclust.tables.profile import COUNT, as_counts, as_values, rising_share, spread_of_rows
 from deapclust.views.view import View
 
@@ -21,10 +22,9 @@ NO_STRUCTURE = (
 )
 
 
-def consensus_notes(
-    ensemble: Ensemble, labels: Labels, genes: Labels, shares: Floats, agreement: Floats
-) -> Iterator[str]:
+def consensus_notes(found: Found, shares: Floats, agreement: Floats) -> Iterator[str]:
     """`shares` and `agreement` hold each member's weight, and its ARI with the consensus."""
+    ensemble, genes = found.search.objective.ensemble, found.search.best.genes
 
     def names(members: Mask) -> str:
         return listing(ensemble.names[column] for column in ensemble.columns[members])
@@ -32,17 +32,19 @@ def consensus_notes(
     yield from ensemble.notes
     if ensemble.rules:
         yield from _constraint_notes(ensemble.rules.constraints, genes)
-    if unvoted := np.count_nonzero(labels < 0):
+    if unvoted := np.count_nonzero(found.labels < 0):
         yield f"{counted(int(unvoted), 'row')} had no vote: cluster -1, confidence 0."
     if ensemble.reliability.only_chance:
         yield "The base partitions agree no more than chance would, so a consensus means little."
+    yield from _merger_notes(ensemble, genes, shares)
+    if found.base and found.base.are_usual:  # their names mean nothing to the user
+        return
     if (is_junk := shares == 0).any():
         who = "Base partition {} agrees" if is_junk.sum() == 1 else "Base partitions {} agree"
         yield f"{who.format(names(is_junk))} with the rest only by chance, and got no weight."
     is_complete = np.bincount(ensemble.member_of, ensemble.cluster_sizes) == ensemble.counts.sum()
     if genes.max() > 0 and (equal := is_complete & (agreement > 1 - 1e-12)).any():
         yield f"The consensus equals {counted(int(equal.sum()), 'base partition')}: {names(equal)}."
-    yield from _merger_notes(ensemble, genes, shares)
 
 
 def transposing_notes(ensemble: Ensemble, agreement: Floats) -> Iterator[str]:

@@ -126,11 +126,7 @@ def assess(
     return Consensus(
         labels=found.labels,
         score=search.score,
-        notes=(
-            *reason,
-            *consensus_notes(ensemble, found.labels, genes, shares, agreements),
-            *notes,
-        ),
+        notes=(*reason, *consensus_notes(found, shares, agreements), *notes),
         truth_ari=truth_ari(truth, found.labels),
         k_scan=scan,
         n_clusters=k,

@@ -36,18 +36,10 @@ class Settings:
     members_scored: tuple[int, ...] = (100, 20)
     votes: tuple[int, ...] = (100_000, 1_000_000)
 
-    n_pairs: int = 20_000
-
-    row_share: float = 0.8
-    # Repeats are drawn from about this many rows of features, or this many a cluster.
-    feature_rows: int = 5000
-    rows_per_cluster: int = 25
-    # There are enough repeats to cluster about this many rows in all, within bounds.
-    repeated_rows: int = 8000
-    least_repeats: int = 6
-    most_repeats: int = 16
-    # A sample of features has at least this many rows of each cluster that has them.
-    least_cluster_rows: int = 5
+    # Another treatment of the features is tried on about this many rows.
+    treated_rows: int = 1000
+    # This many columns in one unit may be a curve, whose shape matters more than its level.
+    curve: int = 12
 
 
 SETTINGS = Settings()

@@ -208,6 +208,7 @@ def _add_basics(parser: ArgumentParser, **k_options: Any) -> None:
 def _add_report(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--report", metavar="FILE", type=Path, help="also write an HTML page about the result")
+    add("--verbose", "-v", action="store_true", help="add the search's figures to the summary")
     add("--runner-up", action="store_true", help="add each row's second-best cluster to the CSV")
     add = parser.add_argument_group("what you know").add_argument
     about = "pairs that always hold: each line has two ids, and must or cannot"
@@ -215,7 +216,12 @@ def _add_report(parser: ArgumentParser) -> None:
     add("--min-size", metavar="N", type=values.positive, help="the fewest rows in a cluster")
     add = parser.add_argument_group("explaining the clusters").add_argument
     add("--markers", metavar="FILE", type=Path, help="write what sets each cluster apart")
-    add("--all-k", metavar="FILE", type=Path, help="write the labels for each k that was tried")
+    add(
+        "--all-k",
+        metavar="FILE",
+        type=Path,
+        help="write the labels for each k that was tried",
+    )
     about = "test the clusters against these columns, and do not cluster on them"
     add("--describe", metavar="COLUMNS", **_REPEATABLE, help=about)
     about = "the same for the columns of this file, which is joined on the ids"

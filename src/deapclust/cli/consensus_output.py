@@ -53,7 +53,7 @@ def write_results(
         with outputs.attempt("the summary"):
             with showing_progress(arguments.quiet):
                 facts = explaining_facts(result, table, markers, truth)
-                summary = summarise_consensus(result, notes, facts)
+                summary = summarise_consensus(result, notes, facts, arguments.verbose)
             say(arguments, summary)
     if arguments.all_k:
         with outputs.attempt("--all-k"), showing_progress(arguments.quiet) as progress:

@@ -10,11 +10,12 @@ import pandas as pd
 from deapclust._base.errors import counted, listing
 from deapclust.api.result import ConsensusResult
 from deapclust.assessment.markers import find_markers
-from deapclust.assessment.verdict import SURE
+from deapclust.assessment.verdict import COMES_BACK
 from deapclust.cli.common import Fact, layout, short_list
+from deapclust.search.repeats import are_stable
+from deapclust.selection.scans import KScan
 from deapclust.tables.table import Table
 
-_KS_SHOWN = 6
 _CLUSTERS_SHOWN, _MARKERS_SHOWN, _ANNOTATIONS_SHOWN = 12, 3, 8
 _LEAST_EFFECT = 0.3
 # Ranking a larger table would add over a second to a run that did not ask for markers.
@@ -25,42 +26,62 @@ def summarise_consensus(
     result: ConsensusResult,
     more_notes: Iterable[str] = (),
     more_facts: Iterable[Fact] = (),
+    verbose: bool = False,
 ) -> str:
-    used = np.flatnonzero(result.member_weights > 0)
-    agreement = result.member_agreement[used]
-    least, most = (result.member_names[used[at]] for at in (agreement.argmin(), agreement.argmax()))
-    confidence = result.confidence[result.labels >= 0]
-    direction = "higher" if result.maximised else "lower"
-    supervised = "; supervised" if result.supervised else ""
-    facts = {"Verdict": result.verdict, "Sizes": short_list(result.sizes)}
+    facts = [("Verdict", result.verdict), ("Sizes", short_list(result.sizes))]
     if result.cluster_names is not None:
-        facts["Labels"] = short_list(result.cluster_names)
-    facts["Score"] = f"{result.score:.6g} ({result.objective}; {direction} is better{supervised})"
-    if result.n_clusters > 1:
-        facts["Agreement"] = (
-            f"mean ARI {agreement.mean():.3f} with the base partitions, from "
-            f"{agreement.min():.3f} ({least!r}) to {agreement.max():.3f} ({most!r})"
-        )
-        doubtful = counted(int((confidence < SURE).sum()), "row")
-        facts["Confidence"] = f"mean {confidence.mean():.2f}; {doubtful} below {SURE}"
-        facts["Stability"] = short_list(f"{value:.2f}" for value in result.cluster_stability)
-        facts["Robustness"] = f"{result.robustness:+.3g} on the mean base partition's score"
-        facts["Novelty"] = f"{result.novelty:.0%} of rows differ from a base partition, on average"
+        facts.append(("Labels", short_list(result.cluster_names)))
+    facts += more_facts
+    if result.truth_ari is not None:
+        supervised = "; supervised" if result.supervised else ""
+        facts.append(("Truth", f"ARI {result.truth_ari:.3f} against the true classes{supervised}"))
     if result.front:
         ends = [", ".join(f"{score:.4g}" for score in result.front[end].scores) for end in (0, -1)]
-        facts["Front"] = f"the compromise of {len(result.front)}, from ({ends[0]}) to ({ends[1]})"
-    if result.truth_ari is not None:
-        facts["Truth"] = f"ARI {result.truth_ari:.3f} against the true classes{supervised}"
+        span = f"from ({ends[0]}) to ({ends[1]})"
+        facts.append(("Front", f"the compromise of {len(result.front)}, {span}"))
+    facts += _search_facts(result) if verbose else []
     headline = (
         f"{counted(len(result.sizes), 'cluster')} in {counted(len(result.labels), 'row')}, "
-        f"from {counted(len(used), 'base partition')}"
+        f"from {counted(np.count_nonzero(result.member_weights), 'base partition')}"
     )
-    summary = layout(headline, [*facts.items(), *more_facts], [*result.notes, *more_notes])
+    summary = layout(headline, facts, [*result.notes, *more_notes])
     if result.k_scan is None or result.n_clusters == 1:
         return summary
-    leading = result.k_scan.leading(_KS_SHOWN).reset_index()
-    lines = leading.to_string(index=False, float_format="%.3f")
+    if verbose:
+        table = result.k_scan.table.reset_index()
+        lines = table.to_string(index=False, float_format="%.3g", na_rep="")
+    else:
+        lines = "\n".join(_stable_counts(result, result.k_scan))
     return f"{summary}\n\n{textwrap.indent(lines, '  ')}"
+
+
+def _search_facts(result: ConsensusResult) -> Iterator[Fact]:
+    direction = "higher" if result.maximised else "lower"
+    supervised = "; supervised" if result.supervised else ""
+    yield "Score", f"{result.score:.6g} ({result.objective}; {direction} is better{supervised})"
+    if result.n_clusters == 1:
+        return
+    agreement = result.members()["agreement"][result.member_weights > 0]
+    least = f"{agreement.min():.3f} ({agreement.idxmin()!r})"
+    most = f"{agreement.max():.3f} ({agreement.idxmax()!r})"
+    mean = f"mean ARI {agreement.mean():.3f} with the base partitions"
+    yield "Agreement", f"{mean}, from {least} to {most}"
+    confidence = result.confidence[result.labels >= 0]
+    doubtful = counted(int((confidence < COMES_BACK).sum()), "row")
+    yield "Confidence", f"mean {confidence.mean():.2f}; {doubtful} below {COMES_BACK}"
+    yield "Stability", short_list(f"{value:.2f}" for value in result.cluster_stability)
+    yield "Robustness", f"{result.robustness:+.3g} on the mean base partition's score"
+    yield "Novelty", f"{result.novelty:.0%} of rows differ from a base partition, on average"
+
+
+def _stable_counts(result: ConsensusResult, scan: KScan) -> Iterator[str]:
+    """For the best values of k. The chosen one's count is the verdict's, from more repeats."""
+    counts = scan.stable_counts()
+    counts[scan.k] = int(are_stable(result.sizes, result.cluster_stability).sum())
+    marks = dict.fromkeys(scan.other_ks, "also holds") | {scan.k: "chosen"}
+    yield "  k  stable clusters"
+    for k, count in sorted(counts.items()):
+        yield f"{k:>3}  {f'{count} of {k}':<17}{marks.get(k, '')}".rstrip()
 
 
 def explaining_facts(

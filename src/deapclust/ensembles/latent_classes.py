@@ -40,6 +40,7 @@ def fit_latent_classes(
     start: Floats,
     name_of: Ints | None = None,
     steps: int = SETTINGS.em_steps,
+    tolerance: float = SETTINGS.em_tolerance,
 ) -> LatentClasses:
     """Alternate between the rows' classes and the members' confusion tables.
 
@@ -60,7 +61,7 @@ def fit_latent_classes(
         log_tables *= member_weights[member_of, None]
         log_prior = np.log((sizes + 1) / (sizes + 1).sum())
         cells, sizes, log_likelihood = expected_counts(*sample, log_tables, log_prior, in_logs=True)
-        if abs(log_likelihood - before) < SETTINGS.em_tolerance:
+        if abs(log_likelihood - before) < tolerance:
             break
         before = log_likelihood
     return LatentClasses(log_tables, log_prior, log_likelihood)

@@ -14,7 +14,7 @@ from deapclust._base.errors import InputError, OnProgress, check_distinct_rows, 
 from deapclust._base.limits import MAX_TABLE_CELLS, check_cluster_pairs
 from deapclust._base.threads import reproducibly
 from deapclust.generation.clusterers import TABLE_CELLS
-from deapclust.generation.families import cut_of, cut_to_beat, has_wide_steps, winners
+from deapclust.generation.families import cuts_of, cuts_to_beat, has_wide_steps, winners
 from deapclust.generation.members import Member, Plan, fit_members, label_points, plan_members
 from deapclust.generation.recipes import Base, Families, Recipe, compact_recipe
 from deapclust.generation.rows import Rows, most_fit_rows
@@ -34,6 +34,8 @@ class BasePartitions:
     space: FeatureSpace
     is_connected: bool
     failures: list[str]
+    # Whether the data chose the recipe, and not the user.
+    are_usual: bool
 
     @property
     def notes(self) -> list[str]:
@@ -69,13 +71,13 @@ def make_base_partitions(
         if has_wide_steps(graph, rows.profile):
             return {}
         at_k = [member for plan, member in compact.items() if plan.k == n_clusters]
-        to_beat = cut_to_beat(graph, label_points(at_k, graph.anchors.points))
+        to_beat = cuts_to_beat(graph, label_points(at_k, graph.anchors.points))
         plans = plan_members(recipe, n_clusters, most_k, rng)
         rivals: dict[Plan, Any] = {}
         for batch in (plans[: SETTINGS.first_tried], plans[SETTINGS.first_tried :]):
             rivals |= fit(batch, recipe)
-            cuts = np.array([cut_of(graph, one.model.labels, is_wide) for one in rivals.values()])
-            if cuts.min() >= to_beat:
+            cuts = np.array([cuts_of(graph, one.model.labels, is_wide) for one in rivals.values()])
+            if (cuts >= to_beat).all():
                 return {}
         return dict(compress(rivals.items(), winners(cuts, to_beat)))
 
@@ -85,12 +87,13 @@ def make_base_partitions(
         # A line holds no shapes, and a chance gap in it cuts far less than a real valley.
         if isinstance(base, Families) and n_clusters > 1 and rows.points.shape[1] > 1:
             connected = take_over(compact, base.connected)
-        return _gather(rows, connected or compact, bool(connected), n_jobs)
+        labels, failures = _gather(rows, connected or compact, n_jobs)
+    return BasePartitions(labels, rows.space, bool(connected), failures, isinstance(base, Families))
 
 
 def _gather(
-    rows: Rows, outcomes: dict[Plan, Member | str], connected: bool, n_jobs: int | None
-) -> BasePartitions:
+    rows: Rows, outcomes: dict[Plan, Member | str], n_jobs: int | None
+) -> tuple[pd.DataFrame, list[str]]:
     members: dict[str, Member] = {}
     failed: dict[str, list[str]] = {}
     for plan, outcome in outcomes.items():
@@ -111,8 +114,7 @@ def _gather(
         in_order_met = pd.Index(pd.unique(labels[labels >= 0]))
         columns[name] = in_order_met.get_indexer(labels).astype(np.int32)
     failures = [f"Went on without a base algorithm: {reason}" for reason in reasons]
-    frame = pd.DataFrame(columns, copy=False)
-    return BasePartitions(frame, rows.space, connected, failures)
+    return pd.DataFrame(columns, copy=False), failures
 
 
 def check_base_partitions(X: Matrix, n_clusters: int, base: Base) -> int:

@@ -17,9 +17,9 @@ def has_wide_steps(graph: NeighbourGraph, profile: Profile) -> bool:
     return bool((profile.steps[profile.is_discrete] > SETTINGS.wide_step * radius).any())
 
 
-def links_between(graph: NeighbourGraph, labels: Ints | Labels) -> Floats:
+def links_between(graph: NeighbourGraph, labels: Ints | Labels, n_neighbours: int) -> Floats:
     """The weight of the edges between each two clusters."""
-    edges = graph.weights(SETTINGS.judging_neighbours)
+    edges = graph.weights(n_neighbours)
     starts, ends = (np.asarray(places, np.int64) for places in (edges.indptr, edges.indices))
     return _sum_links(starts, ends, edges.data, np.unique(labels, return_inverse=True)[1])
 
@@ -33,24 +33,22 @@ def _sum_links(starts: Ints, ends: Ints, weights: Floats, labels: Ints) -> Float
     return links
 
 
-def conductances(links: Floats) -> Floats:
-    """For each cluster, the share of its edges' weight that leaves it."""
-    shares: Floats = np.maximum(1 - links.diagonal() / links.sum(axis=1), 0)
-    return shares
-
-
 def mean_cut(links: Floats) -> float:
-    return float(conductances(links).mean())
+    """The mean conductance: the share of a cluster's edges' weight that leaves it."""
+    return float(np.maximum(1 - links.diagonal() / links.sum(axis=1), 0).mean())
 
 
-def cut_to_beat(graph: NeighbourGraph, compact: Iterable[Labels]) -> float:
-    """A family is judged by its median member, since its consensus follows the majority."""
-    cuts = [mean_cut(links_between(graph, labels)) for labels in compact]
-    return SETTINGS.cleaner * float(np.median(cuts))
+def cuts_to_beat(graph: NeighbourGraph, compact: Iterable[Labels]) -> Floats:
+    """A family is judged by its median member, since its consensus follows the majority.
+
+    Chance gaps are commoner among the nearer neighbours, so that cut must be cleaner still.
+    """
+    cuts = np.median([_cuts(graph, labels) for labels in compact], axis=0)
+    return np.asarray(cuts * [SETTINGS.cleaner, SETTINGS.cleaner**3])
 
 
-def cut_of(graph: NeighbourGraph, labels: Ints, is_wide: bool) -> float:
-    """A connected member's mean conductance; 1 if it has only found stray rows or near copies.
+def cuts_of(graph: NeighbourGraph, labels: Ints, is_wide: bool) -> Floats:
+    """Those of a connected member; 1 if it has only found stray rows or near copies.
 
     Wide data, and the fringe of a huge cluster, hold small islands that are no clusters. There the
     more unequal the sizes, the cleaner the cut must be.
@@ -58,12 +56,20 @@ def cut_of(graph: NeighbourGraph, labels: Ints, is_wide: bool) -> float:
     sizes = np.bincount(labels)
     is_lopsided = sizes.max() > SETTINGS.most_in_one * len(labels)
     if is_lopsided and (is_wide or 2 * sizes.min() <= SETTINGS.judging_neighbours):
-        return 1.0
+        return np.ones(2)
     doubt = float(np.sqrt(sizes.max() / sizes.min())) if is_lopsided or is_wide else 1
-    return doubt * mean_cut(links_between(graph, labels))
+    return doubt * _cuts(graph, labels)
 
 
-def winners(cuts: Floats, to_beat: float) -> Mask:
+def _cuts(graph: NeighbourGraph, labels: Ints | Labels) -> Floats:
+    """Among all neighbours; and among the nearer half, which stay within a sparse spiral's arm."""
+    reaches = SETTINGS.judging_neighbours, SETTINGS.judging_neighbours // 2
+    return np.array([mean_cut(links_between(graph, labels, reach)) for reach in reaches])
+
+
+def winners(cuts: Floats, to_beat: Floats) -> Mask:
     """The connected members near their best, if their median beats the compact family."""
-    is_best: Mask = SETTINGS.cleaner * cuts <= cuts.min()
-    return is_best & bool(np.median(cuts[is_best]) < to_beat)
+    is_best = SETTINGS.cleaner * cuts <= cuts.min(axis=0)
+    medians = np.nanmedian(np.where(is_best, cuts, np.nan), axis=0)
+    picked: Mask = is_best[:, 1] & (medians < to_beat).any()
+    return picked

@@ -114,7 +114,7 @@ def _spectrum(graph: NeighbourGraph, n_neighbours: int, n: int) -> tuple[Floats,
     )
     vectors = (vectors / roots)[groups, ::-1]
     if n_nodes < len(graph):
-        vectors = _walk(graph, n_neighbours, vectors, SETTINGS.smoothing_steps)
+        vectors = _walk(graph, n_neighbours, vectors, min(SETTINGS.diffusion_steps))
     return 1 - values[::-1], vectors
 
 

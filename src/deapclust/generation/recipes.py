@@ -95,11 +95,11 @@ class Families:
     connected: Recipe
     follows_k, plain = True, False
 
-    def thinned(self) -> "Families":
-        """With fewer members, which agree on much the same."""
-        return Families(
-            *(replace(one, repeats=1) for one in (self.narrow, self.wide, self.connected))
-        )
+    def thinned(self, share: float = 1) -> "Families":
+        """With a share of one round of members, which agree on much the same."""
+        families = self.narrow, self.wide, self.connected
+        kept = (replace(one, clusterers=_spaced(one.clusterers, share)) for one in families)
+        return Families(*(replace(one, repeats=1) for one in kept))
 
 
 Base = Recipe | Families

@@ -14,7 +14,7 @@ from deapclust.generation.settings import SETTINGS
 from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.geometry.lloyd import assign
 from deapclust.geometry.neighbours import NeighbourGraph
-from deapclust.tables.profile import profile_numbers
+from deapclust.tables.profile import profile_numbers, spread_of_rows
 
 LARGEST_VALUE = 1e100
 
@@ -120,12 +120,13 @@ def _outlying(points: Floats, usable: Ints, rng: np.random.Generator) -> Ints:
     # A sample has enough of the fuller cells. In many dimensions only means tell near from far.
     full = np.flatnonzero((sizes := np.bincount(cells)) >= sizes.mean())
     squares = assign(points, np.array([points[cells == cell].mean(0) for cell in full]))[1]
-    found = []
+    found, size = [], SETTINGS.judging_neighbours + 1
     for _ in range(SETTINGS.outlying_places):
         to_farthest = assign(points, points[[squares.argmax()]])[1]
         won = np.flatnonzero(to_farthest <= squares)
-        nearest = np.argsort(to_farthest[won], kind="stable")[: SETTINGS.judging_neighbours + 1]
-        found.append(won[nearest])
+        # Spread over the least group that counts: the very nearest would be an island in a sample.
+        nearest = np.argsort(to_farthest[won], kind="stable")[: max(size, len(usable) // 1000)]
+        found.append(won[spread_of_rows(nearest, size)])
         squares = np.minimum(squares, assign(points, points[found[-1]].mean(0, keepdims=True))[1])
     rows = np.concatenate(found)
     return rows[np.isin(rows, usable)]

@@ -44,7 +44,6 @@ class Settings:
     wide_community_share: float = 1 / 10
     # A larger graph is coarsened before its eigenvectors are sought, and they are then smoothed.
     eigen_nodes: int = 300
-    smoothing_steps: int = 5
 
     # Members and graphs see at most this many rows, or this many a cluster if that is more.
     fit_rows: int = 4000

@@ -66,8 +66,10 @@ def _into_shares(densities: Floats) -> float:
     for component in range(n_components):
         for row in range(n_rows):
             gap = densities[component, row] - best[row]
-            densities[component, row] = np.exp(gap) if gap > NEGLIGIBLE else 0.0
-            totals[row] += densities[component, row]
+            densities[component, row] = 0.0
+            if gap > NEGLIGIBLE:  # a conditional value would take exp of every gap
+                densities[component, row] = np.exp(gap)
+                totals[row] += densities[component, row]
     for component in range(n_components):
         for row in range(n_rows):
             densities[component, row] /= totals[row]

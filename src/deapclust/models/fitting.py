@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Ints, Labels, Matrix, sum_by
 from deapclust._base.threads import reproducibly
-from deapclust.assessment.repeats import rising_factors
+from deapclust.assessment.confidence import rising_factors
 from deapclust.assessment.result import Consensus
 from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.models.columns import Cells, Column, Columns

@@ -150,12 +150,9 @@ def plot_k_scan(result: ConsensusResult, ax: Axes | None = None) -> Axes:
     else:
         table, band = scan.table, {"linewidth": 8, "alpha": 0.35, "zorder": 0}
         ax.plot(table["fit"], ".-", color=ACCENT, label="fit (higher is better)")
-        if "real" in table and not table["real"].all():
-            struck = table["fit"][~table["real"]]
-            ax.plot(struck, "x", color="black", label="has a cluster of mere fragments")
         ax.axvline(scan.best_k, color=MUTED, label="chosen" if scan.k > 1 else "best", **band)
         for place, k in enumerate(scan.other_ks):
-            ax.axvline(k, color=WARM, label=None if place else "also real", **band)
+            ax.axvline(k, color=WARM, label=None if place else "also holds", **band)
         ax.set(ylabel="fit")
     _mark_ks(ax, table.index.tolist())
     ax.legend(**LEGEND_BESIDE)

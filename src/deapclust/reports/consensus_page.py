@@ -16,7 +16,7 @@ from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError
 from deapclust._base.notes import unquoted
 from deapclust.api.result import ConsensusResult
-from deapclust.assessment.verdict import STABLE, SURE, are_stable
+from deapclust.assessment.verdict import COMES_BACK
 from deapclust.reports import consensus as plots
 from deapclust.reports import sheets
 from deapclust.reports.figures import cluster_colour
@@ -27,6 +27,7 @@ from deapclust.reports.maps import make_map
 from deapclust.reports.page import render_page
 from deapclust.reports.sheets import pack_samples
 from deapclust.reports.wording import percent, shortened
+from deapclust.search.repeats import STABLE, are_stable
 from deapclust.tables.annotations import as_annotations
 from deapclust.tables.encoding import as_native
 from deapclust.tables.matching import in_order_of
@@ -126,7 +127,7 @@ def consensus_page(
         percent=percent,
         shortened=shortened,
         STABLE=STABLE,
-        SURE=SURE,
+        COMES_BACK=COMES_BACK,
     )
     room = max(MOST_BYTES - len(page.encode(errors="replace")), _LEAST_ROOM)
     samples = pack_samples(result, levels, ids, id_name, room)

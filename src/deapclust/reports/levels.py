@@ -131,7 +131,7 @@ def _role(result: ConsensusResult, k: int) -> str:
         return "chosen"
     if k == scan.best_k:
         return "best split"
-    return "also real" if k in scan.other_ks else ""
+    return "also holds" if k in scan.other_ks else ""
 
 
 def _markers(labels: Labels, table: Table | None, clusters: pd.DataFrame) -> pd.DataFrame:

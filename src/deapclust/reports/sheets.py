@@ -98,7 +98,8 @@ def breakdown_sheet(level: Level, column: pd.Series) -> Sheet:
 def scan_sheet(result: ConsensusResult) -> Sheet:
     assert result.k_scan is not None
     table = result.k_scan.table
-    return _sheet(table.reset_index(), dict.fromkeys(table.select_dtypes(float), "{:.3f}".format))
+    formats = dict.fromkeys(table.columns.drop("stable"), "{:.3f}".format)
+    return _sheet(table.reset_index(), formats)
 
 
 def member_sheet(result: ConsensusResult) -> Sheet:

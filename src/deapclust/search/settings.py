@@ -42,5 +42,19 @@ class Settings:
     # beaten.
     agreeing: int = 4
 
+    # A light run has this share of one round of a recipe's members.
+    light_share: float = 0.55
+    # A repeat sees this share of the rows.
+    row_share: float = 0.8
+    # Repeats are drawn from about this many rows of features, or this many a cluster.
+    feature_rows: int = 5000
+    repeated_rows_per_cluster: int = 25
+    # There are enough repeats to cluster about this many rows in all, within bounds.
+    repeated_rows: int = 8000
+    least_repeats: int = 6
+    most_repeats: int = 16
+    # A sample of features has at least this many rows of each cluster that has them.
+    least_cluster_rows: int = 5
+
 
 SETTINGS = Settings()

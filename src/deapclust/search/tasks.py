@@ -120,6 +120,8 @@ class ClusterTask(Task):
     recipe: Base
     # Several values of k share these. Without them, each makes its own.
     rows: Rows | None = None
+    # As in a View.
+    answers: Ints | None = None
     n_jobs: int | None = None
     on_progress: OnProgress | None = None
 

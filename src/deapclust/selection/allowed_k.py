@@ -15,6 +15,7 @@ from deapclust.custom_operators.guidance import quick_consensus
 from deapclust.objectives.information import Information
 from deapclust.partitions.individual import spread
 from deapclust.search.tasks import ClusterTask, CombineTask
+from deapclust.selection.ladder import Ladder
 from deapclust.selection.scans import MOST_KS, KScan
 from deapclust.selection.settings import SETTINGS
 
@@ -23,10 +24,14 @@ UNEXPLAINED = np.linspace(0.01, 1, 34)
 
 
 def within_constraints(
-    scan: KScan, task: ClusterTask | CombineTask, wanted: list[int] | None, rng: np.random.Generator
+    scan: KScan,
+    task: ClusterTask | CombineTask,
+    wanted: list[int] | None,
+    ladder: Ladder | None,
+    rng: np.random.Generator,
 ) -> KScan:
     """The scan without the values of k that the constraints rule out, and with their choice."""
-    constraints, scanned = task.constraints, scan.table.index.tolist()
+    constraints, scanned = task.constraints, list(ladder.ks if ladder else ())
     assert constraints is not None
 
     def allowed(ks: Iterable[int]) -> Iterable[int]:
@@ -41,7 +46,8 @@ def within_constraints(
         genes = quick_consensus(Information(ensemble, min(k, len(ensemble))), rng)
         return spread(genes, ensemble.row_of)
 
-    by_fit = list(allowed(scan.table["fit"].sort_values(ascending=False).index if scanned else ()))
+    rungs = ladder.ranking() if ladder else []
+    by_fit = list(allowed([*rungs, *(k for k in scanned if k not in rungs)]))
     preferred = _count_large_clusters(scan, constraints.min_size, free_labels)
     first = [preferred] if wanted is None or preferred in wanted else []
     beyond = wanted or [1, *range(max(scanned, default=1) + 1, MOST_KS)]
@@ -58,7 +64,8 @@ def within_constraints(
         reason += f" The constraints leave out k = {listing(ruled_out, 3)}."
     others = tuple(other for other in scan.other_ks if other in by_fit and other != k)
     best_k = k if k > 1 else scan.best_k
-    return KScan(k, best_k, others, reason, scan.table[scan.table.index.isin(by_fit)])
+    table = scan.table[scan.table.index.isin(by_fit)]
+    return KScan(k, best_k, others, reason, table, tuple(sorted(by_fit if wanted else table.index)))
 
 
 def _count_large_clusters(scan: KScan, min_size: int, labels_at: Callable[[int], Labels]) -> int:

@@ -1,21 +1,20 @@
-"""Scanning a range of k, and choosing one."""
+"""Choosing k among the values that were asked for, or the usual ones."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import InputError, OnProgress, listing
+from deapclust._base.threads import reproducibly
 from deapclust.ensembles.ensemble import Ensemble
-from deapclust.generation.rows import Rows
 from deapclust.geometry.feature_space import count_distinct_rows
 from deapclust.search.tasks import ClusterTask, CombineTask, generated_ensemble
 from deapclust.selection.allowed_k import within_constraints
-from deapclust.selection.feature_scan import scan_features
-from deapclust.selection.label_scan import scan_labels
-from deapclust.selection.scans import MOST_KS, KScan
-from deapclust.selection.settings import SETTINGS
+from deapclust.selection.evidence import AnswerEvidence, Evidence, FeatureEvidence, LabelEvidence
+from deapclust.selection.ladder import Ladder
+from deapclust.selection.scans import KScan
+from deapclust.selection.settings import LADDER
 from deapclust.selection.structure import Structure
 
 
@@ -25,98 +24,84 @@ def choose_k(
     structure: Structure | None,
     rng: np.random.Generator,
     on_progress: OnProgress | None,
-) -> KScan:
+) -> tuple[KScan, Ladder | None]:
     """Among the `wanted` values, or for None the usual ones. Only features have a `structure`."""
-    is_clear = structure is not None and structure.is_clear
     if isinstance(task, CombineTask):
-        clean = task.ensemble.without_junk()
-        scan = _from_labels(clean, wanted, not clean.reliability.only_chance, rng, on_progress)
+        ensemble = task.ensemble.without_junk()
     elif task.recipe.follows_k:
-        assert task.rows is not None
-        scan = _from_features(task.rows, wanted, is_clear, rng, on_progress)
+        ensemble = None
     else:
         ensemble = generated_ensemble(task.base_partitions(1, rng).labels)
-        scan = _from_labels(ensemble, wanted, is_clear, rng, on_progress)
+    scan = KScan(1, 1, (), "There are too few distinct rows for clusters.", pd.DataFrame())
+    ladder, ks = None, _candidates(task, ensemble, wanted)
+    if ks:
+        with reproducibly():
+            ladder = Ladder(_evidence(task, ensemble, ks[-1], rng), ks, rng, on_progress)
+            ladder.climb(is_range=wanted is not None)
+            scan = _conclude(ladder, ensemble, structure, wanted)
     if known := task.constraints:
-        scan = within_constraints(scan, task, wanted, rng)
+        scan = within_constraints(scan, task, wanted, ladder, rng)
+    elif wanted:
+        scan = replace(scan, tried=tuple(ks))
     has_one = 1 in (wanted or ()) and not (known and len(known.cannot_link))
-    return replace(scan, tried=(*[1] * has_one, *scan.table.index.tolist()))
+    return replace(scan, tried=(*[1] * has_one, *scan.tried)), ladder
 
 
-def _from_features(
-    rows: Rows,
-    wanted: list[int] | None,
-    is_clear: bool,
-    rng: np.random.Generator,
-    on_progress: OnProgress | None,
-) -> KScan:
-    n_rows = len(rows.usable)
-    usual = range(
-        2, min(SETTINGS.most_usual_k, max(n_rows // SETTINGS.least_cluster_rows, 4), n_rows - 1) + 1
-    )
-    n_distinct = count_distinct_rows(rows.points, wanted[-1] if wanted else usual.stop, rows.usable)
-    if not (ks := _possible(wanted, usual, n_distinct)):
-        return _TOO_FEW
-    table = scan_features(rows, ks, rng, on_progress)
-    has_gap = table[["gap", "ward_gap"]].max(axis=1) >= SETTINGS.clear_gap
-    is_level = has_gap & (table["cut"] < SETTINGS.clean_cut * table["null_cut"])
-    return _conclude(table, table["fit"], is_level, wanted, is_clear)
-
-
-def _from_labels(
-    ensemble: Ensemble,
-    wanted: list[int] | None,
-    is_clear: bool,
-    rng: np.random.Generator,
-    on_progress: OnProgress | None,
-) -> KScan:
-    """`auto` goes a little beyond the usual cluster counts of the members."""
-    counts = ensemble.n_clusters_of_members[ensemble.reliability.gate > 0]
-    names = ensemble.likeliest_names
-    n_names = 0 if names is None else len(np.unique(names))
-    low, high = (n_names or int(np.quantile(counts, q, method="nearest")) for q in (0.1, 0.9))
-    usual = sorted(
-        {*range(2, min(high + 3, SETTINGS.most_usual_k)), *range(max(low - 2, 2), high + 3)}
-    )
-    if not (ks := _possible(wanted, usual[:MOST_KS], ensemble.n_distinct_rows)):
-        return _TOO_FEW
-    table = scan_labels(ensemble, ks, rng, on_progress)
-    if n_names in ks:
-        reason = f"Chose k = {n_names}, the number of labels that the rows go by."
-        return KScan(n_names, n_names, (), reason, table)
-    fits = table["fit"][table["real"]] if table["real"].any() else table["fit"]
-    return _conclude(table, fits, table["gap"] >= SETTINGS.clear_gap, wanted, is_clear)
-
-
-_TOO_FEW = KScan(1, 1, (), "There are too few distinct rows for clusters.", pd.DataFrame())
-
-
-def _possible(wanted: list[int] | None, usual: Iterable[int], most_k: int) -> list[int]:
+def _candidates(
+    task: ClusterTask | CombineTask, ensemble: Ensemble | None, wanted: list[int] | None
+) -> list[int]:
+    """From labels, `auto` goes a little beyond the usual cluster counts of the members."""
+    if ensemble is None:
+        assert isinstance(task, ClusterTask)
+        assert task.rows is not None
+        n_rows = len(task.rows.usable)
+        top = min(LADDER.most_k, max(n_rows // 3, 4), n_rows - 1)
+        most_k = count_distinct_rows(task.rows.points, (wanted or [top])[-1], task.rows.usable)
+    else:
+        counts = ensemble.n_clusters_of_members[ensemble.reliability.gate > 0]
+        top = (_count_names(ensemble) or int(np.quantile(counts, 0.9, method="nearest"))) + 2
+        most_k = ensemble.n_distinct_rows
     if wanted and wanted[0] > max(most_k, 1):
         raise InputError(f"k starts at {wanted[0]}, but the distinct rows allow only {most_k}")
-    return [k for k in wanted or usual if 2 <= k <= most_k]
+    return [k for k in wanted or range(top + 1) if 2 <= k <= most_k]
+
+
+def _count_names(ensemble: Ensemble | None) -> int:
+    names = None if ensemble is None else ensemble.likeliest_names
+    return 0 if names is None else len(np.unique(names))
+
+
+def _evidence(
+    task: ClusterTask | CombineTask, ensemble: Ensemble | None, top: int, rng: np.random.Generator
+) -> Evidence:
+    if ensemble is not None:
+        return LabelEvidence(ensemble, top, rng)
+    assert isinstance(task, ClusterTask)
+    return (FeatureEvidence if task.answers is None else AnswerEvidence)(task, top, rng)
 
 
 def _conclude(
-    table: pd.DataFrame,
-    fits: pd.Series,
-    is_level: pd.Series,
-    wanted: list[int] | None,
-    is_clear: bool,
+    ladder: Ladder, ensemble: Ensemble | None, structure: Structure | None, wanted: list[int] | None
 ) -> KScan:
-    best, ks = int(fits.idxmax()), table.index.tolist()
+    def scan(k: int, reason: str, others: tuple[int, ...] = ()) -> KScan:
+        table = ladder.table()
+        return KScan(k, best, others, reason, table, tuple(table.index.tolist()))
+
+    if (best := _count_names(ensemble)) in ladder.ks:
+        ladder.labels(best)
+        return scan(best, f"Chose k = {best}, the number of labels that the rows go by.")
+    (best, others), ks = ladder.choose(), wanted or ladder.ks
+    is_clear = (
+        structure.is_clear if structure else not (ensemble and ensemble.reliability.only_chance)
+    )
     if not is_clear and (wanted is None or 1 in wanted):
         advice = f"If you expect groups that touch, ask for a k; the best is {best}."
-        return KScan(1, best, (), f"Chose k = 1, as there are no clear clusters. {advice}", table)
-    ks = [1, *ks] if wanted and 1 in wanted else ks
-    is_range = ks[-1] - ks[0] < len(ks) or wanted is None
-    tried = f"{ks[0]} to {ks[-1]}" if is_range else listing(ks)
+        return scan(1, f"Chose k = 1, as there are no clear clusters. {advice}")
+    ks = [k for k in ks if k <= ladder.ks[-1]]
+    tried = f"{ks[0]} to {ks[-1]}" if ks[-1] - ks[0] < len(ks) else listing(ks)
     reason = f"Chose k = {best} from {tried}."
     if not is_clear:
-        return KScan(
-            best, best, (), f"{reason} It fits best, but there are no clear clusters.", table
-        )
-    others = tuple(fits[is_level].drop(best, errors="ignore").nlargest(2).index.tolist())
+        return scan(best, f"{reason} It fits best, but there are no clear clusters.")
     for other in others:
         reason += f" There is also a {'coarser' if other < best else 'finer'} level, k = {other}."
-    return KScan(best, best, others, reason, table)
+    return scan(best, reason, others)

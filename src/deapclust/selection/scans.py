@@ -22,10 +22,10 @@ class KScan:
     best_k : int
         The best above 1. It differs from `k` only if the data have no clear clusters.
     other_ks : tuple of int
-        Coarser or finer levels that are real too, from the best down.
+        Coarser or finer levels that hold too, from the best down.
     reason : str
     table : DataFrame
-        The figures for every k tried; docs/choosing-k.md defines them.
+        The figures for every k on the ladder; docs/choosing-k.md defines them.
     """
 
     k: int
@@ -33,13 +33,18 @@ class KScan:
     other_ks: tuple[int, ...]
     reason: str
     table: pd.DataFrame = field(repr=False)
-    # The values of k in `table`, and 1 if it was asked for and allowed.
+    # The ladder's values of k; or, of a range, all that are allowed.
     tried: tuple[int, ...] = field(default=(), repr=False)
 
-    def leading(self, n: int) -> pd.DataFrame:
-        """The rows of `table` for the n best fits and for every k that `reason` names."""
-        ks = {*self.table["fit"].nlargest(n).index, self.best_k, *self.other_ks}
-        return self.table.loc[sorted(ks)]
+    def stable_counts(self) -> dict[int, int]:
+        """For the levels and the rungs around the best, how many clusters came back in repeats."""
+        counts = self.table["stable"][[*around(self.best_k, self.table), *self.other_ks]].dropna()
+        return {int(k): int(count) for k, count in counts.items()}
+
+
+def around(k: int, table: pd.DataFrame) -> list[int]:
+    """The five values in the table that are nearest to k."""
+    return sorted(table.index, key=lambda other: abs(other - k))[:5]
 
 
 def candidate_ks(n_clusters: KChoice) -> list[int] | None:

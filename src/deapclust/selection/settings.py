@@ -4,55 +4,36 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class LadderSettings:
+    # Each rung has this many times the clusters of the last. `auto` goes up to `most_k`,
+    widening: float = 1.25
+    most_k: int = 110
+    # or until this share of a usual cluster's links leave it.
+    most_cut: float = 0.4
+    # The sample of features has this many rows for each cluster of the highest k.
+    rows_per_cluster: int = 20
+    n_repeats: int = 3
+    # What the log of the gap, and stability, count for beside the agreement with the other rungs.
+    gap_worth: float = 0.12
+    stability_worth: float = 0.35
+    # Cuts under this are alike: whether one link crosses, or none, is chance.
+    least_cut: float = 3e-4
+    # Another k is named as a level only if it has a gap this wide.
+    clear_gap: float = 1.7
+
+
+@dataclass(frozen=True)
 class Settings:
+    """Of the constraints' say in k, and of the test against noise."""
+
     # Another k is taken only if its consensus breaks this many fewer pairs.
     least_mended: int = 3
     # The pairs judge this many of the best fits, and then at most this many steps from the winner.
     fits_judged: int = 4
     most_pair_steps: int = 8
 
-    # `auto` tries up to this many clusters in features, and leaves each about this many rows.
-    most_usual_k: int = 110
-    least_cluster_rows: int = 3
-    # Another k is real too if it has a gap this wide, and a cut under this share of the null's.
-    clear_gap: float = 3.5
-    clean_cut: float = 0.5
-
-    # The neighbours and the order of each search for communities: in one graph, and in each of two.
-    narrow_searches: tuple[tuple[int, int], ...] = ((5, 0), (10, 0), (10, 1), (20, 0), (30, 0))
-    wide_searches: tuple[tuple[int, int], ...] = ((5, 0), (10, 0), (30, 0))
-    # Cuts under this are alike: whether one edge crosses, or none, is chance.
-    least_cut: float = 3e-4
-    # What Ward's gap and modularity count for in the fit, beside the gap in the cut.
-    ward_worth: float = 0.2
-    modularity_worth: float = 4.0
-    # Chance makes smaller gaps among many clusters, so Ward's counts more by this power of k / 2.
-    ward_power: float = 0.35
-    # A Gaussian with the covariance of wide data has much of its clusters' modularity.
-    wide_null_share: float = 0.7
-    ward_rows: int = 2000
-    step_filled: float = 0.85
-    # The null is drawn often enough to make about this many rows, and cut at this many values of k.
-    null_rows: int = 3000
-    most_null_draws: int = 8
-    null_ks: int = 12
-
-    # Cuts under this are alike.
-    least_label_cut: float = 0.002
-    # What the explained entropy counts for in the fit, beside the gap in the cut.
-    explained_worth: float = 15.0
-    # The power of the entropy in that. Without it, merging true clusters would cost nothing.
-    fineness_worth: float = 0.08
-    # A cluster is real if its rows' share of the votes is this much of the usual one.
-    real: float = 0.4
-    # The scan goes down by merging clusters, but starts afresh across a longer step than this.
-    most_merges: int = 5
-
     # With fewer rows than this for each feature, the only null is Gaussian.
     rows_per_feature: int = 5
-
-    # A wider gap than this counts no more, so that a coarse level does not hide a real finer one.
-    most_gap: float = 5.0
 
     tested_rows: int = 1000
     tested_features: int = 50
@@ -67,4 +48,9 @@ class Settings:
     least_gain: float = 0.05
 
 
-SETTINGS = Settings()
+LADDER, SETTINGS = LadderSettings(), Settings()
+
+
+def above(k: int) -> int:
+    """The next rung."""
+    return max(k + 1, round(LADDER.widening * k))

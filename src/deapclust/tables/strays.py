@@ -62,6 +62,8 @@ def _fences_of(values: Floats) -> Floats:
     if not (few := few_of(len(known))):
         return np.full(2, np.nan)
     in_reach = MISSING_CODES[(known.min() <= MISSING_CODES) & (known.max() >= MISSING_CODES)]
+    if 9 in in_reach and np.mean(known % 1 == 0) < SETTINGS.usual_share:  # it ends only scales
+        in_reach = in_reach[in_reach != 9]
     is_code = np.isin(known, in_reach)
     if len(others := known[~is_code]) <= len(known) / 2:
         return np.full(2, np.nan)

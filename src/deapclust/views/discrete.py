@@ -36,6 +36,14 @@ def are_unrelated_words(data: pd.DataFrame) -> bool:
     return not links.any()
 
 
+def as_answers(values: Floats, profile: Profile) -> Ints | None:
+    """See View."""
+    is_item = profile.has_few_values & (profile.n_values <= SETTINGS.most_words)
+    if not max(2, SETTINGS.item_share * len(is_item)) <= is_item.sum() <= SETTINGS.most_items:
+        return None
+    return np.column_stack([pd.factorize(column)[0] for column in values.T[is_item]])
+
+
 def unrelated_columns(data: pd.DataFrame, profile: Profile, with_codes: bool) -> Mask:
     """The words, and codes in numbers, that would only cut across the other columns' clusters."""
     is_word = profile.kinds == CATEGORY

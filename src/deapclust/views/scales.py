@@ -113,9 +113,7 @@ def fit_rank(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     if issparse(X):
         _refuse_negatives(X, names, "in a sparse matrix, the scale 'rank'")
     sample = spread_of_rows(X)
-    ranks = QuantileTransformer(
-        n_quantiles=min(SETTINGS.ranks_kept, sample.shape[0]), subsample=10**5
-    )
+    ranks = QuantileTransformer(n_quantiles=sample.shape[0], subsample=10**5)
     step = Step("rank", ranks.fit(sample).quantiles_)
     return Scaler([step], "Replaced each feature by its ranks, from 0 to 1.")
 
@@ -160,15 +158,15 @@ def _has_valley(values: Floats) -> bool:
 def _share_a_unit(X: Matrix) -> bool:
     """By the columns' ranges; or, since a far cluster stretches those, by their densest parts."""
     spans = ranges(X)
-    if _are_alike(spans[spans > 0]):
+    if are_alike(spans[spans > 0]):
         return True
     if issparse(X):
         return False
     widths = np.array([_densest_quarter(values) for values in _groups(spread_of_rows(X), False)])
-    return bool(widths.min() > 0) and _are_alike(widths)
+    return bool(widths.min() > 0) and are_alike(widths)
 
 
-def _are_alike(widths: Floats) -> bool:
+def are_alike(widths: Floats) -> bool:
     if not len(widths):
         return True
     narrow = np.quantile(widths, 0.25, method="lower")

@@ -13,6 +13,9 @@ class Settings:
 
     # In a table of more columns than this, no discrete one can take over.
     most_partners: int = 200
+    # Answers repeat their patterns if at most this many items are this share of the columns.
+    most_items: int = 12
+    item_share: float = 0.8
     # Whole numbers may be codes if they are no more than this.
     most_codes: int = 6
     # Discrete columns with this much association say one thing twice, as city and country do.
@@ -48,7 +51,6 @@ class Settings:
     # Columns share a unit if the widest range is under this many narrow ones, times the root of
     # their number. A column much wider than that would outweigh all the others together.
     same_unit: float = 2.5
-    ranks_kept: int = 1000
 
 
 SETTINGS = Settings()

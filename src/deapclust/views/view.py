@@ -23,7 +23,7 @@ from deapclust.tables.profile import (
 from deapclust.tables.strays import find_fences, stray_notes, without_strays
 from deapclust.tables.table import Table
 from deapclust.views.coders import Coder, embed_matrix, fill_gaps, fit_coder, without_gaps
-from deapclust.views.discrete import are_unrelated_words, unrelated_columns
+from deapclust.views.discrete import are_unrelated_words, as_answers, unrelated_columns
 from deapclust.views.orders import places_in_order
 from deapclust.views.scales import SCALES
 
@@ -62,6 +62,8 @@ class View:
     profile: Profile | None = None
     # For all the Table's columns, if any has stray cells.
     fences: Floats | None = None
+    # If the table is mostly a few items with a few values each, their codes; -1 for a gap.
+    answers: Ints | None = None
 
     def cleaned(self, table: Table) -> Table:
         """With gaps for the stray cells, so that they describe no cluster."""
@@ -122,6 +124,7 @@ def make_view(table: Table, coding: Coding) -> View:
         are_unrelated_words(kept),
         profile,
         fences if strays else None,
+        as_answers(values, profile),
     )
 
 

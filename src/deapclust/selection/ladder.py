@@ -1,0 +1,164 @@
+"""The one rule for k: solve at a ladder of values, and look closer around the best."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from deapclust._base.arrays import Labels, sum_by
+from deapclust._base.errors import OnProgress
+from deapclust._base.randomness import draw_seed
+from deapclust.search.repeats import STABLE, Repeats, are_stable, mean_ari
+from deapclust.selection.evidence import Evidence
+from deapclust.selection.scans import around
+from deapclust.selection.settings import LADDER, above
+
+
+class Ladder:
+    """The partitions of a sample at several k, and how far repeats bring each back.
+
+    A rung is a k that has been solved. docs/choosing-k.md defines the columns of `table`.
+    """
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        ks: Sequence[int],
+        rng: np.random.Generator,
+        report: OnProgress | None,
+    ) -> None:
+        self.evidence, self.ks = evidence, ks
+        self._seed, self._report = draw_seed(rng), report
+        self._draws = [evidence.repeated.resampled(rng) for _ in range(LADDER.n_repeats)]
+        self._labels: dict[int, Labels] = {}
+        self._repeats: dict[int, list[Labels]] = defaultdict(list)
+        self._figures: dict[int, dict[str, float]] = {}
+
+    def climb(self, is_range: bool) -> None:
+        """A range is climbed to its top, and whole if it is short."""
+        is_short = is_range and len(self.ks) <= len(_widening(range(2, LADDER.most_k)))
+        for k in self.ks if is_short else _widening(self.ks):
+            self.labels(k)
+            self.labels(min(above(k), self.evidence.most_k))
+            if not is_range and self.evidence.is_too_fine(self._measured().loc[:k]):
+                self.ks = [other for other in self.ks if other <= k]
+                break
+        rungs, counts = np.column_stack(list(self._labels.values())), self.evidence.sample.counts
+        for k, labels in self._labels.items():
+            self._figures[k]["agreement"] = mean_ari(labels, rungs, counts)
+
+    def choose(self) -> tuple[int, tuple[int, ...]]:
+        """The best k, and the other levels. Their repeats may put one of them ahead."""
+        while True:
+            levels = self._levels(best := self._settle())
+            if self.ranking()[0] == best:
+                return best, levels
+
+    def _settle(self) -> int:
+        """The best k, once it has had all its repeats and the rungs around it one each.
+
+        Until it is repeated a k counts as stable, so one that trails even then needs no repeat.
+        """
+        while True:
+            table = self.table()
+            best, widest = int(table["fit"].idxmax()), int(table["gap"].idxmax())
+            unrepeated = [k for k in around(best, table) if not self._repeats[k]]
+            if len(self._repeats[best]) < LADDER.n_repeats:
+                self._repeat(best)
+            elif self._refine(best) or (
+                table.at[widest, "gap"] >= LADDER.clear_gap and self._refine(widest)
+            ):
+                continue
+            elif unrepeated:
+                self._repeat(unrepeated[0])
+            else:
+                return best
+
+    def _levels(self, chosen: int) -> tuple[int, ...]:
+        """The best two others that precede a gap and are as stable, each a rung from the rest."""
+        levels, gaps = [chosen], self.table()["gap"]
+        least_share = max(self._figures[chosen]["stable"] / chosen, STABLE)
+        for k in self.ranking():
+            is_apart = all(above(min(k, other)) <= max(k, other) for other in levels)
+            if len(levels) < 3 and is_apart and (gaps[k] >= LADDER.clear_gap or self._is_far(k)):
+                while len(self._repeats[k]) < LADDER.n_repeats:
+                    self._repeat(k)
+                if self._figures[k]["stable"] / k >= least_share:
+                    levels.append(k)
+        return tuple(levels[1:])
+
+    def ranking(self) -> list[int]:
+        return list(map(int, self.table()["fit"].sort_values(ascending=False, kind="stable").index))
+
+    def table(self) -> pd.DataFrame:
+        table = self._measured()
+        cuts = table["cut"] + LADDER.least_cut
+        beyond = 1 if cuts.index[-1] == self.evidence.most_k else None  # nothing is left to part
+        # The next rung shows a gap from afar, and k + 1 shows just where it is.
+        finer = np.interp(
+            [table.index + 1, table.index.map(above)], table.index, cuts, right=beyond
+        )
+        table["gap"] = np.sqrt(finer.prod(axis=0)) / cuts
+        is_retried = np.array([len(self._repeats[k]) > 1 for k in table.index])
+        mostly_fail = (2 * table["stable"] < table.index) & is_retried
+        stability = table["stability"].fillna(1).mask(mostly_fail, 0)
+        fit = table["agreement"] + LADDER.gap_worth * np.log(table["gap"])
+        fit += LADDER.stability_worth * stability
+        table.insert(0, "fit", table["bic"].min() - table["bic"] if "bic" in table else fit)
+        return table[table.index.isin(self.ks)]
+
+    def labels(self, k: int) -> Labels:
+        """The sample's partition into k."""
+        if k not in self._labels:
+            self._labels[k] = self.evidence.solve(k, self._stream(k, 0))
+            unrepeated = {"stable": np.nan, "stability": np.nan}
+            self._figures[k] = unrepeated | self.evidence.measure(self._labels[k])
+        return self._labels[k]
+
+    def _is_far(self, k: int) -> bool:
+        """Whether its clusters have no links, and overlap far less than those of the next rung."""
+        if self._figures[k]["cut"] > LADDER.least_cut or above(k) not in self._labels:
+            return False
+        own, finer = (self.evidence.overlap(self._labels[one]) for one in (k, above(k)))
+        return finer > LADDER.clear_gap * own
+
+    def _measured(self) -> pd.DataFrame:
+        return pd.DataFrame.from_dict(self._figures, "index").sort_index().rename_axis("k")
+
+    def _repeat(self, k: int) -> None:
+        found, sample, labels = self._repeats[k], self.evidence.sample, self._labels[k]
+        found.append(self._draws[len(found)](k, self._stream(k, len(found) + 1)))
+        each = [Repeats(sample.rows, sample.counts, labels, one[:, None], k) for one in found]
+        # The median, since a light run goes astray more often than the whole analysis does.
+        stability = np.quantile([one.cluster_stability() for one in each], 0.5, 0, method="higher")
+        sizes = sum_by(labels, sample.counts, k)
+        stability[sizes < 2] = 0  # a row alone comes back whenever it is drawn
+        n_stable = are_stable(sizes, stability).sum()
+        self._figures[k] |= {"stable": n_stable, "stability": stability.mean()}
+
+    def _refine(self, k: int) -> bool:
+        """Solve halfway to the rung on each side. False if there was no room."""
+        low = max((rung for rung in self._labels if rung < k), default=0)
+        high = min((rung for rung in self._labels if rung > k), default=np.inf)
+        sides = [j for j in self.ks if low < j < k], [j for j in self.ks if k < j < high]
+        for halfway in (side[len(side) // 2] for side in sides if side):
+            self.labels(halfway)
+            # Agreement tells the scale. Between two rungs it would only favour the lower.
+            self._figures[halfway]["agreement"] = self._figures[k]["agreement"]
+        return any(sides)
+
+    def _stream(self, k: int, repeat: int) -> np.random.Generator:
+        """Each run has its own, so that their order does not matter."""
+        if self._report:
+            n_done = len(self._labels) + sum(map(len, self._repeats.values()))
+            self._report("Choosing k", n_done, max(n_done + 1, 3 * len(_widening(self.ks))))
+        return np.random.default_rng([self._seed, k, repeat])
+
+
+def _widening(ks: Sequence[int]) -> list[int]:
+    rungs = [ks[0]]
+    for k in ks:
+        if k >= above(rungs[-1]):
+            rungs.append(k)
+    return rungs
