@@ -138,6 +138,12 @@ def test_a_gap_that_no_column_tells_of_is_not_given_a_word(rng):
     assert region[is_gap] == pytest.approx(region[~is_gap].mean())
 
 
+def test_a_plain_gap_takes_the_mode_of_words_and_the_mean_of_numbers():
+    frame = pd.DataFrame({"x": [0, 1, 2, 9, np.nan], "town": ["Ayr", "Ely", "Ely", "Rye", None]})
+    view = view_of(frame, "none", plain=True)
+    assert view.features[-1].tolist() == [3, 0, 1, 0]
+
+
 @pytest.mark.parametrize(
     ("words", "places"),
     [

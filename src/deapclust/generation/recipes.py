@@ -38,7 +38,7 @@ class Recipe:
     subset_share : float
         The chance that a base partition sees a subset, not all features.
     plain : bool
-        Whether every word counts in full and a gap takes its column's mean, as in the paper.
+        Whether every word counts in full and a gap takes the mean or mode, as in the paper.
 
     Examples
     --------

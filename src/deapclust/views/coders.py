@@ -86,7 +86,7 @@ def fit_coder(
     elif numbers.size:
         scaler = SCALES[scale](numbers, data.columns[~is_discrete])
     indicators = {
-        place: Indicators.of(data.iloc[:, place], gap_is_mean=plain)
+        place: Indicators.of(data.iloc[:, place], plain)
         for place in np.flatnonzero(is_discrete).tolist()
     }
 

@@ -98,7 +98,7 @@ class Indicators:
     least: float | None
 
     @classmethod
-    def of(cls, column: pd.Series, gap_is_mean: bool) -> "Indicators":
+    def of(cls, column: pd.Series, plain: bool) -> "Indicators":
         least = None if isinstance(column.dtype, pd.CategoricalDtype) else float(column.min())
         codes = _codes(as_values(column.to_frame())[:, 0], least)
         counts = np.bincount(codes[codes >= 0])
@@ -107,12 +107,12 @@ class Indicators:
         column_of[frequent] = np.arange(len(frequent))
         table = np.eye(column_of.max() + 1)[column_of]
         table = table[:, 1:] if len(counts) == 2 else table
-        # Plain features, whose gaps take the mean, are one-hot by definition.
-        is_word = least is None and not gap_is_mean
+        # Plain features are one-hot by definition, and their gaps take the mode.
+        is_word = least is None and not plain
         if is_word and (places := places_in_order(column.cat.categories)) is not None:
             table = places[: len(counts), None]
-        coded = cls(np.vstack([table, table[0] * np.nan]), least)
-        return coded.with_mean_for_gaps(codes) if gap_is_mean else coded
+        gap = table[counts.argmax()] if plain else table[0] * np.nan
+        return cls(np.vstack([table, gap]), least)
 
     def with_mean_for_gaps(self, codes: Ints) -> "Indicators":
         counts = np.bincount(codes[codes >= 0], minlength=len(self.table) - 1)

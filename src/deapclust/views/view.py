@@ -39,8 +39,8 @@ class Coding:
     scale: str = "auto"
     weights: Any = None
     top_features: int | None = None
-    # Whether every word counts in full and a gap takes its column's mean. k-means and the paper's
-    # base partitions are defined on such features.
+    # Whether every word counts in full and a gap takes its column's mean or mode. k-means and the
+    # paper's base partitions are defined on such features.
     plain: bool = False
 
 
@@ -213,7 +213,7 @@ def _notes(
         if len(names := words.columns[is_so]):
             yield f"{verb} {counted(len(names), 'column')}: {listing(names, 3)}."
     if n_missing := int(data.isna().to_numpy()[~empty_rows].sum()):
-        how = "by the mean" if coding.plain else "from the most similar rows"
+        how = "by the mean or mode" if coding.plain else "from the most similar rows"
         yield f"Filled {counted(n_missing, 'missing value')} {how}."
     if n_empty := int(empty_rows.sum()):
         yield f"{counted(n_empty, 'row')} had no value at all, and got confidence 0."
