@@ -85,10 +85,14 @@ def test_wrong_move_deltas_are_reported(spoil, message):
         improved(Wrong, "memetic")
 
 
+INDICES = {"davies_bouldin", "davies_bouldin_unguarded", "silhouette", "calinski_harabasz", "dunn"}
+
+
 @pytest.mark.parametrize(
     ("declaration", "names"),
     [
-        ("needs_features", {"sse", "connectivity", "davies_bouldin", "davies_bouldin_unguarded"}),
+        ("needs_features", {"sse", "connectivity", *INDICES}),
+        ("compares_across_k", {*helpers.PAIRWISE, "ari_to_truth", *INDICES}),
         ("ignores_junk", {"information"}),
         ("merges_exactly", {*helpers.VOTE_OBJECTIVES, "ari_to_truth"}),
     ],

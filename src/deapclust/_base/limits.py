@@ -7,6 +7,8 @@ MAX_TABLE_CELLS = 200_000_000
 # A vote takes 4 bytes, and so does a gene.
 MAX_FULL_CELLS = 300_000_000
 MAX_POPULATION_GENES = 1_000_000_000
+# So does a distance between two rows.
+MAX_DISTANCE_ROWS = 20_000
 
 
 def check_table(n_rows: int, rows: str, n_clusters: int, remedy: str) -> None:

@@ -1,6 +1,7 @@
 """A DEAP toolbox for a consensus problem."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from deapclust import custom_operators as ops
 from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError, choose, whole_number
-from deapclust._base.randomness import Seed
+from deapclust._base.randomness import Seed, make_rng
+from deapclust.adapters.across_k import AcrossK
 from deapclust.adapters.seeded_toolbox import Link, SeededToolbox, delegate
 from deapclust.algorithms.run import PAPER_STOP
-from deapclust.constraints.constraints import read_constraints
+from deapclust.constraints.constraints import Constraints, read_constraints
 from deapclust.custom_operators.construction import AlignedVotes, grow_from_seeds, soft_votes
 from deapclust.custom_operators.guidance import constrain
 from deapclust.ensembles.ensemble import Ensemble
@@ -23,7 +25,7 @@ from deapclust.partitions import Individual
 @problem_entries
 def make_toolbox(
     ensemble: Ensemble,
-    n_clusters: int,
+    n_clusters: int | Iterable[int],
     objective: ObjectiveChoice = "information",
     operators: str = "memetic",
     X: Data = None,
@@ -42,6 +44,10 @@ def make_toolbox(
 
     Parameters
     ----------
+    n_clusters : int or iterable of int
+        Given several, as by a range, individuals differ in k. Then `split` and `merge` are
+        registered too, and `mutate` may call them. The objective must not favour the most
+        clusters, or the fewest, unless another pulls against it.
     operators : {"memetic", "published"}, default="memetic"
         Good starts and a full local search on every new individual, or the paper's operators.
     random_state : int, numpy.random.Generator or None, default=0
@@ -64,17 +70,60 @@ def make_toolbox(
     >>> best.labels.tolist()
     [0, 0, 0, 1, 1, 1]
     """
-    operator_set = choose("operator set", operators, OPERATOR_SETS)
+    choose("operator set", operators, OPERATOR_SETS)
     if not isinstance(ensemble, Ensemble):
         raise InputError("make_toolbox takes an Ensemble; wrap the labels in Ensemble(labels)")
-    toolbox = SeededToolbox(random_state)
-    rng, n_rows = toolbox.rng, ensemble.n_samples
-    if constraints := read_constraints(must_link, cannot_link, min_size, n_rows, ensemble.index):
-        ensemble = constrain(ensemble, constraints, whole_number("n_clusters", n_clusters, 1), rng)
-    if not operator_set.collapses_rows:
-        ensemble = ensemble.uncollapsed()
-    scorer = make_objective(objective, ensemble, n_clusters, X, truth)
+    ks, rng = _checked_ks(n_clusters, ensemble.n_samples), make_rng(random_state)
+    known = read_constraints(must_link, cannot_link, min_size, ensemble.n_samples, ensemble.index)
+    return build_toolbox(ensemble, ks, objective, operators, X, truth, rng, known)
 
+
+def build_toolbox(
+    ensemble: Ensemble,
+    ks: Sequence[int],
+    objective: ObjectiveChoice,
+    operators: str,
+    X: Data,
+    truth: Data,
+    rng: np.random.Generator,
+    constraints: Constraints | None,
+) -> SeededToolbox:
+    """`ks` rise. The toolbox's `objective` is that of the largest, and all share its meter."""
+    operator_set = OPERATOR_SETS[operators]
+    bound = constrain(ensemble, constraints, ks[-1], rng) if constraints else ensemble
+    if not operator_set.collapses_rows:
+        bound = bound.uncollapsed()
+    scorer = make_objective(objective, bound, ks[-1], X, truth)
+    toolbox = _at_one_k(scorer, operator_set, rng)
+    if len(ks) > 1:
+        scorers = [scorer.resized(k, scorer.meter) for k in ks]
+        if constraints:
+            for each in scorers[:-1]:  # the way to meet them depends on k
+                each.ensemble = constrain(ensemble, constraints, each.n_clusters, rng)
+        toolboxes = {each.n_clusters: _at_one_k(each, operator_set, rng) for each in scorers}
+        AcrossK(toolboxes).register(toolbox)
+    for name in ("mate", "mutate", *(("relink", "perturb") if bound.rules else ())):
+        operator = getattr(toolbox, name)
+        links = {slot: link for slot, link in operator.keywords.items() if isinstance(link, Link)}
+        links["repair"] = Link(toolbox.repair)
+        toolbox.register(name, _then_repair, operator=operator, **links)
+    return toolbox
+
+
+def _checked_ks(n_clusters: int | Iterable[int], n_rows: int) -> list[int]:
+    if isinstance(n_clusters, str) or not isinstance(n_clusters, Iterable):
+        return [whole_number("n_clusters", n_clusters, 1)]
+    # A longer range than this holds a k that the objective will refuse.
+    ks = {whole_number("n_clusters", k, 1) for k in islice(n_clusters, n_rows + 1)}
+    if not ks:
+        raise InputError("n_clusters lists no value")
+    return sorted(ks)
+
+
+def _at_one_k(
+    scorer: Objective, operator_set: "OperatorSet", rng: np.random.Generator
+) -> SeededToolbox:
+    toolbox = SeededToolbox(rng)
     toolbox.ensemble, toolbox.objective = scorer.ensemble, scorer
     toolbox.register("individual", scorer.individual)
     toolbox.register("evaluate", scorer.evaluate)
@@ -85,14 +134,11 @@ def make_toolbox(
         ensemble=scorer.ensemble,
         rng=rng,
         min_size=scorer.min_size,
-        n_clusters=n_clusters,
+        n_clusters=scorer.n_clusters,
     )
     toolbox.register("swarm", _swarm, rng=rng)
     operator_set.register(toolbox, scorer, rng)
     toolbox.register("march", ops.march_by_votes, votes=Link(toolbox.votes), rng=rng)
-    for name in ("mate", "mutate", *(("relink", "perturb") if ensemble.rules else ())):
-        operator = getattr(toolbox, name)
-        toolbox.register(name, _then_repair, operator=operator, repair=Link(toolbox.repair))
     return toolbox
 
 
@@ -162,8 +208,9 @@ def _then_repair(
     *individuals: Individual,
     operator: Callable[..., tuple[Individual, ...]],
     repair: Callable[[Individual], object],
+    **links: Link,
 ) -> tuple[Individual, ...]:
-    children = operator(*individuals)
+    children = operator(*individuals, **links)
     for child in children:
         if not child.fitness.valid:
             repair(child)

@@ -22,6 +22,7 @@ from deapclust.generation.recipes import as_recipe
 from deapclust.generation.rows import Rows
 from deapclust.models.fitting import fit_model
 from deapclust.models.model import Model
+from deapclust.search.across_k import objective_chooses_k, solve_across_k
 from deapclust.search.analysis import Analysis, Found
 from deapclust.search.method import Method
 from deapclust.search.tasks import ClusterTask, CombineTask
@@ -130,6 +131,12 @@ def _solve(
     scan_rng = _branch(rng)  # used or not, so that a chosen k gives what asking for it would
     if wanted and len(wanted) == 1:
         return analysis.solve(wanted[0], rng, request.callbacks), None, None
+    if wanted and objective_chooses_k(analysis):
+        rerun = analysis.detached(), deepcopy(rng)
+        found, k, reason, table = solve_across_k(
+            analysis, wanted, rng, request.callbacks, request.on_progress
+        )
+        return found, KScan(k, k, (), reason, table, tuple(table.index.tolist())), rerun
     scan = choose_k(task, wanted, structure, scan_rng, request.on_progress)
     rerun = analysis.detached(), deepcopy(rng)
     return analysis.solve(scan.k, rng, request.callbacks), scan, rerun

@@ -32,6 +32,7 @@ from deapclust.custom_operators.mutation import (
 from deapclust.custom_operators.regrouping import regroup_mutation
 from deapclust.custom_operators.relinking import block_relinking, path_relinking, relinking_path
 from deapclust.custom_operators.repair import fill_small_clusters, repair
+from deapclust.custom_operators.resizing import merge_mutation, split_mutation
 from deapclust.custom_operators.selection import (
     pareto_front,
     select_best,
@@ -60,6 +61,7 @@ __all__ = [
     "march_by_votes",
     "matching_crossover",
     "memetic_population",
+    "merge_mutation",
     "merge_split_mutation",
     "one_pass_local_search",
     "pareto_front",
@@ -76,6 +78,7 @@ __all__ = [
     "select_distinct_best",
     "select_tournament",
     "shake_mutation",
+    "split_mutation",
     "spread_population",
     "swap_search",
     "two_point_crossover",

@@ -41,7 +41,8 @@ def aligned_crossover(
     [[0, 0, 0, 1, 1, 1], [0, 0, 0, 1, 1, 1]]
     """
     ensemble.check_genes(first.genes)
-    align_names(second, first, ensemble)
+    coarser, finer = sorted((first, second), key=lambda parent: parent.n_clusters)
+    align_names(finer, coarser, ensemble)
     labels = ensemble.member_labels(ensemble.draw_member(rng))
     swapped = rng.random(labels.max() + 2) < 0.5  # the last one is for rows with no vote
     return _swap(first, second, swapped[labels])

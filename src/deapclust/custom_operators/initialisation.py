@@ -1,7 +1,7 @@
 """First populations."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -63,6 +63,9 @@ def aligned_members(ensemble: Ensemble, n_clusters: int) -> Labels:
 def memetic_population(n: int, objective: Objective, rng: np.random.Generator) -> list[Individual]:
     """A few good partitions, by shared names, linkage and a spectral cut; then random ones.
 
+    A validity index brings starts of its own, from the features. The best of them come first, and
+    fill at most half of the places.
+
     Examples
     --------
     >>> import deapclust as dc
@@ -73,7 +76,9 @@ def memetic_population(n: int, objective: Objective, rng: np.random.Generator) -
     >>> population[0] == toolbox.individual([0, 0, 0, 1, 1, 1])
     True
     """
-    starts = _starts(objective.ensemble, objective.n_clusters, rng)
+    own = objective.starts(rng)
+    own.sort(key=lambda genes: -objective.sign * objective.counted_score(genes))
+    starts = chain(own[: (n + 1) // 2], _starts(objective.ensemble, objective.n_clusters, rng))
     return [feasible_individual(genes, objective, rng) for genes in islice(starts, n)]
 
 

@@ -90,14 +90,7 @@ def merge_split_mutation(
     genes, k = individual.genes, individual.n_clusters
     ensemble.check_genes(genes)
     if k > 1:
-        sizes = np.maximum(sum_by(genes, ensemble.counts, k), 1)
-        similarity = _co_association(ensemble.tally(genes, k), ensemble.reliability.cluster_weights)
-        similarity /= sizes * sizes[:, None]
-        odds = (similarity / (similarity.mean() or 1.0) + 0.05) ** 2
-        np.fill_diagonal(odds, 0)
-        freed, kept = divmod(int(rng.choice(k * k, p=odds.ravel() / odds.sum())), k)
-        genes[genes == freed] = kept
-
+        freed = merge_related(genes, k, ensemble, rng)
         labels = ensemble.member_labels(ensemble.draw_member(rng))
         opened = np.flatnonzero(labels == rng.integers(labels.max() + 1))
         if rng.random() < NARROWING:
@@ -110,6 +103,18 @@ def merge_split_mutation(
         genes[opened] = freed
         individual.invalidate()
     return (individual,)
+
+
+def merge_related(genes: Labels, k: int, ensemble: Ensemble, rng: np.random.Generator) -> int:
+    """Merge two clusters in place, by the base clusters they share. Returns the freed label."""
+    similarity = _co_association(ensemble.tally(genes, k), ensemble.reliability.cluster_weights)
+    sizes = np.maximum(sum_by(genes, ensemble.counts, k), 1)
+    similarity /= sizes * sizes[:, None]
+    odds = (similarity / (similarity.mean() or 1.0) + 0.05) ** 2
+    np.fill_diagonal(odds, 0)
+    freed, kept = divmod(int(rng.choice(k * k, p=odds.ravel() / odds.sum())), k)
+    genes[genes == freed] = kept
+    return freed
 
 
 @kernel

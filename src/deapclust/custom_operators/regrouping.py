@@ -50,9 +50,7 @@ def open_spares(
     ensemble, n_opened = objective.ensemble, int(rng.integers(min(2 * n_clusters, MOST_OPENED))) + 1
     uniform = rng.random((2, n_opened))
     _split(genes, n_clusters, ensemble.rows_of_clusters, ensemble.cluster_odds, uniform)
-    wider = objective.resized(n_clusters + n_opened)
-    wider.meter = objective.meter
-    wider.descend(genes, rng, PASSES)
+    objective.resized(n_clusters + n_opened, objective.meter).descend(genes, rng, PASSES)
 
 
 @kernel

@@ -8,9 +8,11 @@ from deapclust._base.entry_points import look_up
 from deapclust._base.errors import InputError
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.objectives.base import Objective, problem_entries
+from deapclust.objectives.calinski_harabasz import CalinskiHarabasz
 from deapclust.objectives.connectivity import Connectivity
 from deapclust.objectives.contingency import ContingencyObjective, pairs, x_log_x
 from deapclust.objectives.davies_bouldin import DaviesBouldin, UnguardedDaviesBouldin
+from deapclust.objectives.dunn import Dunn
 from deapclust.objectives.function import FunctionObjective
 from deapclust.objectives.indices import (
     AdjustedRand,
@@ -21,6 +23,7 @@ from deapclust.objectives.indices import (
 )
 from deapclust.objectives.information import Information
 from deapclust.objectives.several import AriSpread, SeveralObjectives
+from deapclust.objectives.silhouette import Silhouette
 from deapclust.objectives.sse import SumOfSquares
 from deapclust.tables.matching import in_order_of
 
@@ -49,6 +52,9 @@ OBJECTIVES: dict[str, type[Objective]] = {
         Binder,
         DaviesBouldin,
         UnguardedDaviesBouldin,
+        Silhouette,
+        CalinskiHarabasz,
+        Dunn,
         SumOfSquares,
         Connectivity,
         AdjustedRandToTruth,

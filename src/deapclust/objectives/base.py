@@ -57,7 +57,7 @@ class Objective(Metered, ABC):
     Attributes
     ----------
     name : str
-        Its name in results, and for `register_objective`. This and the next seven are class
+        Its name in results, and for `register_objective`. This and the next eight are class
         attributes.
     maximise : bool, default=True
         Whether higher is better.
@@ -71,6 +71,9 @@ class Objective(Metered, ABC):
         Whether base partitions with no weight cannot affect it, so that they may be dropped first.
     merges_exactly : bool, default=False
         Whether it has `merge_deltas`, the exact change from merging two clusters.
+    compares_across_k : bool, default=False
+        Whether the better score marks the better partition whatever their numbers of clusters.
+        Given a range of k, it then decides.
     min_size : int, default=1
         The fewest rows that a cluster may hold.
     work : int
@@ -104,6 +107,9 @@ class Objective(Metered, ABC):
     needs_features: ClassVar[bool] = False
     ignores_junk: ClassVar[bool] = False
     merges_exactly: ClassVar[bool] = False
+    compares_across_k: ClassVar[bool] = False
+    # For a score that needs all distances between rows.
+    most_rows: ClassVar[float] = math.inf
     # Whether its local search holds a table of rows by clusters.
     row_tables: ClassVar[bool] = False
     # With fewer clusters its score means nothing.
@@ -121,6 +127,7 @@ class Objective(Metered, ABC):
                 f"{counted(ensemble.n_distinct_rows, 'distinct row')}; ask for fewer"
             )
         check_cluster_pairs(self.n_clusters)
+        self.check_rows(ensemble.n_samples)
         remedy = "ask for fewer, or drop the finest base partitions"
         check_table(ensemble.n_base_clusters, "base clusters", self.n_clusters, remedy)
         self.ensemble = ensemble if self.votes_only else ensemble.uncollapsed()
@@ -136,6 +143,14 @@ class Objective(Metered, ABC):
         score = getattr_static(cls, "score")
         if not (score.__module__.startswith("deapclust.") or hasattr(score, "counts_calls")):
             cls.score = counting_calls(score)  # type: ignore[method-assign]
+
+    @classmethod
+    def check_rows(cls, n_rows: int) -> None:
+        if n_rows > cls.most_rows:
+            raise InputError(
+                f"{n_rows:,} rows is over the limit of {cls.most_rows:,} for {cls.name!r}; use "
+                "'calinski_harabasz' or 'davies_bouldin', or a sample of the rows"
+            )
 
     def prepare(self) -> None:
         """Precompute what `score` needs from `self.ensemble`, `self.X` and `self.truth`."""
@@ -188,11 +203,15 @@ class Objective(Metered, ABC):
         """The factor that makes higher better."""
         return 1.0 if self.maximise else -1.0
 
-    def resized(self, n_clusters: int) -> Self:
-        """The same objective for another number of clusters, with its own count of work."""
+    def resized(self, n_clusters: int, meter: Meter | None = None) -> Self:
+        """The same objective for another number of clusters, by default with its own meter."""
         twin = copy(self)
-        twin.n_clusters, twin.meter, twin._uncollapsed = n_clusters, Meter(), None
+        twin.n_clusters, twin.meter, twin._uncollapsed = n_clusters, meter or Meter(), None
         return twin
+
+    def starts(self, rng: np.random.Generator) -> list[Labels]:
+        """Partitions that suit this score, whatever the base partitions hold."""
+        return []
 
     def uncollapsed(self) -> Self:
         """The same objective with a gene for each row that has a vote, and the same meter."""
@@ -401,7 +420,7 @@ class Objective(Metered, ABC):
         promise = np.require(self.promise(genes, rng).T, np.float64, ["C", "W"])
         if promise.shape != (self.n_clusters, len(genes)):
             raise InputError("`promise` must return one row a gene and one column a cluster")
-        targets, gains = _best_moves(promise, genes)
+        targets, gains = best_moves(promise, genes)
         self.work += self.n_clusters
         queue = spare_rows(np.argsort(-gains), genes, self.min_size)
         batch = max(1, int(np.count_nonzero(gains[queue] > 0)))
@@ -425,7 +444,7 @@ class Objective(Metered, ABC):
 
 
 @kernel
-def _best_moves(promise: Floats, genes: Labels) -> tuple[Labels, Floats]:
+def best_moves(promise: Floats, genes: Labels) -> tuple[Labels, Floats]:
     """Each row's most promising other cluster, and its lead. `promise` is (clusters, rows)."""
     targets, gains = genes.copy(), np.full(len(genes), -np.inf)
     for cluster in range(len(promise)):

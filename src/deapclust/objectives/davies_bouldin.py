@@ -21,6 +21,7 @@ class DaviesBouldin(FeatureObjective):
     """
 
     name = "davies_bouldin"
+    compares_across_k = True
     row_tables = True
     least_clusters = 2
 

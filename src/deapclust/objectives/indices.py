@@ -12,6 +12,7 @@ class AdjustedRand(ContingencyObjective):
     """Mean adjusted Rand index to the base partitions."""
 
     name = "ari"
+    compares_across_k = True
 
     @staticmethod
     def term(joint: float, consensus: float, base: float, whole: float, rows: float) -> float:
@@ -48,6 +49,7 @@ class NormalisedMutualInformation(ContingencyObjective):
     """Mean NMI, normalised by the arithmetic mean of the two entropies, as in scikit-learn."""
 
     name = "nmi"
+    compares_across_k = True
     f = x_log_x
 
     @staticmethod
@@ -62,6 +64,7 @@ class VariationOfInformation(ContingencyObjective):
     """Mean variation of information from the base partitions, in nats."""
 
     name = "vi"
+    compares_across_k = True
     maximise = False
     f = x_log_x
 
@@ -74,6 +77,7 @@ class Binder(ContingencyObjective):
     """Mean Binder loss: the share of row pairs on which consensus and base partition differ."""
 
     name = "binder"
+    compares_across_k = True
     maximise = False
 
     @staticmethod

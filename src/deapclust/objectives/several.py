@@ -8,6 +8,7 @@ import numpy as np
 from deap.base import Fitness
 
 from deapclust._base.arrays import Floats, Labels
+from deapclust._base.meter import Meter
 from deapclust.objectives.base import Objective
 from deapclust.objectives.indices import AdjustedRand
 from deapclust.partitions import Individual
@@ -55,8 +56,11 @@ class SeveralObjectives(Objective):
     def score(self, genes: Labels) -> float:
         return self.parts[0].score(genes)
 
-    def resized(self, n_clusters: int) -> Self:
-        return type(self)(*(part.resized(n_clusters) for part in self.parts))
+    def resized(self, n_clusters: int, meter: Meter | None = None) -> Self:
+        return type(self)(*(part.resized(n_clusters, meter) for part in self.parts))
+
+    def starts(self, rng: np.random.Generator) -> list[Labels]:
+        return [genes for part in self.parts for genes in part.starts(rng)]
 
     def uncollapsed(self) -> Self:
         return type(self)(*(part.uncollapsed() for part in self.parts))
@@ -98,6 +102,11 @@ class AriSpread(Objective):
 
     def prepare(self) -> None:
         self._ari = AdjustedRand(self.ensemble, self.n_clusters)
+
+    def resized(self, n_clusters: int, meter: Meter | None = None) -> Self:
+        twin = super().resized(n_clusters, meter)
+        twin._ari = self._ari.resized(n_clusters)
+        return twin
 
     def score(self, genes: Labels) -> float:
         return self._deviations(genes)[1]

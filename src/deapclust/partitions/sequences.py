@@ -165,6 +165,8 @@ def _on_stand_ins(
     original_of = {}
     for one, own, stand_in in zip(originals, labels, stand_ins, strict=True):
         original_of[id(stand_in)] = one
+        if stand_in.n_clusters != k and isinstance(one, Individual):
+            one.n_clusters = stand_in.n_clusters
         if (own[places] != stand_in.genes).any():
             own[places] = stand_in.genes
             set_genes(one, own)

@@ -3,7 +3,7 @@
 The first fit, the repeats behind `confidence` and the other values of k all go through it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -38,6 +38,7 @@ class Analysis:
         rng: np.random.Generator,
         callbacks: Iterable[Callback] = (),
         or_fewer: bool = False,
+        smaller_ks: Sequence[int] = (),
     ) -> Found:
         """With `or_fewer`, rows that cannot be parted into k clusters get as many as they can."""
         task = self.task
@@ -45,6 +46,7 @@ class Analysis:
             k = count_distinct_rows(task.rows.points, k)
         problem = task.problem(k, rng)
         k = min(k, problem.ensemble.n_distinct_rows) if or_fewer else k
+        problem = replace(problem, smaller_ks=[other for other in smaller_ks if other < k])
         search = solve(problem, self.method, k, rng, callbacks)
         labels = search.labels
         if task.empty_rows is not None:

@@ -11,12 +11,7 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Data, Ints, Labels, Mask, Matrix
 from deapclust._base.errors import OnProgress
-from deapclust._base.limits import (
-    MAX_TABLE_CELLS,
-    check_cluster_pairs,
-    check_row_table,
-    check_table,
-)
+from deapclust._base.limits import MAX_TABLE_CELLS, check_cluster_pairs, check_table
 from deapclust.constraints.constraints import Constraints
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.generation.base_partitions import (
@@ -27,7 +22,6 @@ from deapclust.generation.base_partitions import (
 from deapclust.generation.recipes import Base, as_recipe
 from deapclust.generation.rows import Rows
 from deapclust.geometry.feature_space import count_distinct_rows
-from deapclust.objectives import Objective, kinds_of
 from deapclust.search.consensus import ConsensusProblem
 from deapclust.search.kmeans import KMeansProblem
 from deapclust.search.method import Method
@@ -89,8 +83,8 @@ class Task(ABC):
         """Refuse, before any slow work, a k that is known to be past a limit."""
         k = min(k, self.count_distinct_rows(k))  # a scan leaves out the values beyond
         check_cluster_pairs(k)
-        if method and self.kind is ConsensusProblem and _tables_every_row(method):
-            check_row_table(self.n_rows, k)
+        if method and self.kind is ConsensusProblem:
+            ConsensusProblem.check_size(method, self.n_rows, k)
 
     def of_rows(self, rows: Ints) -> Self:
         empty = None if self.empty_rows is None else self.empty_rows[rows]
@@ -202,17 +196,6 @@ def generated_ensemble(labels: Data, keep_trivial: bool = False) -> Ensemble:
     ensemble = Ensemble(labels, noise=-1, keep_trivial=keep_trivial, use_names=False, long=False)
     ensemble.table.notes.clear()
     return ensemble
-
-
-def _tables_every_row(method: Method) -> bool:
-    """Whether it holds a table of all rows by clusters, and not one of a sample."""
-    kinds: list[Any] = [
-        kind if isinstance(kind, type) else Objective for kind in kinds_of(method.objective)
-    ]
-    if not method.is_memetic:
-        return method.algorithm.needs.row_tables
-    has_table = method.algorithm.needs.row_tables or any(kind.row_tables for kind in kinds)
-    return has_table and not all(kind.votes_only for kind in kinds)
 
 
 TASKS: dict[str, type[Task]] = {task.name: task for task in (ClusterTask, CombineTask, KMeansTask)}
