@@ -1,8 +1,8 @@
 """The validity indices as objectives, at the true k, on the UCI files scaled to [0, 1].
 
 Part `classic` sets them against k-means and three linkages, and part `metacluster` against
-MetaCluster's GA. `--peer` is the Python of an environment that has MetaCluster. Every partition is
-scored here, by scikit-learn or by the definition. Times are CPU seconds.
+MetaCluster's GA. `--peer` is the Python of an environment that has MetaCluster and "plotly<6".
+Every partition is scored here, by scikit-learn or by the definition. Times are CPU seconds.
 """
 
 import json
@@ -17,18 +17,27 @@ from sklearn.cluster import AgglomerativeClustering, KMeans
 
 import deapclust as dc
 
-# The first ten of UCI_FILES with under 1,000 rows: the peer takes minutes on more.
+# The shortest of UCI_FILES, since the peer's silhouette is slow.
 TEN = [
-    *("iris", "wine", "glass", "ecoli", "balance-scale", "breast-cancer-wisconsin", "wdbc"),
-    *("dermatology", "haberman", "heart-statlog"),
+    *("zoo", "lymphography", "iris", "hepatitis", "wine"),
+    *("sonar", "seeds", "glass", "new-thyroid", "heart-statlog"),
 ]
 PEERS_NAMES = {"silhouette": "SI", "calinski_harabasz": "CHI", "dunn": "DI"}
-# It takes k from the number of labels in `y`.
+# It takes k from the number of labels in `y`. Its own DI measures from centroids and fails on a
+# cluster of one row, so it is given the definition.
 PEERS_SCRIPT = """
 import json, sys, time
 import numpy as np
 from metacluster import Data, MhaKCentersClustering
+from permetrics import ClusteringMetric
+from scipy.spatial.distance import cdist
 
+def dunn(metric):
+    labels = np.asarray(metric.y_pred)
+    distances, together = cdist(metric.X, metric.X), labels[:, None] == labels
+    return 0.0 if together.all() else distances[~together].min() / distances[together].max()
+
+ClusteringMetric.DI = dunn
 X, k, index = json.load(sys.stdin)
 X = np.array(X)
 model = MhaKCentersClustering("BaseGA", {"epoch": 100, "pop_size": 50}, seed=0)
@@ -93,15 +102,17 @@ def classic():
 
 def metacluster():
     results = []
-    for name in TEN:
+    for name in options.sets.split(",") if options.sets else TEN:
         X, k = load(name)
         for index, measure in INDICES.items():
             labels, seconds = peers_ga(X, k, index)
-            results.append((index, name, measure(X, np.array(labels)), seconds, *ours(X, k, index)))
+            left = len(set(labels))  # it may leave centres empty, and k sways every index
+            theirs = measure(X, np.array(labels)), seconds
+            results.append((index, name, k, left, *theirs, *ours(X, left, index)))
             print(*results[-1], flush=True)
-    columns = ["index", "set", "theirs", "their seconds", "ours", "seconds"]
+    columns = ["index", "set", "k", "clusters", "theirs", "their seconds", "ours", "seconds"]
     for index, table in compared(results, columns):
-        verdict(f"{index}, sets that are better", (table["gain"] > TOLERANCE).sum(), low=len(TEN))
+        verdict(f"{index}, sets that are better", (table["gain"] > TOLERANCE).sum(), low=len(table))
         shares = table["seconds"] / table["their seconds"]
         verdict(f"{index}, the largest share of its time", shares.max(), high=0.1)
 

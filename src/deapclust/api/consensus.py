@@ -67,7 +67,7 @@ def consensus(
     stop : Stop, optional
         Limits in place of the algorithm's default ones.
     X : array-like, optional
-        The rows' features, for "sse", "connectivity" and "davies_bouldin".
+        The rows' features, for "sse", "connectivity" and the validity indices, as "silhouette".
     truth : array-like, optional
         The true classes, to score the result. Only "ari_to_truth" searches with them. Like `X`,
         it is matched to the labels by its pandas index, if both have one.

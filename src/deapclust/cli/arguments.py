@@ -270,9 +270,9 @@ def _add_objective(group: Any) -> None:
         "--objective",
         metavar="NAME",
         type=values.objectives,
-        help="information (default), ari, nmi, vi, binder; on features also davies_bouldin, sse, "
-        "connectivity; with --truth also ari_to_truth, which is supervised. "
-        "nsga2 and nsga3 take several, as in ari,vi",
+        help="information (default), ari, nmi, vi, binder; on features also silhouette, "
+        "calinski_harabasz, dunn, davies_bouldin, sse, connectivity; with --truth also "
+        "ari_to_truth, which is supervised. nsga2 and nsga3 take several, as in ari,vi",
     )
     add(
         "--operators",

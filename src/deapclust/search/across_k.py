@@ -48,7 +48,7 @@ def solve_across_k(
         ks = list(scores)
     objective = found.search.objective
     table = pd.DataFrame({objective.name: scores}).sort_index().rename_axis("k")
-    table["fit"] = objective.sign * table[objective.name]
+    table["fit"] = objective.sign * table[objective.name] + 0.0  # no -0.0
 
     k = objective.n_clusters
     tried = f"{ks[0]} to {ks[-1]}" if ks[-1] - ks[0] < len(ks) else listing(ks)
