@@ -1,10 +1,12 @@
 """The search chooses k."""
 
 import pickle
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from deap import base, creator, tools
+from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import silhouette_score
 
@@ -32,14 +34,11 @@ def k_of(individual):
 
 
 @pytest.fixture
-def rows_class(monkeypatch):
-    monkeypatch.setattr(creator, "AcrossFitness", None, raising=False)
-    monkeypatch.setattr(creator, "AcrossRows", None, raising=False)
-    with pytest.warns(RuntimeWarning):
+def rows_class():
+    with patch.dict(vars(creator)):
         creator.create("AcrossFitness", base.Fitness, weights=(1.0,))
-    with pytest.warns(RuntimeWarning):
         creator.create("AcrossRows", list, fitness=creator.AcrossFitness)
-    return creator.AcrossRows
+        yield creator.AcrossRows
 
 
 def test_a_population_has_every_k_and_each_is_scored_at_its_own():
@@ -182,16 +181,24 @@ def test_values_of_k_that_cannot_be_met_are_left_out():
         dc.consensus(TRUTH, range(5, 9), **options)
 
 
-def test_a_users_algorithm_keeps_its_own_k(monkeypatch):
+def test_a_front_keeps_to_the_range_where_the_base_partitions_are_coarse():
+    options = {"algorithm": "nsga2", "objective": ("connectivity", "sse"), "params": SHORT}
+    options["base"] = KMeans(4, random_state=0)
+    # The four groups would beat any coarser partition on both.
+    assert dc.EnsembleClustering([2, 3, 9], **options).fit(X).result_.n_clusters == 3
+    with pytest.raises(dc.InputError, match="ask for fewer"):
+        dc.EnsembleClustering([8, 9], **options).fit(X)
+
+
+def test_a_users_algorithm_keeps_its_own_k():
     def three_groups(population, toolbox):
         assert len(set(map(k_of, population))) > 1
         population[0][:] = np.minimum(TRUTH, 2) * 2
         return population[:1], tools.Logbook()
 
-    monkeypatch.setitem(ALGORITHMS, "three_groups", None)
-    del ALGORITHMS["three_groups"]
-    dc.register_algorithm("three_groups", three_groups)
-    found = dc.consensus(LABELS, range(2, 7), "three_groups", "silhouette", X=X)
+    with patch.dict(ALGORITHMS):
+        dc.register_algorithm("three_groups", three_groups)
+        found = dc.consensus(LABELS, range(2, 7), "three_groups", "silhouette", X=X)
     assert found.n_clusters == 3
     assert same_partition(found.labels, np.minimum(TRUTH, 2))
     assert found.score == pytest.approx(silhouette_score(X, found.labels), 1e-6)

@@ -76,7 +76,7 @@ def memetic_population(n: int, objective: Objective, rng: np.random.Generator) -
     >>> population[0] == toolbox.individual([0, 0, 0, 1, 1, 1])
     True
     """
-    own = objective.starts(rng)
+    own = objective.propose_starts(rng)
     own.sort(key=lambda genes: -objective.sign * objective.counted_score(genes))
     starts = chain(own[: (n + 1) // 2], _starts(objective.ensemble, objective.n_clusters, rng))
     return [feasible_individual(genes, objective, rng) for genes in islice(starts, n)]

@@ -209,7 +209,7 @@ class Objective(Metered, ABC):
         twin.n_clusters, twin.meter, twin._uncollapsed = n_clusters, meter or Meter(), None
         return twin
 
-    def starts(self, rng: np.random.Generator) -> list[Labels]:
+    def propose_starts(self, rng: np.random.Generator) -> list[Labels]:
         """Partitions that suit this score, whatever the base partitions hold."""
         return []
 

@@ -59,8 +59,8 @@ class SeveralObjectives(Objective):
     def resized(self, n_clusters: int, meter: Meter | None = None) -> Self:
         return type(self)(*(part.resized(n_clusters, meter) for part in self.parts))
 
-    def starts(self, rng: np.random.Generator) -> list[Labels]:
-        return [genes for part in self.parts for genes in part.starts(rng)]
+    def propose_starts(self, rng: np.random.Generator) -> list[Labels]:
+        return [genes for part in self.parts for genes in part.propose_starts(rng)]
 
     def uncollapsed(self) -> Self:
         return type(self)(*(part.uncollapsed() for part in self.parts))

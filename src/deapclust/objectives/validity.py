@@ -24,7 +24,7 @@ class ValidityIndex(FeatureObjective):
     compares_across_k = True
     least_clusters = 2
 
-    def starts(self, rng: np.random.Generator) -> list[Labels]:
+    def propose_starts(self, rng: np.random.Generator) -> list[Labels]:
         return [quick_kmeans(self.points, self.n_clusters, rng, n_starts=10).labels]
 
 
@@ -38,11 +38,11 @@ class DistanceIndex(ValidityIndex):
         self.points /= np.abs(self.points).max() or 1.0  # so that single precision cannot overflow
         self.distances = _distances(self.points)
 
-    def starts(self, rng: np.random.Generator) -> list[Labels]:
+    def propose_starts(self, rng: np.random.Generator) -> list[Labels]:
         """These indices often favour cutting off far rows, which no base partition may do."""
         from sklearn.cluster import AgglomerativeClustering
 
-        starts = super().starts(rng)
+        starts = super().propose_starts(rng)
         for linkage in ("ward", "average", "single") if self.n_clusters > 1 else ():
             cut = AgglomerativeClustering(self.n_clusters, linkage=linkage).fit_predict(self.points)
             starts.append(cut.astype(np.int32))

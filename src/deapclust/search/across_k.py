@@ -96,6 +96,6 @@ def _in_one_search(
     analysis: Analysis, ks: list[int], rng: np.random.Generator, callbacks: list[Callback]
 ) -> tuple[Found, dict[int, float]]:
     """On individuals that differ in k. A front leads with the best on its first objective."""
-    found = analysis.solve(ks[-1], rng, callbacks, or_fewer=len(ks) > 1, smaller_ks=ks[:-1])
+    found = analysis.solve(ks[-1], rng, callbacks, smaller_ks=ks[:-1])
     scores = {one.n_clusters: one.fitness.values[0] for one in reversed(found.search.front)}
     return found, scores or {found.search.best.n_clusters: found.search.score}

@@ -46,7 +46,10 @@ class Analysis:
             k = count_distinct_rows(task.rows.points, k)
         problem = task.problem(k, rng)
         k = min(k, problem.ensemble.n_distinct_rows) if or_fewer else k
-        problem = replace(problem, smaller_ks=[other for other in smaller_ks if other < k])
+        if smaller_ks:  # the search chooses, among those that the base partitions allow
+            ks = [one for one in (*smaller_ks, k) if one <= problem.ensemble.n_distinct_rows]
+            *smaller_ks, k = ks or smaller_ks[:1]
+            problem = replace(problem, smaller_ks=smaller_ks)
         search = solve(problem, self.method, k, rng, callbacks)
         labels = search.labels
         if task.empty_rows is not None:
