@@ -1,8 +1,6 @@
-"""The studies behind docs/papers.md. Each resumes from its folder under --out.
+"""The tables of docs/papers.md. Each part is a shipped study, which resumes from --out."""
 
-Each is a shipped study, with the changes that are listed here.
-"""
-
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -10,40 +8,29 @@ from common import parse, run_parts, show
 
 from deapclust.experiments import compare, compare_runs, run_study
 
-
-def datasets(*names):
-    return {"datasets": [f"openml:{name}" for name in names]}  # read from the UCI folder
-
-
-WITHOUT_ABALONE = datasets("iris", "wine", "glass", "ecoli", "yeast")
-AT_TRUE_K = {"k": "true", "stability": 0, "base": "published"}
-TUNING = {"space": "paper", "tolerance": 0.0, "trials": 10, "seeds": 2}
-EQUAL_WORK = AT_TRUE_K | {"tuning": None, "stop": {"work": 2000}}
-BOTH_SETS = {"objectives": "ari", "operators": ["published", "memetic"]}
+STUDIES = [
+    *("ensembles-iterations", "ensembles-work", "ensembles-operators"),
+    *("mptaco", "mptaco-acs", "mptaco-work", "mptaco-beta-yeast"),
+]
 CONTROLS = ["ga", "ga (memetic)", "mptaco", "mptaco (beta=11)"]
-
-PARTS = {
-    "tuned": ("ensembles", AT_TRUE_K | {"tuning": TUNING}),
-    "work": ("ensembles", EQUAL_WORK | {"runs": 3, "stability": 5}),
-    "operators": ("ensembles", EQUAL_WORK | BOTH_SETS | {"runs": 1}),
-    "mptaco": ("mptaco", {}),
-    "mptaco-work": ("mptaco", WITHOUT_ABALONE | {"scale": "minmax", "stop": {"work": 30_000}}),
-    "beta": ("mptaco-beta", datasets("yeast") | {"runs": 5}),
-}
+# No first population is smaller.
+FIRST_EVALUATIONS = 50
 
 
-def report(part):
-    study, changes = PARTS[part]
-    folder, data = Path(options.out) / part, options.data / "uci"
-    result = run_study(study, folder, n_jobs=options.jobs, data=data, changes=changes)
+def report(study):
+    folder = Path(options.out) / study
+    result = run_study(study, folder, n_jobs=options.jobs, data=options.data / "uci")
     for table in result.tables:
         if table.measure in ("performance", "novelty", "stability") and len(table.means) > 1:
             show_ranks(table)
     runs = result.runs
-    if study != "ensembles":
+    if study.startswith("mptaco"):
         show_each_dataset(runs)
+    else:
+        show_robustness(runs, pd.read_csv(folder / "traces.csv"))
     runs["one-row cluster"] = runs["smallest_cluster"] == 1
-    show(runs.groupby(["objective", "algorithm"])[["work", "one-row cluster"]].mean(), 2)
+    costs = runs.groupby(["objective", "algorithm"])[["work", "iterations", "one-row cluster"]]
+    show(costs.mean(), 2)
 
 
 def show_ranks(table):
@@ -55,6 +42,19 @@ def show_ranks(table):
     )
     ranks = pd.DataFrame({"rank": comparison.mean_ranks, "mean": means.mean()})
     show(ranks.join(comparison.against_control[["p_holm", "verdict"]]))
+
+
+def show_robustness(runs, traces):
+    """Also that of the best among the first individuals."""
+    run = ["objective", "algorithm", "dataset", "run"]
+    first = traces[traces["evaluations"] <= FIRST_EVALUATIONS].groupby(run)["best"].last()
+    runs = runs.set_index(run)
+    at_first = runs["robustness"] - (runs["performance"] - first).abs()
+    robustness = pd.DataFrame({"at first": at_first, "at the end": runs["robustness"]})
+    by_dataset = robustness.groupby(run[:3]).mean()
+    print("Datasets with a negative robustness, and the mean robustness")
+    negative, means = (by_dataset < 0).groupby(run[:2]).sum(), by_dataset.groupby(run[:2]).mean()
+    show(negative.join(means, rsuffix=", mean"))
 
 
 def show_each_dataset(runs):
@@ -75,4 +75,4 @@ def control_among(names):
 
 if __name__ == "__main__":
     options = parse(__doc__, parts="", out="studies", jobs=-1)
-    run_parts({part: lambda part=part: report(part) for part in PARTS}, options.parts)
+    run_parts({study: partial(report, study) for study in STUDIES}, options.parts)

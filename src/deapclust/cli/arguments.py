@@ -126,8 +126,8 @@ def _add_study(parser: ArgumentParser) -> None:
     add(
         "study",
         metavar="STUDY",
-        help="a TOML file, or a shipped study: ensembles, ensembles-quick, mptaco, mptaco-beta, "
-        "mptaco-quick",
+        help="a TOML file, or a shipped study such as ensembles, ensembles-quick, mptaco, "
+        "mptaco-beta or mptaco-quick",
     )
     add(
         "--out", metavar="DIR", type=Path, required=True, help="for the results; reuse it to resume"
