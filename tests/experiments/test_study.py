@@ -47,7 +47,11 @@ SLOW = (
 
 @pytest.fixture(autouse=True)
 def folder(cli, request):
-    if request.function not in (test_writes_every_table, test_shipped_studies_run):
+    # These differ from a study whose figures are drawn only in their budgets and entrants.
+    is_variant = request.node.name.endswith(
+        ("work]", "iterations]", "operators]", "acs]", "yeast]")
+    )
+    if is_variant or request.function not in (test_writes_every_table, test_shipped_studies_run):
         request.getfixturevalue("blank_figures")
     Path("work/data").mkdir(parents=True)
     load_iris(as_frame=True).frame.to_csv("work/data/a_&_b.csv", index=False)
