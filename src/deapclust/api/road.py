@@ -22,6 +22,7 @@ from deapclust.generation.recipes import as_recipe
 from deapclust.generation.rows import Rows
 from deapclust.models.fitting import fit_model
 from deapclust.models.model import Model
+from deapclust.search.across_k import objective_chooses_k, solve_across_k
 from deapclust.search.analysis import Analysis, Found
 from deapclust.search.method import Method
 from deapclust.search.samples import sample_to_repeat
@@ -137,9 +138,15 @@ def _solve(
     scan_rng = _branch(rng)  # used or not, so that a chosen k gives what asking for it would
     if wanted and len(wanted) == 1:
         return analysis.solve(wanted[0], rng, request.callbacks), None, None
+    rerun = Rerun(analysis.detached(), deepcopy(rng), None)
+    if wanted and objective_chooses_k(analysis):
+        found, k, reason, table = solve_across_k(
+            analysis, wanted, rng, request.callbacks, request.on_progress
+        )
+        return found, KScan(k, k, (), reason, table, tuple(table.index.tolist())), rerun
     scan, ladder = choose_k(task, wanted, structure, scan_rng, request.on_progress)
-    is_usual = wanted is None and not task.constraints and request.method.objective == "information"
-    rerun = Rerun(analysis.detached(), deepcopy(rng), ladder if is_usual else None)
+    if wanted is None and not task.constraints and request.method.objective == "information":
+        rerun = rerun._replace(ladder=ladder)
     return analysis.solve(scan.k, rng, request.callbacks), scan, rerun
 
 

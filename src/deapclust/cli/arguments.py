@@ -126,8 +126,8 @@ def _add_study(parser: ArgumentParser) -> None:
     add(
         "study",
         metavar="STUDY",
-        help="a TOML file, or a shipped study: ensembles, ensembles-quick, mptaco, mptaco-beta, "
-        "mptaco-quick",
+        help="a TOML file, or a shipped study such as ensembles, ensembles-quick, mptaco, "
+        "mptaco-beta or mptaco-quick",
     )
     add(
         "--out", metavar="DIR", type=Path, required=True, help="for the results; reuse it to resume"
@@ -276,9 +276,9 @@ def _add_objective(group: Any) -> None:
         "--objective",
         metavar="NAME",
         type=values.objectives,
-        help="information (default), ari, nmi, vi, binder; on features also davies_bouldin, sse, "
-        "connectivity; with --truth also ari_to_truth, which is supervised. "
-        "nsga2 and nsga3 take several, as in ari,vi",
+        help="information (default), ari, nmi, vi, binder; on features also silhouette, "
+        "calinski_harabasz, dunn, davies_bouldin, sse, connectivity; with --truth also "
+        "ari_to_truth, which is supervised. nsga2 and nsga3 take several, as in ari,vi",
     )
     add(
         "--operators",

@@ -47,7 +47,7 @@ def summarise_consensus(
     summary = layout(headline, facts, [*result.notes, *more_notes])
     if result.k_scan is None or result.n_clusters == 1:
         return summary
-    if verbose:
+    if verbose or "stable" not in result.k_scan.table:
         table = result.k_scan.table.reset_index()
         lines = table.to_string(index=False, float_format="%.3g", na_rep="")
     else:

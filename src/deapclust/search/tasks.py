@@ -11,12 +11,7 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Data, Ints, Labels, Mask, Matrix
 from deapclust._base.errors import OnProgress
-from deapclust._base.limits import (
-    MAX_TABLE_CELLS,
-    check_cluster_pairs,
-    check_row_table,
-    check_table,
-)
+from deapclust._base.limits import MAX_TABLE_CELLS, check_cluster_pairs, check_table
 from deapclust.constraints.constraints import Constraints
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.generation.base_partitions import (
@@ -27,7 +22,6 @@ from deapclust.generation.base_partitions import (
 from deapclust.generation.recipes import Base, as_recipe
 from deapclust.generation.rows import Rows
 from deapclust.geometry.feature_space import count_distinct_rows
-from deapclust.objectives import Objective, kinds_of
 from deapclust.search.consensus import ConsensusProblem
 from deapclust.search.kmeans import KMeansProblem
 from deapclust.search.method import Method
@@ -38,7 +32,7 @@ from deapclust.tables.table import feature_table
 from deapclust.views.view import Coding, make_view
 
 # Stored base partitions are kept under this. Raise it whenever a seed's may change.
-BASE_PARTITIONS_VERSION = 3
+BASE_PARTITIONS_VERSION = 4
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -89,8 +83,8 @@ class Task(ABC):
         """Refuse, before any slow work, a k that is known to be past a limit."""
         k = min(k, self.count_distinct_rows(k))  # a scan leaves out the values beyond
         check_cluster_pairs(k)
-        if method and self.kind is ConsensusProblem and _tables_every_row(method):
-            check_row_table(self.n_rows, k)
+        if method and self.kind is ConsensusProblem:
+            ConsensusProblem.check_size(method, self.n_rows, k)
 
     def of_rows(self, rows: Ints) -> Self:
         empty = None if self.empty_rows is None else self.empty_rows[rows]
@@ -114,7 +108,7 @@ class Task(ABC):
 class ClusterTask(Task):
     """Cluster features many times, and merge the results."""
 
-    name, kind, version = "cluster", ConsensusProblem, 5
+    name, kind, version = "cluster", ConsensusProblem, 6
     makes_base_partitions = True
 
     recipe: Base
@@ -149,7 +143,7 @@ class ClusterTask(Task):
 class CombineTask(Task):
     """Merge given clusterings."""
 
-    name, kind, version = "combine", ConsensusProblem, 3
+    name, kind, version = "combine", ConsensusProblem, 4
     holds_labels = True
 
     ensemble: Ensemble
@@ -192,7 +186,7 @@ class CombineTask(Task):
 class KMeansTask(Task):
     """Cluster features with the least sum of squares."""
 
-    name, kind, version = "kmeans", KMeansProblem, 2
+    name, kind, version = "kmeans", KMeansProblem, 3
     file_scale, python_scale = "minmax", "none"
 
     def problem(self, k: int, rng: np.random.Generator) -> KMeansProblem:
@@ -204,17 +198,6 @@ def generated_ensemble(labels: Data, keep_trivial: bool = False) -> Ensemble:
     ensemble = Ensemble(labels, noise=-1, keep_trivial=keep_trivial, use_names=False, long=False)
     ensemble.table.notes.clear()
     return ensemble
-
-
-def _tables_every_row(method: Method) -> bool:
-    """Whether it holds a table of all rows by clusters, and not one of a sample."""
-    kinds: list[Any] = [
-        kind if isinstance(kind, type) else Objective for kind in kinds_of(method.objective)
-    ]
-    if not method.is_memetic:
-        return method.algorithm.needs.row_tables
-    has_table = method.algorithm.needs.row_tables or any(kind.row_tables for kind in kinds)
-    return has_table and not all(kind.votes_only for kind in kinds)
 
 
 TASKS: dict[str, type[Task]] = {task.name: task for task in (ClusterTask, CombineTask, KMeansTask)}

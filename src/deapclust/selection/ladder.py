@@ -95,10 +95,10 @@ class Ladder:
         table = self._measured()
         cuts = table["cut"] + LADDER.least_cut
         beyond = 1 if cuts.index[-1] == self.evidence.most_k else None  # nothing is left to part
+        least = cuts[::-1].cummin()[::-1]  # one poor partition makes no gap
         # The next rung shows a gap from afar, and k + 1 shows just where it is.
-        finer = np.interp(
-            [table.index + 1, table.index.map(above)], table.index, cuts, right=beyond
-        )
+        finer_ks = [table.index + 1, table.index.map(above)]
+        finer = np.interp(finer_ks, table.index, least, right=beyond)
         table["gap"] = np.sqrt(finer.prod(axis=0)) / cuts
         is_retried = np.array([len(self._repeats[k]) > 1 for k in table.index])
         mostly_fail = (2 * table["stable"] < table.index) & is_retried

@@ -38,7 +38,8 @@ class KScan:
 
     def stable_counts(self) -> dict[int, int]:
         """For the levels and the rungs around the best, how many clusters came back in repeats."""
-        counts = self.table["stable"][[*around(self.best_k, self.table), *self.other_ks]].dropna()
+        stable = self.table.get("stable", pd.Series())  # an objective makes no repeats
+        counts = stable.reindex(list({*around(self.best_k, self.table), *self.other_ks})).dropna()
         return {int(k): int(count) for k, count in counts.items()}
 
 
