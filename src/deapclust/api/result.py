@@ -135,9 +135,10 @@ class ConsensusResult(Consensus):
     @cached_property
     def _refits(self) -> Repeats | None:
         rng = np.random.default_rng(self.seed)
-        with suppress(InputError):  # a user's clusterers, or the constraints, may not suit a part
-            return self._sample and self._sample.repeats(self.labels, self.n_clusters, rng)
-        return None
+        try:
+            return self._sample.repeats(self.labels, self.n_clusters, rng) if self._sample else None
+        except InputError:  # a user's clusterers, or the constraints, may not suit a part
+            return None
 
     @property
     def is_refitted(self) -> bool:

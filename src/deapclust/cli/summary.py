@@ -42,7 +42,7 @@ def summarise_consensus(
     facts += _search_facts(result) if verbose else []
     headline = (
         f"{counted(len(result.sizes), 'cluster')} in {counted(len(result.labels), 'row')}, "
-        f"from {counted(np.count_nonzero(result.member_weights), 'base partition')}"
+        f"from {counted(int(np.sum(result.member_weights > 0)), 'base partition')}"
     )
     summary = layout(headline, facts, [*result.notes, *more_notes])
     if result.k_scan is None or result.n_clusters == 1:

@@ -142,8 +142,11 @@ class AnswerEvidence(FeatureEvidence):
         patterns = answers.row_of[self.sample.rows]
         genes = np.full(len(answers), -1, np.int32)
         genes[patterns[patterns >= 0]] = labels[patterns >= 0]
-        table = answers.tally(genes, k) + 1.0
-        starts = [table, *self._rng.exponential(size=(LADDER.n_repeats, *table.shape))]
+        table = answers.tally(genes, k).astype(np.float64) + 1
+        starts: list[Floats] = [
+            table,
+            *self._rng.exponential(size=(LADDER.n_repeats, *table.shape)),
+        ]
         data = answers.sparse_votes, answers.counts, answers.member_of, np.ones(answers.n_members)
         fits = (fit_latent_classes(*data, start, steps=500, tolerance=1e-5) for start in starts)
         n_rows = answers.counts.sum()
