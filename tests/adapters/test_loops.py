@@ -1,5 +1,6 @@
 """A plain DEAP loop, once registered, is seeded, obeys a Stop and leaves a curve."""
 
+import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -8,12 +9,14 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 from deap import algorithms, tools
+from sklearn.metrics import adjusted_rand_score
 
 import deapclust as dc
 from deapclust.algorithms.registry import ALGORITHMS, KMEANS_ALGORITHMS
 from deapclust.experiments import run_study
-from tests.algorithms.habits import converted
-from tests.helpers import features_for, planted
+from deapclust.objectives import OBJECTIVES
+from tests.algorithms.habits import converted, created
+from tests.helpers import features_for, mean_over_members, planted
 
 LABELS, TRUTH = planted(n=60, noise=0.5)
 
@@ -39,12 +42,30 @@ def with_own_map(population, toolbox):
         return wrapped(population, toolbox)
 
 
+def deaf(population, toolbox, **kwargs):
+    """It takes every option, obeys none, and keeps a logbook without counts."""
+    population, _ = wrapped(population, toolbox)
+    logbook = tools.Logbook()
+    logbook.record(best=1.0)
+    return population, logbook
+
+
+def by_score(population, toolbox, stop=None):
+    """It goes round the toolbox's `evaluate`, and never ends."""
+    best, score = list(population[0]), toolbox.objective.score(population[0].genes)
+    while True:
+        (genes,) = tools.mutUniformInt(list(best), 0, 2, 0.02)
+        score, best = max((score, best), (toolbox.objective.score(np.array(genes)), genes))
+
+
 LOOPS = {
     "bare": algorithms.eaMuPlusLambda,
     "comma": algorithms.eaMuCommaLambda,
     "partial": partial(algorithms.eaMuPlusLambda, mu=8, lambda_=8, cxpb=0.5, mutpb=0.5, ngen=999),
     "wrapped": wrapped,
     "by_hand": by_hand,
+    "deaf": deaf,
+    "by_score": by_score,
     "with_own_map": with_own_map,
 }
 
@@ -74,7 +95,7 @@ def test_each_limit_holds(name, capsys):
     for limit in (1, 37):
         spent = search(name, stop=dc.Stop(evaluations=limit))
         assert sum(spent.logbook.select("nevals")) == limit
-        assert spent.work == limit + 2 * (name == "by_hand")  # another class is scored again
+        assert spent.work == limit
     stalled = search(name, stop=dc.Stop(stagnation=2)).logbook.select("best")
     assert stalled[-3] == stalled[-1]
     ended = search(name, stop=dc.Stop(iterations=9), callbacks=[lambda run: run.iteration == 2])
@@ -142,3 +163,143 @@ def test_a_study_of_a_loop_repeats(cli):
     first, second = map(runs, "ab", [tools.Statistics(), tools.Statistics()])
     assert first["performance"].tolist() == second["performance"].tolist()
     assert first["iterations"].tolist() == [3, 3]
+
+
+def restarts(population, toolbox, **options):
+    while True:
+        dc.algorithms.ga(toolbox.population(5), toolbox, stop=dc.Stop(iterations=2))
+
+
+def twice(population, toolbox, **options):
+    dc.algorithms.annealing(population, toolbox, **options | {"stop": dc.Stop(evaluations=30)})
+    return dc.algorithms.ga(toolbox.population(8), toolbox, **options)
+
+
+def thorough(population, toolbox, **options):
+    """Each of its evaluations asks for three of ours."""
+    ours = toolbox.evaluate
+    toolbox.register("evaluate", lambda one: max(ours(one) for _ in range(3)))
+    return dc.algorithms.ga(population, toolbox, **options)
+
+
+@pytest.mark.parametrize(("loop", "slack"), [(restarts, 0), (twice, 0), (thorough, 16)])
+@pytest.mark.parametrize("limit", ["evaluations", "work"])
+def test_the_runs_inside_a_loop_share_one_budget(loop, slack, limit, monkeypatch):
+    calls, score = [], OBJECTIVES["ari"].counted_score
+    monkeypatch.setattr(OBJECTIVES["ari"], "counted_score", lambda *a: calls.append(1) or score(*a))
+    dc.register_algorithm("mine", loop)
+    result = search("mine", stop=dc.Stop(**{limit: 100}))
+    assert 100 <= result.work <= 100 + slack
+    assert sum(result.logbook.select("nevals")) == result.work == len(calls) - 1  # and the check
+    assert result.logbook[-1]["best"] == pytest.approx(result.score)
+
+
+def test_a_loop_that_scores_elsewhere_cannot_enter_at_equal_work():
+    def elsewhere(population, toolbox):
+        return wrapped(population, dc.make_toolbox(toolbox.ensemble, 3, "ari", "published"), 2)
+
+    dc.register_algorithm("mine", elsewhere)
+    with pytest.raises(dc.InputError, match="work cannot be limited"):
+        search("mine", stop=dc.Stop(work=10))
+
+
+def test_individuals_that_come_back_unscored_are_paid_for():
+    dc.register_algorithm("mine", lambda _, toolbox: (toolbox.population(500), None))
+    assert search("mine", stop=dc.Stop(evaluations=20)).work == 20
+
+
+def plain_ga(population, toolbox):
+    return dc.algorithms.ga(population, toolbox)
+
+
+def passing_on(function):
+    return lambda population, toolbox, **options: function(population, toolbox, **options)
+
+
+@pytest.mark.parametrize("stop", [None, dc.Stop(work=400)])
+@pytest.mark.parametrize(
+    ("name", "wrapper"),
+    [
+        ("ga", plain_ga),
+        ("ga", dc.algorithms.ga),
+        *((name, passing_on(ALGORITHMS[name].function)) for name in ("ga", "cro1", "bco", "nsga2")),
+    ],
+)
+def test_a_wrapper_that_changes_nothing_is_the_algorithm_itself(name, wrapper, stop):
+    dc.register_algorithm("mine", wrapper)
+    mine, ours = (dc.consensus(LABELS, 5, each, stop=stop) for each in ("mine", name))
+    assert (mine.logbook, mine.work, mine.score) == (ours.logbook, ours.work, ours.score)
+
+
+@pytest.mark.parametrize("name", ["memetic", "mptaco", "kmeans"])
+def test_so_is_a_wrapper_in_kmeans(name):
+    dc.register_algorithm("mine", passing_on(KMEANS_ALGORITHMS[name].function), task="kmeans")
+    options = {"stop": dc.Stop(work=300), "random_state": 0}
+    models = (dc.EvolutionaryKMeans(5, algorithm=each, **options) for each in ("mine", name))
+    mine, ours = (model.fit(features_for(TRUTH)).logbook_ for model in models)
+    assert mine == ours
+
+
+def test_a_wrapper_has_the_parameters_that_it_does_not_set():
+    def mine(population, toolbox, **options):
+        return dc.algorithms.ga(population, toolbox, mutation=0.3, **options)
+
+    dc.register_algorithm("mine", mine)
+    ours = search("ga", params={"crossover": 0.2, "mutation": 0.3, "iterations": 5})
+    assert search("mine", params={"crossover": 0.2, "iterations": 5}).logbook == ours.logbook
+    with pytest.raises(dc.InputError, match="unknown parameter 'mutation'"):
+        search("mine", params={"mutation": 1})
+
+
+@pytest.mark.parametrize("search", [dc.algorithms.ga, wrapped, None])
+def test_a_fitness_that_points_the_wrong_way_is_refused(search):
+    def wrong(population, toolbox):
+        population = converted(population, "list", scale=-1)
+        return search(population, toolbox) if search else toolbox.evaluate(population[0])
+
+    options, message = {"X": features_for(TRUTH)}, r"minimised; .* weights=\(-1.0,\)"
+    dc.register_algorithm("wrong", wrong)
+    with pytest.raises(dc.InputError, match=message):
+        dc.consensus(LABELS, 3, "wrong", "davies_bouldin", **options)
+    if search:  # outside a registered loop too
+        toolbox = dc.make_toolbox(dc.Ensemble(LABELS), 3, "davies_bouldin", **options)
+        with pytest.raises(dc.InputError, match=message):
+            wrong(toolbox.population(4), toolbox)
+
+
+def test_labels_that_split_equal_rows_are_reported_as_found():
+    labels, found = np.repeat(LABELS[:20], 3, axis=0), np.tile([0, 1, 2, 1, 1, 0], 10)
+
+    def mine(population, toolbox):
+        one = created("list")(found)
+        one.fitness.values = toolbox.evaluate(one)
+        return [one], None
+
+    dc.register_algorithm("mine", mine)
+    result = dc.consensus(labels, 3, "mine", "ari")
+    assert adjusted_rand_score(result.labels, found) == 1
+    assert result.score == pytest.approx(mean_over_members(adjusted_rand_score, labels, found))
+
+
+def test_a_name_of_the_users_can_be_registered_again(monkeypatch):
+    for generations in (1, 3):
+        dc.register_algorithm("mine", partial(wrapped, generations=generations))
+    assert len(search("mine").logbook) == 4
+    monkeypatch.setitem(OBJECTIVES, "level", dc.Objective)
+    with pytest.raises(dc.InputError, match="exists"):
+        dc.register_objective(type("Level", (dc.Objective,), {"name": "level"}))
+    del OBJECTIVES["level"]
+    for level in (1.0, 2.0):
+        members = {"name": "level", "score": lambda self, genes, level=level: level}
+        dc.register_objective(type("Level", (dc.Objective,), members))
+    assert search("ga", "level", {"iterations": 0}).score == 2
+
+
+def test_a_watched_toolbox_can_go_to_a_pool():
+    def mine(population, toolbox):
+        toolbox.register("evolve", dc.algorithms.ga, stop=dc.Stop(iterations=1))
+        twin = pickle.loads(pickle.dumps(toolbox))
+        return twin.evolve(population, twin)
+
+    dc.register_algorithm("mine", mine)
+    assert len(search("mine").sizes) == 3

@@ -34,7 +34,7 @@ creator.create("Particle", dc.Individual)
 def climb(population, toolbox, **options):
     """Climb by mutations."""
     from my_parts.rates import RATE
-    population = list(map(creator.Particle, population))
+    population = [creator.Particle(one, fitness=one.fitness) for one in population]
     return dc.algorithms.ga(population, toolbox, mutation=RATE, **options)
 
 class Seven(dc.Objective):

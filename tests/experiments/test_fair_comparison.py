@@ -1,6 +1,5 @@
 """Traces, outside entrants and measures, edits to a user's code, and tests against a control."""
 
-import json
 import sys
 import warnings
 from itertools import pairwise
@@ -22,6 +21,7 @@ from deapclust.algorithms.registry import ALGORITHMS
 from deapclust.experiments import compare_runs, read_study, run_study
 from deapclust.experiments.anytime import TARGETS, anytime
 from deapclust.objectives import OBJECTIVES, ContingencyObjective
+from deapclust.tuning.tuner import tune_datasets
 from tests.helpers import features_for, mean_over_members, plain_sse, planted
 
 LABELS, TRUTH = planted(n=45, members=5, noise=0.4)
@@ -77,7 +77,7 @@ def test_a_study_writes_traces_figures_and_tested_tables():
     assert cell in Path("out/tables/performance-ari.tex").read_text()
     ranks = pd.read_csv("out/statistics.csv").query("measure == 'performance'")
     assert ranks[["control", "alpha"]].drop_duplicates().to_numpy().tolist() == [["pso", 0.1]]
-    assert ranks["p_holm"].isna().tolist() == (ranks["algorithm"] == "pso").tolist()
+    assert set(ranks["verdict"]) == {"too few datasets"}
 
 
 def test_a_trace_says_what_a_search_with_less_work_finds():
@@ -127,7 +127,7 @@ def test_an_estimators_labels_are_scored_as_given(study, task):
         labels = model.fit_predict(X)
         expected = metrics.davies_bouldin_score(X, labels) if task else plain_sse(X, labels)
         assert run.performance == pytest.approx(expected)
-        assert run.ari == pytest.approx(metrics.adjusted_rand_score(TRUTH, labels))
+        assert run.truth_ari == pytest.approx(metrics.adjusted_rand_score(TRUTH, labels))
         assert run.clusters == len(set(labels))
     assert -1 in labels
     assert run.clusters != 3
@@ -167,7 +167,9 @@ def test_given_labels_are_matched_by_id(study):
     pd.DataFrame({"id": IDS, "cluster": TRUTH, "confidence": 0.5})[::-1].to_csv(
         "r.csv", index=False
     )
-    assert study(KMEANS, labels={"r": {"file": "r.csv"}}).runs["ari"].min() == pytest.approx(1)
+    assert study(KMEANS, labels={"r": {"file": "r.csv"}}).runs["truth_ari"].min() == pytest.approx(
+        1
+    )
 
 
 @pytest.mark.parametrize("index", [True, False])
@@ -176,7 +178,7 @@ def test_labels_that_pandas_wrote_under_the_name_0(study, index):
     with pytest.raises(dc.InputError, match="set header = true"):
         study(KMEANS, labels={"r": {"file": "r.csv"}})
     runs = study(KMEANS, labels={"r": {"file": Path("r.csv"), "header": True}}).runs
-    assert runs["ari"].min() == pytest.approx(1)
+    assert runs["truth_ari"].min() == pytest.approx(1)
 
 
 def test_a_function_can_build_a_pipeline_and_its_warning_shows_once(study):
@@ -363,8 +365,7 @@ def test_a_study_can_tune_one_setting_across_its_datasets():
         n_jobs=1,
         on_progress=lambda stage, _, total: totals.update({stage: total}),
     )
-    (params,) = set(result.runs["params"])
-    assert (totals, list(json.loads(params))) == ({"Tuning": 1, "Runs": 2}, ["population"])
+    assert (totals, result.runs["params"].nunique()) == ({"Tuning": 1, "Runs": 2}, 1)
 
 
 def test_a_limit_that_equals_its_default_is_another_setting_under_a_stop(study):
@@ -386,13 +387,18 @@ def test_read_study_tells_the_current_runs_from_those_of_earlier_settings(study)
     }
 
 
-def test_each_algorithm_is_tuned_in_the_parameters_that_it_has(study):
-    def tuned(algorithms, **space):
-        keys = {"algorithms": algorithms, "runs": 1, "params": {"bco": {"population": 5}}}
-        result = study(COMBINE, **keys, tuning={"trials": 2, "seeds": 2, "space": space})
-        return result.n_new, [set(json.loads(each)) for each in result.runs["params"]]
+def test_each_algorithm_is_tuned_in_the_parameters_that_it_has(study, monkeypatch):
+    def tune(datasets, plan, seed):
+        varied.update({name: set(ranges) for name, ranges in plan.space.ranges.items()})
+        return tune_datasets(datasets, plan, seed)
 
+    def n_new(algorithms, **space):
+        keys = {"algorithms": algorithms, "runs": 1, "params": {"bco": {"population": 5}}}
+        return study(COMBINE, **keys, tuning={"trials": 2, "seeds": 2, "space": space}).n_new
+
+    varied = {}
+    monkeypatch.setattr("deapclust.experiments.jobs.tune_datasets", tune)
     space = {"population": {"low": 4, "high": 8}, "crossover": {"choices": [0.5, 1]}}
-    assert tuned(["ga", "bco"], **space) == (2, [{"population", "crossover"}, {"population"}])
-    n_new, (*_, of_ants) = tuned(["ga", "bco", "aco"], **space, beta={"low": 1, "high": 3})
-    assert (n_new, of_ants) == (1, {"population", "beta"})
+    assert n_new(["ga", "bco"], **space) == 2
+    assert n_new(["ga", "bco", "aco"], **space, beta={"low": 1, "high": 3}) == 1
+    assert varied == {"ga": {"population", "crossover"}, "aco": {"population", "beta"}}

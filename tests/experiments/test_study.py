@@ -4,9 +4,11 @@ import sqlite3
 import subprocess
 import sys
 import time
+import tomllib
 from contextlib import closing, suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
@@ -16,6 +18,7 @@ from deapclust import EvolutionaryKMeans, InputError
 from deapclust.experiments import run_study
 from deapclust.experiments.description import SHIPPED
 from deapclust.experiments.store import Store, open_store
+from tests.helpers import planted
 
 STUDY = """
 datasets = ["sklearn:wine", "data/a_&_b.csv"]
@@ -98,7 +101,7 @@ def test_scores_against_the_classes_are_scikit_learns():
     ).runs.itertuples()
     X, classes = load_iris(return_X_y=True)
     optimum = EvolutionaryKMeans(4).fit_predict(X)
-    assert (run.ari, run.nmi) == pytest.approx(
+    assert (run.truth_ari, run.truth_nmi) == pytest.approx(
         (adjusted_rand_score(classes, optimum), normalized_mutual_info_score(classes, optimum))
     )
 
@@ -257,12 +260,18 @@ def test_dask_survives_a_killed_worker_and_needs_no_shared_files():
 @pytest.mark.parametrize("name", sorted(path.stem for path in SHIPPED.glob("*.toml")))
 def test_shipped_studies_run(name):
     changes = {"runs": 1, "stability": 0, "k": 2, "stop": {"iterations": 1}, "params": {}}
-    if "quick" not in name:  # a folder stands in for OpenML
+    if name == "pools":
+        Path("data/pools").mkdir(parents=True)
+        members, truth = planted(n=40, members=12)
+        for entry in tomllib.loads((SHIPPED / "pools.toml").read_text())["datasets"]:
+            np.savez(Path("data", entry["source"]), members=members, truth=truth)
+    elif "quick" not in name:  # a folder stands in for OpenML
         load_iris(as_frame=True).frame.rename(columns={"target": "class"}).to_csv(
             "glass.csv", index=False
         )
         changes |= {"datasets": ["openml:glass"], "tuning": None}
-    result = run_study(name, "out", n_jobs=1, data=".", changes=changes)
+    data = "data" if name == "pools" else "."
+    result = run_study(name, "out", n_jobs=1, data=data, changes=changes)
     assert result.runs["performance"].notna().all()
 
 
@@ -273,7 +282,7 @@ def test_the_classes_do_not_change_an_unsupervised_run():
     )
     after = study().runs
     assert after["performance"].equals(before["performance"])
-    assert not after["ari"].equals(before["ari"])
+    assert not after["truth_ari"].equals(before["truth_ari"])
 
 
 def test_an_edited_plugin_is_run_again_even_if_it_only_wraps_ours():
@@ -286,7 +295,7 @@ def test_an_edited_plugin_is_run_again_even_if_it_only_wraps_ours():
         )
 
 
-@pytest.mark.parametrize("name", ["report.html", "runs.csv", "tables/ari-ari.csv"])
+@pytest.mark.parametrize("name", ["report.html", "runs.csv", "tables/truth_ari-ari.csv"])
 def test_a_file_that_the_study_did_not_write_is_never_replaced(name):
     Path("out/tables").mkdir(parents=True)
     Path("out", name).write_text("mine")
@@ -300,4 +309,6 @@ def test_tuning_under_a_stop_compares_at_equal_work():
     space = "space.population = {low = 4, high = 30}"
     runs = study(text + f"[tuning]\ntrials = 4\nseeds = 2\n{space}").runs.query("work > 0")
     assert runs["work"].between(300, 310).all()
-    assert {name for params in runs["params"] for name in json.loads(params)} == {"population"}
+    for params in map(json.loads, runs["params"]):
+        assert "iterations" not in params
+        assert params["population"] in {*range(4, 31), 50}

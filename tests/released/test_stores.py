@@ -17,6 +17,7 @@ from deapclust.search.tasks import ClusterTask, KMeansTask
 RELEASED = Path(__file__).with_name("0.1.0")
 STUDY = ["study", "study.toml", "--out", "results", "--jobs", 1]
 TUNE = ["-k", 3, "--trials", 3, "--seeds", 2]
+RENAMED = {"ari": "truth_ari", "nmi": "truth_nmi"}
 TUNINGS = {
     "tuning": ["blobs.csv", "--truth", "class"],
     "tuning-votes": ["votes.csv", "--task", "combine"],
@@ -31,7 +32,7 @@ def released_copy(cli, blank_figures):
 def written_runs(folder):
     files = [folder / "runs.csv", folder / "resamples.csv"]
     tables = [pd.read_csv(f, keep_default_na=False, float_precision="round_trip") for f in files]
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat(tables, ignore_index=True).rename(columns=RENAMED)
 
 
 def assert_same_runs(stored, written):
@@ -79,7 +80,7 @@ def test_old_runs_outlive_their_csv_files(study, folder):
     old = read_study(folder).query("version == 1")
     assert sorted(old["performance"]) == sorted(written["performance"])
     if folder == "kmeans":  # its runs are still the study's own, so they get their names back
-        assert_same_runs(old, written)
+        assert_same_runs(old, written.drop(columns="params"))  # now with the defaults too
 
 
 @pytest.fixture
@@ -97,7 +98,8 @@ def test_old_kmeans_runs_are_rerun():
 def test_a_method_that_did_not_change_is_not_rerun():
     result = run_study("kmeans.toml", "kmeans", n_jobs=1)
     assert (result.n_new, result.n_outdated) == (0, 0)
-    assert Path("kmeans/runs.csv").read_bytes() == (RELEASED / "kmeans/runs.csv").read_bytes()
+    now, then = (pd.read_csv(folder / "kmeans/runs.csv") for folder in (Path(), RELEASED))
+    assert now.drop(columns="params").equals(then.rename(columns=RENAMED).drop(columns="params"))
 
 
 def test_an_upgrade_that_fails_leaves_the_store_as_it_was(cli, monkeypatch):

@@ -22,6 +22,8 @@ class Meter:
     work_an_evaluation: int = 1
     # Spent on making the first population. The next Run counts it as its own.
     setup_work: int = 0
+    # Whether a Run is making evaluations that it has counted already.
+    is_prepaid: bool = False
 
     def charge(self, n_evaluations: int) -> None:
         self.evaluations += n_evaluations
@@ -31,7 +33,11 @@ class Meter:
     def already_charged(self, n_evaluations: int) -> Iterator[None]:
         """For evaluations that were counted beforehand, since a pool's workers count on copies."""
         evaluations, work = self.evaluations, self.work
-        yield
+        was_prepaid, self.is_prepaid = self.is_prepaid, True
+        try:
+            yield
+        finally:
+            self.is_prepaid = was_prepaid
         self.evaluations = max(evaluations, self.evaluations - n_evaluations)
         self.work = max(work, self.work - n_evaluations * self.work_an_evaluation)
 

@@ -13,7 +13,7 @@ from deap.base import Toolbox
 
 from deapclust._base.randomness import Seed, draw_seed, make_rng, reseed, seeded
 from deapclust.custom_operators import select_best
-from deapclust.partitions.sequences import clone
+from deapclust.partitions.sequences import check_direction, clone
 
 # A worker has copies of its own, by fork or by import, and a user's function may draw from them.
 _toolboxes: WeakSet["SeededToolbox"] = WeakSet()
@@ -101,6 +101,13 @@ class SeededToolbox(Toolbox):
         self, map_: Callable[..., Any], function: Any, *iterables: Iterable[Any], **options: Any
     ) -> Any:
         if function is vars(self).get("evaluate"):
+            objective = vars(self).get("objective")
+            # An `evaluate` of the user's may turn the score round.
+            if objective is not None and getattr(function, "func", None) == objective.evaluate:
+                individuals: list[Any] = list(*iterables)
+                iterables = (individuals,)
+                for individual in individuals[:1]:
+                    check_direction(individual, objective.new_fitness().weights)
             return map_(function, *iterables, **options)
         if type(function) is partial:
             # A slot may hold its own toolbox, and multiprocessing cannot pickle a cycle from there.

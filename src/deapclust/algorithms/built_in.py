@@ -1,14 +1,14 @@
 """Declaring one of our own algorithms. Its docstring is completed from the declaration."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
 from inspect import signature
 from textwrap import fill
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from deapclust._base.docstrings import shared_entries
 from deapclust.algorithms.parameters import Algorithm, Needs, Parameter
-from deapclust.algorithms.run import Outcome
+from deapclust.algorithms.run import Outcome, Population, watch_over
 
 Search = TypeVar("Search", bound=Callable[..., Outcome])
 
@@ -70,14 +70,22 @@ def built_in(
     """Declare a function's needs and parameters, as for `Algorithm`, and document them."""
 
     def declare(function: Search) -> Search:
-        _declarations[function] = needs, declared
-        parameters = as_declared(function).parameters
-        names = (name for name in signature(function).parameters if name in declared)
-        settings = "\n".join(
-            _entry(name, parameters[name]) for name in names if name != "population"
-        )
+        parameters = Algorithm(function, needs, **declared).parameters
+        names = list(signature(function).parameters)[2:]
+        own = {name: parameters[name] for name in names if name in declared}
+
+        @wraps(function)
+        def search(population: Population, toolbox: Any, **keywords: Any) -> Outcome:
+            if watch := watch_over(toolbox):
+                keywords = watch.settle(own, keywords)
+            return function(population, toolbox, **keywords)
+
+        # A toolbox copies a function's attributes, and a pool could not pickle `__wrapped__`.
+        vars(search)["__signature__"] = signature(vars(search).pop("__wrapped__"))
+        _declarations[search] = needs, declared
+        settings = "\n".join(_entry(name, parameter) for name, parameter in own.items())
         entries = _ENTRIES.format(name=function.__name__, settings=settings, **words)
-        return shared_entries(entries)(function)
+        return cast(Search, shared_entries(entries)(search))
 
     return declare
 

@@ -157,7 +157,8 @@ class Algorithm:
         self, function: Callable[..., Outcome], needs: Needs | None = None, /, **declared: Parameter
     ) -> None:
         self.function, self.needs = function, needs or Needs()
-        self.is_users = False  # set when it is registered from outside
+        # Set when it is registered from outside: the parameters of a built-in that it calls.
+        self.is_users, self.inherited = False, frozenset[str]()
         defaults = {
             name: given.default
             for name, given in list(signature(function).parameters.items())[2:]
@@ -196,6 +197,11 @@ class Algorithm:
         own = () if self.takes("stop") else defaults
         self.budget_parameters = [name for name in BUDGET_PARAMETERS if name not in own]
 
+    @property
+    def is_own_loop(self) -> bool:
+        """Whether it is a user's, and no wrapper of one of ours."""
+        return self.is_users and not self.inherited
+
     def defaults(self, operators: str) -> dict[str, Any]:
         return {
             name: declared.default_under(operators) for name, declared in self.parameters.items()
@@ -203,15 +209,16 @@ class Algorithm:
 
     def checked(self, params: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
         """`params`, if each is valid alone and beside the others' values."""
-        if not isinstance(params, Mapping):
-            raise InputError(f"params must be a dict such as {{'population': 30}}, not {params!r}")
         given = {
             name: choose("parameter", name, self.parameters).checked(name, value)
             for name, value in params.items()
         }
         values = {**defaults, **given}
         for name, parameter in self.parameters.items():
-            if parameter.rival and (total := values[parameter.rival] + values[name]) > 1 + 1e-9:
+            if (
+                parameter.rival in values
+                and (total := values[parameter.rival] + values[name]) > 1 + 1e-9
+            ):
                 raise InputError(f"{parameter.rival} + {name} must be at most 1, not {total:g}")
         return given
 

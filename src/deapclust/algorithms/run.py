@@ -42,6 +42,11 @@ def as_callbacks(callbacks: Iterable[Callback] | Callback) -> list[Callback]:
     return [callbacks] if callable(callbacks) else list(callbacks)
 
 
+def watch_over(toolbox: Toolbox) -> Any:
+    """The `Watch`, if this is the toolbox that a user's registered algorithm was given."""
+    return getattr(getattr(toolbox, "objective", None), "watch", None)
+
+
 class RunOptions(TypedDict, total=False):
     """What every algorithm takes beside its own parameters; see `Run`."""
 
@@ -164,6 +169,8 @@ class Run:
             raise InputError(f"checkpoint must be a Checkpoint, not {checkpoint!r}")
         if checkpoint and not checkpoint.is_empty:
             self._restore(checkpoint)
+        if watch := watch_over(toolbox):
+            self._callbacks.append(watch.follow(self))
         self._limit_operators()
 
     @property

@@ -127,14 +127,13 @@ def _add_study(parser: ArgumentParser) -> None:
         "study",
         metavar="STUDY",
         help="a TOML file, or a shipped study: ensembles, ensembles-quick, mptaco, mptaco-beta, "
-        "mptaco-quick",
+        "mptaco-quick, pools",
     )
-    add(
-        "--out", metavar="DIR", type=Path, required=True, help="for the results; reuse it to resume"
-    )
+    add("--out", metavar="DIR", type=Path, help="for the results; reuse it to resume")
+    add("--dry-run", action="store_true", help="only count the runs and estimate their time")
     add("--jobs", metavar="N", type=values.positive, help="worker processes (default: all cores)")
     add("--dask", metavar="ADDRESS", help="use the workers of this Dask scheduler instead")
-    add("--data", metavar="DIR", help="read NAME.csv from here in place of OpenML")
+    add("--data", metavar="DIR", help="the folder of the data; NAME.csv there replaces OpenML")
     add("--runs", metavar="N", type=values.positive, help="in place of the study's own number")
     add("--quiet", "-q", action="store_true", help="print no progress and no summary")
 
@@ -156,8 +155,10 @@ def _add_tuning(parser: ArgumentParser) -> None:
         type=values.tuning_range,
         **_REPEATABLE,
         help="paper (default: population and iterations), all, NAME, NAME=LOW:HIGH or "
-        "NAME=A,B; repeatable",
+        "NAME=A,B, which may be operators; 'NAME if OTHER=A,B' for a condition; repeatable",
     )
+    about = "a further dataset, on which the winner is only checked; repeatable"
+    add("--held-out", metavar="DATA", **_REPEATABLE, help=about)
     add("--param", metavar="NAME=VALUE", **_ASSIGNMENTS, help="hold one fixed")
     add("--trials", metavar="N", type=values.positive, default=40, help="in all (default: 40)")
     add(
@@ -179,6 +180,7 @@ def _add_tuning(parser: ArgumentParser) -> None:
     add("--timeout", metavar="S", type=float, help="start no trial after S seconds")
     add("--jobs", metavar="N", type=values.positive, default=1, help="processes (default: 1)")
     add("--no-racing", dest="racing", action="store_false", help="finish every trial")
+    add("--report", metavar="FILE", type=Path, help="also write an HTML page about the winner")
     add("--store", metavar="DIR", help="a folder or Optuna URL that keeps the trials, to resume")
     add(
         "--plot",
@@ -285,7 +287,7 @@ def _add_search(parser: ArgumentParser, algorithms: str) -> Any:
     group = parser.add_argument_group("search")
     add = group.add_argument
     add("--algorithm", metavar="NAME", help=algorithms)
-    about = "a parameter of the algorithm, such as population=30; repeatable"
+    about = "a parameter or an operator, such as population=30 or mate=none; repeatable"
     add("--param", metavar="NAME=VALUE", **_ASSIGNMENTS, help=about)
     add("--params", metavar="FILE", type=Path, help="the settings in a file from `deapclust tune`")
     add("--iterations", metavar="N", type=int, help="the same as --param iterations=N")

@@ -115,10 +115,10 @@ def short_list(values: Iterable[object]) -> str:
     return ", ".join(texts[:_MOST_LISTED] + ["..."] * (len(texts) > _MOST_LISTED))
 
 
-def layout(headline: str, facts: Iterable[Fact], notes: Iterable[str], kind: str = "Note") -> str:
+def layout(headline: str, facts: Iterable[Fact], notes: Iterable[str]) -> str:
     lines = [
         textwrap.fill(text, 100, initial_indent=f"  {label:<12}", subsequent_indent=" " * 14)
-        for label, text in [*facts, *((kind, note) for note in notes)]
+        for label, text in [*facts, *(("Note", note) for note in notes)]
     ]
     return "\n".join([headline, *lines])
 

@@ -13,6 +13,7 @@ from deapclust.cli.progress import showing_progress
 from deapclust.io.output import Outputs, write_whole
 from deapclust.io.reading import as_ensemble
 from deapclust.io.roles import Roles
+from deapclust.reports.wording import value_text
 from deapclust.search.tasks import TASKS
 from deapclust.tuning import TuningResult, tune
 from deapclust.tuning.store import JOURNAL
@@ -28,10 +29,11 @@ def run(arguments: Namespace) -> None:
         journal = Path(arguments.store, JOURNAL)
         with suppress(OSError):  # opening the store reports it
             journal.parent.mkdir(parents=True, exist_ok=True)  # --out may lie inside
-    if len(set(arguments.data)) < len(arguments.data):
+    names = [*arguments.data, *arguments.held_out]
+    if len(set(names)) < len(names):
         raise InputError("a dataset is named twice")
     data, ks, truth = {}, {}, {}
-    for name in arguments.data:
+    for name in names:
         data[name], ks[name], truth[name] = _read(arguments, name, journal)
     is_one = len(data) == 1
     algorithms = arguments.algorithm.split(",") if arguments.algorithm else [None]
@@ -45,6 +47,7 @@ def run(arguments: Namespace) -> None:
             operators=arguments.operators or "memetic",
             space=_space(arguments.space, algorithms),
             params=dict(arguments.param),
+            held_out=arguments.held_out,
             trials=arguments.trials,
             seeds=arguments.seeds,
             tolerance=arguments.tolerance,
@@ -66,6 +69,9 @@ def run(arguments: Namespace) -> None:
     if arguments.plot:
         with outputs.attempt("the plot"):
             _plot(result, arguments.plot)
+    if arguments.report:
+        with outputs.attempt("the report"):
+            write_whole(arguments.report, result.to_html())
     outputs.finish()
     say(arguments, _summarise(result, arguments.timeout and arguments.trials))
 
@@ -93,41 +99,30 @@ def _space(entries: list[tuple[str, Any]], algorithms: list[Any]) -> Any:
 def _plot(result: TuningResult, path: Path) -> None:
     from deapclust.reports import figures, tuning  # matplotlib is slow to import
 
-    figure, panels = figures.new_figure(3)
-    plots = tuning.plot_history, tuning.plot_front, tuning.plot_importance
-    for plot, ax in zip(plots, panels, strict=True):
-        plot(result.trials, ax)
-    write_whole(path, figures.render(figure, path.suffix[1:]))
+    write_whole(path, figures.render(tuning.overview(result.trials), path.suffix[1:]))
 
 
 def _summarise(result: TuningResult, trials_before_timeout: int | None) -> str:
-    settings = ", ".join(
-        f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
-        for name, value in result.params.items()
-    )
-    comparison = (
-        f"quality {result.quality_gain:+z.2%} at {result.cost_ratio:.2f} times the defaults' cost"
-    )
+    settings = ", ".join(f"{name}={value_text(value, 4)}" for name, value in result.params.items())
     front = [
         f"{quality:+z.2%} at a cost of {cost:,.0f}"
         for cost, quality in result.front[["cost", "quality"]].to_numpy()
     ]
     facts = {
-        "Chosen": f"{result.algorithm} with {settings}",
-        "Gain": f"{comparison}, on fresh seeds"
+        "Chosen": f"{result.algorithm} with {settings or 'its defaults'}",
+        "Gain": f"{result.gain}, on fresh seeds"
         if result.improved
         else "none on fresh seeds, so these are the defaults",
         "Front": "quality against the defaults: " + "; ".join(front),
     }
+    if result.held_out_gain:
+        facts["Held out"] = str(result.held_out_gain)
     if result.improved and len(result.datasets) > 1:
         facts["Datasets"] = "; ".join(
             f"{name} {gain:+z.2%} at {ratio:.2f}"
-            for name, gain, ratio in result.datasets.itertuples()
+            for name, gain, ratio, *_ in result.datasets.itertuples()
         )
-    notes = [
-        *["The largest budgets won, so a larger one may do better still."] * result.still_improving,
-        *["The true classes steered this tuning: it is supervised."] * result.supervised,
-    ]
+    notes = result.notes
     if len(result.trials) < (trials_before_timeout or 0):
         notes.append(f"Time ran out before all {trials_before_timeout} trials had run.")
     if result.n_outdated:

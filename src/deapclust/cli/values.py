@@ -21,7 +21,12 @@ def assignment(text: str) -> tuple[str, Any]:
 
 
 def tuning_range(text: str) -> tuple[str, Any]:
-    """NAME, NAME=LOW:HIGH or NAME=A,B,C."""
+    """NAME, NAME=LOW:HIGH or NAME=A,B,C; and after " if ", a condition in the same form."""
+    if " if " in text:
+        (name, values), condition = map(tuning_range, text.split(" if ", 1))
+        entry = {"choices": values} if isinstance(values, list) else {}
+        entry = entry or dict(zip(("low", "high"), values or (), strict=False))
+        return name, entry | {"when": dict([condition])}
     name, _, given = text.partition("=")
     if ":" in given:
         return name, tuple(map(value, given.split(":")))

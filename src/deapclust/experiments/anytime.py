@@ -19,16 +19,15 @@ _QUARTILES = {"low": 0.25, "median": 0.5, "high": 0.75}
 Trace = list[tuple[int, int, float]]
 
 
-def thinned(gains: Trace, end: tuple[int, int, float], sign: float) -> Trace:
+def thinned(gains: Trace, end: tuple[int, int, float], maximise: bool) -> Trace:
     """A run's trace: its first score, its gains and its end, as (evaluations, work, best).
 
-    Gains beyond the end are left out: a front's compromise is not its best in one objective.
+    No gain counts for more than the end, which may be a front's compromise or have been repaired.
     """
-    gains = [gain for gain in gains if sign * (gain[2] - end[2]) <= 1e-9 * abs(end[2])]
     steps = {int(STEPS_A_DECADE * np.log10(max(gain[1], 1))): gain for gain in gains}
     rows = {gain[:2]: gain[2] for gain in [*gains[:1], *steps.values(), end]}
-    better = min if sign > 0 else max  # the end is scored afresh, and may round otherwise
-    return [(*spent, better(best, end[2])) for spent, best in rows.items()]
+    worse = min if maximise else max
+    return [(*spent, worse(best, end[2])) for spent, best in rows.items()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,11 +99,12 @@ def _best_within(works: Floats, trace: Floats) -> Any:
 
 
 def _quartiles(values: Floats, runs: pd.DataFrame, works: Floats) -> pd.DataFrame:
-    """From where all of an algorithm's runs have a score, to where the longest ends."""
+    """From where half of an algorithm's runs have a score, to where the longest ends."""
     curves = []
     for name, own in runs.groupby("algorithm", sort=False):
         end = np.searchsorted(works, own["work"].max()) + 1
-        quartiles = np.quantile(values[own.index, :end], list(_QUARTILES.values()), axis=0)
-        columns = dict(zip(_QUARTILES, quartiles, strict=True))
-        curves.append(pd.DataFrame({"algorithm": name, "work": works[:end], **columns}).dropna())
+        known = pd.DataFrame(values[own.index, :end], columns=pd.Index(works[:end], name="work"))
+        known = known.loc[:, known.notna().mean() >= 0.5]
+        quartiles = {column: known.quantile(share) for column, share in _QUARTILES.items()}
+        curves.append(pd.DataFrame({"algorithm": name, **quartiles}).reset_index())
     return pd.concat(curves, ignore_index=True)

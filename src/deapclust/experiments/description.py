@@ -11,6 +11,7 @@ from deapclust.adapters.parameter_files import convert_settings
 from deapclust.experiments.statistics import check_alpha
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.roles import Roles
+from deapclust.search.consensus import ConsensusProblem
 from deapclust.search.tasks import TASKS
 
 SHIPPED = Path(__file__).with_name("studies")
@@ -22,11 +23,13 @@ class Source(FileFormat, Roles):
     """One entry of `datasets`: where it is, its columns' roles, and its file's format.
 
     `source` is a file, or a named dataset such as "sklearn:iris". `name` is what the tables call
-    it, and by default comes from `source`. The rest are the commands' options of these names.
+    it, and by default comes from `source`. With `members`, each run draws that many of its
+    clusterings. The rest are the commands' options of these names.
     """
 
     source: str
     name: str = ""
+    members: int | None = None
     matrix: Literal["distance", "similarity", "features"] | None = None
 
 
@@ -40,7 +43,7 @@ class Description:
     title: str = "Study"
     task: str = "cluster"
     truth: str | None = None
-    objectives: list[str] = field(default_factory=list)
+    objectives: list[str | tuple[str, ...]] = field(default_factory=list)
     operators: list[str] = field(default_factory=lambda: ["memetic"])
     scale: list[str] = field(default_factory=list)
     base: Any = None
@@ -86,12 +89,14 @@ def describe(content: Mapping[str, Any]) -> Description:
     task = choose("task", study.task, TASKS)
     if "scale" not in content:
         study = replace(study, scale=[task.file_scale])
-    names = dict.fromkeys([*study.algorithms, *study.estimators, *study.labels])
+    names = dict.fromkeys([*study.algorithms, *study.variants, *study.estimators, *study.labels])
     study = replace(study, algorithms=list(names))
     check_alpha(study.alpha)
-    if study.k != "true":
+    if study.k == "auto" and task.kind is not ConsensusProblem:
+        raise InputError(f"the task {study.task} cannot choose k")
+    if study.k not in ("true", "auto"):
         for k in study.k if isinstance(study.k, list) and study.k else [study.k]:
-            whole_number('k, unless it is "true" or a list such as [2, 3, 4],', k, 1)
+            whole_number('k, unless it is "true", "auto" or a list such as [2, 3, 4],', k, 1)
     for name, least in (("runs", 1), ("seed", 0), ("stability", 0)):
         whole_number(name, getattr(study, name), least)
     for name in ("datasets", "algorithms", "operators", "scale"):

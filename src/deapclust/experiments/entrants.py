@@ -10,40 +10,56 @@ from typing import Any
 from deapclust._base.arrays import Labels
 from deapclust._base.entry_points import load_installed
 from deapclust._base.errors import InputError, choose, naming
+from deapclust.adapters.parameter_files import read_parameters
 from deapclust.adapters.toolbox import OPERATOR_SETS
 from deapclust.algorithms import Stop
 from deapclust.experiments.datasets import Dataset
 from deapclust.experiments.description import Description
 from deapclust.experiments.outsiders import Estimator, LabelFiles
 from deapclust.experiments.store import digest
-from deapclust.experiments.tuning import check_tuning
-from deapclust.objectives import OBJECTIVES, Objective
+from deapclust.experiments.tuning import check_tuning, plan_tuning, tuning_for
+from deapclust.objectives import Objective, kinds_of
 from deapclust.plugins.fingerprint import fingerprint
-from deapclust.plugins.loading import Plugins
+from deapclust.plugins.loading import Plugins, find_code
 from deapclust.search.method import Method
+from deapclust.search.slots import DEFAULT, Operator, check_slots, takes
 from deapclust.search.tasks import TASKS
+from deapclust.tuning.trials import Plan
+
+Aims = tuple[type[Objective], ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Entrant:
-    """One column of the study's tables, under one objective.
+    """One column of the study's tables, under one objective or several at once.
 
     It has a method, an estimator, or files and then in each cell their labels. Or it is a baseline.
     """
 
     label: str
-    objective: type[Objective]
+    aims: Aims
     method: Method | None = None
     estimator: Estimator | None = None
     files: LabelFiles | None = None
     labels: Labels | None = None
     code: str = ""
     fault: str | None = None
+    # Its part of the study's [tuning], and the plan that follows from that.
+    tuning: tuple[dict[str, Any], Plan] | None = None
+
+    @property
+    def objective(self) -> str:
+        return "+".join(aim.name for aim in self.aims)
+
+    @property
+    def supervised(self) -> bool:
+        return any(aim.supervised for aim in self.aims)
 
     @property
     def params(self) -> Any:
-        source = self.method or self.estimator
-        return source.params if source else {}
+        if self.estimator:
+            return self.estimator.params
+        return self.method.in_effect if self.method else {}
 
     @cached_property
     def identity(self) -> str:
@@ -58,16 +74,17 @@ class Entrant:
     def in_cell(self, dataset: Dataset, k: int, run: int) -> "Entrant":
         if self.files is None:
             return self
-        labels = self.files.labels(dataset, k, run)
+        labels = self.files.labels(dataset, k if dataset.ks else "auto", run)
         return replace(self, files=None, labels=labels, code=digest(self.code, labels.tolist()))
 
     def _digest(self, code: str) -> str:
         method = self.method
         name = method.name if method else self.label
-        settings = {"algorithm": name, "objective": self.objective.name, "code": code}
+        settings = {"algorithm": name, "objective": self.objective, "code": code}
         if method is None:
             return digest(settings)
-        params = method.algorithm.defaults(method.operators) | dict(method.params)
+        given = {name: value for name, value in method.params.items() if value != DEFAULT}
+        params = method.algorithm.defaults(method.operators) | given
         # A limit among the parameters holds beside the stop, even if it equals its default.
         stop = method.stop and asdict(method.budget.stop)
         if stop and stop["work"] is None:  # stored keys from before there was that limit
@@ -80,24 +97,23 @@ def plan_entrants(study: Description, plugins: Plugins, folder: Path) -> list[En
     task = TASKS[study.task]
     for operators in study.operators:
         choose("operator set", operators, OPERATOR_SETS)
-    for section in ("params", "sweep", "variants"):
+    for section in ("params", "sweep"):
         for name in getattr(study, section):
             if name not in study.algorithms:
                 raise InputError(f"[{section}.{name}] is unused; add {name!r} to `algorithms`")
     for name in study.stop:
         choose("key under [stop]", name, dict.fromkeys(each.name for each in fields(Stop)))
 
-    entrants = []
-    for wanted, name in product(
-        study.objectives or [task.kind.default_objective], study.algorithms
-    ):
-        objective = choose("objective", wanted, OBJECTIVES)
-        if task.holds_labels and objective.needs_features:
-            raise InputError(f"the objective {wanted} needs features, and this task has labels")
-        with naming(name):
-            task.kind.method(objective=objective)  # k-means takes no other objective
-            planned = _plan(study, name, objective, plugins, folder)
-            entrants += [_with_code(entrant, plugins) for entrant in planned]
+    entrants: list[Entrant] = []
+    for wanted in study.objectives or [task.kind.default_objective]:
+        aims = tuple(kinds_of(wanted))
+        for aim in aims:
+            task.kind.method(objective=aim)  # k-means takes no other objective
+            if task.holds_labels and aim.needs_features:
+                raise InputError(f"the objective {aim.name} needs features; this task has labels")
+        for name in study.algorithms:
+            with naming(name):
+                entrants += _plan(study, name, aims, folder)
     labels = [(entrant.objective, entrant.label) for entrant in entrants]
     if len(set(labels)) < len(labels):
         raise InputError("two algorithms come out with the same name; look for a repeated value")
@@ -105,12 +121,10 @@ def plan_entrants(study: Description, plugins: Plugins, folder: Path) -> list[En
         check_tuning(study.tuning, [entrant.method for entrant in entrants if entrant.method])
     if study.control is not None:
         choose("control", study.control, {entrant.label: None for entrant in entrants})
-    return entrants
+    return [_with_code(_with_tuning(entrant, study.tuning), plugins) for entrant in entrants]
 
 
-def _plan(
-    study: Description, name: str, objective: type[Objective], plugins: Plugins, folder: Path
-) -> Iterator[Entrant]:
+def _plan(study: Description, name: str, aims: Aims, folder: Path) -> Iterator[Entrant]:
     task = TASKS[study.task]
     if sum(name in each for each in (study.estimators, study.labels, study.variants)) > 1:
         raise InputError("is defined twice")
@@ -118,31 +132,76 @@ def _plan(
         if task.holds_labels:
             raise InputError("an estimator needs features, and this task has labels")
         fixed = study.estimators[name] | study.params.get(name, {})
-        kind = plugins.find("class", fixed)
+        kind = find_code(fixed.pop("class", None), "class")
         for swept in _sweep(study, name):
-            yield Entrant(_label(name, swept), objective, estimator=Estimator(kind, fixed | swept))
+            yield Entrant(_label(name, swept), aims, estimator=Estimator(kind, fixed | swept))
     elif name not in study.labels and name not in task.kind.baselines:
-        yield from _variants(study, name, objective)
+        yield from _variants(study, name, aims, folder)
     elif name in study.params | study.sweep | study.variants:
         raise InputError("a baseline or a file of labels has no parameters")
     else:
         files = LabelFiles(study.labels[name], folder) if name in study.labels else None
-        yield Entrant(name, objective, files=files)
+        yield Entrant(name, aims, files=files)
 
 
-def _variants(study: Description, name: str, objective: type[Objective]) -> Iterator[Entrant]:
+def _variants(study: Description, name: str, aims: Aims, folder: Path) -> Iterator[Entrant]:
     """One for each operator set and each point of the sweep."""
     kind, variant = TASKS[study.task].kind, dict(study.variants.get(name, {}))
-    algorithm = variant.pop("algorithm", name)
-    choose("algorithm", algorithm, {**kind.algorithms, **kind.baselines, **study.variants})
-    wanted_sets = [variant.pop("operators")] if "operators" in variant else study.operators
-    stop = Stop(**study.stop) if study.stop else None
-    fixed = variant | study.params.get(name, {})
+    tuned = _tuned_settings(variant, study.task, folder)
+    algorithm = variant.pop("algorithm", tuned.get("algorithm", name))
+    choose("algorithm", algorithm, {**kind.algorithms, **kind.baselines})  # to list both
+    declared = choose("algorithm", algorithm, kind.algorithms)
+    takes_several = len(declared.needs.objectives) > 1 or declared.is_own_loop
+    objective = aims if takes_several else aims[0]
+    own_set = variant.pop("operators", tuned.get("operators"))
+    wanted_sets = study.operators if own_set is None else [own_set]
+    stop = Stop(**study.stop) if study.stop else tuned.get("stop")
+    fixed = tuned.get("params", {}) | variant | study.params.get(name, {})
     # An algorithm with operators of its own runs once, whatever sets the study lists.
     sets = dict.fromkeys(kind.method(algorithm, objective, each).operators for each in wanted_sets)
-    for operators, swept in product(sets, _sweep(study, name)):
-        method = kind.method(algorithm, objective, operators, fixed | swept, stop)
-        yield Entrant(_label(name, swept, *[operators] * (len(sets) > 1)), objective, method)
+    for operators, (params, swept) in product(sets, _points(fixed, _sweep(study, name))):
+        method = kind.method(algorithm, objective, operators, params, stop)
+        check_slots(method.slots)
+        marks = {key: method.params[key] for key in swept}
+        yield Entrant(_label(name, marks, *[operators] * (len(sets) > 1)), aims, method)
+
+
+def _tuned_settings(variant: dict[str, Any], task: str, folder: Path) -> dict[str, Any]:
+    """Take the name of a params.json from a variant, and read that file."""
+    if (file := variant.pop("params", None)) is None:
+        return {}
+    if not isinstance(file, str | Path):
+        raise InputError(f"params names a file from `deapclust tune`, not {file!r}")
+    with naming(file):
+        tuned = read_parameters(folder / file, task)
+        if (
+            "algorithm" in tuned
+            and variant.get("algorithm", tuned["algorithm"]) != tuned["algorithm"]
+        ):
+            raise InputError(f"holds parameters of {tuned['algorithm']}; drop `algorithm`")
+    return tuned
+
+
+def _points(fixed: dict[str, Any], sweep: list[dict[str, Any]]) -> list[tuple[Any, list[str]]]:
+    """Each point's parameters, and the names that tell it apart.
+
+    Where operators are swept, an argument counts only for those that take it.
+    """
+    points, idle = [], []
+    for swept in sweep:
+        params, parts = {}, fixed | swept
+        for name, value in parts.items():
+            slot, _, argument = name.partition(".")
+            if argument and slot in swept and not takes(Operator.of(slot, swept[slot]), argument):
+                idle.append(name)
+            else:
+                params[name] = value
+        point = params, [name for name in swept if name in params]
+        if params == parts or point not in points:
+            points.append(point)
+    if unused := [name for name in idle if idle.count(name) == len(sweep)]:
+        raise InputError(f"no operator in the sweep takes {unused[0]}")
+    return points
 
 
 def _sweep(study: Description, name: str) -> list[dict[str, Any]]:
@@ -158,13 +217,20 @@ def _label(name: str, swept: dict[str, Any], *first: str) -> str:
     return f"{name} ({', '.join(marks)})" if marks else name
 
 
+def _with_tuning(entrant: Entrant, tuning: dict[str, Any] | None) -> Entrant:
+    if not entrant.method or tuning is None or (own := tuning_for(tuning, entrant.method)) is None:
+        return entrant
+    with naming(entrant.label):
+        return replace(entrant, tuning=(own, plan_tuning(own, entrant.method)))
+
+
 def _with_code(entrant: Entrant, plugins: Plugins) -> Entrant:
     """With a hash of the user's own code, so that its results are not kept once that changes."""
-    method, estimator, prints = entrant.method, entrant.estimator, []
-    if not entrant.objective.__module__.startswith("deapclust."):
-        prints.append(fingerprint(plugins, entrant.objective, installed=True))
-    if method and method.runs_users_code:
-        prints.append(fingerprint(plugins, method.algorithm.function, installed=True))
-    if estimator:
+    code: list[Any] = [aim for aim in entrant.aims if not aim.__module__.startswith("deapclust.")]
+    if entrant.method:
+        code += (entrant.tuning[1].space if entrant.tuning else entrant.method).users_code
+    # The word sets apart what 0.2.0 stored, which may have run past its budget.
+    prints = ["metered", fingerprint(plugins, *code, installed=True)] if code else []
+    if estimator := entrant.estimator:
         prints.append(fingerprint(plugins, estimator.kind, sorted(estimator.params.items())))
     return replace(entrant, code=digest(prints)) if prints else entrant

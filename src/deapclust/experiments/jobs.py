@@ -6,27 +6,29 @@ import time
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from deapclust._base.arrays import Data, Labels
+from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError, counted
 from deapclust.algorithms import Run
-from deapclust.experiments.anytime import Trace, thinned
+from deapclust.api.road import Request, cluster_table, combine_ensemble
+from deapclust.experiments.anytime import thinned
 from deapclust.experiments.datasets import Dataset
 from deapclust.experiments.entrants import Entrant
 from deapclust.experiments.measures import MEASURES, OwnMeasure, finish, resample_classes
-from deapclust.experiments.store import digest
-from deapclust.experiments.tuning import plan_tuning
+from deapclust.experiments.store import digest, seed_of
 from deapclust.plugins.sources import Source, supply_modules
 from deapclust.search.baselines import baseline
-from deapclust.search.method import Method
-from deapclust.search.problem import solve
-from deapclust.search.tasks import BASE_PARTITIONS_VERSION
+from deapclust.search.problem import Result, solve
+from deapclust.search.slots import Operator
+from deapclust.search.tasks import BASE_PARTITIONS_VERSION, CombineTask
+from deapclust.tuning.trials import Plan
 from deapclust.tuning.tuner import tune_datasets
+from deapclust.views.view import Coding
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,23 +39,51 @@ class Cell:
     k: int
     run: int
     resampled: bool
-    key: str
-    seed: str
+    study_seed: int
 
-    @classmethod
-    def of(cls, dataset: Dataset, k: int, run: int, resampled: bool, seed: int) -> "Cell":
+    @cached_property
+    def seed(self) -> str:
         """The true classes are part of the key, but must not steer anything through the seed."""
-        task = dataset.task
+        task = self.dataset.task
         recipe = task.recipe if task.makes_base_partitions else None
-        blind = digest(dataset.blind_digest, task.name, recipe, k, run, resampled, seed)
-        return cls(dataset, k, run, resampled, digest(dataset.digest, blind), blind)
+        which = self.k, self.run, self.resampled, self.study_seed
+        return digest(self.dataset.blind_digest, task.name, recipe, *which)
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.dataset.digest, self.seed)
 
     def task(self) -> Any:
-        task = self.dataset.task
+        task = self.dataset.task_in(self.run, self.study_seed)
         if not self.resampled:
             return task
-        rng = _rng(digest(self.seed, "rows"))
+        rng = _rng(self.seed, "rows")
         return task.of_rows(resample_classes(task.features, task.truth, self.k, rng))
+
+
+@dataclass(frozen=True, eq=False)
+class KJob:
+    """Choose k as the commands do, for a cell whose own k is 0."""
+
+    cell: Cell
+
+    @property
+    def key(self) -> str:
+        return self.cell.key
+
+    @property
+    def version(self) -> int:
+        return self.cell.dataset.task.version
+
+    def __call__(self) -> int:
+        task, dataset = self.cell.task(), self.cell.dataset
+        quick = task.kind.method(params={"iterations": 0})  # only its k is kept
+        request = Request("auto", quick, seed_of(self.cell.seed))
+        if isinstance(task, CombineTask):
+            return combine_ensemble(task.ensemble, request).n_clusters
+        assert dataset.table is not None
+        blind, coding = replace(dataset.table, truth=None), Coding(dataset.scale)
+        return cluster_table(blind, request, coding, task.recipe, 1).result.n_clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +106,6 @@ class TuningJob:
 
     datasets: list[Dataset]
     entrant: Entrant
-    options: dict[str, Any]
     seed: int
 
     @cached_property
@@ -88,13 +117,19 @@ class TuningJob:
         return self.datasets[0].task.version
 
     def __call__(self) -> dict[str, Any]:
-        assert self.entrant.method is not None
-        plan = plan_tuning(self.options, self.entrant.method)
-        return tune_datasets(self.datasets, plan, _seed(self._digest(self.entrant.seed))).params
+        return tune_datasets(
+            self.datasets, self.plan, seed_of(self._digest(self.entrant.seed))
+        ).params
+
+    @property
+    def plan(self) -> Plan:
+        assert self.entrant.tuning is not None
+        return self.entrant.tuning[1]
 
     def _digest(self, entrant: str) -> str:
+        assert self.entrant.tuning is not None
         data = (part for d in self.datasets for part in (d.blind_digest, d.task.recipe, d.ks))
-        return digest(*data, entrant, self.options, self.seed)
+        return digest(*data, entrant, json.loads(_as_json(self.entrant.tuning[0])), self.seed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,12 +158,12 @@ class RunJob:
             "dataset": cell.dataset.name,
             "scale": cell.dataset.scale,
             "algorithm": entrant.label,
-            "objective": entrant.objective.name,
+            "objective": entrant.objective,
             "operators": method.operators if method else "",
-            "supervised": entrant.objective.supervised,
+            "supervised": entrant.supervised,
             "k": cell.k,
             "run": cell.run,
-            "params": json.dumps(entrant.params, sort_keys=True, default=repr),
+            "params": _as_json(entrant.params),
             "resampled": cell.resampled,
         }
 
@@ -144,7 +179,7 @@ class RunJob:
         for name in self.lacks(result):
             measure, labels = self.measures[name], _unpacked(b64decode(result["labels"]))
             try:
-                result[name], code = measure.of(labels, task, _seed(self.cell.seed)), measure.code
+                result[name], code = measure.of(labels, task, seed_of(self.cell.seed)), measure.code
             except Exception as error:  # a user's function may raise anything, and the run stands
                 result[name], code = None, None
                 result["measure_error"] = f"the measure {name}: {_reason(error)}"
@@ -157,11 +192,11 @@ class RunJob:
             problem = task.problem_from(_unpacked(self.base), k)
         else:
             problem = task.problem(k, _rng(self.cell.seed))
-        seed, started = _seed(digest(self.cell.seed, entrant.seed)), time.perf_counter()
-        gains: Trace = []
-        score, counts = None, {"iterations": 0, "evaluations": 0, "work": 0}
+        seed, started = seed_of(self.cell.seed, entrant.seed), time.perf_counter()
+        found, runs = None, dict[Run, None]()
         if entrant.method:
-            labels, score, gains, counts = _search(problem, entrant.method, k, seed)
+            found = solve(problem, entrant.method, k, seed, [runs.setdefault])
+            labels = found.labels
         elif entrant.estimator:
             labels = entrant.estimator.fit_predict(task.features, k, seed)
         elif entrant.labels is not None:
@@ -170,40 +205,44 @@ class RunJob:
             labels = baseline(problem.ensemble, k, entrant.label, seed)
         seconds = time.perf_counter() - started if entrant.labels is None else None
 
-        run = finish(labels, score, problem, entrant.objective, task.classes)
+        aim = entrant.aims[0]
+        run = finish(labels, found.score if found else None, problem, aim, task.classes)
         sizes = np.bincount(run.labels + 1)[1:]
-        if len(sizes) < min(k, entrant.objective.least_clusters):
-            raise InputError(
-                f"{entrant.objective.name} cannot score {counted(len(sizes), 'cluster')}"
-            )
+        if len(sizes) < min(k, aim.least_clusters):
+            raise InputError(f"{aim.name} cannot score {counted(len(sizes), 'cluster')}")
         measures = {name: each.of_run(run) for name, each in MEASURES.items() if each.of_run}
         result: dict[str, Any] = {name: each for name, each in measures.items() if each is not None}
-        result |= counts | {"seconds": seconds, "smallest_cluster": int(sizes.min())}
+        result |= _spent(found) | {"seconds": seconds, "smallest_cluster": int(sizes.min())}
         result |= {"clusters": len(sizes), "labels": b64encode(_packed(run.labels)).decode()}
-        if entrant.method and not self.cell.resampled:
-            end = counts["evaluations"], counts["work"], run.score
-            result["trace"] = thinned(gains, end, 1 if entrant.objective.maximise else -1)
+        if len(entrant.aims) > 1:
+            front = [one.labels for one in (found.front if found else ())] or [labels]
+            scores = [
+                [finish(one, None, problem, each, None).score for each in entrant.aims]
+                for one in front
+            ]
+            result |= {"front": scores, "maximised": [each.maximise for each in entrant.aims]}
+        elif found and not self.cell.resampled:
+            # A search on a sample has another objective, whose scores are not the whole table's.
+            whole = (each for each in runs if each.toolbox.objective.meter is found.objective.meter)
+            end = result["evaluations"], result["work"], run.score
+            gains = [gain for each in whole for gain in each.trace]
+            result["trace"] = thinned(gains, end, aim.maximise)
+        for each in runs:  # a wrapper may have set some of a built-in's parameters
+            if settings := getattr(each, "settings", None):
+                result["params"] = _as_json(entrant.params | settings)
         return result
 
 
-def _search(
-    problem: Any, method: Method, k: int, seed: int
-) -> tuple[Labels, float, Trace, dict[str, int]]:
-    """The labels, their score, the gains on the way, and what the search took."""
-    seen: dict[Run, None] = {}
-    found = solve(problem, method, k, seed, [seen.setdefault])
-    runs = list(seen)
-    # A search on a sample has another objective, whose scores are not the whole table's.
-    is_whole = len(runs) == 1 and getattr(runs[0].toolbox, "objective", None) is found.objective
-    counts = {
-        "iterations": max(0, sum("best" in record for record in found.logbook) - 1),
-        "evaluations": sum(record.get("nevals", 0) for record in found.logbook),
-        "work": found.work,
+def _spent(found: Result | None) -> dict[str, int]:
+    logbook = found.logbook if found else ()
+    return {
+        "iterations": max(0, len(logbook) - 1),
+        "evaluations": sum(record["nevals"] for record in logbook),
+        "work": found.work if found else 0,
     }
-    return found.labels, found.score, runs[0].trace if is_whole else [], counts
 
 
-Job = BaseJob | TuningJob | RunJob
+Job = KJob | BaseJob | TuningJob | RunJob
 
 
 def attempt(job: Job, modules: Mapping[str, Source]) -> tuple[str, int, Any, str | None]:
@@ -229,9 +268,14 @@ def _unpacked(data: bytes) -> Any:
     return np.load(io.BytesIO(zlib.decompress(data)))
 
 
-def _seed(key: str) -> int:
-    return int(key[:15], 16)
+def _as_json(settings: Any) -> str:
+    """A function goes by its name, since its `repr` differs in each process."""
+
+    def text(value: Any) -> str:
+        return Operator.of("", value) if callable(value) else repr(value)
+
+    return json.dumps(settings, sort_keys=True, default=text)
 
 
-def _rng(key: str) -> np.random.Generator:
-    return np.random.default_rng(_seed(key))
+def _rng(*parts: str) -> np.random.Generator:
+    return np.random.default_rng(seed_of(*parts))

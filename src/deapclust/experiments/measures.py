@@ -1,17 +1,18 @@
 """What a study measures. Each measure gets a table, and a column of runs.csv."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass
 from inspect import signature
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from deapclust._base.arrays import Data, Ints, Labels
+from deapclust._base.arrays import Data, Floats, Ints, Labels
 from deapclust._base.errors import InputError, listing, naming
 from deapclust._base.randomness import seeded_in_turn
 from deapclust._base.threads import reproducibly
@@ -20,7 +21,7 @@ from deapclust.objectives import Objective, make_objective
 from deapclust.partitions.comparing import adjusted_rand
 from deapclust.partitions.individual import spread
 from deapclust.plugins.fingerprint import fingerprint
-from deapclust.plugins.loading import Plugins
+from deapclust.plugins.loading import Plugins, find_code
 from deapclust.search.consensus import ConsensusProblem
 from deapclust.search.kmeans import dense_features
 from deapclust.search.tasks import Task
@@ -29,6 +30,15 @@ from deapclust.tables.encoding import encode_classes
 # The chance that a class is left out of a resample.
 ABSENCE = 0.25
 _MOST_DRAWS = 1000
+WHICH_RUN = ["dataset", "scale", "algorithm", "objective", "operators", "supervised", "k", "run"]
+COUNTS = ["smallest_cluster", "iterations", "evaluations", "work"]
+# The further columns of `read_study`.
+STANDING = ["resampled", "version", "current"]
+# What the store, the tables and the files call other things.
+_TAKEN = {
+    *("clusters", "labels", "trace", "measured", "measure_error", "front", "maximised"),
+    *("maximise", "paired", "draw", "convergence", "ecdf", "ari", "nmi"),
+}
 # What a function's argument receives, by its name. The longer names are scikit-learn's.
 _ARGUMENTS = {
     "labels": "labels",
@@ -74,12 +84,16 @@ def _sum_of_squares(X: Data, labels: Labels) -> float:
 
 @dataclass(frozen=True)
 class Measure:
-    """`maximise` is None where the objective decides. `of_run` gives None if it does not apply."""
+    """`maximise` is None where the objective decides. `of_run` gives None if it does not apply.
+
+    One that `repeats` another says much the same, so the page leaves it to the files.
+    """
 
     meaning: str
     maximise: bool | None
     of_run: Callable[[Finished], float | None] | None = None
     is_cost: bool = False
+    repeats: bool = False
 
 
 def _robustness(run: Finished) -> float | None:
@@ -110,10 +124,37 @@ def _entropy(labels: Data) -> float:
     return float(entr(np.unique_counts(labels).counts / len(labels)).sum())
 
 
+def hypervolumes(fronts: list[Floats]) -> list[float]:
+    """Of fronts for one problem, in which higher is better.
+
+    Each objective runs from 0 at the worst of all their points to 1 at the best. The reference
+    point is a tenth beyond the worst, and a front that holds every best at once has 1.
+    """
+    from deap.benchmarks.tools import hypervolume
+
+    points = np.concatenate(fronts)
+    best, span = points.max(axis=0), np.ptp(points, axis=0)
+    span[span <= 1e-9 * abs(best)] = np.inf  # rounding must not decide
+    reference = np.full(len(best), 1.1)
+    volumes = []
+    for front in fronts:
+        scaled = [
+            SimpleNamespace(fitness=SimpleNamespace(wvalues=one)) for one in (front - best) / span
+        ]
+        volumes.append(hypervolume(scaled, reference) / reference.prod())
+    return volumes
+
+
 MEASURES = {
+    "hypervolume": Measure(
+        "The share of the objectives' space that a run's front dominates.", True
+    ),
     "performance": Measure("The objective's own score.", None, lambda run: run.score),
     "robustness": Measure(
-        "By how much the consensus scores better than the mean base partition.", True, _robustness
+        "By how much the consensus scores better than the mean base partition.",
+        True,
+        _robustness,
+        repeats=True,
     ),
     "novelty": Measure(
         "The share of rows on which the consensus differs from a base partition.", True, _novelty
@@ -121,12 +162,22 @@ MEASURES = {
     "stability": Measure(
         "The mean absolute deviation of the score when class proportions are redrawn.", False
     ),
-    "ari": Measure("The adjusted Rand index against the true classes.", True, _ari),
-    "nmi": Measure("Normalised mutual information with the true classes.", True, _nmi),
-    "evaluations": Measure("Evaluations of the objective in a run.", False, is_cost=True),
+    "truth_ari": Measure("The adjusted Rand index against the true classes.", True, _ari),
+    "truth_nmi": Measure(
+        "Normalised mutual information with the true classes.", True, _nmi, repeats=True
+    ),
+    "evaluations": Measure(
+        "Evaluations of the objective in a run.", False, is_cost=True, repeats=True
+    ),
     "work": Measure("Work in a run: evaluations, or their worth.", False, is_cost=True),
     "seconds": Measure("Seconds a run.", False, is_cost=True),
 }
+
+
+def run_columns(more: Iterable[str] = ()) -> list[str]:
+    """Those of runs.csv."""
+    measures = [name for name, measure in MEASURES.items() if measure.of_run]
+    return [*WHICH_RUN, *measures, *more, *COUNTS, "params", "error", "seconds"]
 
 
 def stability(scores: Any) -> float:
@@ -205,9 +256,9 @@ class OwnMeasure:
 
 
 def plan_measures(
-    declared: Mapping[str, Mapping[str, Any]], taken: Collection[str], task: Any, plugins: Plugins
+    declared: Mapping[str, Mapping[str, Any]], task: Any, plugins: Plugins
 ) -> dict[str, OwnMeasure]:
-    measures = {}
+    measures, taken = {}, {*run_columns(), *STANDING, *MEASURES, *_TAKEN}
     for name, settings in declared.items():
         with naming(f"[measures.{name}]"):
             if name.lower() in taken or not name.isidentifier():
@@ -221,7 +272,7 @@ def plan_measures(
 
 
 def _plan_measure(options: dict[str, Any], plugins: Plugins) -> OwnMeasure:
-    function, maximise = plugins.find("function", options), options.pop("maximise", True)
+    function, maximise = find_code(options.pop("function", None)), options.pop("maximise", True)
     if not isinstance(maximise, bool):
         raise InputError(f"maximise must be true or false, not {maximise!r}")
     takes = signature(function)

@@ -107,7 +107,7 @@ class LabelFiles:
     def paths(self) -> list[Path]:
         return [path for _, path, _ in self._found]
 
-    def labels(self, dataset: Dataset, k: int, run: int) -> Labels:
+    def labels(self, dataset: Dataset, k: int | str, run: int) -> Labels:
         names = [self._source.file, self._source.column]
         for mark, value in {"{dataset}": dataset.name, "{k}": k, "{run}": run}.items():
             names = [name.replace(mark, str(value)) for name in names]

@@ -2,14 +2,15 @@
 
 import shutil
 import sqlite3
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from deapclust._base.errors import InputError
-from deapclust.experiments.store import FILE_NAME, connect
+from deapclust.experiments.store import FILE_NAME, Store, connect
 from deapclust.experiments.tables import runs_table
 
 
@@ -28,15 +29,22 @@ def read_study(folder: str | Path) -> pd.DataFrame:
         for the runs behind stability; `version`, that of the method; and `current`, true for the
         runs of the study as it was last run, and false for those of earlier settings or code.
     """
-    path = Path(folder) / FILE_NAME
-    if not path.is_file():
+    if not Path(folder, FILE_NAME).is_file():
         raise InputError(f"{folder} is not the output folder of a study: it has no {FILE_NAME}")
-    # Opening a store may upgrade it.
+    with scratch_store(folder) as store:
+        return runs_table(store.runs())
+
+
+@contextmanager
+def scratch_store(folder: str | Path | None) -> Iterator[Store]:
+    """A copy of the folder's store, since opening one may upgrade it; or else an empty store."""
     with TemporaryDirectory() as scratch:
+        path = Path(folder or scratch, FILE_NAME)
         try:
-            _copy(path, Path(scratch))
+            if path.is_file():
+                _copy(path, Path(scratch))
             with connect(Path(scratch, FILE_NAME), path.parent) as store:
-                return runs_table(store.runs())
+                yield store
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"{path} cannot be read: {error}") from error
 

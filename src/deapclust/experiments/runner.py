@@ -1,28 +1,27 @@
 """Running a study: plan it, do what its store lacks, and write the tables."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 from joblib import delayed, parallel_config
 
-from deapclust._base.errors import InputError, OnProgress, naming, require
+from deapclust._base.errors import InputError, OnProgress, require
 from deapclust._base.process_state import muting
 from deapclust._base.processes import in_workers
-from deapclust.experiments.datasets import Dataset, plan_datasets
-from deapclust.experiments.description import Description, describe, find_study, read_study_file
-from deapclust.experiments.entrants import Entrant, plan_entrants
-from deapclust.experiments.jobs import BaseJob, Cell, Job, RunJob, TuningJob, attempt
-from deapclust.experiments.measures import OwnMeasure, plan_measures
+from deapclust.experiments.datasets import Dataset
+from deapclust.experiments.entrants import Entrant
+from deapclust.experiments.jobs import BaseJob, Cell, Job, KJob, RunJob, TuningJob, attempt
+from deapclust.experiments.planning import Study, StudyPlan, planned
 from deapclust.experiments.store import Store, open_store
-from deapclust.experiments.tables import StudyResult, gather, reserved_names
-from deapclust.experiments.tuning import tuning_for
+from deapclust.experiments.tables import StudyResult, gather
 from deapclust.experiments.writing import check_outputs, write_outputs
-from deapclust.plugins.loading import Plugins, plugins_loaded
 from deapclust.plugins.sources import Source
 from deapclust.search.tasks import TASKS
 from deapclust.tuning.race import end_waiting_workers
@@ -32,7 +31,7 @@ _RUNS_AT_ONCE = 5000
 
 
 def run_study(
-    study: str | Path | Mapping[str, Any],
+    study: Study,
     out: str | Path,
     *,
     n_jobs: int = -1,
@@ -41,6 +40,7 @@ def run_study(
     changes: Mapping[str, Any] | None = None,
     plugins: Iterable[str | Path] = (),
     on_progress: OnProgress | None = None,
+    on_note: Callable[[str], object] | None = None,
 ) -> StudyResult:
     """Run what `out` does not hold yet, and write the tables and the report there.
 
@@ -55,130 +55,124 @@ def run_study(
     dask : str, optional
         The address of a Dask scheduler, to use its workers instead.
     data : path, optional
-        A folder with NAME.csv for each dataset, in place of OpenML.
+        A folder with NAME.csv in place of OpenML, and with files that are not beside the study's.
     changes : dict, optional
         Keys to override, such as {"runs": 3}.
     plugins : iterable of path, default=()
         Files that register algorithms or objectives, besides the study's own.
     on_progress : callable, optional
         Called with a stage, and its jobs done and to do.
+    on_note : callable, optional
+        Called, before any work, with each of the result's `notes`. By default they are logged.
 
     Returns
     -------
     StudyResult
     """
-    source = "the study" if isinstance(study, Mapping) else study
-    with naming(source):
-        path = None if isinstance(study, Mapping) else find_study(study)
-        content = read_study_file(path) if path else study
-        assert isinstance(content, Mapping)
-        description = describe({**content, **(changes or {})})
-    folder, out = path.parent if path else Path(), Path(out)
-
-    files = [*(folder / name for name in description.plugins), *map(Path, plugins)]
-    names_code = description.estimators or description.measures
-    with plugins_loaded(files, [folder] if names_code else []) as loaded:
-        with naming(source):
-            entrants = plan_entrants(description, loaded, folder)
-            task = TASKS[description.task]
-            measures = plan_measures(description.measures, reserved_names(), task, loaded)
-            needs_truth = any(entrant.objective.supervised for entrant in entrants)
-            needs_truth |= any(measure.needs("classes") for measure in measures.values())
-            datasets = plan_datasets(description, folder, Path(data) if data else None, needs_truth)
-            inputs = [path, *(dataset.path for dataset in datasets)]
-            inputs += _read_label_files(entrants, datasets, description.runs)
-        runs_users_code = bool(measures) or any(entrant.code for entrant in entrants)
+    out = Path(out)
+    with planned(study, data, changes, plugins) as plan:
+        for note in plan.notes:
+            (on_note or logging.getLogger(__name__).warning)(note)
+        runs_users_code = bool(plan.measures) or any(entrant.code for entrant in plan.entrants)
         with _workers(n_jobs, dask, runs_users_code), open_store(out) as store:
-            check_outputs(out, store, inputs)
-            execution = _Execution(description, store, loaded, on_progress)
-            runs, n_new = execution.complete(datasets, entrants, measures)
-            result = gather(description, runs, measures, store, n_new)
-            write_outputs(result, out, store, inputs)
+            check_outputs(out, store, plan.inputs)
+            runs, n_new = Execution(plan, store, on_progress).complete()
+            result = gather(plan, runs, store, n_new)
+            write_outputs(result, out, store, plan.inputs)
     return result
 
 
-def _read_label_files(entrants: list[Entrant], datasets: list[Dataset], n_runs: int) -> list[Path]:
-    """Before any work, so that a missing one is reported then. Returns their paths."""
-    every = [entrant.files for entrant in entrants if entrant.files]
-    for files, dataset in product(every, datasets):
-        for k, run in product(dataset.ks, range(n_runs)):
-            files.labels(dataset, k, run)
-    return [path for files in every for path in files.paths]
+class Execution:
+    """Does the jobs that a store lacks, stage by stage."""
 
-
-class _Execution:
     def __init__(
-        self, study: Description, store: Store, plugins: Plugins, on_progress: OnProgress | None
+        self, plan: StudyPlan, store: Store, on_progress: OnProgress | None = None
     ) -> None:
-        self._study, self._store, self._on_progress = study, store, on_progress
-        self._modules, self._done = plugins.late_imports, store.succeeded()
+        self._plan, self._study = plan, plan.description
+        self._store, self._on_progress, self._done = store, on_progress, store.succeeded()
 
-    def complete(
-        self, datasets: list[Dataset], entrants: list[Entrant], measures: dict[str, OwnMeasure]
-    ) -> tuple[list[RunJob], int]:
+    def complete(self) -> tuple[list[RunJob], int]:
         """Every run of the study, in a fixed order, and how many of them had to be run now."""
-        runs, cells = [], []
-        for dataset, field in zip(datasets, self._tuned(datasets, entrants), strict=True):
-            for cell in self._cells(dataset):
-                cells.append(cell)
-                for entrant in field:
-                    if not (entrant.files and cell.resampled):  # no file has a resample's labels
-                        given = entrant.in_cell(dataset, cell.k, cell.run)
-                        runs.append(RunJob(cell, given, {} if cell.resampled else measures))
+        cells, runs = self._cells(), []
+        fields = self._tuned(cells)
+        for cell in cells:
+            for entrant in fields[cell.dataset]:
+                if not (entrant.files and cell.resampled):  # no file has a resample's labels
+                    given = entrant.in_cell(cell.dataset, cell.k, cell.run)
+                    runs.append(RunJob(cell, given, {} if cell.resampled else self._plan.measures))
         task = TASKS[self._study.task]
         self._store.describe_runs(((job.key, job.description) for job in runs), task.version)
         if task.makes_base_partitions:
-            self._run_stage("Base partitions", self._missing(BaseJob(cell) for cell in cells))
+            bases = (BaseJob(cell) for cell in cells if cell.k)
+            self._run_stage("Base partitions", self._missing(bases))
         unmeasured = [job for job in runs if job.measures and self._lacks_measures(job)]
         n_new = self._run_stage("Runs", self._missing(runs))
         self._run_stage("Measures", unmeasured)
         return runs, n_new
 
     def _lacks_measures(self, job: RunJob) -> bool:
-        stored, _ = self._store.get(job.key, job.version)
+        stored = self._result(job)
         return bool(stored and job.lacks(stored))
 
     def _missing(self, jobs: Iterable[Job]) -> list[Job]:
-        return [job for job in jobs if (job.key, job.version) not in self._done]
+        """Twins, such as a variant at its defaults, share a job."""
+        return list({j.key: j for j in jobs if (j.key, j.version) not in self._done}.values())
 
-    def _cells(self, dataset: Dataset) -> Iterable[Cell]:
-        study = self._study
-        for k, run in product(dataset.ks, range(study.runs)):
-            yield Cell.of(dataset, k, run, False, study.seed)
-        for run in range(study.stability):
-            yield Cell.of(dataset, dataset.true_k, run, True, study.seed)
+    def _cells(self) -> list[Cell]:
+        """Under k = "auto" each run has the k that was chosen for it, or else 0."""
+        study, cells = self._study, []
+        for dataset in self._plan.datasets:
+            for k, run in product(dataset.ks or [0], range(study.runs)):
+                cells.append(Cell(dataset, k, run, False, study.seed))
+            for run in range(study.stability):
+                cells.append(Cell(dataset, dataset.true_k, run, True, study.seed))
+        self._run_stage("Choosing k", self._missing(KJob(cell) for cell in cells if not cell.k))
+        return [
+            cell if cell.k else replace(cell, k=self._result(KJob(cell)) or 0) for cell in cells
+        ]
 
-    def _tuned(self, datasets: list[Dataset], entrants: list[Entrant]) -> list[list[Entrant]]:
+    def _result(self, job: Job) -> Any:
+        return self._store.get(job.key, job.version)[0]
+
+    def _tuned(self, cells: list[Cell]) -> dict[Dataset, list[Entrant]]:
         """For each dataset: the entrants, with parameters tuned for it."""
-        tuning, jobs = self._study.tuning, {}
+        datasets, entrants, jobs = self._plan.datasets, self._plan.entrants, {}
+        at_k = {  # the commonest choice stands for "auto"
+            each: replace(
+                each,
+                ks=each.ks or [mode(c.k for c in cells if c.dataset is each and not c.resampled)],
+            )
+            for each in datasets
+        }
         for dataset, entrant in product(datasets, entrants):
-            if tuning is None or entrant.method is None:
-                continue
-            if (options := tuning_for(tuning, entrant.method)) is not None:
+            if entrant.tuning:
                 served = [dataset]
-                if options.get("across_datasets"):
+                if entrant.tuning[0].get("across_datasets"):
                     served = [other for other in datasets if other.scale == dataset.scale]
-                jobs[dataset, entrant] = TuningJob(served, entrant, options, self._study.seed)
+                jobs[dataset, entrant] = TuningJob(
+                    [at_k[d] for d in served], entrant, self._study.seed
+                )
         self._run_stage("Tuning", self._missing(jobs.values()))
 
         def settled(dataset: Dataset, entrant: Entrant) -> Entrant:
-            if entrant.method and (job := jobs.get((dataset, entrant))):
-                params, error = self._store.get(job.key, job.version)
-                if error:
-                    return replace(entrant, fault=f"tuning failed: {error}", code=job.key)
-                entrant = replace(entrant, method=entrant.method.with_params(params))
-            return entrant
+            if not (entrant.method and (job := jobs.get((dataset, entrant)))):
+                return entrant
+            params, error = self._store.get(job.key, job.version)
+            if params is None:
+                return replace(entrant, fault=f"tuning failed: {error}", code=job.key)
+            space = job.plan.space  # it has the operators themselves, and the store their names
+            method = entrant.method.with_params(space.fixed | space.params(params))
+            return replace(entrant, method=method, tuning=None)
 
-        return [[settled(dataset, entrant) for entrant in entrants] for dataset in datasets]
+        return {each: [settled(each, entrant) for entrant in entrants] for each in datasets}
 
     def _run_stage(self, stage: str, jobs: Sequence[Job]) -> int:
-        waiting = list({job.key: job for job in jobs}.values())
         # Keys are hashes, so this mixes quick and slow jobs, and the time left can be trusted.
-        waiting.sort(key=lambda job: job.key)
+        waiting = sorted(jobs, key=lambda job: job.key)
         n_done = 0
         for start in range(0, len(waiting), _RUNS_AT_ONCE):
             ready = filter(None, map(self._supplied, waiting[start : start + _RUNS_AT_ONCE]))
-            for outcome in _as_finished(list(ready), self._modules):
+            for outcome in _as_finished(list(ready), self._plan.plugins.late_imports):
                 self._store.put(*outcome)
                 n_done += 1
                 if self._on_progress:
@@ -189,11 +183,12 @@ class _Execution:
         """A run with its base partitions; or None, once it is recorded why it cannot run."""
         if not isinstance(job, RunJob):
             return job
-        base, error = self._store.get(job.cell.key, BaseJob.version)
+        first = BaseJob(job.cell) if job.cell.k else KJob(job.cell)
+        base, error = self._store.get(first.key, first.version)
         if error or job.entrant.fault:
             self._store.put(job.key, job.version, None, error or job.entrant.fault)
             return None
-        stored = self._store.get(job.key, job.version)[0] if job.measures else None
+        stored = self._result(job) if job.measures else None
         # A run from before labels were kept is made again, with its old seed.
         return replace(job, base=base, stored=stored if stored and "labels" in stored else None)
 

@@ -1,6 +1,8 @@
 """Comparing methods over datasets by their ranks."""
 
 from dataclasses import dataclass
+from itertools import count
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from deapclust._base.errors import InputError, listing
 DIGITS = 10
 # With ties among up to this many pairs, scipy's signed-rank test counts every pattern of signs.
 _MOST_PERMUTED = 13
+TOO_FEW_RUNS, TOO_FEW_DATASETS = "too few runs", "too few datasets"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,8 @@ class Comparison:
         The method that `against_control` compares the others with.
     against_control : DataFrame
         By method, the `p_value` of its difference in mean rank, `p_holm` after Holm's correction,
-        and the `verdict` at `alpha`: "better" than the control, "worse", or "no difference".
+        and the `verdict` at `alpha`: "better" than the control, "worse", "no difference", or
+        "too few datasets" if even winning on all of them would not count.
     """
 
     test: str
@@ -95,7 +99,7 @@ def compare(
     control = scores.columns[0] if control is None else control
     if control not in scores:
         raise InputError(f"the control must be one of {listing(scores)}, not {control!r}")
-    ranks = scores.rank(axis=1, ascending=not maximise)
+    ranks = rank(scores, maximise)
     best_first = np.argsort(ranks.mean().to_numpy(), kind="stable")
     ranks = ranks.iloc[:, best_first]
     standard_error = np.sqrt(k * (k + 1) / (12 * n))
@@ -105,12 +109,17 @@ def compare(
         ours, theirs = _ours_first(scores, control, maximise)
         leads[:], statistic, p_value = _wilcoxon(ours, theirs)
         pairwise, p_values = np.where(np.eye(2), 1.0, p_value), [p_value]
+        least_p = 2 / 2**n
     else:
         import scikit_posthocs  # type: ignore[import-untyped]  # slow, as it imports seaborn
 
         statistic, p_value = _friedman(ranks)
         pairwise = scikit_posthocs.posthoc_nemenyi_friedman(ranks.to_numpy()).to_numpy()
         p_values = 2 * stats.norm.sf(leads.abs() / (standard_error * np.sqrt(2)))
+        least_p = 2 * stats.norm.sf((k - 1) / (standard_error * np.sqrt(2)))
+    against_control = _verdicts(leads, p_values, alpha)
+    if least_p * (k - 1) >= alpha:
+        against_control["verdict"] = TOO_FEW_DATASETS
     return Comparison(
         test="Wilcoxon" if k == 2 else "Friedman",
         statistic=float(statistic),
@@ -121,7 +130,7 @@ def compare(
         critical_difference=float(critical_range * standard_error),
         alpha=alpha,
         control=control,
-        against_control=_verdicts(leads, p_values, alpha),
+        against_control=against_control,
     )
 
 
@@ -151,7 +160,7 @@ def compare_runs(
     Returns
     -------
     DataFrame
-        As `Comparison.against_control`.
+        As `Comparison.against_control`. If no outcome could count, the verdict is "too few runs".
 
     Examples
     --------
@@ -178,7 +187,19 @@ def compare_runs(
             wins, p_value = stats.mannwhitneyu(ours, theirs)
             leads[name] = wins - len(ours) ** 2 / 2
         p_values.append(p_value)
-    return _verdicts(pd.Series(leads, dtype=float), p_values, alpha)
+    verdicts = _verdicts(pd.Series(leads, dtype=float), p_values, alpha)
+    has_enough = len(runs) >= least_needed(len(leads), alpha, paired)
+    return verdicts if has_enough else verdicts.assign(verdict=TOO_FEW_RUNS)
+
+
+def least_needed(n_tests: int, alpha: float, paired: bool = True) -> int:
+    """The fewest runs or datasets with which winning them all would count, after Holm."""
+    return next(n for n in count(1) if 2 * n_tests / (2**n if paired else comb(2 * n, n)) < alpha)
+
+
+def rank(scores: pd.DataFrame, maximise: bool) -> pd.DataFrame:
+    """Within each row; the best has 1."""
+    return scores.map(_rounded).rank(axis=1, ascending=not maximise)
 
 
 def check_alpha(alpha: object) -> None:

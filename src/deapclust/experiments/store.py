@@ -31,6 +31,11 @@ def digest(*parts: Any) -> str:
     return sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
 
 
+def seed_of(*parts: Any) -> int:
+    """The seed of whatever `parts` decide. A lone part is a key already."""
+    return int((digest(*parts) if len(parts) > 1 else parts[0])[:15], 16)
+
+
 class Store:
     """Results are JSON text, base partitions are bytes. A failure holds only its error."""
 
@@ -83,7 +88,7 @@ class Store:
             found = self._waiting.get((key, version))
             found = found or self._connection.execute(query, (key, version)).fetchone()
         value, error = found or ("null", None)
-        return value if isinstance(value, bytes) else json.loads(value), error
+        return value if isinstance(value, bytes) else _loaded(value), error
 
     def succeeded(self) -> set[tuple[str, int]]:
         return set(self._read("SELECT key, version FROM results WHERE error IS NULL"))
@@ -114,7 +119,7 @@ class Store:
             is_current = (key, version) in current if current else bool(first)
             outcome = {"error": error, "version": version, "current": is_current}
             for description in (first, *first.pop("twins", ())):
-                yield description | (json.loads(value) or {}) | outcome
+                yield description | (_loaded(value) or {}) | outcome
 
     def count_runs_before(self, version: int) -> int:
         query = "SELECT count(*) FROM runs JOIN results USING (key) WHERE version < ?"
@@ -137,6 +142,14 @@ class Store:
         with self._lock, self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             self._connection.executemany(statement, rows)
+
+
+def _loaded(text: str) -> Any:
+    """Runs of 0.2.0 and before hold their agreement with the classes under an objective's name."""
+    value = json.loads(text)
+    if isinstance(value, dict) and "performance" in value:
+        value |= {f"truth_{name}": value.pop(name) for name in ("ari", "nmi") if name in value}
+    return value
 
 
 @contextmanager

@@ -1,26 +1,32 @@
 """A study's results as tables."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from deapclust.algorithms import Stop
 from deapclust.experiments.anytime import Anytime, anytime
 from deapclust.experiments.description import Description
 from deapclust.experiments.jobs import RunJob
-from deapclust.experiments.measures import MEASURES, Measure, OwnMeasure, stability
-from deapclust.experiments.statistics import Comparison, compare, compare_runs
+from deapclust.experiments.measures import (
+    COUNTS,
+    MEASURES,
+    STANDING,
+    WHICH_RUN,
+    Measure,
+    hypervolumes,
+    run_columns,
+    stability,
+)
+from deapclust.experiments.planning import StudyPlan
+from deapclust.experiments.statistics import Comparison, compare, compare_runs, least_needed, rank
 from deapclust.experiments.store import Store
 from deapclust.search.tasks import TASKS
-
-_WHICH_RUN = ["dataset", "scale", "algorithm", "objective", "operators", "supervised", "k", "run"]
-_COUNTS = ["smallest_cluster", "iterations", "evaluations", "work"]
-# What the store holds of a run besides the columns of every runs.csv.
-_INNER = ["clusters", "labels", "trace", "measured", "measure_error", "maximise"]
-# The further columns of `read_study`.
-_STANDING = ["resampled", "version", "current"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +35,7 @@ class ResultTable:
 
     A cell is the mean over k and runs, and is empty if any of those failed. `tests` has a row for
     each dataset and each algorithm but the control; it is None for costs and for stability.
+    Costs that the study has made equal are not `compared` at all.
     """
 
     group: str
@@ -41,15 +48,36 @@ class ResultTable:
     tests: pd.DataFrame | None
     control: str
     alpha: float
+    compared: bool
+
+    @cached_property
+    def ranks(self) -> pd.Series:
+        """Mean ranks, best first, over the datasets on which every algorithm has a value."""
+        means = self.means.dropna(axis=1, how="all").dropna()
+        return rank(means, self.maximise).mean().dropna().sort_values(kind="stable")
 
     @cached_property
     def comparison(self) -> Comparison | None:
         """None with too few datasets or algorithms. One that has no value at all is left out."""
         means = self.means.dropna(axis=1, how="all")
-        if min(means.dropna().shape) < 2:
+        if min(means.dropna().shape) < 2 or not self.compared:
             return None
         control = self.control if self.control in means else None
         return compare(means, self.maximise, self.alpha, control)
+
+    @cached_property
+    def over_datasets(self) -> pd.DataFrame | None:
+        """Wilcoxon's test of each algorithm's means against the control's, if datasets suffice.
+
+        Unlike a test of mean ranks, it does not depend on how the other algorithms did.
+        """
+        means = self.means.dropna(axis=1, how="all").dropna()
+        n_tests = means.shape[1] - 1
+        if not (self.compared and self.control in means and n_tests):
+            return None
+        if len(means) < least_needed(n_tests, self.alpha):
+            return None
+        return compare_runs(means, self.maximise, self.alpha, self.control)
 
     @property
     def verdicts(self) -> pd.DataFrame | None:
@@ -72,10 +100,14 @@ class StudyResult:
         The runs behind stability.
     traces : DataFrame
         The rows of traces.csv.
+    fronts : DataFrame
+        The rows of fronts.csv: each point that a run found under several objectives.
     tables : list of ResultTable
         One for each measure and objective.
     anytime : dict
         By objective, the curves against work; None if no run was a search.
+    notes : list of str
+        What was said before the study started, such as that its runs are too few for a test.
     n_new : int
         The runs that were made now.
     n_outdated : int
@@ -86,9 +118,11 @@ class StudyResult:
     runs: pd.DataFrame = field(repr=False)
     resamples: pd.DataFrame = field(repr=False)
     traces: pd.DataFrame = field(repr=False)
+    fronts: pd.DataFrame = field(repr=False)
     tables: list[ResultTable] = field(repr=False)
     anytime: dict[str, Anytime | None] = field(repr=False)
     data_hashes: dict[str, str]
+    notes: list[str]
     n_new: int
     n_outdated: int
 
@@ -98,15 +132,6 @@ class StudyResult:
         return every[every["error"] != ""]
 
 
-def _columns(more: Iterable[str] = ()) -> list[str]:
-    measures = [name for name, measure in MEASURES.items() if measure.of_run]
-    return [*_WHICH_RUN, *measures, *more, *_COUNTS, "params", "error", "seconds"]
-
-
-def reserved_names() -> set[str]:
-    return {*_columns(), *_INNER, *_STANDING, *MEASURES, "convergence", "ecdf"}
-
-
 def runs_table(runs: Iterable[dict[str, Any]], own: Iterable[str] | None = None) -> pd.DataFrame:
     """With the further columns, and the user's measures: `own`, or all that are stored."""
     rows = [run | {"error": run["error"] or run.get("measure_error", "")} for run in runs]
@@ -114,14 +139,25 @@ def runs_table(runs: Iterable[dict[str, Any]], own: Iterable[str] | None = None)
         own = {name: None for run in rows for name in run.get("measured", ())}
     # Only an entrant from outside can end with another number of clusters than k.
     differs = any(run.get("clusters", 0) not in (0, run.get("k")) for run in rows)
-    more = [*own, *["clusters"] * differs]
-    table = pd.DataFrame(rows).reindex(columns=[*_columns(more), *_STANDING])
-    return table.astype(dict.fromkeys([*_COUNTS, *["clusters"] * differs], "Int64"))
+    more = [*["hypervolume"] * _add_hypervolumes(rows), *own, *["clusters"] * differs]
+    table = pd.DataFrame(rows).reindex(columns=[*run_columns(more), *STANDING])
+    return table.astype(dict.fromkeys([*COUNTS, *["clusters"] * differs], "Int64"))
 
 
-def gather(
-    study: Description, jobs: list[RunJob], own: Mapping[str, OwnMeasure], store: Store, n_new: int
-) -> StudyResult:
+def _add_hypervolumes(rows: list[dict[str, Any]]) -> bool:
+    """A front is measured beside all others of its dataset and k. Returns whether there is any."""
+    problems = defaultdict(list)
+    for row in filter(lambda row: "front" in row, rows):
+        problems[*map(row.get, ["dataset", "scale", "objective", "k", *STANDING])].append(row)
+    for runs in problems.values():
+        fronts = [np.where(run["maximised"], 1, -1) * run["front"] for run in runs]
+        for run, volume in zip(runs, hypervolumes(fronts), strict=True):
+            run["hypervolume"] = volume
+    return bool(problems)
+
+
+def gather(plan: StudyPlan, jobs: list[RunJob], store: Store, n_new: int) -> StudyResult:
+    study, own = plan.description, plan.measures
     rows = []
     for job in jobs:
         values, error = store.get(job.key, job.version)
@@ -129,26 +165,29 @@ def gather(
         if not job.lacks(rows[-1]):  # the measure that failed has left the study
             rows[-1].pop("measure_error", None)
     table = runs_table(rows, own)
-    shown = table.drop(columns=_STANDING)
+    shown = table.drop(columns=STANDING)
     every = table.assign(
-        maximise=[job.entrant.objective.maximise for job in jobs],
+        maximise=[job.entrant.aims[0].maximise for job in jobs],
+        paired=[job.cell.dataset.is_paired for job in jobs],
+        draw=[job.cell.run * job.cell.dataset.varies_by_run for job in jobs],
         trace=pd.Series([row.get("trace") for row in rows], dtype=object),
     )
     scaled = ", scale " + every["scale"] if len(study.scale) > 1 else ""
     groups = list(every.groupby(every["objective"] + scaled, sort=False))
     measures = MEASURES | {name: Measure("", each.maximise) for name, each in own.items()}
-    problem = ["dataset", "k", *["run"] * TASKS[study.task].makes_base_partitions]
     return StudyResult(
         study,
         shown[~every["resampled"]].reset_index(drop=True),
         shown[every["resampled"]].reset_index(drop=True),
         _traces(every),
+        pd.DataFrame(_front_points(jobs, rows)),
         [table for name, group in groups for table in _tables(name, group, measures, study)],
-        {name: anytime(group, problem) for name, group in groups},
+        {name: anytime(group, ["dataset", "k", "draw"]) for name, group in groups},
         {
             f"{job.cell.dataset.name} ({job.cell.dataset.scale})": job.cell.dataset.digest
             for job in jobs
         },
+        plan.notes,
         n_new,
         store.count_runs_before(TASKS[study.task].version),
     )
@@ -156,10 +195,21 @@ def gather(
 
 def _traces(every: pd.DataFrame) -> pd.DataFrame:
     """The objective and the scale follow, where a study has several."""
-    steps = every.dropna(subset="trace")[[*_WHICH_RUN, "trace"]].explode("trace", ignore_index=True)
+    steps = every.dropna(subset="trace")[[*WHICH_RUN, "trace"]].explode("trace", ignore_index=True)
     spent = pd.DataFrame(steps["trace"].tolist(), columns=["evaluations", "work", "best"])
     several = [name for name in ("objective", "scale") if every[name].nunique() > 1]
     return pd.concat([steps[["dataset", "algorithm", "k", "run"]], spent, steps[several]], axis=1)
+
+
+def _front_points(jobs: list[RunJob], rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for job, row in zip(jobs, rows, strict=True):
+        which = {
+            name: row[name] for name in ("dataset", "scale", "algorithm", "objective", "k", "run")
+        }
+        for point in () if job.cell.resampled else row.get("front", ()):
+            yield which | {
+                aim.name: score for aim, score in zip(job.entrant.aims, point, strict=True)
+            }
 
 
 def _tables(
@@ -167,12 +217,15 @@ def _tables(
 ) -> Iterator[ResultTable]:
     order = {"index": group["dataset"].unique(), "columns": group["algorithm"].unique()}
     control = study.control or order["columns"][0]
+    is_equal = bool(study.stop) and Stop(**study.stop).limits_cost
     for measure, declared in measures.items():
+        if measure == "hypervolume" and measure not in group:
+            continue
         maximise = bool(group["maximise"].any() if declared.maximise is None else declared.maximise)
         is_stability = measure == "stability"
         runs = group[group["resampled"] == is_stability]
         values = runs["performance" if is_stability else measure].astype(float)
-        if measure in _COUNTS:  # only a search counts its work, and the others' is not nil
+        if measure in COUNTS:  # only a search counts its work, and the others' is not nil
             values = values.where(runs["operators"] != "")
         if values.isna().all():
             continue
@@ -181,7 +234,8 @@ def _tables(
         means = cells.agg(stability if is_stability else "mean").where(whole)
         deviations = tests = None
         if not is_stability:
-            spread = values.groupby([runs["dataset"], runs["algorithm"], runs["k"]]).std()
+            asked = runs["k"] * (study.k != "auto")  # a chosen k is part of a run's luck
+            spread = values.groupby([runs["dataset"], runs["algorithm"], asked]).std()
             deviations = spread.groupby(level=[0, 1]).mean().where(whole).unstack().reindex(**order)
         if not (is_stability or declared.is_cost):
             tests = _tests(runs.assign(value=values), maximise, control, study)
@@ -196,6 +250,7 @@ def _tables(
             tests,
             control,
             study.alpha,
+            not (declared.is_cost and is_equal),
         )
 
 
@@ -207,8 +262,8 @@ def _tests(
     for dataset, own in runs.groupby("dataset", sort=False):
         values = own.set_index(["k", "run", "algorithm"])["value"].unstack()
         values = values[own["algorithm"].unique()].dropna(axis=1)
-        if control in values and min(values.shape) > 1:
-            paired = TASKS[study.task].makes_base_partitions or own["k"].nunique() > 1
+        if control in values and values.shape[1] > 1:
+            paired = bool(own["paired"].any())
             found = compare_runs(values, maximise, study.alpha, control, paired)
             test = "Wilcoxon" if paired else "Mann-Whitney"
             which = {"dataset": dataset, "algorithm": found.index, "control": control}

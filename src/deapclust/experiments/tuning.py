@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from deapclust._base.errors import InputError, choose, naming
+from deapclust._base.errors import InputError, choose
 from deapclust.search.method import Method
 from deapclust.tuning.goal import Goal
-from deapclust.tuning.space import GROUPS, Space, as_table, names_to_tune
+from deapclust.tuning.space import Space, as_table, check_names, is_free, names_to_tune
 from deapclust.tuning.trials import Plan
 
 _KEYS = dict.fromkeys(["trials", "seeds", "tolerance", "budget", "space", "across_datasets"])
@@ -24,20 +24,11 @@ def check_tuning(tuning: dict[str, Any], methods: list[Method]) -> None:
         raise InputError(
             "a study tunes each algorithm by itself; take `algorithm` out of the space"
         )
-    declared = (name for method in methods for name in method.algorithm.parameters)
-    known = dict.fromkeys([*GROUPS, *declared])
+    check_names(space, methods)
     for name, values in space.items():
-        choose("parameter", name, known)
         _refuse_two_numbers(name, values)
-        if not any(_is_free(name, method) for method in methods):
-            raise InputError(f"{name} is both fixed and to be tuned; choose one")
-    parts = {method: tuning_for(tuning, method) for method in methods}
-    if all(own is None for own in parts.values()):
+    if all(tuning_for(tuning, method) is None for method in methods):
         raise InputError("there is no parameter left to tune")
-    for method, own in parts.items():
-        if own is not None:
-            with naming(method.name):
-                plan_tuning(own, method)
 
 
 def tuning_for(tuning: dict[str, Any], method: Method) -> dict[str, Any] | None:
@@ -46,7 +37,7 @@ def tuning_for(tuning: dict[str, Any], method: Method) -> dict[str, Any] | None:
     A parameter that is named for another algorithm then reruns none of this one's cells.
     """
     space = as_table(tuning.get("space", "paper"))
-    own = {name: values for name, values in space.items() if _is_free(name, method)}
+    own = {name: values for name, values in space.items() if is_free(name, method)}
     if not names_to_tune(own, method):
         return None
     if len(own) == len(space):
@@ -60,10 +51,6 @@ def plan_tuning(own: dict[str, Any], method: Method) -> Plan:
     space = Space(options.pop("space", "paper"), [method])
     tolerance, budget = options.pop("tolerance", Goal.tolerance), options.pop("budget", None)
     return Plan(space, Goal.under(method.stop, tolerance, budget), **options)
-
-
-def _is_free(name: str, method: Method) -> bool:
-    return name in GROUPS or (name in method.algorithm.parameters and name not in method.params)
 
 
 def _refuse_two_numbers(name: str, values: Any) -> None:

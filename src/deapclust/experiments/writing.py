@@ -9,40 +9,27 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from deapclust._base.errors import InputError
+from deapclust.experiments import conclusions
 from deapclust.experiments.anytime import Anytime
+from deapclust.experiments.statistics import TOO_FEW_DATASETS, TOO_FEW_RUNS
 from deapclust.experiments.store import Store
 from deapclust.experiments.tables import ResultTable, StudyResult
 from deapclust.io.output import Outputs, check_destination, to_csv, write_whole
 from deapclust.reports import studies
 from deapclust.reports.figures import draw, render
 from deapclust.reports.page import render_page
-from deapclust.reports.studies import (
-    CURVES_SIZE,
-    convergence_panels,
-    diagram_size,
-    plot_convergence,
-    plot_critical_difference,
-    plot_ecdf,
-)
-from deapclust.reports.tables import MARKS, best_cells, result_cells, to_latex
+from deapclust.reports.tables import best_cells, result_cells, to_latex
 from deapclust.reports.wording import p_value_text
 from deapclust.search.tasks import TASKS
 
 # The libraries that compute a study's runs and statistics.
 LIBRARIES = (
-    "deapclust",
-    "deap",
-    "pyswarms",
-    "optuna",
-    "numba",
-    "numpy",
-    "scipy",
-    "scikit-learn",
-    "pandas",
-    "scikit-posthocs",
+    *("deapclust", "deap", "pyswarms", "optuna", "numba"),
+    *("numpy", "scipy", "scikit-learn", "pandas", "scikit-posthocs"),
 )
 _ALWAYS_WRITTEN = ("runs.csv", "traces.csv", "provenance.json", "report.html")
 
@@ -96,8 +83,9 @@ def write_outputs(result: StudyResult, out: Path, store: Store, inputs: list[Pat
 def _files(result: StudyResult, provenance: dict[str, Any]) -> Iterator[tuple[str, str | bytes]]:
     yield "runs.csv", to_csv(result.runs)
     yield "traces.csv", to_csv(result.traces)
-    if len(result.resamples):
-        yield "resamples.csv", to_csv(result.resamples)
+    for name, rows in (("resamples", result.resamples), ("fronts", result.fronts)):
+        if len(rows):
+            yield f"{name}.csv", to_csv(rows)
     for table in result.tables:
         yield from _table_files(table)
         if table.measure == "performance" and (curves := result.anytime[table.group]):
@@ -116,9 +104,10 @@ def _test_rows(table: ResultTable) -> pd.DataFrame:
     columns |= {"algorithm": ranks.index, "mean_rank": ranks.to_numpy()}
     for name in ("test", "n_datasets", "statistic", "p_value", "critical_difference"):
         columns[name] = getattr(table.comparison, name)
-    columns |= {"alpha": table.alpha, "control": table.comparison.control}
-    against = table.comparison.against_control.rename(columns={"p_value": "p_control"})
-    return pd.DataFrame(columns).join(against, on="algorithm")
+    rows = pd.DataFrame(columns | {"alpha": table.alpha, "control": table.control})
+    if table.over_datasets is None:
+        return rows.assign(p_control=np.nan, p_holm=np.nan, verdict=TOO_FEW_DATASETS)
+    return rows.join(table.over_datasets.rename(columns={"p_value": "p_control"}), on="algorithm")
 
 
 def _stem(what: str, table: ResultTable) -> str:
@@ -128,9 +117,15 @@ def _stem(what: str, table: ResultTable) -> str:
 
 def _anytime_files(curves: Anytime, table: ResultTable) -> Iterator[tuple[str, bytes]]:
     stem, unit = _stem("convergence", table), table.group if curves.shows_scores else None
-    yield f"{stem}.pdf", draw(plot_convergence, [curves.convergence], CURVES_SIZE, "pdf")
-    yield f"{stem}-datasets.pdf", render(convergence_panels(curves.by_dataset, unit), "pdf")
-    yield f"{_stem('ecdf', table)}.pdf", draw(plot_ecdf, [curves.ecdf], CURVES_SIZE, "pdf")
+    yield (
+        f"{stem}.pdf",
+        draw(studies.plot_convergence, [curves.convergence], studies.CURVES_SIZE, "pdf"),
+    )
+    yield f"{stem}-datasets.pdf", render(studies.convergence_panels(curves.by_dataset, unit), "pdf")
+    yield (
+        f"{_stem('ecdf', table)}.pdf",
+        draw(studies.plot_ecdf, [curves.ecdf], studies.CURVES_SIZE, "pdf"),
+    )
 
 
 def _table_files(table: ResultTable) -> Iterator[tuple[str, str | bytes]]:
@@ -141,8 +136,8 @@ def _table_files(table: ResultTable) -> Iterator[tuple[str, str | bytes]]:
         yield f"{stem}-sd.csv", to_csv(table.deviations.reset_index())
     if table.tests is not None:
         yield f"{stem}-tests.csv", to_csv(table.tests)
-    caption = f"{table.measure}, optimising {group}. {_legend(table)}"
-    more = _summary_rows(table), table.deviations, table.verdicts
+    caption = f"{table.measure}, optimising {group}. {_legend(table, True)}"
+    more = _summary_rows(table, True), table.deviations, table.verdicts
     yield f"{stem}.tex", to_latex(table.means, table.maximise, caption, *more)
     if (comparison := table.comparison) is None:
         return
@@ -150,7 +145,10 @@ def _table_files(table: ResultTable) -> Iterator[tuple[str, str | bytes]]:
     yield f"{stem}-pairwise.csv", to_csv(comparison.pairwise.rename_axis("p-value").reset_index())
     if comparison.test == "Friedman" and not table.declared.is_cost:
         data = (ranks, comparison.critical_difference)
-        yield f"{stem}-ranks.pdf", draw(plot_critical_difference, data, diagram_size(ranks), "pdf")
+        yield (
+            f"{stem}-ranks.pdf",
+            draw(studies.plot_critical_difference, data, studies.diagram_size(ranks), "pdf"),
+        )
 
 
 def _study_page(result: StudyResult, provenance: dict[str, Any]) -> str:
@@ -162,6 +160,7 @@ def _study_page(result: StudyResult, provenance: dict[str, Any]) -> str:
         title=result.description.title,
         result=result,
         plots=studies,
+        words=conclusions,
         cells=result_cells,
         best_cells=best_cells,
         legend=_legend,
@@ -174,30 +173,30 @@ def _study_page(result: StudyResult, provenance: dict[str, Any]) -> str:
     )
 
 
-def _legend(table: ResultTable) -> str:
+def _legend(table: ResultTable, has_marks: bool) -> str:
     """How to read a table's cells."""
     has_deviations = table.deviations is not None and table.deviations.notna().any(axis=None)
     text = f"Means{' and standard deviations' * bool(has_deviations)}; the best are bold."
-    if table.tests is not None:
-        text += (
-            f" A plus marks better than {table.control} on that dataset, and a minus worse"
-            f" ({' or '.join(table.tests['test'].unique())} test with Holm's correction,"
-            f" alpha = {table.alpha:g})."
-        )
-    return text
+    if table.tests is None or not has_marks:
+        return text
+    if set(table.tests["verdict"]) == {TOO_FEW_RUNS}:
+        return f"{text} There are too few runs for a test within a dataset."
+    return text + (
+        f" A plus marks better than {table.control} on that dataset, and a minus worse"
+        f" ({' or '.join(table.tests['test'].unique())} test with Holm's correction,"
+        f" alpha = {table.alpha:g})."
+    )
 
 
-def _summary_rows(table: ResultTable) -> pd.DataFrame:
+def _summary_rows(table: ResultTable, for_paper: bool) -> pd.DataFrame:
     """What stands under a table: a row a summary, a column an algorithm, as text."""
     rows = {}
-    if table.tests is not None:
-        counts = pd.crosstab(table.tests["algorithm"], table.tests["verdict"])
-        counts = counts.reindex(columns=list(MARKS), fill_value=0).astype(str)
-        rows["better / same / worse"] = counts.agg(" / ".join, axis=1)
-    if comparison := table.comparison:
-        rows["mean rank"] = comparison.mean_ranks.map("{:.2f}".format)
-        p_holm = comparison.against_control["p_holm"]
-        rows[f"Holm's p against {comparison.control}"] = p_holm.map(p_value_text)
+    if table.compared and len(table.ranks) > 1:
+        rows["mean rank"] = table.ranks.map("{:.2f}".format)
+    if not table.declared.is_cost and len(table.ranks) > 1:
+        rows[f"against {table.control}"] = conclusions.verdicts(table)
+    if for_paper and (tests := table.over_datasets) is not None:
+        rows["Holm's p"] = tests["p_holm"].map(p_value_text)
     return pd.DataFrame(rows, table.means.columns).T.fillna("")
 
 

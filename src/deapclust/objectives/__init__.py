@@ -62,7 +62,7 @@ def register_objective(objective: type[Objective]) -> type[Objective]:
     Parameters
     ----------
     objective : Objective subclass
-        Its `name` must not be taken.
+        Its `name` must not be one of ours. It replaces an earlier class of yours.
 
     Returns
     -------
@@ -84,7 +84,7 @@ def register_objective(objective: type[Objective]) -> type[Objective]:
     >>> from deapclust.objectives import OBJECTIVES
     >>> del OBJECTIVES["smallest"]
     """
-    if objective.name in OBJECTIVES:
+    if OBJECTIVES.get(objective.name, objective).__module__.startswith("deapclust."):
         raise InputError(f"an objective named {objective.name!r} exists; give yours another name")
     OBJECTIVES[objective.name] = objective
     return objective

@@ -87,6 +87,9 @@ class KMeansObjective(Metered):
         twin.row_of = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
         return twin
 
+    def new_fitness(self) -> FitnessMin:
+        return FitnessMin()
+
     def individual(self, genes: Any) -> Individual:
         """From genes, or from one label for each input row. Equal rows take the last one's."""
         individual = Individual(genes, self.n_clusters, FitnessMin(), self.row_of)

@@ -104,6 +104,28 @@ def fitted_genes(individual: Any, data: Any) -> tuple[Any, Labels]:
     return data, genes_of(individual)[places]
 
 
+def as_individual(individual: Any, objective: Any) -> Individual:
+    """A copy in our class, with the same labels, even where they split a collapsed row."""
+    if len(individual) == len(getattr(objective, "ensemble", objective)):
+        ours: Individual = objective.individual(individual)
+    else:
+        ours = Individual(individual, objective.n_clusters, objective.new_fitness())
+    if hasattr(individual, "fitness") and individual.fitness.valid:
+        ours.fitness.values = individual.fitness.values
+    return ours
+
+
+def check_direction(individual: Any, weights: tuple[float, ...]) -> None:
+    """Refuse a fitness that would seek the objective's worst score."""
+    own = individual.fitness.weights if hasattr(individual, "fitness") else weights
+    if own != weights and not np.array_equal(np.sign(own), np.sign(weights)):
+        aim = " and ".join("maximised" if weight > 0 else "minimised" for weight in weights)
+        raise InputError(
+            f"the individual's fitness has the weights {own}, but the objective is {aim}; "
+            f"create its class with weights={weights}"
+        )
+
+
 def spread_table(table: Floats, individual: Any, row_of: Labels) -> Floats:
     """A table of genes, with a row for each label of the individual. A row with no gene has 0."""
     if len(table) == len(individual):

@@ -35,25 +35,30 @@ class Plugins:
     namespaces: dict[str, dict[str, Any]] = field(default_factory=dict)
     late_imports: dict[str, Source] = field(default_factory=dict)
 
-    def find(self, key: str, settings: dict[str, Any]) -> Any:
-        """Take `key` from the settings: a class or function, or its name as "module.name"."""
-        if callable(name := settings.pop(key, None)):
-            return name
-        if not isinstance(name, str) or "." not in name:
-            raise InputError(f'needs {key} = "module.name", not {name!r}')
-        module, _, member = name.rpartition(".")
-        with _running(f"importing {name}"):
-            space = self.namespaces.get(module)
-            found = space[member] if space else getattr(import_module(module), member)
-        _forget_modules(self.folders, self.known_modules)
-        if not callable(found):
-            raise InputError(f"{name} is no {key}")
-        return found
-
     def note_imports(self, sources: Mapping[str, Source]) -> None:
         for name, source in sources.items():
             if _lies_in(self.folders, name, source.path) and name not in self.known_modules:
                 self.late_imports[name] = source
+
+
+# The innermost is last.
+_loaded = [Plugins([], set())]
+
+
+def find_code(name: Any, kind: str = "function") -> Any:
+    """A class or a function, or its name as "module.name". A plugin's module is its file's stem."""
+    if callable(name):
+        return name
+    if not isinstance(name, str) or "." not in name:
+        raise InputError(f'needs {kind} = "module.name", not {name!r}')
+    plugins, (module, _, member) = _loaded[-1], name.rpartition(".")
+    with _running(f"importing {name}"):
+        space = plugins.namespaces.get(module)
+        found = space[member] if space else getattr(import_module(module), member)
+    _forget_modules(plugins.folders, plugins.known_modules)
+    if not callable(found):
+        raise InputError(f"{name} is no {kind}")
+    return found
 
 
 @contextmanager
@@ -72,6 +77,7 @@ def plugins_loaded(files: Iterable[Path], also: Iterable[Path] = ()) -> Iterator
     before, known = [dict(registry) for registry in registries], set(sys.modules)
     plugins = Plugins(folders, known)
     sys.path[:0] = map(str, folders)
+    _loaded.append(plugins)
     try:
         for path in paths:
             with _running(f"the plugin {path.name}"):
@@ -79,6 +85,7 @@ def plugins_loaded(files: Iterable[Path], also: Iterable[Path] = ()) -> Iterator
         _forget_modules(folders, known)
         yield plugins
     finally:
+        _loaded.pop()
         supply_modules({})
         _forget_modules(folders, known)
         for folder in folders:
@@ -113,6 +120,8 @@ def _forget_modules(folders: list[Path], known: set[str]) -> None:
 
     A worker then gets their code by value, and needs no copy of the files.
     """
+    if not folders:
+        return
     new = {name: sys.modules[name] for name in sys.modules.keys() - known}
     packages = new.keys() & {
         name.partition(".")[0]

@@ -93,7 +93,7 @@ def _styles(curves: pd.DataFrame) -> dict[Any, dict[str, Any]]:
     """Dashes tell lines apart where they overlap, and in grey print."""
     names = curves["algorithm"].unique()
     return {
-        name: {"color": colour, "linestyle": dashes, "label": plain(name).lstrip("_")}
+        name: {"color": colour, "linestyle": dashes, "label": plain(name, 48).lstrip("_")}
         for name, colour, dashes in zip(names, colours(len(names)), cycle(["-", "--", "-.", ":"]))
     }
 

@@ -1,13 +1,25 @@
-"""Plots of a tuning run, from `TuningResult.trials`."""
+"""Plots of a tuning run, from `TuningResult.trials`, and its page."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from sklearn.ensemble import RandomForestRegressor
 
-from deapclust.reports.figures import ACCENT, MUTED, WARM, axes, plain, plot_entries
+from deapclust.reports.figures import (
+    ACCENT,
+    MUTED,
+    WARM,
+    axes,
+    new_figure,
+    plain,
+    plot_entries,
+    render,
+)
+from deapclust.reports.page import render_page
+from deapclust.reports.wording import value_text
 
 _OUTCOMES = ["runs", "quality", "cost", "finished", "on_front", "chosen"]
 _QUALITY = "quality against the defaults (%)"
@@ -55,6 +67,28 @@ def plot_importance(trials: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="share of the variation explained", title="Importance")
     ax.legend(frameon=False, fontsize=8)
     return ax
+
+
+def overview(trials: pd.DataFrame) -> Figure:
+    """The three plots side by side."""
+    figure, panels = new_figure(3)
+    for plot, ax in zip((plot_history, plot_front, plot_importance), panels, strict=True):
+        plot(trials, ax)
+    return figure
+
+
+def tuning_page(result: Any) -> str:
+    """One self-contained HTML page about a `TuningResult`."""
+    trials = result.trials.sort_values(["chosen", "finished", "quality"], ascending=False)
+    return render_page(
+        "tuning.html",
+        title=f"Tuning {result.algorithm}",
+        result=result,
+        trials=trials,
+        varied=trials.drop(columns=_OUTCOMES),
+        overview=render(overview(result.trials)),
+        value_text=value_text,
+    )
 
 
 def _scatter(trials: pd.DataFrame, x: pd.Series, y: pd.Series, ax: Axes) -> Axes:

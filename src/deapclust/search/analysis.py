@@ -55,7 +55,8 @@ class Analysis:
     @property
     def may_be_pickled(self) -> bool:
         """A pickle holds no features, and a user's algorithm may not be found again."""
-        return self.task.features is None and not self.method.algorithm.is_users
+        is_ours = not (self.method.algorithm.is_users or self.method.slots)
+        return self.task.features is None and is_ours
 
     def detached(self) -> "Analysis":
         """To run later: it shares nothing that the caller may change. A view is its own."""

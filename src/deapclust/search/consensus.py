@@ -21,6 +21,7 @@ from deapclust.ensembles.ensemble import Ensemble
 from deapclust.generation.base_partitions import BasePartitions
 from deapclust.objectives import can_merge_exactly, ignores_junk
 from deapclust.partitions.alignment import number_by_size
+from deapclust.partitions.sequences import fitted_genes
 from deapclust.search.baselines import BASELINES
 from deapclust.search.method import Method
 from deapclust.search.problem import Problem, Result
@@ -82,7 +83,8 @@ class ConsensusProblem(Problem):
             if len(best.fitness.values) > 1:
                 front = pareto_front(population)
                 best = objective.compromise(front)
-        genes = number_by_size(best.genes, k, objective.ensemble.counts)
+        objective, genes = fitted_genes(best, objective)  # a user's loop may split equal rows
+        genes = number_by_size(genes, k, objective.ensemble.counts)
         is_scored = objective.counts_calls and best.fitness.valid
         score = best.fitness.values[0] if is_scored else objective.score(genes)
         return Result(objective.individual(genes), score, objective, logbook, front)
@@ -98,5 +100,5 @@ class ConsensusProblem(Problem):
 
 def _may_settle(method: Method) -> bool:
     """A budget that the user gave is spent as given, and so is that of their own algorithm."""
-    is_usual = method.budget.is_default and not method.algorithm.is_users
+    is_usual = method.budget.is_default and not method.algorithm.is_own_loop
     return is_usual and method.is_memetic and can_merge_exactly(method.objective)

@@ -15,6 +15,7 @@ from deapclust.algorithms import Algorithm
 from deapclust.algorithms.registry import KMEANS_ALGORITHMS
 from deapclust.algorithms.run import Callback
 from deapclust.partitions.alignment import number_by_size
+from deapclust.partitions.sequences import fitted_genes
 from deapclust.search.kmeans_pilot import founders_agree, gains_are_slight, is_long, pilot
 from deapclust.search.method import Method
 from deapclust.search.problem import Problem, Result
@@ -76,5 +77,6 @@ class KMeansProblem(Problem):
                 method = method.with_params({"patience": 0})  # they have matured
                 callbacks.append(gains_are_slight)
         (best, *_), logbook = method.run(toolbox, budget, callbacks)
-        genes = number_by_size(best.genes, k, objective.weights)
+        objective, genes = fitted_genes(best, objective)  # a user's loop may split equal rows
+        genes = number_by_size(genes, k, objective.weights)
         return Result(objective.individual(genes), best.fitness.values[0], objective, logbook)

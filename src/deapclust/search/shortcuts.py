@@ -46,7 +46,7 @@ def search_on_sample(
 
     finalists = []
     for winner in select_distinct_best(population, 1 if few is ensemble else SETTINGS.finalists):
-        genes = extend_by_votes(ensemble, rows, winner.genes, k)
+        genes = extend_by_votes(ensemble, rows, toolbox.individual(winner).genes, k)
         finalists += whole.improve(whole.individual(genes))
     if few is ensemble:
         return finalists[0], logbook

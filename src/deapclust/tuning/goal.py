@@ -33,11 +33,13 @@ class Record:
     cost: Floats
     complete: bool = True
 
+    def leads(self, other: "Record") -> Floats:
+        lead = self.quality - other.quality[: len(self.quality)]
+        return np.where(abs(lead) < ROUNDING, 0, lead)
+
     def against(self, other: "Record") -> tuple[float, float, float]:
         """On our instances: the mean lead in quality, its standard error, and the cost ratio."""
-        n = len(self.quality)
-        lead = self.quality - other.quality[:n]
-        lead[abs(lead) < ROUNDING] = 0
+        n, lead = len(self.quality), self.leads(other)
         # Our own few runs may look steadier than they are.
         deviation = max(lead.std(), other.quality.std()) if n < len(other.quality) else lead.std()
         return (

@@ -51,7 +51,7 @@ def sampled(
         sampler=sampler or TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
     )
     for trial, record, loss in zip(trials, records, goal.losses(records), strict=True):
-        ranges = space.distributions(space.algorithm(record.point))
+        ranges = space.distributions(record.point)
         if all(holds(values, record.point[name]) for name, values in ranges.items()):
             notes = trial.user_attrs.get("sampler", {})
             scratch.add_trial(
@@ -75,10 +75,7 @@ def _ask(study: optuna.Study, space: Space) -> dict[str, Any]:
     trial, algorithm = study.ask(), space.algorithms[0]
     if len(space.algorithms) > 1:
         algorithm = trial.suggest_categorical("algorithm", space.algorithms)
-    return {
-        name: _suggest(trial, name, values)
-        for name, values in space.distributions(algorithm).items()
-    }
+    return space.point(algorithm, lambda name, values, _: _suggest(trial, name, values))
 
 
 def _suggest(trial: optuna.Trial, name: str, values: Any) -> Any:

@@ -19,6 +19,9 @@ from deapclust.tuning.space import Space
 # As in irace, a setting meets every dataset, or this many, before it can be dropped.
 FIRST_TEST = 5
 
+# By dataset and k.
+Problems = dict[tuple[str, int], Problem]
+
 
 class Instance(NamedTuple):
     dataset: str
@@ -29,7 +32,7 @@ class Instance(NamedTuple):
 class Race:
     def __init__(
         self,
-        problems: dict[tuple[str, int], Problem],
+        problems: Problems,
         space: Space,
         n_seeds: int,
         seed: int,
@@ -53,8 +56,10 @@ class Race:
         places = np.array([list(problems).index(each[:2]) for each in self.instances])
         self._usual = np.array([defaults[places == place].mean() for place in places])
 
-    def on_fresh_seeds(self) -> "Race":
-        return Race(self._problems, self.space, self._n_seeds, self.seed, self._n_jobs, "check")
+    def on_fresh_seeds(self, problems: Problems | None = None) -> "Race":
+        """On the same problems, unless others are given."""
+        problems = problems or self._problems
+        return Race(problems, self.space, self._n_seeds, self.seed, self._n_jobs, "check")
 
     def run(
         self,
@@ -75,6 +80,11 @@ class Race:
             if has_lost and has_lost(self.record(**result)):
                 break
         return result
+
+    def beside_defaults(self, point: dict[str, Any]) -> tuple[Record, Record]:
+        """A setting's results on every instance, and the defaults'."""
+        defaults = self.space.landmarks()[0]
+        return self.record(**self.run(point, strict=True)), self.record(**self.run(defaults))
 
     def shorter_runs(self, point: dict[str, Any], n_runs: int) -> list[dict[str, Any]]:
         """What the first runs of a setting had reached after fewer iterations, as `run` gives it.

@@ -58,14 +58,15 @@ def check_code_is_unchanged(study: optuna.Study, race: Race) -> None:
     first_trials = {}
     for trial in reversed(stores.finished_trials(study)):
         if (stored := trial.user_attrs["result"])["scores"]:
-            first_trials[race.space.algorithm(stored["point"])] = stored
+            method = race.space.method(stored["point"])
+            first_trials[method.name, *map(id, method.users_code)] = stored
     for stored in first_trials.values():
         again = race.run(stored["point"], lambda _: True)
         if again["costs"] != stored["costs"][:1] or not np.isclose(
             again["scores"][0], stored["scores"][0], 1e-9
         ):
             raise InputError(
-                "the store was made with another version of your objective or algorithm"
+                "the store was made with another version of your objective, algorithm or operator"
             )
 
 
@@ -110,11 +111,11 @@ def _judge(records: list[Record], race: Race, plan: Plan) -> Callable[[Record], 
     has_lost: Callable[[Record], bool] = partial(plan.goal.has_lost, records=records)
     if plan.pruner:
         has_lost = _by_pruner(plan.pruner, records, plan.goal)
-    largest = [] if plan.pruner else race.space.landmarks()[1:2]
+    largest = None if plan.pruner else race.space.largest
 
     def judge(runner: Record) -> bool:
         # The largest budget is there to show what quality can be had, whatever it costs.
-        is_needed = runner.point in largest and plan.goal.may_raise_standard(runner, records)
+        is_needed = runner.point == largest and plan.goal.may_raise_standard(runner, records)
         return has_lost(runner) and len(runner.cost) >= race.first_test and not is_needed
 
     return judge
@@ -175,6 +176,6 @@ def _show_point(trial: optuna.Trial, space: Space, point: dict[str, Any]) -> Non
     storage = trial.storage
     study_id = storage.get_study_id_from_name(trial.study.study_name)
     trial_id = storage.get_trial_id_from_study_id_trial_number(study_id, trial.number)
-    for name, values in space.distributions(space.algorithm(point)).items():
+    for name, values in space.distributions(point).items():
         if holds(values, point[name]):
             storage.set_trial_param(trial_id, name, values.to_internal_repr(point[name]), values)

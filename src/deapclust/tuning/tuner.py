@@ -18,13 +18,12 @@ from deapclust._base.randomness import Seed, as_number
 from deapclust.algorithms import Stop
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.objectives import ObjectiveChoice
-from deapclust.search.problem import Problem
 from deapclust.search.tasks import TASKS, Task
 from deapclust.tables.table import Table
 from deapclust.tuning import store as stores
 from deapclust.tuning.goal import Goal, Record, cost_front
-from deapclust.tuning.race import Race, end_waiting_workers
-from deapclust.tuning.result import TuningResult
+from deapclust.tuning.race import Problems, Race, end_waiting_workers
+from deapclust.tuning.result import Gain, TuningResult
 from deapclust.tuning.space import Space, listed_algorithms
 from deapclust.tuning.trials import Plan, check_code_is_unchanged, run_trial, stored_records
 
@@ -48,6 +47,7 @@ def tune(
     operators: str = "memetic",
     space: Any = "paper",
     params: Mapping[str, Any] | None = None,
+    held_out: Iterable[Any] = (),
     trials: int = Plan.trials,
     seeds: int = Plan.seeds,
     tolerance: float = Goal.tolerance,
@@ -82,10 +82,13 @@ def tune(
     space : str, list or dict
         "paper" (population and iterations), "all", a list of names, or a dict from names to
         ranges or choices. A range is a (low, high) tuple or a dict with `low`, `high` and perhaps
-        `log`. Choices are a list, or a dict with `choices`. The key "algorithm" lists further
-        algorithms.
+        `log`. Choices are a list, or a dict with `choices`. Either dict may hold a condition,
+        `when`. A slot such as "mate" takes a list of operators, and "mate.indpb" is an argument
+        of those that have it. The key "algorithm" lists further algorithms.
     params : dict, optional
         Parameters to hold fixed.
+    held_out : list, optional
+        The names or places of datasets that steer nothing. The winner is only measured on them.
     trials : int
         The total wanted, counting those already in `store`.
     seeds : int
@@ -149,7 +152,13 @@ def tune(
     datasets = _prepare_datasets(task_type, data, n_clusters, truth, scale, base)
     for dataset in datasets:
         first.check_truth(dataset.task.truth)
-    return tune_datasets(datasets, plan, as_number(random_state), objective, store, on_progress)
+    names = [held_out] if isinstance(held_out, str | int) else held_out
+    by_name = {dataset.name: dataset for dataset in datasets}
+    spare = [choose("held-out dataset", str(name), by_name) for name in names]
+    if not (raced := [dataset for dataset in datasets if dataset not in spare]):
+        raise InputError("every dataset is held out; leave one to tune on")
+    seed = as_number(random_state)
+    return tune_datasets(raced, plan, seed, objective, store, on_progress, spare)
 
 
 def tune_datasets(
@@ -159,25 +168,20 @@ def tune_datasets(
     objective: ObjectiveChoice | None = None,
     store: stores.Store = None,
     on_progress: Callable[[int, int], None] | None = None,
+    held_out: Sequence[Dataset] = (),
 ) -> TuningResult:
     """`tune`, once its arguments are checked. `objective` is the user's choice, for the record."""
     deadline = time.monotonic() + (plan.timeout or np.inf)
     space, goal, first = plan.space, plan.goal, plan.space.first
-    problems: dict[tuple[str, int], Problem] = {}
-    for dataset in datasets:
-        name, task, ks = dataset.name, dataset.task, dataset.ks
-        with naming(f"dataset {name}") if len(datasets) > 1 else nullcontext():
-            for method in space.methods.values():
-                task.check_size(max(ks), method)
-            problems |= {(name, k): task.problem(k, np.random.default_rng([seed, k])) for k in ks}
-    runs_users_code = any(method.runs_users_code for method in space.methods.values())
+    problems, spare = (_problems(each, space, seed) for each in (datasets, held_out))
+    task, runs_users_code = datasets[0].task, bool(space.users_code)
     if runs_users_code:
         end_waiting_workers(plan.n_jobs)
     race = Race(problems, space, plan.seeds, seed, plan.n_jobs)
     settings = {
         "data": " ".join(each.task.digest(first.supervised) for each in datasets),
         "task": task.name,
-        "k": [each.ks for each in datasets] if len(datasets) > 1 else ks,
+        "k": [each.ks for each in datasets] if len(datasets) > 1 else datasets[0].ks,
         "algorithms": space.algorithms,
         "objective": objective,
         "operators": first.operators,
@@ -203,29 +207,41 @@ def tune_datasets(
             run_trial(study, race, plan)
     study.sampler, study.pruner = plan.sampler or study.sampler, plan.pruner or study.pruner
     records = stored_records(study, race)[: plan.trials]
-    return _conclude(records, race, goal, task.name, objective, n_outdated, study)
+    return _conclude(records, race, spare, goal, task.name, objective, n_outdated, study)
 
 
-def _gains_by_dataset(tuned: Record, defaults: Record, race: Race) -> pd.DataFrame:
-    names = pd.Index([instance.dataset for instance in race.instances], name="dataset")
-    columns = {"lead": tuned.quality - defaults.quality, "cost": tuned.cost, "usual": defaults.cost}
-    means = pd.DataFrame(columns, names).groupby("dataset").mean()
-    gains = {"quality_gain": means["lead"], "cost_ratio": means["cost"] / means["usual"]}
-    return pd.DataFrame(gains).reindex(race.datasets)
+def _problems(datasets: Sequence[Dataset], space: Space, seed: int) -> Problems:
+    problems: Problems = {}
+    for dataset in datasets:
+        name, task, ks = dataset.name, dataset.task, dataset.ks
+        with naming(f"dataset {name}") if len(datasets) > 1 else nullcontext():
+            for method in space.methods.values():
+                task.check_size(max(ks), method)
+            problems |= {(name, k): task.problem(k, np.random.default_rng([seed, k])) for k in ks}
+    return problems
+
+
+def _gains(race: Race, tuned: Record, usual: Record) -> tuple[Gain, pd.DataFrame]:
+    """Over all the race's datasets, and on each."""
+    runs = np.array([tuned.leads(usual), tuned.cost, usual.cost])
+    names = np.array([instance.dataset for instance in race.instances])
+    each = [Gain.of(*runs[:, names == name]) for name in race.datasets]
+    return Gain.of(*runs), pd.DataFrame(each, pd.Index(race.datasets, name="dataset"))
 
 
 def _conclude(
     records: list[Record],
     race: Race,
+    held_out: Problems,
     goal: Goal,
     task: str,
     objective: ObjectiveChoice | None,
     n_outdated: int,
     study: optuna.Study,
 ) -> TuningResult:
-    """Check the winner on fresh seeds."""
+    """Check the winner on fresh seeds, and measure it on the held-out datasets."""
     space = race.space
-    defaults, *others = space.landmarks()
+    defaults = space.landmarks()[0]
     if not records or records[0].point != defaults:  # another worker is still running them
         records.insert(0, race.record(**race.run(defaults)))
     winner = goal.winner(records)
@@ -238,9 +254,14 @@ def _conclude(
     tuned = usual = records[0]
     if winner.point != defaults:
         race = race.on_fresh_seeds()
-        usual, tuned = (race.record(**race.run(point)) for point in (defaults, winner.point))
+        tuned, usual = race.beside_defaults(winner.point)
     improved = tuned is not usual and goal.is_gain(tuned, usual)
-    gain, _, cost_ratio = tuned.against(usual)
+    gain, datasets = _gains(race, tuned, usual)
+    held_out_gain, datasets["held_out"] = None, False
+    if held_out and improved:
+        race = race.on_fresh_seeds(held_out)
+        held_out_gain, others = _gains(race, *race.beside_defaults(winner.point))
+        datasets = pd.concat([datasets, others.assign(held_out=True)])
     chosen = winner if improved else records[0]
     method, front = space.methods[space.algorithm(chosen.point)], cost_front(records)
     rows = [
@@ -255,7 +276,7 @@ def _conclude(
         }
         for record in records
     ]
-    largest = [r for r in records if others and r.point == others[0] and r.complete]
+    largest = [r for r in records if r.point == space.largest and r.complete]
     return TuningResult(
         task=task,
         objective=objective,
@@ -265,9 +286,10 @@ def _conclude(
         operators=method.operators,
         supervised=method.supervised,
         improved=improved,
-        quality_gain=gain,
-        cost_ratio=cost_ratio,
-        datasets=_gains_by_dataset(tuned, usual, race),
+        gain=gain,
+        held_out_gain=held_out_gain,
+        defaults=dict(method.defaults),
+        datasets=datasets,
         still_improving=not goal.equal_cost
         and any(winner.cost.mean() > 0.8 * r.cost.mean() > records[0].cost.mean() for r in largest),
         n_runs=sum(len(record.cost) for record in records),
