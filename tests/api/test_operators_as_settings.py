@@ -59,6 +59,21 @@ def test_an_operator_gets_the_data_and_the_arguments_that_it_names():
     assert pickle.loads(pickle.dumps(result)).score == result.score
 
 
+def test_an_operator_cannot_change_a_fixed_k():
+    def merge(individual):
+        individual.genes[individual.genes == 4] = 0
+        individual.n_clusters = 4
+        return (individual,)
+
+    sizes = []
+    search(
+        {"mutate": merge, "survive": lambda some, k: some[-k:]},
+        operators="published",
+        callbacks=lambda run: sizes.extend(map(max, run.population)),
+    )
+    assert set(sizes) == {4}
+
+
 def test_deaps_own_operators_follow_the_seed():
     def logbook(outer, seed):
         random.seed(outer)

@@ -73,6 +73,15 @@ def test_a_study_tunes_among_functions_and_keeps_the_winner():
     assert study(**keys).n_new == 0
 
 
+def test_a_variant_that_cannot_meet_a_condition_runs_untuned():
+    space = {"crossover": {"choices": [0.1], "when": {"mate": "default"}}}
+    keys = {"variants": {"idle": {"algorithm": "ga", "mate": "none"}}, "runs": 1}
+    keys["tuning"] = {"trials": 2, "seeds": 2, "space": space}
+    assert forecast_study(STUDY | keys | {"algorithms": "ga"}).n_tuning_runs == (2 + 2) * 2
+    with pytest.raises(dc.InputError, match="crossover is never tuned"):
+        study(**keys)
+
+
 def test_runs_hold_the_parameters_that_ran_and_the_evaluations_that_were_made():
     def wrapper(population, toolbox, **options):
         return dc.algorithms.ga(population, toolbox, crossover=0.3, **options)
@@ -240,9 +249,11 @@ def test_too_few_runs_is_said_first_and_both_ranks_are_printed(cli):
     said = " ".join(cli("study", "study.toml", "--out", "out", "--jobs", 1).err.split())
     assert said.startswith("Too few runs: with 3, no test can show a difference")
     assert "It takes 4 runs, or 6 datasets" in said
-    assert re.search("By the objective ari, .* Mean ranks: .* true classes, .* Mean ranks: ", said)
+    assert re.search(
+        "By the objective 'ari', .* Mean ranks: .* true classes, .* Mean ranks: ", said
+    )
     assert "too few runs" in Path("out/tables/performance-ari.tex").read_text()
-    page = Path("out/report.html").read_text()
+    page = Path("out/report.html").read_text().replace("&#39;", "")
     assert re.search(r'</h1>\s*<p class="lead">By the objective ari, .* too few runs', page)
     assert re.findall("(?:<h3>|<summary>)By (.*?)<", page) == [
         *("the objective ari", "agreement with the true classes", "novelty", "seconds")
@@ -264,9 +275,9 @@ def test_costs_are_tested_only_if_the_study_left_them_free():
 @pytest.mark.parametrize(
     ("n_datasets", "expected"),
     [
-        (1, "against a, b is better; c is worse."),
-        (3, "against a, b is better on 1 of 3 datasets; c is worse on 3 of 3 datasets."),
-        (9, "against a over 9 datasets, b is better; c is worse."),
+        (1, "b is better than a; c is worse than a."),
+        (3, "b is better than a on 1 of 3 datasets; c is worse than a on 3 of 3 datasets."),
+        (9, "over 9 datasets, b is better than a; c is worse than a."),
     ],
 )
 def test_one_test_answers_over_the_datasets_if_they_suffice(n_datasets, expected):
@@ -278,4 +289,4 @@ def test_one_test_answers_over_the_datasets_if_they_suffice(n_datasets, expected
     if n_datasets == 9:
         rows = _test_rows(table).set_index("algorithm")
         assert rows["p_holm"].dropna().to_dict() == {"b": 4 / 2**9, "c": 4 / 2**9}
-    assert conclusion(table) == f"By the objective vi, b ranks first; {expected}"
+    assert conclusion(table) == f"By the objective 'vi', b ranks first; {expected}"

@@ -78,7 +78,7 @@ def test_a_store_notices_an_edited_operator(tmp_path):
     [
         ({"mate": None}, "declares no tuning range"),
         ({"relink": ["none"]}, "unknown parameter 'relink'"),
-        ({"mate": ["none"], "mate.indpb": (0, 1)}, "no operator .* takes 'indpb'"),
+        ({"mate": ["none"], "mate.indpb": (0, 1)}, "mate.indpb is never tuned"),
         ({"mate": [lambda a, b: (a, b), lambda a, b: (b, a)]}, "the same name"),
         ({"mutation": {"when": {"mat": "none"}}}, "condition of mutation: 'mat'"),
         ({"mutation": {"when": "mate"}}, "`when` gives"),

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapclust._base.errors import counted
 from deapclust.experiments.statistics import TOO_FEW_DATASETS, TOO_FEW_RUNS
 from deapclust.experiments.tables import ResultTable, StudyResult
 
@@ -33,10 +32,10 @@ def leading_tables(result: StudyResult, group: str) -> list[ResultTable]:
 
 
 def title(table: ResultTable) -> str:
-    group = f"{table.group} (supervised)" if table.supervised else table.group
+    mark = " (supervised)" * table.supervised
     titles = {
-        "performance": f"the objective {table.group.split('+')[0] if '+' in group else group}",
-        "hypervolume": f"the hypervolume of {group}",
+        "performance": f"the objective {table.group.split('+')[0]!r}{mark}",
+        "hypervolume": f"the hypervolume of {table.group!r}{mark}",
         "truth_ari": "agreement with the true classes",
     }
     return titles.get(table.measure, table.measure)
@@ -69,17 +68,18 @@ def conclusion(table: ResultTable) -> str:
     answers = verdicts(table).reindex(ranks.index).dropna()
     if len(set(answers)) == 1 and answers.iloc[0] in (TOO_FEW_RUNS, TOO_FEW_DATASETS):
         return f"{start}, but there are {answers.iloc[0]} to test any against {table.control}."
-    clauses = []
-    for verdict, own in answers.groupby(answers, sort=False):
-        names = _listed(own.index)
-        if verdict == "no difference":
-            clauses.append(f"{names} {'shows' if len(own) == 1 else 'show'} no difference")
-        elif verdict != TOO_FEW_RUNS:
-            datasets = " datasets" if " of " in str(verdict) else ""
-            clauses.append(f"{names} {'is' if len(own) == 1 else 'are'} {verdict}{datasets}")
-    is_general = table.over_datasets is not None
-    scope = f" over {counted(len(table.means.dropna(subset=ranks.index)), 'dataset')}" * is_general
-    return f"{start}; against {table.control}{scope}, {'; '.join(clauses)}."
+    differing, clauses = answers[answers.str.match("better|worse")], []
+    for verdict, own in differing.groupby(differing, sort=False):
+        word, _, rest = str(verdict).partition(" ")
+        subject = f"{_listed(own.index)} {'is' if len(own) == 1 else 'are'}"
+        clauses.append(f"{subject} {word} than {table.control}" + f" {rest} datasets" * bool(rest))
+    if len(differing) < len(answers):
+        clauses.append(
+            f"{'no other' if clauses else 'none'} is shown to differ from {table.control}"
+        )
+    n_datasets = len(table.means.dropna(subset=ranks.index))
+    scope = f"over {n_datasets} datasets, " * (table.over_datasets is not None)
+    return f"{start}; {scope}{'; '.join(clauses)}."
 
 
 def _listed(names: Iterable[Any], most: int = 4) -> str:

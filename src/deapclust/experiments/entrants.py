@@ -24,6 +24,7 @@ from deapclust.plugins.loading import Plugins, find_code
 from deapclust.search.method import Method
 from deapclust.search.slots import DEFAULT, Operator, check_slots, takes
 from deapclust.search.tasks import TASKS
+from deapclust.tuning.space import check_all_are_reached
 from deapclust.tuning.trials import Plan
 
 Aims = tuple[type[Objective], ...]
@@ -119,9 +120,11 @@ def plan_entrants(study: Description, plugins: Plugins, folder: Path) -> list[En
         raise InputError("two algorithms come out with the same name; look for a repeated value")
     if study.tuning is not None:
         check_tuning(study.tuning, [entrant.method for entrant in entrants if entrant.method])
+        entrants = [_with_tuning(entrant, study.tuning) for entrant in entrants]
+        check_all_are_reached([entrant.tuning[1].space for entrant in entrants if entrant.tuning])
     if study.control is not None:
         choose("control", study.control, {entrant.label: None for entrant in entrants})
-    return [_with_code(_with_tuning(entrant, study.tuning), plugins) for entrant in entrants]
+    return [_with_code(entrant, plugins) for entrant in entrants]
 
 
 def _plan(study: Description, name: str, aims: Aims, folder: Path) -> Iterator[Entrant]:
@@ -149,8 +152,8 @@ def _variants(study: Description, name: str, aims: Aims, folder: Path) -> Iterat
     kind, variant = TASKS[study.task].kind, dict(study.variants.get(name, {}))
     tuned = _tuned_settings(variant, study.task, folder)
     algorithm = variant.pop("algorithm", tuned.get("algorithm", name))
-    choose("algorithm", algorithm, {**kind.algorithms, **kind.baselines})  # to list both
-    declared = choose("algorithm", algorithm, kind.algorithms)
+    choose("algorithm", algorithm, {**kind.algorithms, **kind.baselines})
+    declared = kind.method(algorithm).algorithm
     takes_several = len(declared.needs.objectives) > 1 or declared.is_own_loop
     objective = aims if takes_several else aims[0]
     own_set = variant.pop("operators", tuned.get("operators"))
@@ -174,10 +177,7 @@ def _tuned_settings(variant: dict[str, Any], task: str, folder: Path) -> dict[st
         raise InputError(f"params names a file from `deapclust tune`, not {file!r}")
     with naming(file):
         tuned = read_parameters(folder / file, task)
-        if (
-            "algorithm" in tuned
-            and variant.get("algorithm", tuned["algorithm"]) != tuned["algorithm"]
-        ):
+        if len({each["algorithm"] for each in (variant, tuned) if "algorithm" in each}) > 1:
             raise InputError(f"holds parameters of {tuned['algorithm']}; drop `algorithm`")
     return tuned
 
@@ -217,8 +217,8 @@ def _label(name: str, swept: dict[str, Any], *first: str) -> str:
     return f"{name} ({', '.join(marks)})" if marks else name
 
 
-def _with_tuning(entrant: Entrant, tuning: dict[str, Any] | None) -> Entrant:
-    if not entrant.method or tuning is None or (own := tuning_for(tuning, entrant.method)) is None:
+def _with_tuning(entrant: Entrant, tuning: dict[str, Any]) -> Entrant:
+    if not entrant.method or (own := tuning_for(tuning, entrant.method)) is None:
         return entrant
     with naming(entrant.label):
         return replace(entrant, tuning=(own, plan_tuning(own, entrant.method)))

@@ -126,20 +126,16 @@ class _Timer:
 
     def _time(self, dataset: Dataset, stop: Stop | None) -> dict[tuple[str, str], float]:
         """Each entrant's seconds at the middle k, with its share of the work that all have."""
-        entrants = [
-            replace(
-                one,
-                tuning=None,
-                method=one.method and replace(one.method, stop=stop or one.method.stop),
-            )
-            for one in self._plan.entrants
-        ]
+        entrants = [replace(entrant, tuning=None) for entrant in self._plan.entrants]
+        if stop:
+            entrants = [
+                replace(e, method=e.method and replace(e.method, stop=stop)) for e in entrants
+            ]
         dataset = replace(dataset, ks=dataset.ks[len(dataset.ks) // 2 :][:1])
+        trial = replace(self._plan, datasets=[dataset], entrants=entrants)
         with scratch_store(None) as store:
             started = time.perf_counter()
-            runs, _ = Execution(
-                replace(self._plan, datasets=[dataset], entrants=entrants), store
-            ).complete()
+            runs, _ = Execution(trial, store).complete()
             total, own = time.perf_counter() - started, {}
             for job in runs:
                 result, error = store.get(job.key, job.version)

@@ -215,12 +215,11 @@ class RunJob:
         result |= _spent(found) | {"seconds": seconds, "smallest_cluster": int(sizes.min())}
         result |= {"clusters": len(sizes), "labels": b64encode(_packed(run.labels)).decode()}
         if len(entrant.aims) > 1:
-            front = [one.labels for one in (found.front if found else ())] or [labels]
-            scores = [
-                [finish(one, None, problem, each, None).score for each in entrant.aims]
-                for one in front
+            result["front"] = [
+                [finish(point, None, problem, each, None).score for each in entrant.aims]
+                for point in [one.labels for one in (found.front if found else ())] or [labels]
             ]
-            result |= {"front": scores, "maximised": [each.maximise for each in entrant.aims]}
+            result["maximised"] = [each.maximise for each in entrant.aims]
         elif found and not self.cell.resampled:
             # A search on a sample has another objective, whose scores are not the whole table's.
             whole = (each for each in runs if each.toolbox.objective.meter is found.objective.meter)

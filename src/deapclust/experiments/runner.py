@@ -137,21 +137,18 @@ class Execution:
     def _tuned(self, cells: list[Cell]) -> dict[Dataset, list[Entrant]]:
         """For each dataset: the entrants, with parameters tuned for it."""
         datasets, entrants, jobs = self._plan.datasets, self._plan.entrants, {}
-        at_k = {  # the commonest choice stands for "auto"
-            each: replace(
-                each,
-                ks=each.ks or [mode(c.k for c in cells if c.dataset is each and not c.resampled)],
-            )
-            for each in datasets
-        }
+
+        def at_its_k(dataset: Dataset) -> Dataset:
+            chosen = (cell.k for cell in cells if cell.dataset is dataset and not cell.resampled)
+            return replace(dataset, ks=dataset.ks or [mode(chosen)])
+
         for dataset, entrant in product(datasets, entrants):
-            if entrant.tuning:
+            if entrant.tuning and entrant.tuning[1].space.reached:
                 served = [dataset]
                 if entrant.tuning[0].get("across_datasets"):
                     served = [other for other in datasets if other.scale == dataset.scale]
-                jobs[dataset, entrant] = TuningJob(
-                    [at_k[d] for d in served], entrant, self._study.seed
-                )
+                served = list(map(at_its_k, served))
+                jobs[dataset, entrant] = TuningJob(served, entrant, self._study.seed)
         self._run_stage("Tuning", self._missing(jobs.values()))
 
         def settled(dataset: Dataset, entrant: Entrant) -> Entrant:

@@ -27,9 +27,12 @@ _QUALITY = "quality against the defaults (%)"
 
 @plot_entries
 def plot_history(trials: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Plot the cost of each trial in turn."""
-    ax = _scatter(trials, trials.index.to_series(), trials["cost"], axes(ax))
-    ax.set(xlabel="trial", ylabel="cost (work a run)", yscale="log", title="History")
+    """Plot the cost of each trial in turn; or its quality, if all cost much the same."""
+    shown = trials["cost"] if _costs_differ(trials) else 100 * trials["quality"]
+    ax = _scatter(trials, trials.index.to_series(), shown, axes(ax))
+    ax.set(xlabel="trial", ylabel=_QUALITY, title="History")
+    if _costs_differ(trials):
+        ax.set(ylabel="cost (work a run)", yscale="log")
     ax.legend(frameon=False, fontsize=8)
     return ax
 
@@ -50,6 +53,7 @@ def importance(trials: pd.DataFrame) -> pd.DataFrame:
     costed = trials.dropna(subset="cost")
     settings = costed.drop(columns=_OUTCOMES).rank(method="dense").fillna(0)
     targets = {"quality": costed["quality"].round(9), "cost": np.log(costed["cost"])}
+    targets["cost"] *= _costs_differ(trials)
     forest = RandomForestRegressor(50, random_state=0)
     shares = {name: forest.fit(settings, y).feature_importances_ for name, y in targets.items()}
     return pd.DataFrame(shares, settings.columns)
@@ -89,6 +93,11 @@ def tuning_page(result: Any) -> str:
         overview=render(overview(result.trials)),
         value_text=value_text,
     )
+
+
+def _costs_differ(trials: pd.DataFrame) -> bool:
+    """Under a limit on work they do not, but for how far past it a run ends."""
+    return bool(trials["cost"].max() > 1.1 * trials["cost"].min())
 
 
 def _scatter(trials: pd.DataFrame, x: pd.Series, y: pd.Series, ax: Axes) -> Axes:

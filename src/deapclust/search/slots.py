@@ -1,6 +1,6 @@
 """Operators as settings: the parameter `mate` fills that slot, and `mate.indpb` is its argument."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from inspect import Parameter, signature
 from typing import Any
@@ -10,6 +10,7 @@ from deapclust._base.errors import InputError, naming
 from deapclust.adapters.seeded_toolbox import Link, SeededToolbox
 from deapclust.algorithms import Algorithm
 from deapclust.algorithms.registry import REGISTRIES
+from deapclust.partitions import Individual
 from deapclust.partitions.sequences import genes_of, with_genes
 from deapclust.plugins.loading import find_code
 
@@ -78,7 +79,10 @@ def fill_slots(toolbox: SeededToolbox, slots: Mapping[str, Any]) -> None:
             offered["problem"] = objective
         function = operator.function
         if slot not in _NOT_VARYING:
-            function = partial(_vary_in_place, function, 1 + (slot == "mate"), toolbox.repair)
+            n_varied = 1 + (slot == "mate")
+            function = partial(
+                _vary_in_place, function, n_varied, objective.n_clusters, toolbox.repair
+            )
         toolbox.register(slot, function, **_keywords(slot, slots, offered))
 
 
@@ -101,7 +105,7 @@ def _keywords(slot: str, slots: Mapping[str, Any], offered: Mapping[str, Any]) -
 
 
 def _vary_in_place(
-    operator: Callable[..., Any], n: int, repair: Any, /, *arguments: Any, **keywords: Any
+    operator: Any, n: int, most_clusters: int, repair: Any, /, *arguments: Any, **keywords: Any
 ) -> tuple[Any, ...]:
     """DEAP's operators may return new individuals, leave an old fitness, or empty a cluster."""
     parents = arguments[:n]
@@ -111,11 +115,13 @@ def _vary_in_place(
         raise InputError(f"{_name(operator)} must return a tuple of {n}, as DEAP's operators do")
     after = [genes_of(child).copy() for child in children]
     for parent, old, new in zip(parents, before, after, strict=True):
-        if not 0 <= new.min() <= new.max() < getattr(parent, "n_clusters", len(parent)):
+        if not 0 <= new.min() <= new.max() < most_clusters:
             raise InputError(f"{_name(operator)} must give labels from 0 to n_clusters - 1")
         if new.tobytes() != old:
             with_genes(parent, new)
         if not parent.fitness.valid:
+            if isinstance(parent, Individual):  # only the repair may settle on fewer
+                parent.n_clusters = most_clusters
             repair(parent)
     return parents
 

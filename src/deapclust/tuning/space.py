@@ -44,9 +44,13 @@ class Space:
         self.ranges = {each.name: self._ranges(wanted or {"paper": None}, each) for each in methods}
         if len(self.algorithms) == 1 and not self.ranges[self.first.name]:
             raise InputError("there is no parameter left to tune")
-        for name in filter(self._conditions.get, wanted):
-            if not any(self._may_count(name, method) for method in methods):
-                raise InputError(f"{name} is never tuned: nothing in the space meets its condition")
+        # The names that some point holds.
+        self.reached = {
+            name
+            for each in methods
+            for name in self.ranges[each.name]
+            if self._may_count(name, each)
+        }
         for point in self._with_each_operator():
             check_slots(self.method(point).slots)
 
@@ -63,15 +67,19 @@ class Space:
         return {name: _distribution(name, method, space.get(name)) for name in names}
 
     def _may_count(self, name: str, method: Method) -> bool:
-        def can_meet(other: str, met: BaseDistribution) -> bool:
-            if (values := self.ranges[method.name].get(other)) is None:
-                return holds(met, _usual(method).get(other, ""))
-            pairs = (values, met), (met, values)
-            return any(
-                holds(one, end) for one, its in pairs for end in getattr(its, "choices", _ends(its))
-            )
+        ranges, usual = self.ranges[method.name], _usual(method)
 
-        return all(can_meet(*condition) for condition in self._conditions[name].items())
+        def can_meet(other: str, met: BaseDistribution) -> bool:
+            if other not in ranges:
+                return holds(met, usual.get(other, ""))
+            pairs = (ranges[other], met), (met, ranges[other])
+            return any(holds(one, value) for one, its in pairs for value in _corners(its))
+
+        slot, _, argument = name.partition(".")
+        operators = _corners(ranges[slot]) if slot in ranges else [usual[slot]]
+        if argument and not any(takes(operator, argument) for operator in operators):
+            return False
+        return all(can_meet(*condition) for condition in self._conditions.get(name, {}).items())
 
     def point(self, algorithm: str, pick: Callable[[str, BaseDistribution, Any], Any]) -> Point:
         """`pick` gets the key, the range and the default of each parameter that counts."""
@@ -137,7 +145,7 @@ class Space:
         """Numbers of iterations that the space holds, each with its point, the fewest first."""
         algorithm = self.algorithm(point)
         values: Any = self.ranges[algorithm].get("iterations")
-        if values is None:
+        if self._key(algorithm, "iterations") not in point:
             return
         if isinstance(values, CategoricalDistribution):
             fewer: Any = values.choices
@@ -205,19 +213,18 @@ def check_names(space: Mapping[str, Any], methods: Sequence[Method]) -> None:
     """Each name must be free to tune in some method, and each condition must read a parameter."""
     known = dict.fromkeys([*GROUPS, *(name for method in methods for name in _names(method))])
     for name, entry in space.items():
-        slot, _, argument = name.partition(".")
-        choose("parameter", slot, known)
+        choose("parameter", name.split(".")[0], known)
         if not any(is_free(name, method) for method in methods):
             raise InputError(f"{name} is both fixed and to be tuned; choose one")
         for other in _conditions(name, entry).keys() - space.keys():
             choose(f"parameter in the condition of {name}:", other, {"algorithm": None} | known)
-        if argument:
-            operators = [method.params.get(slot) for method in methods]
-            operators += (
-                Operator.of(slot, each) for each in _values(slot, space.get(slot))[0] or ()
-            )
-            if not any(takes(operator, argument) for operator in operators):
-                raise InputError(f"no operator that is named for {slot} takes {argument!r}")
+
+
+def check_all_are_reached(spaces: Sequence[Space]) -> None:
+    """Refuse a name that no trial would ever set."""
+    for name in (name for space in spaces for ranges in space.ranges.values() for name in ranges):
+        if not any(name in space.reached for space in spaces):
+            raise InputError(f"{name} is never tuned: no setting meets its condition, or takes it")
 
 
 def is_free(name: str, method: Method) -> bool:
@@ -259,6 +266,10 @@ def _ends(values: Any) -> tuple[Any, Any]:
         choices: Any = values.choices
         return min(choices, key=_order), max(choices, key=_order)
     return values.low, values.high
+
+
+def _corners(values: Any) -> Sequence[Any]:
+    return getattr(values, "choices", None) or _ends(values)
 
 
 def _order(value: Any) -> tuple[bool, Any]:

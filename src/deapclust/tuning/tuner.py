@@ -24,7 +24,7 @@ from deapclust.tuning import store as stores
 from deapclust.tuning.goal import Goal, Record, cost_front
 from deapclust.tuning.race import Problems, Race, end_waiting_workers
 from deapclust.tuning.result import Gain, TuningResult
-from deapclust.tuning.space import Space, listed_algorithms
+from deapclust.tuning.space import Space, check_all_are_reached, listed_algorithms
 from deapclust.tuning.trials import Plan, check_code_is_unchanged, run_trial, stored_records
 
 
@@ -148,6 +148,7 @@ def tune(
     goal = Goal.under(stop, tolerance, budget)
     effort = trials, seeds, racing, sampler, pruner, n_jobs, timeout
     plan = Plan(Space(space, list(methods.values())), goal, *effort)
+    check_all_are_reached([plan.space])
     scale, truth = scale or task_type.python_scale, truth if first.supervised else None
     datasets = _prepare_datasets(task_type, data, n_clusters, truth, scale, base)
     for dataset in datasets:
