@@ -10,6 +10,7 @@ from scipy import stats
 
 import deapclust as dc
 from deapclust.cli.values import tuning_range
+from deapclust.reports.tuning import importance
 from deapclust.tuning import tune
 from deapclust.tuning.result import Gain
 from tests.helpers import planted
@@ -93,6 +94,17 @@ def test_a_store_notices_an_edited_operator(tmp_path):
 def test_a_mistake_in_the_space_is_named(space, message):
     with pytest.raises(dc.InputError, match=message):
         tuned(space)
+
+
+def test_a_conditional_parameter_takes_no_credit_from_its_parent(rng):
+    is_mine = np.arange(40) % 2 == 0
+    settings = {
+        "mate": np.where(is_mine, "mine", "none"),
+        "rate": np.where(is_mine, rng.random(40), np.nan),
+    }
+    outcomes = dict.fromkeys(["runs", "finished", "on_front", "chosen"], 1)
+    trials = pd.DataFrame(settings | outcomes | {"quality": 1.0 * is_mine, "cost": 600 + is_mine})
+    assert importance(trials).loc["mate"].tolist() == [1, 0]
 
 
 def test_the_commands_form_of_a_condition():

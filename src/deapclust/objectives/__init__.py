@@ -84,7 +84,7 @@ def register_objective(objective: type[Objective]) -> type[Objective]:
     >>> from deapclust.objectives import OBJECTIVES
     >>> del OBJECTIVES["smallest"]
     """
-    if OBJECTIVES.get(objective.name, objective).__module__.startswith("deapclust."):
+    if (taken := OBJECTIVES.get(objective.name)) and taken.__module__.startswith("deapclust."):
         raise InputError(f"an objective named {objective.name!r} exists; give yours another name")
     OBJECTIVES[objective.name] = objective
     return objective

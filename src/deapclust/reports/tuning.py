@@ -51,7 +51,9 @@ def plot_front(trials: pd.DataFrame, ax: Axes | None = None) -> Axes:
 def importance(trials: pd.DataFrame) -> pd.DataFrame:
     """Each parameter's share in a random forest's account of the trials' quality and cost."""
     costed = trials.dropna(subset="cost")
-    settings = costed.drop(columns=_OUTCOMES).rank(method="dense").fillna(0)
+    settings = costed.drop(columns=_OUTCOMES).rank(method="dense")
+    # A value of its own for "not set" would take the credit from the parameter that decides that.
+    settings = settings.fillna(settings.median()).fillna(0)
     targets = {"quality": costed["quality"].round(9), "cost": np.log(costed["cost"])}
     targets["cost"] *= _costs_differ(trials)
     forest = RandomForestRegressor(50, random_state=0)
