@@ -59,15 +59,15 @@ def test_an_operator_gets_the_data_and_the_arguments_that_it_names():
     assert pickle.loads(pickle.dumps(result)).score == result.score
 
 
-def test_an_operator_cannot_change_a_fixed_k():
-    def merge(individual):
-        individual.genes[individual.genes == 4] = 0
-        individual.n_clusters = 4
+@pytest.mark.parametrize("k", [4, 6])
+def test_an_operator_cannot_change_a_fixed_k(k):
+    def resize(individual):
+        individual[:], individual.n_clusters = np.arange(60) % k, k
         return (individual,)
 
     sizes = []
     search(
-        {"mutate": merge, "survive": lambda some, k: some[-k:]},
+        {"mutate": resize, "survive": lambda some, k: some[-k:]},
         operators="published",
         callbacks=lambda run: sizes.extend(map(max, run.population)),
     )

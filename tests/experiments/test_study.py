@@ -258,9 +258,10 @@ def test_dask_survives_a_killed_worker_and_needs_no_shared_files():
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in SHIPPED.glob("*.toml")))
-def test_shipped_studies_run(name):
+def test_shipped_studies_run(name, request):
     changes = {"runs": 1, "stability": 0, "k": 2, "stop": {"iterations": 1}, "params": {}}
     if name == "pools":
+        request.getfixturevalue("blank_figures")  # they would have 15 panels
         Path("data/pools").mkdir(parents=True)
         members, truth = planted(n=40, members=12)
         for entry in tomllib.loads((SHIPPED / "pools.toml").read_text())["datasets"]:

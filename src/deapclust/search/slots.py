@@ -80,9 +80,7 @@ def fill_slots(toolbox: SeededToolbox, slots: Mapping[str, Any]) -> None:
         function = operator.function
         if slot not in _NOT_VARYING:
             n_varied = 1 + (slot == "mate")
-            function = partial(
-                _vary_in_place, function, n_varied, objective.n_clusters, toolbox.repair
-            )
+            function = partial(_vary_in_place, function, n_varied, objective, toolbox.repair)
         toolbox.register(slot, function, **_keywords(slot, slots, offered))
 
 
@@ -105,7 +103,7 @@ def _keywords(slot: str, slots: Mapping[str, Any], offered: Mapping[str, Any]) -
 
 
 def _vary_in_place(
-    operator: Any, n: int, most_clusters: int, repair: Any, /, *arguments: Any, **keywords: Any
+    operator: Any, n: int, objective: Any, repair: Any, /, *arguments: Any, **keywords: Any
 ) -> tuple[Any, ...]:
     """DEAP's operators may return new individuals, leave an old fitness, or empty a cluster."""
     parents = arguments[:n]
@@ -115,13 +113,15 @@ def _vary_in_place(
         raise InputError(f"{_name(operator)} must return a tuple of {n}, as DEAP's operators do")
     after = [genes_of(child).copy() for child in children]
     for parent, old, new in zip(parents, before, after, strict=True):
-        if not 0 <= new.min() <= new.max() < most_clusters:
+        # Only the votes can place the rows of a cluster too many.
+        most = len(parent) if hasattr(objective, "ensemble") else objective.n_clusters
+        if not 0 <= new.min() <= new.max() < most:
             raise InputError(f"{_name(operator)} must give labels from 0 to n_clusters - 1")
         if new.tobytes() != old:
             with_genes(parent, new)
         if not parent.fitness.valid:
-            if isinstance(parent, Individual):  # only the repair may settle on fewer
-                parent.n_clusters = most_clusters
+            if isinstance(parent, Individual):  # only the repair may settle on another k
+                parent.n_clusters = objective.n_clusters
             repair(parent)
     return parents
 
