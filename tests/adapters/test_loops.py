@@ -3,7 +3,9 @@
 import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from functools import partial
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
@@ -182,7 +184,20 @@ def thorough(population, toolbox, **options):
     return dc.algorithms.ga(population, toolbox, **options)
 
 
-@pytest.mark.parametrize(("loop", "slack"), [(restarts, 0), (twice, 0), (thorough, 16)])
+def on_a_copy(population, toolbox):
+    return wrapped(population, deepcopy(toolbox))
+
+
+def on_copied_parts(population, toolbox):
+    evaluate, objective = deepcopy([toolbox.evaluate, toolbox.objective])
+    for one in population * 50:
+        one.fitness.values = max(evaluate(one), objective.evaluate(one))
+
+
+@pytest.mark.parametrize(
+    ("loop", "slack"),
+    [(restarts, 0), (twice, 0), (thorough, 16), (on_a_copy, 0), (on_copied_parts, 0)],
+)
 @pytest.mark.parametrize("limit", ["evaluations", "work"])
 def test_the_runs_inside_a_loop_share_one_budget(loop, slack, limit, monkeypatch):
     calls, score = [], OBJECTIVES["ari"].counted_score
@@ -216,12 +231,26 @@ def passing_on(function):
     return lambda population, toolbox, **options: function(population, toolbox, **options)
 
 
+class CalledObject:
+    def __call__(self, population, toolbox, search=dc.algorithms.ga):
+        return search(population=population, toolbox=toolbox)
+
+
+def importing_late(population, toolbox):
+    from deapclust.algorithms import ga
+
+    return ga(population, toolbox)
+
+
 @pytest.mark.parametrize("stop", [None, dc.Stop(work=400)])
 @pytest.mark.parametrize(
     ("name", "wrapper"),
     [
         ("ga", plain_ga),
         ("ga", dc.algorithms.ga),
+        ("ga", lambda population, toolbox: plain_ga(population, toolbox)),
+        ("ga", CalledObject()),
+        ("ga", importing_late),
         *((name, passing_on(ALGORITHMS[name].function)) for name in ("ga", "cro1", "bco", "nsga2")),
     ],
 )
@@ -249,6 +278,31 @@ def test_a_wrapper_has_the_parameters_that_it_does_not_set():
     assert search("mine", params={"crossover": 0.2, "iterations": 5}).logbook == ours.logbook
     with pytest.raises(dc.InputError, match="unknown parameter 'mutation'"):
         search("mine", params={"mutation": 1})
+
+
+def test_a_namesake_of_one_of_ours_is_no_wrapper():
+    theirs = SimpleNamespace(ga=wrapped)
+    dc.register_algorithm("mine", lambda population, toolbox: theirs.ga(population, toolbox))
+    with pytest.raises(dc.InputError, match="unknown parameter 'crossover'"):
+        search("mine", params={"crossover": 0.2})
+
+
+def test_a_loop_must_return_its_population_and_a_logbook():
+    dc.register_algorithm("mine", lambda population, toolbox: population)
+    with pytest.raises(dc.InputError, match=r"must return \(population, logbook\)"):
+        search("mine")
+
+
+def test_the_wrong_way_is_refused_though_only_genes_are_scored():
+    def wrong(population, toolbox):
+        population = converted(population, "list", scale=-1)
+        for one in population:
+            one.fitness.values = (toolbox.objective.score(np.array(one)),)
+        return population, None
+
+    dc.register_algorithm("wrong", wrong)
+    with pytest.raises(dc.InputError, match="the objective is minimised"):
+        dc.consensus(LABELS, 3, "wrong", "davies_bouldin", X=features_for(TRUTH))
 
 
 @pytest.mark.parametrize("search", [dc.algorithms.ga, wrapped, None])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 from deap.tools import Logbook
 
@@ -52,8 +52,9 @@ class Watch(Run):
         """Run the loop until it ends or a limit is reached. Returns all that may be the best."""
         self.size, toolbox, own_logbook = len(population), _WatchedToolbox(self), None
         try:
-            population, own_logbook = loop(population, toolbox)
-            self._check_is_metered(population)
+            outcome = loop(population, toolbox)
+            self._check(outcome)
+            population, own_logbook = outcome
             if unscored := [one for one in population if not one.fitness.valid]:
                 scored = [one for one in population if one.fitness.valid]
                 self._front = pareto_front(self._front + list(map(self._ours, scored)))
@@ -160,8 +161,12 @@ class Watch(Run):
         is_new = (one.fitness.wvalues not in known for one in self._front)
         self.record(scored, len(self._weights) > 1 and any(is_new))
 
-    def _check_is_metered(self, population: Population) -> None:
-        has_scores = any(one.fitness.valid for one in population)
+    def _check(self, outcome: Any) -> None:
+        if not isinstance(outcome, tuple | list) or len(outcome) != 2:
+            raise InputError("the algorithm must return (population, logbook), as DEAP's loops do")
+        for one in outcome[0]:  # it may have scored only their genes
+            check_direction(one, self._weights)
+        has_scores = any(one.fitness.valid for one in outcome[0])
         if has_scores and not self.evaluations and (self.stop.evaluations or self.stop.work):
             raise InputError(
                 "the algorithm scored its individuals without the toolbox that it was given, so "
@@ -180,6 +185,9 @@ class _WatchedEvaluate:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial, (self._evaluate,)  # a worker only evaluates
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self  # a copy would spend from a budget of its own
 
 
 def _counted(evaluate: Callable[[Individual], Any], meter: Meter, individual: Individual) -> Any:
@@ -221,6 +229,9 @@ class _WatchedObjective:
     def __reduce__(self) -> tuple[Any, ...]:
         return copy, (self.unwatched,)
 
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
 
 class _WatchedToolbox(SeededToolbox):
     """A copy of a toolbox. It stays watched when the loop registers its own `map` or `evaluate`."""
@@ -237,6 +248,9 @@ class _WatchedToolbox(SeededToolbox):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SeededToolbox, (), self.__getstate__()
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return copy(self)
 
     def _map_by(
         self, map_: Callable[..., Any], function: Any, *iterables: Iterable[Any], **options: Any

@@ -1,9 +1,11 @@
 """The algorithms by name."""
 
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from inspect import getargs
+from functools import partial
+from inspect import getargs, isfunction, ismodule
 from typing import Any
 
 from deapclust import algorithms
@@ -47,8 +49,10 @@ def register_algorithm(
     if name in registry and not registry[name].is_users:
         raise InputError(f"an algorithm named {name!r} exists; give yours another name")
     needs, inherited = None, {}
-    if wrapped := _wrapped_by(function, registry):
-        own = _set_by(function) | parameters.keys()
+    calls = _calls(function, [each for each in registry.values() if not each.is_users])
+    if len(calls) == 1:
+        wrapped, keywords = calls.popitem()
+        own = keywords - {"population"} | parameters.keys()  # that keyword is the individuals
         inherited = {key: each for key, each in wrapped.parameters.items() if key not in own}
         # A pilot must be free to set the parameters.
         is_plain = len(inherited) == len(wrapped.parameters)
@@ -58,28 +62,30 @@ def register_algorithm(
     registry[name] = algorithm
 
 
-def _wrapped_by(function: Any, registry: Mapping[str, Algorithm]) -> Algorithm | None:
-    """The one algorithm of ours that the function is, or that its code names."""
-    function = getattr(function, "func", function)
-    ours = {name: each for name, each in registry.items() if not each.is_users}
-    named, names = [function], ()
-    if not any(each.function is function for each in ours.values()):
-        with suppress(AttributeError, ValueError):  # no plain function, or a cell that is empty
-            names = function.__code__.co_names
-            named += map(function.__globals__.get, names)
-            named += [cell.cell_contents for cell in function.__closure__ or ()]
-    found = [
-        each
-        for name, each in ours.items()
-        if name in names or any(value is each.function for value in named)
-    ]
-    return found[0] if len(found) == 1 else None
+def _calls(function: Any, ours: list[Algorithm], depth: int = 4) -> dict[Algorithm, set[Any]]:
+    """Our algorithms that a function is or leads to, with the keywords that it may set for each."""
+    calls: dict[Algorithm, set[Any]] = {each: set() for each in ours if each.function is function}
+    if depth and not calls:
+        named, keywords = _contents(function)
+        for helper in filter(callable, named):
+            for algorithm, theirs in _calls(helper, ours, depth - 1).items():
+                calls.setdefault(algorithm, set()).update(keywords, theirs)
+    return calls
 
 
-def _set_by(function: Any) -> set[Any]:
-    """The names of the keywords that a wrapper takes, or may pass on itself."""
-    names = set(getattr(function, "keywords", ()))
-    code = getattr(function, "func", function).__code__
-    for constant in code.co_consts:
-        names.update(constant if isinstance(constant, tuple) else [constant])
-    return names | set(getargs(code).args[2:])
+def _contents(function: Any) -> tuple[list[Any], set[Any]]:
+    """The objects that a callable holds or names, and the keywords that it takes or spells out."""
+    if isinstance(function, partial):
+        return [function.func, *function.keywords.values()], set(function.keywords)
+    if not isfunction(function):  # a method, or an object that is called
+        return [getattr(function, "__func__", type(function).__call__)], set()
+    code, scope = function.__code__, sys.modules | function.__globals__
+    named = [*map(scope.get, code.co_names), *(function.__defaults__ or ())]
+    with suppress(ValueError):  # a cell that is empty
+        named += [cell.cell_contents for cell in function.__closure__ or ()]
+    for _ in range(2):  # as in dc.algorithms.ga
+        named += [
+            vars(each).get(name) for each in {*filter(ismodule, named)} for name in code.co_names
+        ]
+    words = (each if isinstance(each, tuple) else [each] for each in code.co_consts)
+    return named, set(getargs(code).args).union(*words)
