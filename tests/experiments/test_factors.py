@@ -166,6 +166,27 @@ def test_several_objectives_are_compared_by_their_fronts():
     assert result.tables[0].ranks.index[0] == "nsga2"
 
 
+def test_the_luck_of_a_draw_is_no_part_of_a_hypervolume():
+    keys = {"datasets": [{"source": "votes.npz", "members": 4}], "algorithms": ["ga", "lwea"]}
+    result = study(**keys, objectives=[["ari", "ari_spread"]], runs=3)
+    expected = [
+        hypervolumes([point[None] * [1, -1] for point in run[["ari", "ari_spread"]].to_numpy()])
+        for _, run in result.fronts.groupby("run")
+    ]
+    assert result.runs["hypervolume"].tolist() == pytest.approx(np.ravel(expected))
+    assert read_study("out")["hypervolume"].equals(result.runs["hypervolume"])
+
+
+def test_a_column_of_classes_for_the_tables_leaves_an_archive_its_own():
+    assert study(algorithms="vote", truth="class").runs["truth_ari"].min() > 0.5
+
+
+def test_a_condition_may_read_a_slot_that_only_some_algorithms_have():
+    space = {"mutation": {"choices": [0.5], "when": {"mate": "default"}}}
+    keys = {"algorithms": ["ga", "pso"], "tuning": {"trials": 2, "seeds": 2, "space": space}}
+    assert forecast_study(STUDY | keys).n_tuning_runs == (2 + 2) * 2  # those of ga alone
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
@@ -180,6 +201,8 @@ def test_several_objectives_are_compared_by_their_fronts():
         ({"datasets": [{"source": "votes.npz", "members": 0}]}, "members must be"),
         ({"task": "cluster", "datasets": [{"source": "sklearn:iris", "members": 2}]}, "combine"),
         ({"task": "cluster"}, "unknown array 'X'; choose from members, truth"),
+        ({"datasets": [{"source": "votes.npz", "truth": "class"}]}, "unknown array 'class'"),
+        ({"datasets": [{"source": "votes.npz", "drop": ["0"]}]}, "has no columns"),
         ({"datasets": "gone.npz"}, "cannot be read"),
         ({"task": "kmeans", "k": "auto"}, "cannot choose k"),
         ({"objectives": [["ari", "sse"]]}, "sse needs features"),

@@ -112,6 +112,8 @@ def test_the_commands_form_of_a_condition():
     assert tuning_range("beta=2:9 if mate=a,b") == ("beta", {"low": 2, "high": 9} | when)
     assert tuning_range("beta=2,9 if mate=a,b") == ("beta", {"choices": [2, 9]} | when)
     assert tuning_range("beta if alpha=1:2") == ("beta", {"when": {"alpha": (1, 2)}})
+    with pytest.raises(ValueError, match="longer"):  # argparse reports it as an invalid value
+        tuning_range("beta=1:2:3 if alpha=1")
 
 
 def test_the_interval_is_students(rng):

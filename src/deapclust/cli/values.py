@@ -24,8 +24,9 @@ def tuning_range(text: str) -> tuple[str, Any]:
     """NAME, NAME=LOW:HIGH or NAME=A,B,C; and after " if ", a condition in the same form."""
     if " if " in text:
         (name, values), condition = map(tuning_range, text.split(" if ", 1))
-        entry = {"choices": values} if isinstance(values, list) else {}
-        entry = entry or dict(zip(("low", "high"), values or (), strict=False))
+        entry: dict[str, Any] = {"choices": values} if isinstance(values, list) else {}
+        if isinstance(values, tuple):
+            entry = dict(zip(("low", "high"), values, strict=True))
         return name, entry | {"when": dict([condition])}
     name, _, given = text.partition("=")
     if ":" in given:

@@ -76,7 +76,7 @@ def plan_datasets(
         roles = replace(source, truth=source.truth or (study.truth if path else None))
         holds_labels = TASKS[study.task].holds_labels
         if path and path.suffix == ".npz":
-            table = _read_arrays(path, holds_labels, roles.truth or "truth")
+            table = _read_arrays(path, holds_labels, source)
         else:
             table = read_table(str(path or source.source), holds_labels, source, roles)
         with naming(path or source.source):
@@ -90,14 +90,18 @@ def _find(file: str, folder: Path, data: Path | None) -> Path:
     return data / file if data and not beside.exists() else beside
 
 
-def _read_arrays(path: Path, holds_labels: bool, truth: str) -> Table:
+def _read_arrays(path: Path, holds_labels: bool, source: Source) -> Table:
     """A NumPy archive with `members` or `X`, and perhaps the classes, in which -1 is unknown."""
     with naming(path), reading_as("a NumPy archive"), np.load(path) as arrays:
+        if replace(source, name="", members=None, truth=None) != Source(source=source.source):
+            raise InputError("has no columns, so it takes only `name`, `members` and `truth`")
         check_bytes(sum(each.file_size for each in arrays.zip.infolist()))
         data = choose("array", "members" if holds_labels else "X", arrays)
         table = Table(pd.DataFrame(data)) if holds_labels else feature_table(data)
-        classes = pd.Series(arrays[truth]) if truth in arrays else None
-    return replace(table, truth=None if classes is None else classes.mask(classes == -1).to_numpy())
+        if not source.truth and "truth" not in arrays:
+            return table
+        classes = pd.Series(choose("array", source.truth or "truth", arrays))
+    return replace(table, truth=classes.mask(classes == -1).to_numpy())
 
 
 def _prepare(

@@ -165,6 +165,8 @@ class RunJob:
             "run": cell.run,
             "params": _as_json(entrant.params),
             "resampled": cell.resampled,
+            # Scores can be compared only on the same base partitions.
+            "draw": cell.run if cell.dataset.varies_by_run else 0,
         }
 
     def lacks(self, stored: dict[str, Any]) -> list[str]:

@@ -145,10 +145,12 @@ def runs_table(runs: Iterable[dict[str, Any]], own: Iterable[str] | None = None)
 
 
 def _add_hypervolumes(rows: list[dict[str, Any]]) -> bool:
-    """A front is measured beside all others of its dataset and k. Returns whether there is any."""
+    """A front is measured beside all others of its problem. Returns whether there is any."""
     problems = defaultdict(list)
     for row in filter(lambda row: "front" in row, rows):
-        problems[*map(row.get, ["dataset", "scale", "objective", "k", *STANDING])].append(row)
+        problems[*map(row.get, ["dataset", "scale", "objective", "k", "draw", *STANDING])].append(
+            row
+        )
     for runs in problems.values():
         fronts = [np.where(run["maximised"], 1, -1) * run["front"] for run in runs]
         for run, volume in zip(runs, hypervolumes(fronts), strict=True):
@@ -169,7 +171,7 @@ def gather(plan: StudyPlan, jobs: list[RunJob], store: Store, n_new: int) -> Stu
     every = table.assign(
         maximise=[job.entrant.aims[0].maximise for job in jobs],
         paired=[job.cell.dataset.is_paired for job in jobs],
-        draw=[job.cell.run * job.cell.dataset.varies_by_run for job in jobs],
+        draw=[row["draw"] for row in rows],
         trace=pd.Series([row.get("trace") for row in rows], dtype=object),
     )
     scaled = ", scale " + every["scale"] if len(study.scale) > 1 else ""

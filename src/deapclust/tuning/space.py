@@ -38,7 +38,6 @@ class Space:
         self.methods = {method.name: method for method in methods}
         self.first = first = methods[0]
         self.algorithms = list(self.methods)
-        check_names(wanted, methods)
         self.fixed = {name: first.settings.get(name, each) for name, each in first.params.items()}
         self._conditions = {name: _conditions(name, entry) for name, entry in wanted.items()}
         self.ranges = {each.name: self._ranges(wanted or {"paper": None}, each) for each in methods}
@@ -213,6 +212,8 @@ def check_names(space: Mapping[str, Any], methods: Sequence[Method]) -> None:
     """Each name must be free to tune in some method, and each condition must read a parameter."""
     known = dict.fromkeys([*GROUPS, *(name for method in methods for name in _names(method))])
     for name, entry in space.items():
+        if name == "algorithm":
+            continue
         choose("parameter", name.split(".")[0], known)
         if not any(is_free(name, method) for method in methods):
             raise InputError(f"{name} is both fixed and to be tuned; choose one")

@@ -24,7 +24,13 @@ from deapclust.tuning import store as stores
 from deapclust.tuning.goal import Goal, Record, cost_front
 from deapclust.tuning.race import Problems, Race, end_waiting_workers
 from deapclust.tuning.result import Gain, TuningResult
-from deapclust.tuning.space import Space, check_all_are_reached, listed_algorithms
+from deapclust.tuning.space import (
+    Space,
+    as_table,
+    check_all_are_reached,
+    check_names,
+    listed_algorithms,
+)
 from deapclust.tuning.trials import Plan, check_code_is_unchanged, run_trial, stored_records
 
 
@@ -145,6 +151,7 @@ def tune(
             raise InputError(
                 f"{name} has another default objective; name one that all are to share"
             )
+    check_names(as_table(space), list(methods.values()))
     goal = Goal.under(stop, tolerance, budget)
     effort = trials, seeds, racing, sampler, pruner, n_jobs, timeout
     plan = Plan(Space(space, list(methods.values())), goal, *effort)
