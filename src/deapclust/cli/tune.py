@@ -37,6 +37,9 @@ def run(arguments: Namespace) -> None:
         data[name], ks[name], truth[name] = _read(arguments, name, journal)
     is_one = len(data) == 1
     algorithms = arguments.algorithm.split(",") if arguments.algorithm else [None]
+    space = dict(arguments.space or [("paper", None)])
+    if len(algorithms) > 1:
+        space["algorithm"] = algorithms
     with showing_progress(arguments.quiet) as progress, naming(name) if is_one else nullcontext():
         result = tune(
             data[name] if is_one else data,
@@ -45,7 +48,7 @@ def run(arguments: Namespace) -> None:
             task=arguments.task,
             objective=arguments.objective,
             operators=arguments.operators or "memetic",
-            space=_space(arguments.space, algorithms),
+            space=space,
             params=dict(arguments.param),
             held_out=arguments.held_out,
             trials=arguments.trials,
@@ -68,7 +71,10 @@ def run(arguments: Namespace) -> None:
         write_whole(arguments.out, result.to_json())
     if arguments.plot:
         with outputs.attempt("the plot"):
-            _plot(result, arguments.plot)
+            from deapclust.reports import figures, tuning  # matplotlib is slow to import
+
+            figure = tuning.overview(result.trials)
+            write_whole(arguments.plot, figures.render(figure, arguments.plot.suffix[1:]))
     if arguments.report:
         with outputs.attempt("the report"):
             write_whole(arguments.report, result.to_html())
@@ -87,19 +93,6 @@ def _read(arguments: Namespace, name: str, journal: Path | None) -> tuple[Any, A
         roles = given_options(arguments, Roles)
         data = as_ensemble(table, roles, dict(arguments.weight)) if holds_labels else table
     return data, k, table.truth
-
-
-def _space(entries: list[tuple[str, Any]], algorithms: list[Any]) -> Any:
-    space: dict[str, Any] = dict(entries or [("paper", None)])
-    if len(algorithms) > 1:
-        space["algorithm"] = algorithms
-    return space
-
-
-def _plot(result: TuningResult, path: Path) -> None:
-    from deapclust.reports import figures, tuning  # matplotlib is slow to import
-
-    write_whole(path, figures.render(tuning.overview(result.trials), path.suffix[1:]))
 
 
 def _summarise(result: TuningResult, trials_before_timeout: int | None) -> str:

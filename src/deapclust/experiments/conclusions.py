@@ -77,8 +77,7 @@ def conclusion(table: ResultTable) -> str:
         clauses.append(
             f"{'no other' if clauses else 'none'} is shown to differ from {table.control}"
         )
-    n_datasets = len(table.means.dropna(subset=ranks.index))
-    scope = f"over {n_datasets} datasets, " * (table.over_datasets is not None)
+    scope = f"over {len(table.complete)} datasets, " * (table.over_datasets is not None)
     return f"{start}; {scope}{'; '.join(clauses)}."
 
 

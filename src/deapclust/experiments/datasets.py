@@ -1,7 +1,7 @@
 """The datasets of a study, loaded and checked."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -120,7 +120,7 @@ def _prepare(
     base = study.base or ("published" if study.operators == ["published"] else "default")
     if isinstance(base, dict):
         for key in base:
-            choose("key under [base]", key, dict.fromkeys(each.name for each in fields(Recipe)))
+            choose("key under [base]", key, Recipe.__dataclass_fields__)
     recipe = Recipe(**base) if isinstance(base, dict) else as_recipe(base)
     data = as_ensemble(table, roles) if kind.holds_labels else table
     for scale in ["none"] if kind.holds_labels else study.scale:

@@ -112,12 +112,8 @@ def build(schema: type[Schema], content: Mapping[str, Any]) -> Schema:
     table = dict(content)
     for key, annotation in get_type_hints(schema).items():
         if key in table and get_origin(annotation) in (list, Sequence):
-            table[key] = _distinct_entries(key, table[key])
+            entries = list(table[key]) if isinstance(table[key], list | tuple) else [table[key]]
+            if any(entries.count(entry) > 1 for entry in entries):
+                raise InputError(f"{key} lists the same entry twice")
+            table[key] = entries
     return cast(Schema, convert_settings(schema, table))
-
-
-def _distinct_entries(key: str, value: Any) -> list[Any]:
-    entries = list(value) if isinstance(value, list | tuple) else [value]
-    if any(entries.count(entry) > 1 for entry in entries):
-        raise InputError(f"{key} lists the same entry twice")
-    return entries

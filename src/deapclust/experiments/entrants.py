@@ -1,7 +1,7 @@
 """The methods that a study compares: one for each algorithm, variant and objective."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -17,7 +17,7 @@ from deapclust.experiments.datasets import Dataset
 from deapclust.experiments.description import Description
 from deapclust.experiments.outsiders import Estimator, LabelFiles
 from deapclust.experiments.store import digest
-from deapclust.experiments.tuning import check_tuning, plan_tuning, tuning_for
+from deapclust.experiments.tuning import Tuning, check_tuning, tuning_for
 from deapclust.objectives import Objective, kinds_of
 from deapclust.plugins.fingerprint import fingerprint
 from deapclust.plugins.loading import Plugins, find_code
@@ -25,7 +25,6 @@ from deapclust.search.method import Method
 from deapclust.search.slots import DEFAULT, Operator, check_slots, takes
 from deapclust.search.tasks import TASKS
 from deapclust.tuning.space import check_all_are_reached
-from deapclust.tuning.trials import Plan
 
 Aims = tuple[type[Objective], ...]
 
@@ -45,8 +44,7 @@ class Entrant:
     labels: Labels | None = None
     code: str = ""
     fault: str | None = None
-    # Its part of the study's [tuning], and the plan that follows from that.
-    tuning: tuple[dict[str, Any], Plan] | None = None
+    tuning: Tuning | None = None
 
     @property
     def objective(self) -> str:
@@ -103,7 +101,7 @@ def plan_entrants(study: Description, plugins: Plugins, folder: Path) -> list[En
             if name not in study.algorithms:
                 raise InputError(f"[{section}.{name}] is unused; add {name!r} to `algorithms`")
     for name in study.stop:
-        choose("key under [stop]", name, dict.fromkeys(each.name for each in fields(Stop)))
+        choose("key under [stop]", name, Stop.__dataclass_fields__)
 
     entrants: list[Entrant] = []
     for wanted in study.objectives or [task.kind.default_objective]:
@@ -121,7 +119,7 @@ def plan_entrants(study: Description, plugins: Plugins, folder: Path) -> list[En
     if study.tuning is not None:
         check_tuning(study.tuning, [entrant.method for entrant in entrants if entrant.method])
         entrants = [_with_tuning(entrant, study.tuning) for entrant in entrants]
-        check_all_are_reached([entrant.tuning[1].space for entrant in entrants if entrant.tuning])
+        check_all_are_reached([entrant.tuning.plan.space for entrant in entrants if entrant.tuning])
     if study.control is not None:
         choose("control", study.control, {entrant.label: None for entrant in entrants})
     return [_with_code(entrant, plugins) for entrant in entrants]
@@ -218,17 +216,17 @@ def _label(name: str, swept: dict[str, Any], *first: str) -> str:
 
 
 def _with_tuning(entrant: Entrant, tuning: dict[str, Any]) -> Entrant:
-    if not entrant.method or (own := tuning_for(tuning, entrant.method)) is None:
-        return entrant
     with naming(entrant.label):
-        return replace(entrant, tuning=(own, plan_tuning(own, entrant.method)))
+        return replace(
+            entrant, tuning=tuning_for(tuning, entrant.method) if entrant.method else None
+        )
 
 
 def _with_code(entrant: Entrant, plugins: Plugins) -> Entrant:
     """With a hash of the user's own code, so that its results are not kept once that changes."""
     code: list[Any] = [aim for aim in entrant.aims if not aim.__module__.startswith("deapclust.")]
     if entrant.method:
-        code += (entrant.tuning[1].space if entrant.tuning else entrant.method).users_code
+        code += (entrant.tuning.plan.space if entrant.tuning else entrant.method).users_code
     # The word sets apart what 0.2.0 stored, which may have run past its budget.
     prints = ["metered", fingerprint(plugins, *code, installed=True)] if code else []
     if estimator := entrant.estimator:

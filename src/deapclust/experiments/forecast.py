@@ -18,6 +18,9 @@ from deapclust.experiments.planning import Study, StudyPlan, planned
 from deapclust.experiments.reading import scratch_store
 from deapclust.experiments.runner import Execution
 
+# Seconds a run, by objective and entrant.
+Times = dict[tuple[str, str], float]
+
 
 @dataclass(frozen=True)
 class Forecast:
@@ -74,21 +77,18 @@ def forecast_study(
         with scratch_store(out) as store:
             counting = _Counting(plan, store)
             runs, n_new = counting.complete()
-        tunings = [job for job in counting.waiting if isinstance(job, TuningJob)]
-        # How many runs each entrant has to make on each dataset.
-        new = [(j.cell.dataset, j.entrant, 1) for j in counting.waiting if isinstance(j, RunJob)]
-        tuning = [
-            (dataset, job.entrant, (job.plan.trials + 2) * job.plan.seeds * len(dataset.ks))
-            for job in tunings
-            for dataset in job.datasets
-        ]
-        timer = _Timer(plan)
-        if new:
-            timer.try_datasets(patience, on_progress)
-    n_workers = effective_n_jobs(n_jobs)
-    seconds = [sum(n * timer.guess(d, e) for d, e, n in each) / n_workers for each in (new, tuning)]
-    n_tuning, notes = sum(n for *_, n in tuning), plan.notes + timer.errors[:1]
-    return Forecast(len(runs), n_new, seconds[0], n_tuning, seconds[1], n_workers, notes)
+        times, errors = _trial_runs(plan, patience, on_progress) if n_new else ({}, [])
+    seconds, tuning_seconds, n_tuning, n_workers = 0.0, 0.0, 0, effective_n_jobs(n_jobs)
+    for job in counting.waiting:
+        if isinstance(job, RunJob):
+            seconds += _guess(times, job.cell.dataset, job.entrant) / n_workers
+        elif isinstance(job, TuningJob):
+            for dataset in job.datasets:
+                n = (job.tuning.plan.trials + 2) * job.tuning.plan.seeds * len(dataset.ks)
+                n_tuning += n
+                tuning_seconds += n * _guess(times, dataset, job.entrant) / n_workers
+    notes = plan.notes + errors[:1]
+    return Forecast(len(runs), n_new, seconds, n_tuning, tuning_seconds, n_workers, notes)
 
 
 class _Counting(Execution):
@@ -101,46 +101,45 @@ class _Counting(Execution):
         return len(jobs)
 
 
-class _Timer:
-    def __init__(self, plan: StudyPlan) -> None:
-        self._plan = replace(plan, description=replace(plan.description, runs=1, stability=0))
-        self._tried: dict[Dataset, dict[tuple[str, str], float]] = {}
-        self.errors: list[str] = []
+def _trial_runs(
+    plan: StudyPlan, patience: float, on_progress: OnProgress | None
+) -> tuple[dict[Dataset, Times], list[str]]:
+    """The shortest dataset and the longest come first, so that the others lie between."""
+    first, *others = sorted(plan.datasets, key=lambda dataset: dataset.task.n_rows)
+    _, errors = _time(plan, first, Stop(iterations=1))  # imports and kernels are loaded only once
+    deadline, times = time.monotonic() + patience, dict[Dataset, Times]()
+    for dataset in [first, *others[-1:], *others[:-1]]:
+        if len(times) < 2 or time.monotonic() < deadline:
+            if on_progress:
+                on_progress("Trial runs", len(times), len(plan.datasets))
+            times[dataset], more = _time(plan, dataset, None)
+            errors += more
+    return times, errors
 
-    def try_datasets(self, patience: float, on_progress: OnProgress | None) -> None:
-        """The shortest and the longest first, so that the others lie between."""
-        first, *others = sorted(self._plan.datasets, key=lambda dataset: dataset.task.n_rows)
-        self._time(first, Stop(iterations=1))  # imports and kernels are loaded only once
-        deadline = time.monotonic() + patience
-        for dataset in [first, *others[-1:], *others[:-1]]:
-            if len(self._tried) < 2 or time.monotonic() < deadline:
-                if on_progress:
-                    on_progress("Trial runs", len(self._tried), len(self._plan.datasets))
-                self._tried[dataset] = self._time(dataset, None)
 
-    def guess(self, dataset: Dataset, entrant: Entrant) -> float:
-        tried = sorted(self._tried, key=lambda each: each.task.n_rows)
-        tried = [each for each in tried if each.digest == dataset.digest] or tried
-        seconds = [self._tried[each][entrant.objective, entrant.label] for each in tried]
-        return float(np.interp(dataset.task.n_rows, [each.task.n_rows for each in tried], seconds))
+def _guess(times: dict[Dataset, Times], dataset: Dataset, entrant: Entrant) -> float:
+    tried = sorted(times, key=lambda each: each.task.n_rows)
+    tried = [each for each in tried if each.digest == dataset.digest] or tried
+    seconds = [times[each][entrant.objective, entrant.label] for each in tried]
+    return float(np.interp(dataset.task.n_rows, [each.task.n_rows for each in tried], seconds))
 
-    def _time(self, dataset: Dataset, stop: Stop | None) -> dict[tuple[str, str], float]:
-        """Each entrant's seconds at the middle k, with its share of the work that all have."""
-        entrants = [replace(entrant, tuning=None) for entrant in self._plan.entrants]
-        if stop:
-            entrants = [
-                replace(e, method=e.method and replace(e.method, stop=stop)) for e in entrants
-            ]
-        dataset = replace(dataset, ks=dataset.ks[len(dataset.ks) // 2 :][:1])
-        trial = replace(self._plan, datasets=[dataset], entrants=entrants)
-        with scratch_store(None) as store:
-            started = time.perf_counter()
-            runs, _ = Execution(trial, store).complete()
-            total, own = time.perf_counter() - started, {}
-            for job in runs:
-                result, error = store.get(job.key, job.version)
-                own[job.entrant.objective, job.entrant.label] = (result or {}).get("seconds") or 0
-                if error:
-                    self.errors.append(f"{job.entrant.label} failed on {dataset.name}: {error}")
-        shared = max(0, total - sum(own.values())) / len(own)
-        return {name: seconds + shared for name, seconds in own.items()}
+
+def _time(plan: StudyPlan, dataset: Dataset, stop: Stop | None) -> tuple[Times, list[str]]:
+    """Each entrant's seconds at the middle k, with its share of the work that all have."""
+    entrants = [replace(entrant, tuning=None) for entrant in plan.entrants]
+    if stop:
+        entrants = [replace(e, method=e.method and replace(e.method, stop=stop)) for e in entrants]
+    dataset = replace(dataset, ks=dataset.ks[len(dataset.ks) // 2 :][:1])
+    once = replace(plan.description, runs=1, stability=0)
+    trial = replace(plan, description=once, datasets=[dataset], entrants=entrants)
+    with scratch_store(None) as store:
+        started = time.perf_counter()
+        runs, _ = Execution(trial, store).complete()
+        total, own, errors = time.perf_counter() - started, {}, []
+        for job in runs:
+            result, error = store.get(job.key, job.version)
+            own[job.entrant.objective, job.entrant.label] = (result or {}).get("seconds") or 0
+            if error:
+                errors.append(f"{job.entrant.label} failed on {dataset.name}: {error}")
+    shared = max(0, total - sum(own.values())) / len(own)
+    return {name: seconds + shared for name, seconds in own.items()}, errors

@@ -21,12 +21,12 @@ from deapclust.experiments.datasets import Dataset
 from deapclust.experiments.entrants import Entrant
 from deapclust.experiments.measures import MEASURES, OwnMeasure, finish, resample_classes
 from deapclust.experiments.store import digest, seed_of
+from deapclust.experiments.tuning import Tuning
 from deapclust.plugins.sources import Source, supply_modules
 from deapclust.search.baselines import baseline
-from deapclust.search.problem import Result, solve
+from deapclust.search.problem import solve
 from deapclust.search.slots import Operator
 from deapclust.search.tasks import BASE_PARTITIONS_VERSION, CombineTask
-from deapclust.tuning.trials import Plan
 from deapclust.tuning.tuner import tune_datasets
 from deapclust.views.view import Coding
 
@@ -62,18 +62,20 @@ class Cell:
 
 
 @dataclass(frozen=True, eq=False)
-class KJob:
-    """Choose k as the commands do, for a cell whose own k is 0."""
-
+class _CellJob:
     cell: Cell
 
-    @property
+    @cached_property
     def key(self) -> str:
         return self.cell.key
 
     @property
     def version(self) -> int:
         return self.cell.dataset.task.version
+
+
+class KJob(_CellJob):
+    """Choose k as the commands do, for a cell whose own k is 0."""
 
     def __call__(self) -> int:
         task, dataset = self.cell.task(), self.cell.dataset
@@ -86,14 +88,8 @@ class KJob:
         return cluster_table(blind, request, coding, task.recipe, 1).result.n_clusters
 
 
-@dataclass(frozen=True, eq=False)
-class BaseJob:
-    cell: Cell
+class BaseJob(_CellJob):
     version = BASE_PARTITIONS_VERSION
-
-    @property
-    def key(self) -> str:
-        return self.cell.key
 
     def __call__(self) -> bytes:
         made = self.cell.task().base_partitions(self.cell.k, _rng(self.cell.seed))
@@ -106,6 +102,7 @@ class TuningJob:
 
     datasets: list[Dataset]
     entrant: Entrant
+    tuning: Tuning
     seed: int
 
     @cached_property
@@ -117,26 +114,18 @@ class TuningJob:
         return self.datasets[0].task.version
 
     def __call__(self) -> dict[str, Any]:
-        return tune_datasets(
-            self.datasets, self.plan, seed_of(self._digest(self.entrant.seed))
-        ).params
-
-    @property
-    def plan(self) -> Plan:
-        assert self.entrant.tuning is not None
-        return self.entrant.tuning[1]
+        seed = seed_of(self._digest(self.entrant.seed))
+        return tune_datasets(self.datasets, self.tuning.plan, seed).params
 
     def _digest(self, entrant: str) -> str:
-        assert self.entrant.tuning is not None
         data = (part for d in self.datasets for part in (d.blind_digest, d.task.recipe, d.ks))
-        return digest(*data, entrant, json.loads(_as_json(self.entrant.tuning[0])), self.seed)
+        return digest(*data, entrant, json.loads(_as_json(self.tuning.settings)), self.seed)
 
 
 @dataclass(frozen=True, eq=False)
-class RunJob:
+class RunJob(_CellJob):
     """`stored` is what the run gave before, if it now lacks only some of the user's measures."""
 
-    cell: Cell
     entrant: Entrant
     measures: Mapping[str, OwnMeasure] = field(default_factory=dict)
     base: bytes | None = None
@@ -145,10 +134,6 @@ class RunJob:
     @cached_property
     def key(self) -> str:
         return digest(self.cell.key, self.entrant.identity)
-
-    @property
-    def version(self) -> int:
-        return self.cell.dataset.task.version
 
     @cached_property
     def description(self) -> dict[str, Any]:
@@ -214,7 +199,11 @@ class RunJob:
             raise InputError(f"{aim.name} cannot score {counted(len(sizes), 'cluster')}")
         measures = {name: each.of_run(run) for name, each in MEASURES.items() if each.of_run}
         result: dict[str, Any] = {name: each for name, each in measures.items() if each is not None}
-        result |= _spent(found) | {"seconds": seconds, "smallest_cluster": int(sizes.min())}
+        result |= {"seconds": seconds, "smallest_cluster": int(sizes.min())}
+        logbook = found.logbook if found else ()
+        result["iterations"] = max(0, len(logbook) - 1)
+        result["evaluations"] = sum(record["nevals"] for record in logbook)
+        result["work"] = found.work if found else 0
         result |= {"clusters": len(sizes), "labels": b64encode(_packed(run.labels)).decode()}
         if len(entrant.aims) > 1:
             result["front"] = [
@@ -232,15 +221,6 @@ class RunJob:
             if settings := getattr(each, "settings", None):
                 result["params"] = _as_json(entrant.params | settings)
         return result
-
-
-def _spent(found: Result | None) -> dict[str, int]:
-    logbook = found.logbook if found else ()
-    return {
-        "iterations": max(0, len(logbook) - 1),
-        "evaluations": sum(record["nevals"] for record in logbook),
-        "work": found.work if found else 0,
-    }
 
 
 Job = KJob | BaseJob | TuningJob | RunJob

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr
+from sklearn.metrics import normalized_mutual_info_score
 
 from deapclust._base.arrays import Data, Floats, Ints, Labels
 from deapclust._base.errors import InputError, listing, naming
@@ -110,18 +110,10 @@ def _ari(run: Finished) -> float | None:
 
 
 def _nmi(run: Finished) -> float | None:
-    """scikit-learn's own function spends longer on checking its input than a short run takes."""
     if run.classes is None:
         return None
     known = (run.labels >= 0) & (run.classes >= 0)
-    classes, labels = run.classes[known].astype(np.int64), run.labels[known]
-    cells = classes * (labels.max() + 1) + labels
-    ours, theirs, joint = map(_entropy, (labels, classes, cells))
-    return 2 * (ours + theirs - joint) / (ours + theirs) if ours + theirs else 1.0
-
-
-def _entropy(labels: Data) -> float:
-    return float(entr(np.unique_counts(labels).counts / len(labels)).sum())
+    return float(normalized_mutual_info_score(run.classes[known], run.labels[known]))
 
 
 def hypervolumes(fronts: list[Floats]) -> list[float]:

@@ -51,7 +51,9 @@ def scratch_store(folder: str | Path | None) -> Iterator[Store]:
 
 def _copy(path: Path, folder: Path) -> None:
     """Through SQLite if that leaves no trace, since a running study may be half way in a commit."""
-    if not _has_write_ahead_log(path):
+    with path.open("rb") as file:  # SQLite would write beside such a file even to read it
+        has_write_ahead_log = file.read(19)[18:] == b"\x02"
+    if not has_write_ahead_log:
         with (
             suppress(sqlite3.OperationalError),  # a killed commit must be undone, in the copy
             closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as store,
@@ -61,9 +63,3 @@ def _copy(path: Path, folder: Path) -> None:
             return
     for part in sorted(path.parent.glob(f"{FILE_NAME}*")):
         shutil.copyfile(part, folder / part.name)
-
-
-def _has_write_ahead_log(path: Path) -> bool:
-    """By the file's header: SQLite would write beside such a file even to read it."""
-    with path.open("rb") as file:
-        return file.read(19)[18:] == b"\x02"

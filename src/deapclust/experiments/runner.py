@@ -105,14 +105,11 @@ class Execution:
         if task.makes_base_partitions:
             bases = (BaseJob(cell) for cell in cells if cell.k)
             self._run_stage("Base partitions", self._missing(bases))
-        unmeasured = [job for job in runs if job.measures and self._lacks_measures(job)]
+        stored = ((job, self._result(job)) for job in runs if job.measures)
+        unmeasured = [job for job, result in stored if result and job.lacks(result)]
         n_new = self._run_stage("Runs", self._missing(runs))
         self._run_stage("Measures", unmeasured)
         return runs, n_new
-
-    def _lacks_measures(self, job: RunJob) -> bool:
-        stored = self._result(job)
-        return bool(stored and job.lacks(stored))
 
     def _missing(self, jobs: Iterable[Job]) -> list[Job]:
         """Twins, such as a variant at its defaults, share a job."""
@@ -143,12 +140,12 @@ class Execution:
             return replace(dataset, ks=dataset.ks or [mode(chosen)])
 
         for dataset, entrant in product(datasets, entrants):
-            if entrant.tuning and entrant.tuning[1].space.reached:
+            if (tuning := entrant.tuning) and tuning.plan.space.reached:
                 served = [dataset]
-                if entrant.tuning[0].get("across_datasets"):
+                if tuning.settings.get("across_datasets"):
                     served = [other for other in datasets if other.scale == dataset.scale]
                 served = list(map(at_its_k, served))
-                jobs[dataset, entrant] = TuningJob(served, entrant, self._study.seed)
+                jobs[dataset, entrant] = TuningJob(served, entrant, tuning, self._study.seed)
         self._run_stage("Tuning", self._missing(jobs.values()))
 
         def settled(dataset: Dataset, entrant: Entrant) -> Entrant:
@@ -157,7 +154,7 @@ class Execution:
             params, error = self._store.get(job.key, job.version)
             if params is None:
                 return replace(entrant, fault=f"tuning failed: {error}", code=job.key)
-            space = job.plan.space  # it has the operators themselves, and the store their names
+            space = job.tuning.plan.space  # it has the operators, and the store their names
             method = entrant.method.with_params(space.fixed | space.params(params))
             return replace(entrant, method=method, tuning=None)
 

@@ -24,7 +24,7 @@ from deapclust.experiments.measures import (
     stability,
 )
 from deapclust.experiments.planning import StudyPlan
-from deapclust.experiments.statistics import Comparison, compare, compare_runs, least_needed, rank
+from deapclust.experiments.statistics import TOO_FEW_RUNS, Comparison, compare, compare_runs, rank
 from deapclust.experiments.store import Store
 from deapclust.search.tasks import TASKS
 
@@ -51,19 +51,22 @@ class ResultTable:
     compared: bool
 
     @cached_property
+    def complete(self) -> pd.DataFrame:
+        """The means of the algorithms that have any, on the datasets where all of those do."""
+        return self.means.dropna(axis=1, how="all").dropna()
+
+    @cached_property
     def ranks(self) -> pd.Series:
-        """Mean ranks, best first, over the datasets on which every algorithm has a value."""
-        means = self.means.dropna(axis=1, how="all").dropna()
-        return rank(means, self.maximise).mean().dropna().sort_values(kind="stable")
+        """Mean ranks over the complete datasets, best first."""
+        return rank(self.complete, self.maximise).mean().dropna().sort_values(kind="stable")
 
     @cached_property
     def comparison(self) -> Comparison | None:
-        """None with too few datasets or algorithms. One that has no value at all is left out."""
-        means = self.means.dropna(axis=1, how="all")
-        if min(means.dropna().shape) < 2 or not self.compared:
+        """None with too few datasets or algorithms."""
+        if min(self.complete.shape) < 2 or not self.compared:
             return None
-        control = self.control if self.control in means else None
-        return compare(means, self.maximise, self.alpha, control)
+        control = self.control if self.control in self.complete else None
+        return compare(self.complete, self.maximise, self.alpha, control)
 
     @cached_property
     def over_datasets(self) -> pd.DataFrame | None:
@@ -71,13 +74,10 @@ class ResultTable:
 
         Unlike a test of mean ranks, it does not depend on how the other algorithms did.
         """
-        means = self.means.dropna(axis=1, how="all").dropna()
-        n_tests = means.shape[1] - 1
-        if not (self.compared and self.control in means and n_tests):
+        if not (self.comparison and self.control in self.complete):
             return None
-        if len(means) < least_needed(n_tests, self.alpha):
-            return None
-        return compare_runs(means, self.maximise, self.alpha, self.control)
+        tests = compare_runs(self.complete, self.maximise, self.alpha, self.control)
+        return None if TOO_FEW_RUNS in set(tests["verdict"]) else tests
 
     @property
     def verdicts(self) -> pd.DataFrame | None:
@@ -205,13 +205,10 @@ def _traces(every: pd.DataFrame) -> pd.DataFrame:
 
 def _front_points(jobs: list[RunJob], rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     for job, row in zip(jobs, rows, strict=True):
-        which = {
-            name: row[name] for name in ("dataset", "scale", "algorithm", "objective", "k", "run")
-        }
+        which = {name: row[name] for name in WHICH_RUN if name not in ("operators", "supervised")}
+        names = [aim.name for aim in job.entrant.aims]
         for point in () if job.cell.resampled else row.get("front", ()):
-            yield which | {
-                aim.name: score for aim, score in zip(job.entrant.aims, point, strict=True)
-            }
+            yield which | dict(zip(names, point, strict=True))
 
 
 def _tables(
@@ -269,8 +266,5 @@ def _tests(
             found = compare_runs(values, maximise, study.alpha, control, paired)
             test = "Wilcoxon" if paired else "Mann-Whitney"
             which = {"dataset": dataset, "algorithm": found.index, "control": control}
-            which |= {"test": test, "runs": len(values)}
-            tests.append(
-                pd.DataFrame(which | {name: each.to_numpy() for name, each in found.items()})
-            )
+            tests.append(pd.DataFrame({**which, "test": test, "runs": len(values), **found}))
     return pd.concat(tests, ignore_index=True) if tests else None

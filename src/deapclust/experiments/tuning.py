@@ -1,6 +1,6 @@
 """A study's [tuning], and what it means for each algorithm."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from deapclust._base.errors import InputError, choose
 from deapclust.search.method import Method
@@ -9,6 +9,13 @@ from deapclust.tuning.space import Space, as_table, check_names, is_free, names_
 from deapclust.tuning.trials import Plan
 
 _KEYS = dict.fromkeys(["trials", "seeds", "tolerance", "budget", "space", "across_datasets"])
+
+
+class Tuning(NamedTuple):
+    """One method's part of [tuning], and the plan that follows from it."""
+
+    settings: dict[str, Any]
+    plan: Plan
 
 
 def check_tuning(tuning: dict[str, Any], methods: list[Method]) -> None:
@@ -26,12 +33,20 @@ def check_tuning(tuning: dict[str, Any], methods: list[Method]) -> None:
         )
     check_names(space, methods)
     for name, values in space.items():
-        _refuse_two_numbers(name, values)
-    if all(tuning_for(tuning, method) is None for method in methods):
+        # TOML has no tuples.
+        if (
+            isinstance(values, list)
+            and [type(each) in (int, float) for each in values] == [True] * 2
+        ):
+            raise InputError(
+                f"{name} = {values} may be a range or two choices; write "
+                f"{{low = {min(values)}, high = {max(values)}}} or {{choices = {values}}}"
+            )
+    if not any(names_to_tune(space, method) for method in methods):
         raise InputError("there is no parameter left to tune")
 
 
-def tuning_for(tuning: dict[str, Any], method: Method) -> dict[str, Any] | None:
+def tuning_for(tuning: dict[str, Any], method: Method) -> Tuning | None:
     """With only the method's own part of the space; None if that leaves nothing to tune.
 
     A parameter that is named for another algorithm then reruns none of this one's cells.
@@ -40,23 +55,8 @@ def tuning_for(tuning: dict[str, Any], method: Method) -> dict[str, Any] | None:
     own = {name: values for name, values in space.items() if is_free(name, method)}
     if not names_to_tune(own, method):
         return None
-    if len(own) == len(space):
-        return tuning
-    return tuning | {"space": own if isinstance(tuning["space"], dict) else list(own)}
-
-
-def plan_tuning(own: dict[str, Any], method: Method) -> Plan:
-    """From what `tuning_for` gives."""
-    options = {name: value for name, value in own.items() if name != "across_datasets"}
-    space = Space(options.pop("space", "paper"), [method])
-    tolerance, budget = options.pop("tolerance", Goal.tolerance), options.pop("budget", None)
-    return Plan(space, Goal.under(method.stop, tolerance, budget), **options)
-
-
-def _refuse_two_numbers(name: str, values: Any) -> None:
-    """TOML has no tuples, so these may be meant as a range or as two choices."""
-    if isinstance(values, list) and [type(value) in (int, float) for value in values] == [True] * 2:
-        raise InputError(
-            f"{name} = {values} may be a range or two choices; write "
-            f"{{low = {min(values)}, high = {max(values)}}} or {{choices = {values}}}"
-        )
+    if len(own) < len(space):
+        tuning = tuning | {"space": own if isinstance(tuning["space"], dict) else list(own)}
+    goal = Goal.under(method.stop, tuning.get("tolerance", Goal.tolerance), tuning.get("budget"))
+    effort = {name: tuning[name] for name in ("trials", "seeds") if name in tuning}
+    return Tuning(tuning, Plan(Space(own, [method]), goal, **effort))

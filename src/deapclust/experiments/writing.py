@@ -5,6 +5,7 @@ import platform
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -117,15 +118,10 @@ def _stem(what: str, table: ResultTable) -> str:
 
 def _anytime_files(curves: Anytime, table: ResultTable) -> Iterator[tuple[str, bytes]]:
     stem, unit = _stem("convergence", table), table.group if curves.shows_scores else None
-    yield (
-        f"{stem}.pdf",
-        draw(studies.plot_convergence, [curves.convergence], studies.CURVES_SIZE, "pdf"),
-    )
+    as_pdf = partial(draw, size=studies.CURVES_SIZE, kind="pdf")
+    yield f"{stem}.pdf", as_pdf(studies.plot_convergence, [curves.convergence])
     yield f"{stem}-datasets.pdf", render(studies.convergence_panels(curves.by_dataset, unit), "pdf")
-    yield (
-        f"{_stem('ecdf', table)}.pdf",
-        draw(studies.plot_ecdf, [curves.ecdf], studies.CURVES_SIZE, "pdf"),
-    )
+    yield f"{_stem('ecdf', table)}.pdf", as_pdf(studies.plot_ecdf, [curves.ecdf])
 
 
 def _table_files(table: ResultTable) -> Iterator[tuple[str, str | bytes]]:
@@ -144,17 +140,15 @@ def _table_files(table: ResultTable) -> Iterator[tuple[str, str | bytes]]:
     ranks = comparison.mean_ranks
     yield f"{stem}-pairwise.csv", to_csv(comparison.pairwise.rename_axis("p-value").reset_index())
     if comparison.test == "Friedman" and not table.declared.is_cost:
-        data = (ranks, comparison.critical_difference)
-        yield (
-            f"{stem}-ranks.pdf",
-            draw(studies.plot_critical_difference, data, studies.diagram_size(ranks), "pdf"),
-        )
+        data, size = (ranks, comparison.critical_difference), (7.5, 1.2 + 0.14 * len(ranks))
+        yield f"{stem}-ranks.pdf", draw(studies.plot_critical_difference, data, size, "pdf")
 
 
 def _study_page(result: StudyResult, provenance: dict[str, Any]) -> str:
     """One self-contained HTML page. `provenance` is the content of provenance.json."""
     failures = result.failures.groupby(["dataset", "algorithm", "objective", "error"], sort=False)
-    hashes = provenance["data"].items()
+    hashes, k = provenance["data"].items(), result.runs["k"]
+    has_another_k = result.runs.get("clusters", k).ne(k).fillna(False)
     return render_page(
         "study.html",
         title=result.description.title,
@@ -165,7 +159,7 @@ def _study_page(result: StudyResult, provenance: dict[str, Any]) -> str:
         best_cells=best_cells,
         legend=_legend,
         summary_rows=_summary_rows,
-        other_k=_with_another_k(result.runs),
+        other_k=list(result.runs.loc[has_another_k, "algorithm"].unique()),
         failures=failures.size().reset_index(name="runs"),
         versions=pd.DataFrame(provenance["versions"]).fillna(""),
         hashes=pd.DataFrame(hashes, columns=["dataset", "hash of the prepared data"]),
@@ -198,9 +192,3 @@ def _summary_rows(table: ResultTable, for_paper: bool) -> pd.DataFrame:
     if for_paper and (tests := table.over_datasets) is not None:
         rows["Holm's p"] = tests["p_holm"].map(p_value_text)
     return pd.DataFrame(rows, table.means.columns).T.fillna("")
-
-
-def _with_another_k(runs: pd.DataFrame) -> list[str]:
-    if "clusters" not in runs:
-        return []
-    return list(runs.loc[runs["clusters"].ne(runs["k"]).fillna(False), "algorithm"].unique())

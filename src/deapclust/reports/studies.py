@@ -18,14 +18,7 @@ CURVES_SIZE = 7.5, 3.8
 _WORK, _GAP = "work, in evaluations", "gap to the best"
 
 
-def diagram_size(ranks: pd.Series) -> tuple[float, float]:
-    """The width and the height of a critical-difference diagram, in inches."""
-    return 7.5, 1.2 + 0.14 * len(ranks)
-
-
-def plot_critical_difference(
-    ranks: pd.Series, critical_difference: float, ax: Axes | None = None
-) -> Axes:
+def plot_critical_difference(ranks: pd.Series, critical_difference: float, ax: Axes) -> Axes:
     """Plot mean ranks on a line, with a bar under each group that does not differ."""
     import scikit_posthocs  # type: ignore[import-untyped]  # slow, as it imports seaborn
 
@@ -54,7 +47,7 @@ def plot_critical_difference(
     return ax
 
 
-def plot_convergence(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def plot_convergence(curves: pd.DataFrame, ax: Axes) -> Axes:
     """Plot `Anytime.convergence`: each algorithm's median gap, in a band between the quartiles."""
     ax = _bands(curves, _styles(curves), None, axes(ax))
     ax.set(xlabel=_WORK, ylabel=_GAP)
@@ -62,7 +55,7 @@ def plot_convergence(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_ecdf(shares: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def plot_ecdf(shares: pd.DataFrame, ax: Axes) -> Axes:
     """Plot `Anytime.ecdf`: the share of pairs of run and target that are reached, against work."""
     ax, styles = axes(ax), _styles(shares)
     for name, curve in shares.groupby("algorithm", sort=False):

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -72,30 +73,23 @@ def open_study(store: Store, settings: dict[str, Any], version: int) -> tuple[op
 
 
 @contextmanager
-def _opening() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # every database driver has errors of its own
-        raise InputError(f"the store cannot be opened: {_reason(error)}") from error
-
-
-@contextmanager
-def writing() -> Iterator[None]:
+def _reporting(message: str) -> Iterator[None]:
     """Turn a failure of the store, such as a full disk, into a message."""
     try:
         yield
     except UpdateFinishedTrialError:
         raise
-    except Exception as error:
-        raise InputError(
-            f"the store cannot be written: {_reason(error)}. "
-            "Finished trials are kept; mend that and run the same command"
-        ) from error
+    except Exception as error:  # every database driver has errors of its own
+        cause = error.__cause__ or error  # Optuna wraps a database's own words
+        reason = getattr(cause, "strerror", None) or str(cause).partition("\n")[0]
+        raise InputError(message.format(reason)) from error
 
 
-def _reason(error: BaseException) -> str:
-    error = error.__cause__ or error  # Optuna wraps a database's own words
-    return getattr(error, "strerror", None) or str(error).partition("\n")[0]
+_opening = partial(_reporting, "the store cannot be opened: {}")
+writing = partial(
+    _reporting,
+    "the store cannot be written: {}. Finished trials are kept; mend that and run the same command",
+)
 
 
 def _open(

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import optuna
 import pandas as pd
 from optuna.pruners import BasePruner
 from optuna.samplers import BaseSampler
@@ -215,7 +214,8 @@ def tune_datasets(
             run_trial(study, race, plan)
     study.sampler, study.pruner = plan.sampler or study.sampler, plan.pruner or study.pruner
     records = stored_records(study, race)[: plan.trials]
-    return _conclude(records, race, spare, goal, task.name, objective, n_outdated, study)
+    about = {"task": task.name, "objective": objective, "n_outdated": n_outdated, "study": study}
+    return _conclude(records, race, spare, goal, about)
 
 
 def _problems(datasets: Sequence[Dataset], space: Space, seed: int) -> Problems:
@@ -238,14 +238,7 @@ def _gains(race: Race, tuned: Record, usual: Record) -> tuple[Gain, pd.DataFrame
 
 
 def _conclude(
-    records: list[Record],
-    race: Race,
-    held_out: Problems,
-    goal: Goal,
-    task: str,
-    objective: ObjectiveChoice | None,
-    n_outdated: int,
-    study: optuna.Study,
+    records: list[Record], race: Race, held_out: Problems, goal: Goal, about: dict[str, Any]
 ) -> TuningResult:
     """Check the winner on fresh seeds, and measure it on the held-out datasets."""
     space = race.space
@@ -286,8 +279,7 @@ def _conclude(
     ]
     largest = [r for r in records if r.point == space.largest and r.complete]
     return TuningResult(
-        task=task,
-        objective=objective,
+        **about,
         algorithm=method.name,
         params=space.fixed | space.params(chosen.point),
         stop=method.stop,
@@ -302,8 +294,6 @@ def _conclude(
         and any(winner.cost.mean() > 0.8 * r.cost.mean() > records[0].cost.mean() for r in largest),
         n_runs=sum(len(record.cost) for record in records),
         trials=pd.DataFrame(rows).rename_axis("trial"),
-        n_outdated=n_outdated,
-        study=study,
     )
 
 
