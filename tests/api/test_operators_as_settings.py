@@ -135,3 +135,8 @@ def test_a_command_takes_an_operator_from_a_plugin(cli):
     options = ["--plugin", "mine.py", "--param", "mate=mine.cross", "--param", "mate.word=hello"]
     done = cli("combine", "labels.csv", "-k", 3, "--iterations", 3, "--out", "out.csv", *options)
     assert (done.status, set(done.out.split())) == (0, {"hello"})
+
+
+def test_a_child_of_another_length_is_refused():
+    with pytest.raises(dc.InputError, match="one for each gene"):
+        dc.consensus(LABELS, 3, "ga", params={"mutate": lambda individual: ([1],)})

@@ -192,6 +192,7 @@ def test_a_condition_may_read_a_slot_that_only_some_algorithms_have():
     [
         ({"variants": {"v": {"algorithm": "ga", "relink": "none"}}}, "unknown parameter 'relink'"),
         ({"params": {"ga": {"mate": "mine.gone"}}}, "no attribute 'gone'"),
+        ({"params": {"ga": {"mate": "builtins.dict"}}}, "has no signature"),
         ({"params": {"ga": {"mate": "deap.tools.cxUniform"}}}, "argument: 'indpb'"),
         ({"sweep": {"ga": {"mate": ["none"], "mate.x": [1]}}}, "no operator in the sweep takes"),
         ({"tuning": {"space": {"mate": ["deap.tools.cxUniform"]}}}, "argument: 'indpb'"),

@@ -38,7 +38,10 @@ class Operator(str):
         return operator
 
     def arguments(self) -> Mapping[str, Parameter]:
-        return signature(self.function).parameters if self.function else {}
+        try:
+            return signature(self.function).parameters if self.function else {}
+        except ValueError as error:
+            raise InputError(f"{self} has no signature; call it from a Python function") from error
 
 
 def slots_of(algorithm: Algorithm) -> list[str]:
@@ -115,8 +118,10 @@ def _vary_in_place(
     for parent, old, new in zip(parents, before, after, strict=True):
         # Only the votes can place the rows of a cluster too many.
         most = len(parent) if hasattr(objective, "ensemble") else objective.n_clusters
-        if not 0 <= new.min() <= new.max() < most:
-            raise InputError(f"{_name(operator)} must give labels from 0 to n_clusters - 1")
+        if len(new) != len(parent) or not 0 <= new.min() <= new.max() < most:
+            raise InputError(
+                f"{_name(operator)} must give labels from 0 to n_clusters - 1, one for each gene"
+            )
         if new.tobytes() != old:
             with_genes(parent, new)
         if not parent.fitness.valid:
