@@ -1,13 +1,25 @@
-"""Plots of a tuning run, from `TuningResult.trials`."""
+"""Plots of a tuning run, from `TuningResult.trials`, and its page."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from sklearn.ensemble import RandomForestRegressor
 
-from deapclust.reports.figures import ACCENT, MUTED, WARM, axes, plain, plot_entries
+from deapclust.reports.figures import (
+    ACCENT,
+    MUTED,
+    WARM,
+    axes,
+    new_figure,
+    plain,
+    plot_entries,
+    render,
+)
+from deapclust.reports.page import render_page
+from deapclust.reports.wording import value_text
 
 _OUTCOMES = ["runs", "quality", "cost", "finished", "on_front", "chosen"]
 _QUALITY = "quality against the defaults (%)"
@@ -15,9 +27,12 @@ _QUALITY = "quality against the defaults (%)"
 
 @plot_entries
 def plot_history(trials: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Plot the cost of each trial in turn."""
-    ax = _scatter(trials, trials.index.to_series(), trials["cost"], axes(ax))
-    ax.set(xlabel="trial", ylabel="cost (work a run)", yscale="log", title="History")
+    """Plot the cost of each trial in turn; or its quality, if all cost much the same."""
+    shown = trials["cost"] if _costs_differ(trials) else 100 * trials["quality"]
+    ax = _scatter(trials, trials.index.to_series(), shown, axes(ax))
+    ax.set(xlabel="trial", ylabel=_QUALITY, title="History")
+    if _costs_differ(trials):
+        ax.set(ylabel="cost (work a run)", yscale="log")
     ax.legend(frameon=False, fontsize=8)
     return ax
 
@@ -36,8 +51,11 @@ def plot_front(trials: pd.DataFrame, ax: Axes | None = None) -> Axes:
 def importance(trials: pd.DataFrame) -> pd.DataFrame:
     """Each parameter's share in a random forest's account of the trials' quality and cost."""
     costed = trials.dropna(subset="cost")
-    settings = costed.drop(columns=_OUTCOMES).rank(method="dense").fillna(0)
+    settings = costed.drop(columns=_OUTCOMES).rank(method="dense")
+    # A value of its own for "not set" would take the credit from the parameter that decides that.
+    settings = settings.fillna(settings.median()).fillna(0)
     targets = {"quality": costed["quality"].round(9), "cost": np.log(costed["cost"])}
+    targets["cost"] *= _costs_differ(trials)
     forest = RandomForestRegressor(50, random_state=0)
     shares = {name: forest.fit(settings, y).feature_importances_ for name, y in targets.items()}
     return pd.DataFrame(shares, settings.columns)
@@ -55,6 +73,33 @@ def plot_importance(trials: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="share of the variation explained", title="Importance")
     ax.legend(frameon=False, fontsize=8)
     return ax
+
+
+def overview(trials: pd.DataFrame) -> Figure:
+    """The three plots side by side."""
+    figure, panels = new_figure(3)
+    for plot, ax in zip((plot_history, plot_front, plot_importance), panels, strict=True):
+        plot(trials, ax)
+    return figure
+
+
+def tuning_page(result: Any) -> str:
+    """One self-contained HTML page about a `TuningResult`."""
+    trials = result.trials.sort_values(["chosen", "finished", "quality"], ascending=False)
+    return render_page(
+        "tuning.html",
+        title=f"Tuning {result.algorithm}",
+        result=result,
+        trials=trials,
+        varied=trials.drop(columns=_OUTCOMES),
+        overview=render(overview(result.trials)),
+        value_text=value_text,
+    )
+
+
+def _costs_differ(trials: pd.DataFrame) -> bool:
+    """Under a limit on work they do not, but for how far past it a run ends."""
+    return bool(trials["cost"].max() > 1.1 * trials["cost"].min())
 
 
 def _scatter(trials: pd.DataFrame, x: pd.Series, y: pd.Series, ax: Axes) -> Axes:
