@@ -68,7 +68,7 @@ def test_an_objective_reaches_every_door(cli, monkeypatch):
     )
     assert (
         f"{expected:.6g} (jaccard"
-        in cli("combine", "labels.csv", "-k", 3, "--objective", "jaccard").err
+        in cli("combine", "labels.csv", "-k", 3, "--objective", "jaccard", "-v").err
     )
     study = STUDY | {"algorithms": "ga", "objectives": "jaccard"}
     assert run_study(study, "study", n_jobs=1).runs["performance"].tolist() == pytest.approx(

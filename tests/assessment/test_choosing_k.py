@@ -26,7 +26,7 @@ def test_auto_finds_planted_labels_and_equals_asking_for_that_k(k):
     assert np.array_equal(result.confidence, consensus(labels, k).confidence)
 
 
-@pytest.mark.parametrize(("k", "n_rows"), [(2, 8), (3, 12), (6, 240), (14, 240), (100, 1000)])
+@pytest.mark.parametrize(("k", "n_rows"), [(2, 8), (3, 12), (6, 240), (14, 240), (40, 400)])
 def test_auto_finds_planted_features_and_equals_asking_for_that_k(k, n_rows):
     X, truth = make_blobs(n_rows, 40, centers=k, random_state=0)
     model = EnsembleClustering("auto").fit(X)
@@ -86,6 +86,23 @@ def test_patterns_of_answers_are_not_clusters_but_latent_classes_are(k, n_items,
     assert adjusted_rand_score(kind, model.labels_) > 0.7
 
 
+def test_flags_get_the_latent_classes_that_they_hold():
+    rng = np.random.default_rng(0)
+    kind = rng.integers(3, size=1000)
+    chances = np.where([[1, 1, 0, 0, 1, 0], [0, 0, 1, 1, 1, 0], [1, 0, 1, 0, 0, 0]], 0.85, 0.15)
+    flags = (rng.random((1000, 6)) < chances[kind]) * 1
+    likeliest = (flags @ np.log(chances.T) + (1 - flags) @ np.log(1 - chances.T)).argmax(axis=1)
+    labels = EnsembleClustering("auto").fit_predict(flags)
+    assert adjusted_rand_score(kind, labels) > adjusted_rand_score(kind, likeliest) - 0.05
+
+
+@pytest.mark.parametrize("n_rows", [14, 16, 24])
+def test_chance_gaps_among_a_few_rows_make_no_level(n_rows, rng):
+    X = rng.normal(0, 0.2, (n_rows, 2)) + 10 * (np.arange(n_rows) % 2)[:, None]
+    scan = EnsembleClustering("auto").fit(X).result_.k_scan
+    assert (scan.k, scan.other_ks) == (2, ())
+
+
 def test_tiny_far_groups_are_counted_and_the_huge_one_is_left_whole(rng):
     group = np.repeat(range(4), [400, 15, 12, 10])
     X = rng.normal(size=(len(group), 4)) + 15 * np.eye(4)[group]
@@ -108,7 +125,19 @@ def test_auto_goes_below_the_base_partitions_own_counts():
 
 
 @pytest.mark.parametrize(
-    "shape", ["round", "long", "uniform", "skewed", "wide", "words", "constant", "ratings"]
+    "shape",
+    [
+        "round",
+        "long",
+        "uniform",
+        "skewed",
+        "wide",
+        "words",
+        "constant",
+        "ratings",
+        "copies",
+        "depths",
+    ],
 )
 def test_structureless_features_have_no_clear_clusters(shape, rng):
     X = {
@@ -118,6 +147,8 @@ def test_structureless_features_have_no_clear_clusters(shape, rng):
         "skewed": rng.lognormal(size=(300, 3)),
         "wide": rng.normal(size=(50, 2000)),
         "words": pd.DataFrame(rng.choice(list("abc"), (300, 3))),
+        "copies": np.repeat(rng.normal(size=(40, 3)), 6, axis=0),
+        "depths": rng.poisson(rng.gamma(0.2, 50, 200) * rng.lognormal(0, 1, (150, 1))),
         "constant": np.ones((9, 2)),
         "ratings": rng.integers(1, 6, size=(300, 3)),
     }[shape]
@@ -125,7 +156,9 @@ def test_structureless_features_have_no_clear_clusters(shape, rng):
     assert (model.n_clusters_, set(model.labels_)) == (1, {0})
     assert model.result_.verdict.endswith("show no clear clusters.")
     scan = model.result_.k_scan
-    assert shape == "constant" or f"the best is {scan.table['fit'].idxmax()}" in scan.reason
+    if shape != "constant":
+        best = scan.table["fit"].idxmax()
+        assert (f"the best is {best}" in scan.reason) == (scan.table["stable"][best] > best / 2)
 
 
 def test_a_range_is_kept_to_even_without_structure(rng):

@@ -102,7 +102,7 @@ def test_bad_input_gets_one_message_and_no_file(cli, command, message):
     ],
 )
 def test_every_search_is_summarised_when_base_partitions_are_finer_than_k(cli, search):
-    done = cli(*f"cluster features.csv -k 2 --truth class --iterations 1 {search}".split())
+    done = cli(*f"cluster features.csv -k 2 --truth class --iterations 1 -v {search}".split())
     assert (done.status, done.table["cluster"].nunique()) == (0, 2)
     assert "Robustness" in done.err
 

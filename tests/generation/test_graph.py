@@ -20,7 +20,7 @@ from tests.helpers import same_partition
 
 
 def graph_of(points):
-    return NeighbourGraph(np.asarray(points, float), by_angle=False)
+    return NeighbourGraph(np.asarray(points, float))
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)

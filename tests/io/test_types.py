@@ -130,10 +130,10 @@ def test_missing_words_are_counted_and_can_be_set(typed, read):
     assert table.data["b"].isna().tolist() == [False, True, False, False, False, True]
 
 
-def test_a_missing_word_is_no_nearer_to_being_another_word(typed):
+def test_in_plain_features_a_missing_word_is_the_commonest(typed):
     table = typed(["EU", "EU", "EU", "AS", "NA", "AF"])
     features = make_view(table, Coding("none", plain=True)).features
-    assert features[4, 1:].tolist() == [0.6, 0.2, 0.2]
+    assert features[4, 1:].tolist() == [1, 0, 0]
 
 
 @pytest.mark.parametrize(

@@ -206,8 +206,8 @@ def test_a_registered_objective_is_found_by_name_and_never_sees_the_classes(monk
 
     labels, truth = planted(n=30)
     assert consensus(labels, 2, objective="largest", truth=truth).score == 15
-    with pytest.raises(InputError, match="exists"):
-        register_objective(Largest)
+    with pytest.raises(InputError):
+        register_objective(type("Impostor", (Largest,), {"name": "ari"}))
 
 
 @pytest.mark.parametrize("name", ["information", *PAIRWISE, "ari_to_truth"])

@@ -79,7 +79,7 @@ def cluster_table(
         on_progress=request.on_progress,
     )
     wanted = _checked_ks(task, request)
-    structure = find_structure(rows, view.is_unrelated_words, _branch(rng))
+    structure = find_structure(rows, view, _branch(rng))
     found, scan, rerun = _solve(task, request, wanted, structure, rng)
     assert found.base is not None
     sample = sample_to_repeat(task, found.search.objective, found.search.labels, _branch(rng))

@@ -29,12 +29,14 @@ def verdict_on(
     is_stable = are_stable(sizes, stability)
     n_stable, unstable = int(is_stable.sum()), np.flatnonzero(~is_stable & (sizes > 1)).tolist()
     comes_back = np.append(is_stable, False)[labels] & (confidence >= COMES_BACK)
+    if not n_stable:
+        return f"The {samples} were split into {k:,} clusters, but none comes back in repeats."
     sentences = [
         f"The {samples} fall into {k:,} clusters, of which {n_stable:,} "
         f"{'is' if n_stable == 1 else 'are'} stable.",
         f"In repeats, {100 * comes_back.sum() // len(labels)}% come back in a stable cluster.",
     ]
-    if n_stable and unstable:
+    if unstable:
         sentences.append(f"Doubt cluster{'s' * (len(unstable) > 1)} {listing(unstable)}.")
     if alone := np.flatnonzero(sizes == 1).tolist():
         who = "Clusters {} are single samples." if alone[1:] else "Cluster {} is a single sample."

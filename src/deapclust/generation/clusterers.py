@@ -9,6 +9,7 @@ import numpy as np
 from scipy.cluster.hierarchy import ward
 
 from deapclust._base.arrays import Floats, Ints
+from deapclust.generation.latent_classes import fit_classes
 from deapclust.generation.settings import SETTINGS
 from deapclust.geometry.kmeans import quick_kmeans
 from deapclust.geometry.lloyd import assign
@@ -51,9 +52,13 @@ def fit_mixture(
     Features with many ties get more: else a component closes on one value, and never moves again.
     """
     ties, steps = profile.ties, profile.steps
+    # Flags, which tie half the time, always get latent classes. Longer scales may keep their order.
+    if profile.has_few_values.all() and rng.random() < 2 * ties.mean():
+        return fit_classes(X, quick_kmeans(X, n_clusters, rng).labels, steps)
     # The profile is of all rows, and these may lack a rare word. No variance would mean no ridge.
     variances = np.where((steps > 0) & (np.ptp(X, axis=0) > 0), X.var(axis=0), _mean_variance(X))
     spreads = np.maximum(variances, variances.max() / SETTINGS.most_evening)
+    spreads[ties > SETTINGS.indicator_ties] = variances.max()  # the view has weighed these already
     evened = X / spreads ** (rng.random() / 2)
     start = quick_kmeans(evened, n_clusters, rng)
     inside = max(start.sse / X.size / _mean_variance(evened), 1e-9)

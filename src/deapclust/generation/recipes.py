@@ -137,17 +137,13 @@ def as_recipe(base: Any) -> Base:
     return Recipe(base if isinstance(base, list | tuple) else [base])
 
 
-def wide_share(n_columns: int) -> float:
-    """From 0 to 1, how far a table is treated as wide. One more column changes it little."""
-    return min(max(n_columns / MOST_NARROW_COLUMNS - 1, 0), 1)
-
-
 def compact_recipe(base: Base, n_columns: int) -> Recipe:
-    """Wide members replace narrow ones by degrees."""
+    """Wide members replace narrow ones by degrees, so that one more column changes little."""
     if isinstance(base, Recipe):
         return base
-    if (share := wide_share(n_columns)) in (0, 1):
-        return base.wide if share else base.narrow
+    share = n_columns / MOST_NARROW_COLUMNS - 1
+    if not 0 < share < 1:
+        return base.wide if share > 0 else base.narrow
     mixed = [*_spaced(base.narrow.clusterers, 1 - share), *_spaced(base.wide.clusterers, share)]
     return replace(base.narrow, clusterers=mixed)
 

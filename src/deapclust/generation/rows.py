@@ -9,7 +9,6 @@ from deapclust._base.arrays import Floats, Ints, Mask, Matrix
 from deapclust._base.errors import InputError
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import reproducibly
-from deapclust.generation.recipes import wide_share
 from deapclust.generation.settings import SETTINGS
 from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.geometry.lloyd import assign
@@ -46,8 +45,6 @@ class Rows:
             raise InputError("the features are too large to square; use the scale 'minmax'")
         self.features, self.space = features, FeatureSpace(features, rng)
         self.points = self.space.transform(features)
-        self._evening = _evening(self.points, len(self.space.columns))
-        self.points *= self._evening
         self.profile = profile_numbers(self.points)
         self.usable = np.arange(len(self.points)) if empty is None else np.flatnonzero(~empty)
         self._seed = draw_seed(rng)
@@ -61,7 +58,7 @@ class Rows:
     @property
     def dense_features(self) -> Floats:
         """What the objectives that read features get."""
-        dense: Floats = self.points / self._evening if issparse(self.features) else self.features
+        dense: Floats = self.points if issparse(self.features) else self.features
         return dense
 
     def subset(self, rows: Ints) -> "Rows":
@@ -80,6 +77,13 @@ class Rows:
             part.points = centred @ axes[:, : max(len(self) - 1, 1)]
         return part
 
+    def originals(self) -> Ints:
+        """For each row, the first that it is a copy of. In discrete data, equal rows are chance."""
+        if self.profile.is_discrete.all():
+            return np.arange(len(self))
+        _, firsts, which = np.unique(self.points, return_index=True, return_inverse=True, axis=0)
+        return np.asarray(firsts[which.ravel()])
+
     def sample(self, rows: Ints, size: int, rng: np.random.Generator, step: int = 1) -> Ints:
         """The rows; or if they are over `size`, that many and the outlying ones at this step."""
         if len(rows) <= size:
@@ -96,22 +100,17 @@ class Rows:
             rows = self.sample(self.usable, size, np.random.default_rng(self._seed))
             # Copies of a row would be each other's only neighbours.
             points = np.unique(self.points[rows], axis=0)
-            kinds = [False, True] if self.space.is_wide else [False]
             with reproducibly():
-                self._graphs[size] = [NeighbourGraph(points, kind) for kind in kinds]
+                self._graphs[size] = [NeighbourGraph(points)]
+                if self.space.is_wide:
+                    # Correlated columns say one thing many times, so a leading axis counts less.
+                    spreads = points.std(axis=0) + 1e-3 * (points.std() or 1)
+                    self._graphs[size].append(NeighbourGraph(points, spreads**-SETTINGS.evening))
         return self._graphs[size]
 
 
 def most_fit_rows(n_clusters: int) -> int:
     return max(SETTINGS.fit_rows, SETTINGS.rows_per_cluster * n_clusters)
-
-
-def _evening(points: Floats, n_columns: int) -> Floats | float:
-    """Many correlated columns say one thing many times, so a leading component counts for less."""
-    if not (power := SETTINGS.evening * wide_share(n_columns)):
-        return 1.0
-    spreads = points.std(axis=0)
-    return np.asarray(np.maximum(spreads / spreads.max(), 1e-3) ** -power)
 
 
 def _outlying(points: Floats, usable: Ints, rng: np.random.Generator) -> Ints:

@@ -19,10 +19,12 @@ class Settings:
     # The start evens out variances by at most this factor: a large one may be that of a far
     # cluster.
     most_evening: int = 10
+    # A feature of two values has at least this chance of a tie, even with some gaps filled.
+    indicator_ties: float = 0.45
     # A feature's ridge grows by this multiple of this power of its chance of a tie.
     tie_ridge: float = 3.0
     tie_power: float = 1.5
-    # A wide table's principal components are divided by this power of their spread.
+    # For angles, principal components are divided by this power of their spread.
     evening: float = 0.25
 
     # Partitions are judged on this many neighbours. More would reach across thin gaps.

@@ -33,20 +33,22 @@ def directions(X: Floats) -> Floats:
 
 
 class Anchors:
-    """Distinct points, searchable by distance or by angle."""
+    """Distinct points, searchable by distance; or by angle, after a `stretch` of each axis."""
 
-    def __init__(self, points: Floats, by_angle: bool) -> None:
+    def __init__(self, points: Floats, stretch: Floats | None = None) -> None:
         from sklearn.neighbors import NearestNeighbors
 
-        self.by_angle = by_angle
-        self.points = directions(points) if by_angle else points
+        self._stretch = stretch
+        self.points = self._placed(points)
         algorithm = "kd_tree" if points.shape[1] <= _TREE_FEATURES else "brute"
         self.index = NearestNeighbors(algorithm=algorithm).fit(self.points)
 
+    def _placed(self, X: Floats) -> Floats:
+        return X if self._stretch is None else directions(X * self._stretch)
+
     def voters(self, X: Floats) -> tuple[Ints, Floats]:
         """Each row's nearest anchors, and their weights. An anchor itself outweighs the rest."""
-        X = directions(X) if self.by_angle else X
-        distances, nearest = self.index.kneighbors(X, min(VOTERS, len(self.points)))
+        distances, nearest = self.index.kneighbors(self._placed(X), min(VOTERS, len(self.points)))
         relative = distances / np.maximum(distances[:, -1:], np.finfo(float).tiny)
         return np.ascontiguousarray(nearest), 1 / np.maximum(relative, 1e-9)
 
@@ -79,8 +81,8 @@ def _heaviest(votes: Ints, weights: Floats) -> Ints:
 class NeighbourGraph:
     """Each anchor's nearest others. They are found once; all that follows from them is kept."""
 
-    def __init__(self, points: Floats, by_angle: bool) -> None:
-        self.anchors = Anchors(points, by_angle)
+    def __init__(self, points: Floats, stretch: Floats | None = None) -> None:
+        self.anchors = Anchors(points, stretch)
         self.distances, self.nearest = self.anchors.index.kneighbors(
             n_neighbors=min(MOST_NEIGHBOURS, len(points) - 1)
         )

@@ -89,7 +89,7 @@ def lay_out(features: Matrix, rng: np.random.Generator) -> Floats:
     if n_rows < 4:
         return points[:, :2]
     with reproducibly():
-        graph = NeighbourGraph(points, by_angle=False)
+        graph = NeighbourGraph(points)
         weights = graph.weights(int(np.clip(n_rows // 5, 2, _NEIGHBOURS)))
     places = _pull_and_push(3 * (points[:, 0] + 1j * points[:, 1]), weights, rng)
     return np.column_stack([places.real, places.imag])

@@ -51,10 +51,7 @@ class Sample(ABC):
         """`labels` are the result's, for all rows."""
         n_repeats = SETTINGS.repeated_rows // len(self.rows)
         streams = rng.spawn(np.clip(n_repeats, SETTINGS.least_repeats, SETTINGS.most_repeats))
-        with reproducibly():
-            found = list(
-                in_threads(lambda own: self.resampled(own)(k, own), streams, self.n_threads)
-            )
+        found = list(in_threads(lambda own: self.resampled(own)(k, own), streams, self.n_threads))
         return Repeats(self.rows, self.counts, labels[self.rows], np.column_stack(found), k)
 
 
@@ -99,9 +96,15 @@ class FeatureSample(Sample):
         return self._cluster(self.features, np.arange(len(self.rows)), k, rng)
 
     def resampled(self, rng: np.random.Generator) -> Solver:
-        size = len(self.rows)
-        seen = np.sort(rng.choice(size, round(SETTINGS.row_share * size), replace=False))
+        originals = self.features.originals()  # a row's copies are left out with it
+        distinct = np.unique(originals)
+        drawn = rng.choice(distinct, round(SETTINGS.row_share * len(distinct)), replace=False)
+        seen = np.flatnonzero(np.isin(originals, drawn))
         return partial(self._cluster, self.features.subset(seen).realigned(), seen)
+
+    def repeats(self, labels: Labels, k: int, rng: np.random.Generator) -> Repeats:
+        with reproducibly():
+            return super().repeats(labels, k, rng)
 
     def with_recipe(self, recipe: Base) -> "FeatureSample":
         """The same rows and graphs."""

@@ -1,5 +1,6 @@
 """Choosing k among the values that were asked for, or the usual ones."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -35,7 +36,7 @@ def choose_k(
     scan = KScan(1, 1, (), "There are too few distinct rows for clusters.", pd.DataFrame())
     ladder, ks = None, _candidates(task, ensemble, wanted)
     if ks:
-        with reproducibly():
+        with reproducibly() if ensemble is None else nullcontext():  # it imports scikit-learn
             ladder = Ladder(_evidence(task, ensemble, ks[-1], rng), ks, rng, on_progress)
             ladder.climb(is_range=wanted is not None)
             scan = _conclude(ladder, ensemble, structure, wanted)
@@ -95,11 +96,16 @@ def _conclude(
         structure.is_clear if structure else not (ensemble and ensemble.reliability.only_chance)
     )
     if not is_clear and (wanted is None or 1 in wanted):
-        advice = f"If you expect groups that touch, ask for a k; the best is {best}."
+        holds = 2 * ladder.table().at[best, "stable"] > best
+        advice = (
+            f"If you expect groups that touch, ask for a k{f'; the best is {best}' * int(holds)}."
+        )
         return scan(1, f"Chose k = 1, as there are no clear clusters. {advice}")
     ks = [k for k in ks if k <= ladder.ks[-1]]
-    tried = f"{ks[0]} to {ks[-1]}" if ks[-1] - ks[0] < len(ks) else listing(ks)
+    tried = f"{ks[0]} to {ks[-1]}" if 0 < ks[-1] - ks[0] < len(ks) else listing(ks)
     reason = f"Chose k = {best} from {tried}."
+    if wanted and wanted[-1] > ks[-1]:
+        reason += f" The distinct rows are too few for k = {listing(wanted[len(ks) :], 3)}."
     if not is_clear:
         return scan(best, f"{reason} It fits best, but there are no clear clusters.")
     for other in others:

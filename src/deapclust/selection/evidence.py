@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
 from deapclust.ensembles.ensemble import Ensemble
-from deapclust.ensembles.latent_classes import fit_latent_classes
 from deapclust.ensembles.support import extend_by_votes
 from deapclust.generation.families import has_wide_steps, links_between, mean_cut
 from deapclust.generation.recipes import Families
@@ -21,6 +20,7 @@ from deapclust.objectives.information import Information
 from deapclust.partitions.individual import spread
 from deapclust.search.samples import FeatureSample, LabelSample, Sample, light_sample
 from deapclust.search.tasks import ClusterTask, generated_ensemble
+from deapclust.selection.answers import latent_bic
 from deapclust.selection.settings import LADDER, above
 
 
@@ -67,7 +67,9 @@ class LabelEvidence(Evidence):
         # Where the objective's weights are even, a poor member would blur every gap.
         reliability, member_of = ensemble.reliability, ensemble.member_of
         sizes = np.maximum(ensemble.cluster_sizes, 1)
-        trust = sum_by(member_of, reliability.cluster_trust * sizes) / sum_by(member_of, sizes)
+        trust = sum_by(member_of, reliability.cluster_trust * sizes) / sum_by(
+            member_of, sizes
+        ).clip(1)
         factors = (trust / trust.max()) ** (2 * (1 - reliability.dependence))
         self._weights = reliability.cluster_weights * factors[member_of] / sizes
 
@@ -106,7 +108,7 @@ class FeatureEvidence(Evidence):
 
     def links(self, labels: Labels) -> Floats:
         # In a tiny table, the usual number would link every row to every other.
-        n_neighbours = min(GENERATION.judging_neighbours, max(len(self._graph) // 5, 2))
+        n_neighbours = min(GENERATION.judging_neighbours, max(len(self._graph) // 3, 2))
         return links_between(self._graph, labels[self._nodes], n_neighbours)
 
     def overlap(self, labels: Labels) -> float:
@@ -126,7 +128,7 @@ class FeatureEvidence(Evidence):
 
     @cached_property
     def _voters(self) -> tuple[Anchors, tuple[Ints, Floats]]:
-        anchors = Anchors(self.sample.features.points, by_angle=False)
+        anchors = Anchors(self.sample.features.points)
         return anchors, anchors.voters(self._whole.points)
 
 
@@ -135,24 +137,14 @@ class AnswerEvidence(FeatureEvidence):
 
     def __init__(self, task: ClusterTask, top: int, rng: np.random.Generator) -> None:
         super().__init__(task, top, rng)
-        self._answers, self._rng = generated_ensemble(task.answers), rng
+        self._answers, self._rng = generated_ensemble(task.answers, keep_trivial=True), rng
 
     def measure(self, labels: Labels) -> dict[str, float]:
         answers, k = self._answers, int(labels.max()) + 1
         patterns = answers.row_of[self.sample.rows]
         genes = np.full(len(answers), -1, np.int32)
         genes[patterns[patterns >= 0]] = labels[patterns >= 0]
-        table = answers.tally(genes, k).astype(np.float64) + 1
-        starts: list[Floats] = [
-            table,
-            *self._rng.exponential(size=(LADDER.n_repeats, *table.shape)),
-        ]
-        data = answers.sparse_votes, answers.counts, answers.member_of, np.ones(answers.n_members)
-        fits = (fit_latent_classes(*data, start, steps=500, tolerance=1e-5) for start in starts)
-        n_rows = answers.counts.sum()
-        n_parameters = k * (answers.n_base_clusters - answers.n_members + 1) - 1
-        likelihood = n_rows * max(fit.log_likelihood for fit in fits)
-        return super().measure(labels) | {"bic": n_parameters * np.log(n_rows) - 2 * likelihood}
+        return super().measure(labels) | {"bic": latent_bic(answers, genes, k, self._rng)}
 
     def is_too_fine(self, rungs: pd.DataFrame) -> bool:
         return bool(rungs["bic"].iloc[-1] > rungs["bic"].min())

@@ -9,6 +9,7 @@ import pandas as pd
 from deapclust._base.arrays import Labels, sum_by
 from deapclust._base.errors import OnProgress
 from deapclust._base.randomness import draw_seed
+from deapclust.generation.settings import SETTINGS as GENERATION
 from deapclust.search.repeats import STABLE, Repeats, are_stable, mean_ari
 from deapclust.selection.evidence import Evidence
 from deapclust.selection.scans import around
@@ -31,6 +32,7 @@ class Ladder:
         self.evidence, self.ks = evidence, ks
         self._seed, self._report = draw_seed(rng), report
         self._draws = [evidence.repeated.resampled(rng) for _ in range(LADDER.n_repeats)]
+        self._least_cut = LADDER.least_cut / evidence.sample.counts.sum()
         self._labels: dict[int, Labels] = {}
         self._repeats: dict[int, list[Labels]] = defaultdict(list)
         self._figures: dict[int, dict[str, float]] = {}
@@ -81,6 +83,10 @@ class Ladder:
         least_share = max(self._figures[chosen]["stable"] / chosen, STABLE)
         for k in self.ranking():
             is_apart = all(above(min(k, other)) <= max(k, other) for other in levels)
+            # Among a few rows, chance leaves gaps.
+            is_apart &= (
+                k < chosen or self.evidence.sample.counts.sum() >= GENERATION.judging_neighbours * k
+            )
             if len(levels) < 3 and is_apart and (gaps[k] >= LADDER.clear_gap or self._is_far(k)):
                 while len(self._repeats[k]) < LADDER.n_repeats:
                     self._repeat(k)
@@ -93,7 +99,7 @@ class Ladder:
 
     def table(self) -> pd.DataFrame:
         table = self._measured()
-        cuts = table["cut"] + LADDER.least_cut
+        cuts = table["cut"] + self._least_cut
         beyond = 1 if cuts.index[-1] == self.evidence.most_k else None  # nothing is left to part
         least = cuts[::-1].cummin()[::-1]  # one poor partition makes no gap
         # The next rung shows a gap from afar, and k + 1 shows just where it is.
@@ -118,7 +124,7 @@ class Ladder:
 
     def _is_far(self, k: int) -> bool:
         """Whether its clusters have no links, and overlap far less than those of the next rung."""
-        if self._figures[k]["cut"] > LADDER.least_cut or above(k) not in self._labels:
+        if self._figures[k]["cut"] > self._least_cut or above(k) not in self._labels:
             return False
         own, finer = (self.evidence.overlap(self._labels[one]) for one in (k, above(k)))
         return finer > LADDER.clear_gap * own

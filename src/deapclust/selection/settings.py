@@ -16,8 +16,8 @@ class LadderSettings:
     # What the log of the gap, and stability, count for beside the agreement with the other rungs.
     gap_worth: float = 0.15
     stability_worth: float = 0.35
-    # Cuts under this are alike: whether one link crosses, or none, is chance.
-    least_cut: float = 1e-4
+    # Cuts under this, over the rows, are alike: whether one link crosses, or none, is chance.
+    least_cut: float = 0.1
     # Another k is named as a level only if it has a gap this wide.
     clear_gap: float = 1.7
 

@@ -11,8 +11,13 @@ from scipy.special import ndtri, stdtrit
 from deapclust._base.arrays import Floats, Mask
 from deapclust._base.threads import reproducibly
 from deapclust.generation.rows import Rows
+from deapclust.generation.settings import SETTINGS as GENERATION
 from deapclust.geometry.kmeans import quick_kmeans
+from deapclust.geometry.neighbours import directions
+from deapclust.search.tasks import generated_ensemble
+from deapclust.selection.answers import has_classes
 from deapclust.selection.settings import SETTINGS
+from deapclust.views.view import View
 
 Null = Callable[[np.random.Generator], Floats]
 
@@ -22,20 +27,30 @@ class Structure:
     """`table` has, for each k tested, the data's `spread` over a null's, and the `limit` for it."""
 
     table: pd.DataFrame
+    has_latent_classes: bool = False
 
     @property
     def is_clear(self) -> bool:
-        return bool((self.table["spread"] < self.table["limit"]).any())
+        return self.has_latent_classes or bool((self.table["spread"] < self.table["limit"]).any())
 
 
-def find_structure(rows: Rows, is_unrelated_words: bool, rng: np.random.Generator) -> Structure:
+def find_structure(rows: Rows, view: View, rng: np.random.Generator) -> Structure:
     """Compare k-means on the data and on every null, until some k splits the data more tightly.
 
-    Columns of words with no association are structureless, though no null can mimic their grid.
+    No null can mimic the grid of words, so their association tells instead.
     """
     chosen = rng.choice(rows.usable, min(SETTINGS.tested_rows, len(rows.usable)), replace=False)
+    chosen = chosen[np.unique(rows.subset(chosen).originals())]
     points = rows.points[chosen, : SETTINGS.tested_features]
-    is_testable = np.ptp(points, axis=0).any() and not is_unrelated_words
+    if view.depths is not None and len(chosen) > 10:  # what follows the totals is no cluster
+        curves = np.vander(view.depths[chosen] - view.depths.mean(), 4)
+        # Shallow rows are also noisier, so only the directions of what is left count.
+        points = directions(points - curves @ np.linalg.lstsq(curves, points, rcond=None)[0])
+    # On ordered scales, one smooth trait would pass for latent classes.
+    are_nominal = (
+        view.answers is not None and np.median(rows.profile.ties) > GENERATION.indicator_ties
+    )
+    is_testable = np.ptp(points, axis=0).any() and not (view.is_unrelated_words or are_nominal)
     most_k = min(max(len(points) // 4, 3), len(points) - 2) if is_testable else 0
     tested = {}
     with reproducibly():
@@ -64,7 +79,10 @@ def find_structure(rows: Rows, is_unrelated_words: bool, rng: np.random.Generato
             if tested[k][0] < tested[k][1]:
                 break
     table = pd.DataFrame.from_dict(tested, "index", float, ["spread", "limit"])
-    return Structure(table.rename_axis("k"))
+    is_latent = are_nominal and has_classes(
+        generated_ensemble(view.answers, keep_trivial=True), rng
+    )
+    return Structure(table.rename_axis("k"), bool(is_latent))
 
 
 class _Spread:

@@ -41,6 +41,8 @@ def as_answers(values: Floats, profile: Profile) -> Ints | None:
     is_item = profile.has_few_values & (profile.n_values <= SETTINGS.most_words)
     if not max(2, SETTINGS.item_share * len(is_item)) <= is_item.sum() <= SETTINGS.most_items:
         return None
+    if show_clusters(spread_of_rows(values)[:, ~is_item & (profile.kinds != CATEGORY)]):
+        return None
     return np.column_stack([pd.factorize(column)[0] for column in values.T[is_item]])
 
 

@@ -14,6 +14,7 @@ from deapclust.tables.profile import (
     CATEGORY,
     Profile,
     are_counts,
+    as_counts,
     as_values,
     profile_table,
     ranges,
@@ -64,6 +65,8 @@ class View:
     fences: Floats | None = None
     # If the table is mostly a few items with a few values each, their codes; -1 for a gap.
     answers: Ints | None = None
+    # If the rows' totals were made equal, their logs.
+    depths: Floats | None = None
 
     def cleaned(self, table: Table) -> Table:
         """With gaps for the stray cells, so that they describe no cluster."""
@@ -125,6 +128,7 @@ def make_view(table: Table, coding: Coding) -> View:
         profile,
         fences if strays else None,
         as_answers(values, profile),
+        _log_totals(values[:, profile.kinds != CATEGORY]) if scale == "counts" else None,
     )
 
 
@@ -137,7 +141,12 @@ def _view_of_sparse(data: Any, weights: Floats, coding: Coding) -> View:
     chosen = without_gaps(data[:, kept])
     coder = Coder(SCALES[scale](chosen, kept.tolist()), np.nan_to_num(weights[kept], nan=1))
     no_rows = np.zeros(data.shape[0], np.bool_)
-    return View(coder(chosen), coder, kept, no_rows, (*notes, coder.scaler.note))
+    depths = _log_totals(chosen) if scale == "counts" else None
+    return View(coder(chosen), coder, kept, no_rows, (*notes, coder.scaler.note), depths=depths)
+
+
+def _log_totals(X: Matrix) -> Floats:
+    return np.log1p(as_counts(X)[1])
 
 
 def _settled(scale: str, are_counts: bool) -> str:

@@ -170,7 +170,7 @@ def assert_same_results(found, expected):
 @pytest.mark.parametrize("X", [BLOBS, patients(45, 80)], ids=["narrow", "wide"])
 def test_a_pickled_estimator_or_result_holds_no_features(way, X):
     fitted, twin = (dc.EnsembleClustering(scale="none", **WAYS[way], **SHORT).fit(X) for _ in "ab")
-    rows = fitted.result_._refitter.rows
+    rows = fitted.result_._sample.features
     forms = [X, X - X.mean(axis=0), rows.points]
     if rows.space.is_wide:
         forms += [rows.space.pca.components_, rows.space.pca.components_.astype("f4").astype("f8")]
