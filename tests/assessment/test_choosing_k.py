@@ -48,6 +48,12 @@ def test_auto_follows_shapes_and_no_seed_or_row_order_changes_its_mind(rng):
         assert same_partition(labels, ring[rows])
 
 
+def test_thin_lines_are_not_cut_into_stable_pieces(rng):
+    line = np.arange(250) % 2
+    X = np.column_stack([np.linspace(0, 10, 250), 2 * line + rng.normal(0, 0.05, 250)])
+    assert same_partition(EnsembleClustering("auto").fit_predict(X), line)
+
+
 def test_two_real_levels_are_both_reported():
     corners = np.array([[0, 0], [100, 0], [50, 87]])
     X, _ = make_blobs(450, centers=(corners[:, None] + corners / 8).reshape(9, 2), random_state=0)

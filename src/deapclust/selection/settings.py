@@ -17,7 +17,7 @@ class LadderSettings:
     gap_worth: float = 0.15
     stability_worth: float = 0.35
     # Cuts under this, over the rows, are alike: whether one link crosses, or none, is chance.
-    least_cut: float = 0.1
+    least_cut: float = 0.025
     # Another k is named as a level only if it has a gap this wide.
     clear_gap: float = 1.7
 
