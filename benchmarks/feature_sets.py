@@ -55,6 +55,15 @@ def load(data, folder, name, seed):
     return X, truth, len(np.unique(truth[truth >= 0]))
 
 
+def load_tables(data, name, seed):
+    """As `load`, with the tables of a set in `views` kept apart."""
+    with np.load(data / "views" / f"{name}.npz") as arrays:
+        rows = np.random.default_rng(seed).permutation(len(arrays["truth"]))
+        tables = {key: arrays[key][rows].astype(float) for key in arrays if key.startswith("X")}
+        truth = arrays["truth"][rows].astype(int)
+    return tables, truth, len(np.unique(truth))
+
+
 def score(truth, labels):
     return adjusted_rand_score(truth[truth >= 0], np.asarray(labels)[truth >= 0])
 

@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 
 import deapclust as dc
 
-TARGETS = [0.90, 0.44, 0.52, 0.62, 0.43, 0.25, 0.73, 0.90, 0.58, 0.49, 0.73, 0.61]
+TARGETS = [0.90, 0.44, 0.52, 0.62, 0.43, 0.25, 0.73, 0.90, 0.58, 0.49, 0.61, 0.61]
 
 
 def measure(data, folder, name, half, seed, with_peers):

@@ -8,7 +8,7 @@ from scipy.sparse import csr_matrix
 
 from deapclust.io.annotation_files import AnnotationFile
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.joining import join_labels
+from deapclust.io.joining import join_files
 from deapclust.io.reading import read_table
 from deapclust.io.roles import Roles
 from tests.helpers import features_for, planted
@@ -161,7 +161,7 @@ def test_long_and_joined_tables_of_labels_have_annotations_too():
     assert (list(table.data.columns), cells(table.annotations["g"])) == (["p", "q"], ["x", "y"])
     Path("1.csv").write_text("id,p,g\na,1,x\nb,2,y\n")
     Path("2.csv").write_text("id,q,g\nc,1,z\nb,2,y\n")
-    table = join_labels(["1.csv", "2.csv"], FileFormat(), Roles(describe=["g"]))
+    table = join_files(["1.csv", "2.csv"], True, FileFormat(), Roles(describe=["g"]))
     assert (list(table.data.columns), cells(table.annotations["g"])) == (
         ["p", "q"],
         ["x", "y", "z"],

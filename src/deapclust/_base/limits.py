@@ -9,6 +9,8 @@ MAX_FULL_CELLS = 300_000_000
 MAX_POPULATION_GENES = 1_000_000_000
 # So does a distance between two rows.
 MAX_DISTANCE_ROWS = 20_000
+# Joining and scaling a table takes a few copies of it.
+MAX_JOINED_CELLS = 100_000_000
 
 
 def check_table(n_rows: int, rows: str, n_clusters: int, remedy: str) -> None:

@@ -26,6 +26,7 @@ from deapclust.models.model import Model
 from deapclust.objectives import ObjectiveChoice
 from deapclust.search.consensus import ConsensusProblem
 from deapclust.selection.scans import KChoice
+from deapclust.tables.blocks import are_tables, join_tables
 from deapclust.tables.encoding import as_native, as_table
 from deapclust.tables.matching import index_of
 from deapclust.tables.table import feature_table
@@ -40,6 +41,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
     """Cluster features many times, and merge the results into one consensus.
 
     Takes arrays, sparse matrices and DataFrames. It imputes gaps, and one-hot codes words.
+    A dict of them, such as `{"rna": rna, "protein": protein}`, is joined on the rows' ids.
     Once fitted, it places new rows with `predict` and `assign`, and `save` writes it to a file.
 
     Parameters
@@ -52,7 +54,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         "auto" chooses from the data, and `result_.notes` say what it did.
     column_weights : dict or sequence, optional
         Factors for the scaled features, by name or in order. One for a column of words replaces
-        the weight that it would get from the data.
+        the weight that it would get from the data. One for a table's name multiplies all of it.
     top_features : int, optional
         Keep only this many columns of numbers, the most variable.
     min_size, algorithm, objective, operators, params, stop
@@ -139,10 +141,14 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
             self.algorithm, self.objective, self.operators, self.params, self.stop
         )
         X = as_native(X)
-        table = feature_table(self._checked(X, reset=True), y if method.supervised else None)
-        known = read_constraints(
-            must_link, cannot_link, self.min_size, table.data.shape[0], index_of(X)
-        )
+        truth = y if method.supervised else None
+        if are_tables(X):
+            table = join_tables(X, truth)
+            self._checked(table.data, reset=True)
+            index = table.data.index if table.has_names else None
+        else:
+            table, index = feature_table(self._checked(X, reset=True), truth), index_of(X)
+        known = read_constraints(must_link, cannot_link, self.min_size, table.data.shape[0], index)
         request = Request(self.n_clusters, method, self.random_state, callbacks, on_progress, known)
         coding = Coding(self.scale, self.column_weights, self.top_features)
         found = cluster_table(table, request, coding, self.base, self.n_jobs)
@@ -175,7 +181,8 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
     def _cells(self, X: Data) -> Cells:
         check_is_fitted(self)
         # scikit-learn would refuse columns in another order, and further ones.
-        return super()._cells(X if isinstance(X, pd.DataFrame) else self._checked(X, reset=False))
+        has_names = isinstance(X, pd.DataFrame) or are_tables(X)
+        return super()._cells(X if has_names else self._checked(X, reset=False))
 
     def _checked(self, X: Data, reset: bool) -> Any:
         if isinstance(X, list | np.ndarray) and _holds_words(X):

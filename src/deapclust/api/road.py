@@ -12,7 +12,8 @@ from deapclust._base.errors import OnProgress
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.algorithms.run import Callback
 from deapclust.api.result import ConsensusResult, Rerun
-from deapclust.assessment.notes import dominance_notes, totals_notes
+from deapclust.assessment.blocks import support_of_tables
+from deapclust.assessment.notes import doubts_about
 from deapclust.assessment.result import Consensus, assess
 from deapclust.assessment.treatments import other_treatments
 from deapclust.constraints.constraints import Constraints
@@ -33,7 +34,8 @@ from deapclust.selection.structure import Structure, find_structure
 from deapclust.tables.encoding import encode_classes
 from deapclust.tables.matching import in_order_of
 from deapclust.tables.table import Table
-from deapclust.views.view import Coding, View, make_view
+from deapclust.views.blocks import view_of
+from deapclust.views.view import Coding, View
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,7 @@ def cluster_table(
 ) -> Clustered:
     """Table -> view -> choice of k -> analysis -> result."""
     recipe, rng = as_recipe(base), make_rng(request.random_state)
-    view = make_view(table, replace(coding, plain=recipe.plain))
+    view = view_of(table, replace(coding, plain=recipe.plain))
     rows = Rows(view.features, rng, view.empty_rows)
     task = ClusterTask(
         features=view.features,
@@ -84,14 +86,14 @@ def cluster_table(
     assert found.base is not None
     sample = sample_to_repeat(task, found.search.objective, found.search.labels, _branch(rng))
 
-    data, labels = view.cleaned(table).data, found.search.labels
-    doubts = [*dominance_notes(data, view, labels), *totals_notes(data, view, labels)]
+    doubts = doubts_about(view.cleaned(table).data, view, found.search.labels)
     notes = [*doubts, *view.notes, *found.base.notes, *table.notes]
     index, names = table.data.index if table.has_names else None, table.feature_names[view.columns]
     consensus = assess(found, scan, structure, table.truth, notes, index, names)
+    consensus = replace(consensus, tables=support_of_tables(view.blocks, found.labels))
     # A user who gives a scale, weights, members or constraints has said what is reasonable.
     is_open = coding.scale == "auto" and coding.weights is None
-    is_open &= found.base.are_usual and not (task.constraints or table.matrix)
+    is_open &= found.base.are_usual and not (task.constraints or table.matrix or table.blocks)
     treatments = dict(other_treatments(view)) if is_open else {}
     result = _wrapped(consensus, found, rerun, rng, _sample=sample, _treatments=treatments)
     return Clustered(result, view, found.base)

@@ -12,13 +12,15 @@ from pandas.api.types import is_scalar
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Data, Floats, Labels
+from deapclust._base.errors import naming
 from deapclust._base.process_state import keeping_warning_filters
 from deapclust.assessment.markers import find_markers
-from deapclust.models.columns import Cells
+from deapclust.models.columns import Cells, Columns
 from deapclust.models.file import read_model, write_model
 from deapclust.models.model import Model, Placed
+from deapclust.tables.blocks import are_tables, join_tables, keys_of
 from deapclust.tables.encoding import as_native, as_table
-from deapclust.tables.matching import index_of
+from deapclust.tables.matching import Joined, index_of, join_rows
 
 
 class StrangeRowsWarning(UserWarning):
@@ -29,7 +31,8 @@ class PlacesRows(ABC):
     """What `EnsembleClustering` and `SavedModel` do with new rows.
 
     A DataFrame's columns are matched by name, in any order, and others are ignored. So are the
-    keys of a dict that holds one row, or of a list of them.
+    keys of a dict that holds one row, or of a list of them. A model of several tables takes a dict
+    of some or all of them.
     """
 
     _model: Model
@@ -60,7 +63,7 @@ class PlacesRows(ABC):
         X = self._as_rows(X)
         placed = self._place(X)
         columns = {"cluster": placed.labels, "confidence": self._calibrated().confidence(placed)}
-        return pd.DataFrame(columns, index_of(X))
+        return pd.DataFrame(columns, _join(X).ids if are_tables(X) else index_of(X))
 
     def embed(self, X: Data) -> Floats:
         """The rows as the named base algorithms see them: coded, centred and perhaps reduced.
@@ -87,7 +90,8 @@ class PlacesRows(ABC):
         DataFrame
             `cluster`, `feature`, `effect` and the values behind it; each cluster's strongest first.
         """
-        return find_markers(self._place(X).labels, X, top, names)
+        labels = self._place(X).labels
+        return find_markers(labels, join_tables(X) if are_tables(X) else X, top, names)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file for `deapclust.load` and `deapclust assign`. It holds no training row."""
@@ -109,13 +113,14 @@ class PlacesRows(ABC):
         return pd.DataFrame(X) if is_records else X
 
     def _cells(self, X: Data) -> Cells:
-        data = X if issparse(X) else as_table(X, "X")
         columns = self._model.columns
-        names = data.columns if isinstance(X, pd.DataFrame | Mapping) and not issparse(X) else None
-        if isinstance(names, pd.RangeIndex) and names.equals(pd.RangeIndex(columns.width)):
-            names = None  # pandas has only numbered them
-        places = columns.find(names, data.shape[1])
-        return columns.read(data, places)
+        if not are_tables(X):
+            return _read(X, columns)
+        parts = {}
+        for name, one in X.items():
+            with naming(name):
+                parts[str(name)] = _read(as_native(one), columns.of_table(str(name)))
+        return columns.side_by_side(parts, _join(X))
 
     @keeping_warning_filters()
     def _place(self, X: Data, with_shares: bool = False) -> Placed:
@@ -124,6 +129,18 @@ class PlacesRows(ABC):
         if warning := self._model.warning(placed):
             warnings.warn(warning, StrangeRowsWarning, stacklevel=4)
         return placed
+
+
+def _join(tables: Mapping[Any, Data]) -> Joined:
+    return join_rows({str(name): keys_of(as_native(one)) for name, one in tables.items()})
+
+
+def _read(X: Data, columns: Columns) -> Cells:
+    data = X if issparse(X) else as_table(X, "X")
+    names = data.columns if isinstance(X, pd.DataFrame | Mapping) and not issparse(X) else None
+    if isinstance(names, pd.RangeIndex) and names.equals(pd.RangeIndex(columns.width)):
+        names = None  # pandas has only numbered them
+    return columns.read(data, columns.find(names, data.shape[1]))
 
 
 class SavedModel(PlacesRows):

@@ -8,6 +8,7 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Labels, Mask, Matrix
 from deapclust._base.errors import counted, listing
+from deapclust._base.notes import notes_on
 from deapclust.assessment.settings import SETTINGS
 from deapclust.constraints.constraints import Constraints
 from deapclust.ensembles.ensemble import Ensemble
@@ -93,6 +94,16 @@ def _merger_notes(ensemble: Ensemble, genes: Labels, shares: Floats) -> list[str
         f"A group of {counted(sizes[largest], 'row')} that every base partition keeps apart was "
         f"merged into cluster {hosts[largest]}{more}. A larger k would make room."
     ]
+
+
+def doubts_about(data: Matrix, view: View, labels: Labels) -> Iterator[str]:
+    """Signs that the clusters follow something slight."""
+    if not view.blocks:
+        yield from dominance_notes(data, view, labels)
+        yield from totals_notes(data, view, labels)
+    for one in view.blocks:
+        own = data.iloc[one.rows, one.columns]
+        yield from notes_on(one.name, totals_notes(own, one.view, labels[one.rows]))
 
 
 def totals_notes(data: Matrix, view: View, labels: Labels) -> Iterator[str]:

@@ -52,6 +52,7 @@ class Consensus:
     index: pd.Index | None = field(repr=False)
     structure: Structure | None = field(repr=False)
     clustered_on: frozenset[str] = field(repr=False)
+    tables: pd.DataFrame | None = field(default=None, repr=False, kw_only=True)
 
     @property
     def member_names(self) -> tuple[Hashable, ...]:

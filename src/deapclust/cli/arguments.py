@@ -47,7 +47,7 @@ def build_parser() -> ArgumentParser:
         return commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
 
     cluster = command("cluster", "cluster a table of features many times, and merge the results")
-    _add_data(cluster)
+    _add_data(cluster, several=True)
     _add_basics(cluster, **_ANY_K)
     _add_report(cluster)
     about = "also write a model, with which `deapclust assign` places new rows"
@@ -111,7 +111,7 @@ def build_parser() -> ArgumentParser:
 def _add_assign(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", type=Path, help="a file from `deapclust cluster --save`")
-    _add_data(parser)
+    _add_data(parser, several=True)
     add("--id", metavar="COLUMN", help="the rows' names (default: as when the model was made)")
     about = "under --transpose, the columns that are samples"
     add("--columns", metavar="NAMES", **_REPEATABLE, help=about)
@@ -190,9 +190,10 @@ def _add_tuning(parser: ArgumentParser) -> None:
     )
 
 
-def _add_data(parser: ArgumentParser) -> None:
+def _add_data(parser: ArgumentParser, several: bool = False) -> None:
     sources = "a file, - for standard input, sklearn:NAME or openml:NAME"
-    parser.add_argument("data", metavar="DATA", nargs=1, help=sources)
+    sources += "; several files are joined on their ids" * several
+    parser.add_argument("data", metavar="DATA", nargs="+" if several else 1, help=sources)
 
 
 def _add_basics(parser: ArgumentParser, **k_options: Any) -> None:
@@ -248,8 +249,8 @@ def _add_features(parser: ArgumentParser, scale: str | None, default: str) -> An
 
 def _add_emphasis(group: Any) -> None:
     add = group.add_argument
-    about = "multiply a column by W, once it is scaled; repeatable"
-    add("--weight", metavar="COLUMN=W", **_ASSIGNMENTS, help=about)
+    about = "multiply a column, or one of several tables, by W once it is scaled; repeatable"
+    add("--weight", metavar="NAME=W", **_ASSIGNMENTS, help=about)
     about = "keep only the N most variable columns of numbers"
     add("--top-features", metavar="N", type=values.positive, help=about)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from deapclust._base.errors import counted, listing, naming
+from deapclust._base.errors import counted, listing
 from deapclust.cli.common import check_outputs, given_options, layout, say, short_list
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.output import check_fits, write_rows
@@ -20,8 +20,7 @@ def run(arguments: Namespace) -> None:
     check_outputs(arguments, arguments.model)
     model = read_model(arguments.model)
     known, roles = given_options(arguments, FileFormat), given_options(arguments, Roles)
-    with naming(*arguments.data):
-        table, cells = read_new_rows(arguments.data[0], model, known, roles)
+    table, cells = read_new_rows(arguments.data, model, known, roles)
     check_fits(arguments.out, table)
     placed = model.place(cells)
     confidence = model.confidence(placed)

@@ -18,7 +18,7 @@ from deapclust.io.annotation_files import AnnotationFile
 from deapclust.io.constraint_files import read_pairs, row_names
 from deapclust.io.files import STANDARD_INPUT
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.joining import join_labels
+from deapclust.io.joining import join_files
 from deapclust.io.reading import read_table
 from deapclust.io.roles import Roles
 from deapclust.tables.table import Table
@@ -45,7 +45,7 @@ def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = Non
     annotations = None if source is None else AnnotationFile.open(source, known, roles)
     with without_collection():
         if len(arguments.data) > 1:
-            table = join_labels(arguments.data, known, roles, annotations)
+            table = join_files(arguments.data, holds_labels, known, roles, annotations)
         else:
             table = read_table(arguments.data[0], holds_labels, known, roles, annotations)
     if table.matrix and getattr(arguments, "markers", None):

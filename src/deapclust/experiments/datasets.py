@@ -13,8 +13,10 @@ from deapclust.experiments.store import digest, seed_of
 from deapclust.generation.recipes import Recipe, as_recipe
 from deapclust.io.datasets import is_named_dataset
 from deapclust.io.formats.base import check_bytes, reading_as
+from deapclust.io.joining import join_files
 from deapclust.io.reading import as_ensemble, read_table
 from deapclust.search.tasks import TASKS, CombineTask, Task
+from deapclust.tables.blocks import join_tables
 from deapclust.tables.table import Table, feature_table
 from deapclust.tuning import tuner
 
@@ -26,7 +28,7 @@ class Dataset(tuner.Dataset):
     scale: str
     digest: str
     blind_digest: str  # without the classes
-    path: Path | None
+    paths: list[Path]
     source: Source
     ids: pd.Series | None
     # As it was read, where a run starts from that: to draw members, or to choose k.
@@ -62,25 +64,28 @@ def plan_datasets(
     datasets: list[Dataset] = []
     for entry in study.datasets:
         source = build(Source, entry if isinstance(entry, dict) else {"source": entry})
-        named = is_named_dataset(source.source)
-        name = source.name or (
-            source.source.partition(":")[2] if named else Path(source.source).stem
-        )
+        files = [source.source] if isinstance(source.source, str) else source.source
+        if not files:
+            raise InputError("a dataset's `source` lists no file")
+        named = is_named_dataset(first := files[0])
+        name = source.name or (first.partition(":")[2] if named else Path(first).stem)
         if any(dataset.name == name for dataset in datasets):
             raise InputError(f"two datasets are called {name}; give one a `name`")
-        path = None if named else _find(source.source, folder, data)
-        if data and source.source.startswith("openml:"):
+        paths = [] if named else [_find(file, folder, data) for file in files]
+        if data and first.startswith("openml:"):
             # The entry names OpenML's columns, which a copy need not have.
-            path = data / f"{name}.csv"
+            paths = [data / f"{name}.csv"]
             source = Source(source=name, truth=study.truth or source.truth)
-        roles = replace(source, truth=source.truth or (study.truth if path else None))
-        holds_labels = TASKS[study.task].holds_labels
-        if path and path.suffix == ".npz":
-            table = _read_arrays(path, holds_labels, source)
+        roles = replace(source, truth=source.truth or (study.truth if paths else None))
+        holds_labels, files = TASKS[study.task].holds_labels, list(map(str, paths or files))
+        if len(files) > 1:
+            table = join_files(files, holds_labels, source, roles)
+        elif paths and paths[0].suffix == ".npz":
+            table = _read_arrays(paths[0], holds_labels, source)
         else:
-            table = read_table(str(path or source.source), holds_labels, source, roles)
-        with naming(path or source.source):
-            datasets += _prepare(study, table, roles, name, path, needs_truth)
+            table = read_table(files[0], holds_labels, source, roles)
+        with naming(*files):
+            datasets += _prepare(study, table, roles, name, paths, needs_truth)
     return datasets
 
 
@@ -91,13 +96,16 @@ def _find(file: str, folder: Path, data: Path | None) -> Path:
 
 
 def _read_arrays(path: Path, holds_labels: bool, source: Source) -> Table:
-    """A NumPy archive with `members` or `X`, and perhaps the classes, in which -1 is unknown."""
+    """It has `members`, `X` or `X0`, `X1` and so on; and perhaps classes, with -1 for none."""
     with naming(path), reading_as("a NumPy archive"), np.load(path) as arrays:
         if replace(source, name="", members=None, truth=None) != Source(source=source.source):
             raise InputError("has no columns, so it takes only `name`, `members` and `truth`")
         check_bytes(sum(each.file_size for each in arrays.zip.infolist()))
-        data = choose("array", "members" if holds_labels else "X", arrays)
-        table = Table(pd.DataFrame(data)) if holds_labels else feature_table(data)
+        if "X0" in arrays and not holds_labels:
+            table = join_tables({key: arrays[key] for key in arrays if key.startswith("X")})
+        else:
+            data = choose("array", "members" if holds_labels else "X", arrays)
+            table = Table(pd.DataFrame(data)) if holds_labels else feature_table(data)
         if not source.truth and "truth" not in arrays:
             return table
         classes = pd.Series(choose("array", source.truth or "truth", arrays))
@@ -105,7 +113,7 @@ def _read_arrays(path: Path, holds_labels: bool, source: Source) -> Table:
 
 
 def _prepare(
-    study: Description, table: Table, roles: Source, name: str, path: Path | None, needs_truth: bool
+    study: Description, table: Table, roles: Source, name: str, paths: list[Path], needs_truth: bool
 ) -> Iterator[Dataset]:
     kind = TASKS[study.task]
     if table.truth is None and (needs_truth or study.k == "true" or study.stability):
@@ -129,7 +137,7 @@ def _prepare(
         if roles.members:
             whole, blind = digest(whole, roles.members), digest(blind, roles.members)
         kept = table if roles.members or study.k == "auto" else None
-        dataset = Dataset(name, task, [], scale, whole, blind, path, roles, table.keys, kept)
+        dataset = Dataset(name, task, [], scale, whole, blind, paths, roles, table.keys, kept)
         dataset = replace(dataset, task=dataset.task_in(-1, study.seed))
         if study.k == "auto":
             yield dataset

@@ -22,12 +22,12 @@ Schema = TypeVar("Schema")
 class Source(FileFormat, Roles):
     """One entry of `datasets`: where it is, its columns' roles, and its file's format.
 
-    `source` is a file, or a named dataset such as "sklearn:iris". `name` is what the tables call
-    it, and by default comes from `source`. With `members`, each run draws that many of its
-    clusterings. The rest are the commands' options of these names.
+    `source` is a file, a list of files to join, or a named dataset such as "sklearn:iris". `name`
+    is what the tables call it, and by default comes from `source`. With `members`, each run draws
+    that many of its clusterings. The rest are the commands' options of these names.
     """
 
-    source: str
+    source: str | list[str]
     name: str = ""
     members: int | None = None
     matrix: Literal["distance", "similarity", "features"] | None = None

@@ -73,7 +73,7 @@ def planned(
             needs_truth = any(entrant.supervised for entrant in entrants)
             needs_truth |= any(measure.needs("classes") for measure in measures.values())
             datasets = plan_datasets(keys, folder, Path(data) if data else None, needs_truth)
-            inputs = [path, *(dataset.path for dataset in datasets)]
+            inputs = [path, *(file for dataset in datasets for file in dataset.paths)]
             inputs += _read_label_files(entrants, datasets, keys.runs)
         yield StudyPlan(keys, datasets, entrants, measures, loaded, inputs)
 

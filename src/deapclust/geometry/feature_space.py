@@ -21,17 +21,22 @@ class FeatureSpace:
     A wide sparse matrix is never made dense.
     """
 
-    def __init__(self, X: Matrix, rng: np.random.Generator) -> None:
+    def __init__(self, X: Matrix, rng: np.random.Generator, most: int = MOST_COMPONENTS) -> None:
         varies = ranges(X) > 0
         self.columns = np.flatnonzero(varies) if varies.any() else np.arange(1)
         self.mean = np.asarray(X.mean(axis=0)).ravel()[self.columns]
         self.pca = None
         if len(self.columns) > MOST_NARROW_COLUMNS:
-            self.pca = _fit_pca(X[:, self.columns], draw_seed(rng))
+            self.pca = _fit_pca(X[:, self.columns], most, draw_seed(rng))
 
     @property
     def is_wide(self) -> bool:
         return self.pca is not None
+
+    @property
+    def axes(self) -> Floats:
+        """Each dimension's direction among the `columns`."""
+        return np.eye(len(self.columns)) if self.pca is None else self.pca.components_
 
     @property
     def notes(self) -> list[str]:
@@ -49,11 +54,11 @@ class FeatureSpace:
         return points
 
 
-def _fit_pca(X: Matrix, seed: int) -> Any:
+def _fit_pca(X: Matrix, most: int, seed: int) -> Any:
     from sklearn.decomposition import PCA
 
     with reproducibly():
-        n_components = min(MOST_COMPONENTS, min(X.shape) - 1)
+        n_components = min(most, min(X.shape) - 1)
         # Where it is cheap the exact solver is used, so that the graph does not turn on the seed.
         is_small = not issparse(X) and X.size * min(X.shape) <= EXACT_WORK
         pca = PCA(n_components, svd_solver="full" if is_small else "auto", random_state=seed).fit(X)

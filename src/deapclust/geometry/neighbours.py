@@ -53,6 +53,13 @@ class Anchors:
         return np.ascontiguousarray(nearest), 1 / np.maximum(relative, 1e-9)
 
 
+def nearest_others(points: Floats) -> Ints:
+    """For each of two or more points, the few that are nearest."""
+    n_nearest = int(np.clip(len(points) // 5, 1, VOTERS))
+    nearest: Ints = Anchors(points).index.kneighbors(None, n_nearest, return_distance=False)
+    return nearest
+
+
 @dataclass(frozen=True, eq=False)
 class NeighbourVote:
     """Gives a row the label that weighs most among its nearest anchors."""

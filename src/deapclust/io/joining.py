@@ -1,4 +1,4 @@
-"""Joining label tables from several files on their ids."""
+"""Joining several files, of labels or of features, on their ids."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from deapclust._base.errors import InputError, counted, naming
+from deapclust._base.errors import InputError, naming
 from deapclust._base.notes import notes_on
 from deapclust.io.annotation_files import AnnotationFile
 from deapclust.io.formats.base import FileFormat
@@ -15,95 +15,102 @@ from deapclust.io.reading import decide, finished, open_sheet
 from deapclust.io.roles import Roles, matches, patterns, present
 from deapclust.io.sheets import Sheet
 from deapclust.tables.annotations import rows_at, type_annotations
+from deapclust.tables.blocks import side_by_side
 from deapclust.tables.columns import Conventions, as_words
 from deapclust.tables.ids import ids_of
 from deapclust.tables.label_table import LabelTable, as_label_table
-from deapclust.tables.matching import ONE_APART, match_rows
+from deapclust.tables.matching import Joined, join_rows
 from deapclust.tables.table import Table
 
 
-def join_labels(
+def join_files(
     sources: Sequence[str],
+    holds_labels: bool,
     known: FileFormat,
     roles: Roles,
     annotations: AnnotationFile | None = None,
 ) -> Table:
-    """A row for every id, in order of appearance. A file casts no vote on the ids that it lacks."""
+    """A row for every id, in order of appearance. A file has gaps for the ids that it lacks."""
     if len(set(sources)) < len(sources):
         raise InputError("the same file is listed twice; give it more weight with --weight instead")
-    sheets, parts = {}, {}
-    for source in sources:
-        with naming(source):
-            sheets[source] = open_sheet(source, True, known, roles)
+    sheets, parts = _open_sheets(sources, holds_labels, known, roles), {}
     if annotations:
         roles, annotations = annotations.share_out(roles, [*sheets.values()])
     _check_names([*sheets.values()], roles)
     for source, sheet in sheets.items():
         with naming(source):
-            parts[source] = decide(sheet, True, known, _roles_in(sheet, roles))
-    keys, notes = _in_common(
-        {source: _keys(source, part, roles.id is None) for source, part in parts.items()}
-    )
-    every = pd.Index(pd.concat(map(pd.Series, keys.values())))
-    for source, key in keys.items():
-        if not key.isin(every[every.duplicated()]).any():
-            raise InputError(f"{source}: none of its ids, such as {key[0]!r}, is in another file")
-    ids = every.unique()
+            parts[source] = decide(sheet, holds_labels, known, _roles_in(sheet, roles))
+    joined = join_keys(parts, roles.id is None)
 
-    names = pd.Index([name for part in parts.values() for name in part.data.columns])
-    stems = pd.Index([Path(source).stem for source in sources])
-    labels, classes = [], []
-    for (source, part), stem in zip(
-        parts.items(), stems if stems.is_unique else sources, strict=True
-    ):
-        clashing = {name: f"{stem}:{name}" for name in names[names.duplicated()]}
-        if part.data.shape[1]:
-            own_labels = as_label_table(part.data).of_rows(keys[source].get_indexer(ids))
-            columns = pd.Index([clashing.get(name, name) for name in own_labels.columns])
-            labels.append(replace(own_labels, columns=columns))
-        if part.truth is not None:
-            classes.append(
-                pd.Series(as_words(part.truth, roles.missing_words), keys[source]).reindex(ids)
-            )
-    if not labels:
+    names = dict(zip(sources, table_names(sources), strict=True))
+    if not (used := {names[source]: one for source, one in parts.items() if one.data.shape[1]}):
         raise InputError("no file has a column left to cluster")
-    data = reduce(LabelTable.beside, labels)
-    n_partial = len(ids) - int((every.value_counts() == len(sources)).sum())
-    notes += [note for source, part in parts.items() for note in notes_on(source, part.notes)]
-    notes.append(
-        f"Joined {len(sources)} files on their ids; {counted(n_partial, 'row')} are not in all."
+    by_name = joined._replace(places={names[source]: at for source, at in joined.places.items()})
+    table = _labels_beside(used, by_name) if holds_labels else side_by_side(used, by_name)
+    classes = [
+        pd.Series(as_words(part.truth, roles.missing_words))
+        .reindex(joined.places[source])
+        .set_axis(joined.ids)
+        for source, part in parts.items()
+        if part.truth is not None
+    ]
+    notes = [note for source, part in parts.items() for note in notes_on(source, part.notes)]
+    table = replace(
+        table,
+        truth=_one_truth(classes),
+        notes=(*notes, *joined.notes),
+        annotations=_joined_annotations(parts, joined),
     )
-    id_name = next(part.keys.name for part in parts.values() if part.keys is not None)
-    are_dropped = any(part.ids is None for part in parts.values() if part.data.shape[1])
-    table = Table(data, truth=_one_truth(classes), notes=tuple(notes))
-    table = table.with_ids(pd.Series(ids, name=id_name), are_dropped)
-    table = replace(table, annotations=_joined_annotations(parts, keys, ids))
+    table = table.with_ids(pd.Series(joined.ids), any(one.ids is None for one in used.values()))
     return finished(annotations.joined_to(table) if annotations else table, roles)
 
 
-def _in_common(keys: dict[str, pd.Index]) -> tuple[dict[str, pd.Index], list[str]]:
-    """Each file's ids as text, spelt and numbered as the first file has them; and notes."""
-    first, common, notes = next(iter(keys.values())), {}, []
-    for source, own in keys.items():
-        match = match_rows(first, own, source, in_files=True)
-        is_found = match.places >= 0
-        if match.how == ONE_APART:
-            own = own + (first[is_found][0] - own[match.places[is_found][0]])
-        texts = own.astype(str).to_numpy(object, copy=True)
-        texts[match.places[is_found]] = first[is_found].astype(str)
-        common[source] = pd.Index(texts, object)
-        notes += match.notes
-    return common, list(dict.fromkeys(notes))
+def join_keys(parts: dict[str, Table], may_count_rows: bool) -> Joined:
+    """With the ids as text, named as the first file's column is."""
+    keys = {source: _keys(source, part, may_count_rows) for source, part in parts.items()}
+    joined = join_rows(keys, in_files=True)
+    name = next(part.keys.name for part in parts.values() if part.keys is not None)
+    return joined._replace(ids=pd.Index(joined.ids.astype(str), object, name=name))
 
 
-def _joined_annotations(
-    parts: dict[str, Table], keys: dict[str, pd.Index], ids: pd.Index
-) -> pd.DataFrame | None:
+def table_names(sources: Sequence[str]) -> list[str]:
+    """The files' names without their endings, unless two would be the same."""
+    stems = [Path(source.removesuffix(".gz")).stem for source in sources]
+    return stems if len(set(stems)) == len(stems) else list(sources)
+
+
+def _open_sheets(
+    sources: Sequence[str], holds_labels: bool, known: FileFormat, roles: Roles
+) -> dict[str, Sheet]:
+    """A file of features is turned if its columns, and not its rows, have the first file's ids."""
+    sheets: dict[str, Sheet] = {}
+    for source in sources:
+        with naming(source):
+            sheet = open_sheet(source, holds_labels, known, roles)
+            if sheets and not holds_labels and sheet.has_across(sheets[sources[0]].first_cells):
+                sheet = open_sheet(source, False, known.turned(), roles)
+                sheet.notes.append(f"Read it the other way round, to match {sources[0]}.")
+        sheets[source] = sheet
+    return sheets
+
+
+def _labels_beside(parts: dict[str, Table], joined: Joined) -> Table:
+    names = pd.Index([name for part in parts.values() for name in part.data.columns])
+    labels = []
+    for stem, part in parts.items():
+        clashing = {name: f"{stem}:{name}" for name in names[names.duplicated()]}
+        own = as_label_table(part.data).of_rows(joined.places[stem])
+        columns = pd.Index([clashing.get(name, name) for name in own.columns])
+        labels.append(replace(own, columns=columns))
+    return Table(reduce(LabelTable.beside, labels))
+
+
+def _joined_annotations(parts: dict[str, Table], joined: Joined) -> pd.DataFrame | None:
     """Of a column that several files have, each row takes the first value that it is given."""
     columns: dict[str, pd.Series] = {}
     for source, part in parts.items():
         for name, column in () if part.annotations is None else part.annotations.items():
-            column = rows_at(column, keys[source].get_indexer(ids))
+            column = rows_at(column, joined.places[source])
             if name in columns:
                 column = (
                     columns[name].astype(object).where(columns[name].notna(), column.astype(object))
@@ -135,13 +142,11 @@ def _keys(source: str, part: Table, may_count_rows: bool) -> pd.Index:
         if part.keys is None:
             raise InputError(
                 "has no id column to join the files on; name one with --id, or put all the "
-                "clusterings in one file"
+                "columns in one file"
             )
         keys = ids_of(part.keys, may_count_rows)
         if keys.hasnans:
             raise InputError(f"row {part.keys.index[keys.isna().argmax()]} has no id")
-        if not keys.is_unique:
-            raise InputError(f"the id {str(keys[keys.duplicated()][0])!r} occurs more than once")
         return keys
 
 

@@ -13,6 +13,7 @@ from deapclust.io.formats.base import FileFormat
 from deapclust.io.roles import Roles, matches, no_column
 from deapclust.tables.columns import Conventions
 from deapclust.tables.label_table import LabelTable
+from deapclust.tables.matching import as_text
 
 
 @dataclass
@@ -40,6 +41,17 @@ class Sheet:
         """The columns' names, and the raters' after them."""
         own = self.frame.columns
         return own if self.answers is None else own.append(self.answers.columns)
+
+    @property
+    def first_cells(self) -> pd.Index:
+        """Those of the column that most likely names the rows."""
+        column = self.frame[[self.row_names]] if self.row_names in self.frame else self.frame
+        return as_text(column.iloc[:, 0]) if column.shape[1] else pd.Index([])
+
+    def has_across(self, ids: pd.Index) -> bool:
+        """Whether these are in the header, and not in the rows."""
+        is_across = 2 * self.names.isin(ids).sum() > min(len(self.names), len(ids))
+        return bool(is_across and not self.first_cells.isin(ids).any())
 
     def find(self, name: str | None) -> str | None:
         """The column of that name, forgiving a slip in case."""

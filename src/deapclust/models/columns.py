@@ -1,7 +1,7 @@
 """Finding a model's columns among new ones, and reading them as the training table's were."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -13,6 +13,7 @@ from deapclust._base.arrays import Floats, Ints, Mask, Matrix
 from deapclust._base.errors import InputError, counted, listing
 from deapclust.tables.columns import Conventions, as_words, codes_among, distinct_names, type_column
 from deapclust.tables.encoding import MISSING_MARKS
+from deapclust.tables.matching import Joined
 from deapclust.tables.matrices import mirrored
 from deapclust.tables.numbers import read_number
 from deapclust.views.coders import without_gaps
@@ -55,6 +56,8 @@ class Columns:
     is_sparse: bool
     missing: frozenset[str]
     is_matrix: bool = False
+    # If there were several tables, the first place and the end of each.
+    tables: Mapping[str, tuple[int, int]] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:
@@ -63,6 +66,31 @@ class Columns:
     @property
     def is_word(self) -> Mask:
         return np.array([column.kind == "word" for column in self.used], np.bool_)
+
+    def of_table(self, name: str) -> "Columns":
+        """Those of one table, under the names and places that they have there."""
+        if name not in self.tables:
+            known = f"the tables {listing(self.tables)}" if self.tables else "one table"
+            raise InputError(f"the model was made from {known}, and knows no {name!r}")
+        start, end = self.tables[name]
+        own = [
+            msgspec.structs.replace(one, name=one.name[len(name) + 1 :], place=one.place - start)
+            for one in self.used
+            if start <= one.place < end
+        ]
+        return replace(self, used=own, width=end - start, tables={})
+
+    def side_by_side(self, parts: Mapping[str, Cells], joined: Joined) -> Cells:
+        """From the cells of some tables. A row has gaps where a table lacks it."""
+        places = np.array([one.place for one in self.used])
+        values = np.full((len(joined.ids), len(places)), np.nan)
+        is_unknown = np.zeros((len(values), self.is_word.sum()), np.bool_)
+        for name, cells in parts.items():
+            start, end = self.tables[name]
+            is_own, rows = (start <= places) & (places < end), joined.places[name]
+            values[np.ix_(rows >= 0, is_own)] = cells.values[rows[rows >= 0]]
+            is_unknown[np.ix_(rows >= 0, is_own[self.is_word])] = cells.is_unknown[rows[rows >= 0]]
+        return Cells(values, is_unknown)
 
     def find(self, names: Iterable[object] | None, width: int) -> Ints:
         """The places of the used columns among `width` new ones, which may have no names."""

@@ -2,7 +2,7 @@
 
 A release reads every format up to its own. So whatever changes the meaning of a field or an
 array, here or in the code that uses it, needs a new `FORMAT` and a way to read the old one.
-Format 2 has the fields and arrays of format 1, with less of the training rows in them.
+Format 2 adds the fields for several tables to format 1, and holds less of the training rows.
 """
 
 import io
@@ -125,6 +125,9 @@ class Manifest(Header):
     most_remoteness: Positive
     salt: bytes
     columns: list[Column]
+    # Under several tables: the places of each, and for each step the numbers that it is for.
+    tables: dict[str, tuple[int, int]] = {}
+    spans: dict[int, tuple[int, int]] = {}
 
 
 def write_model(model: Model, path: Path) -> None:
@@ -188,6 +191,8 @@ def _manifest(model: Model) -> Manifest:
         most_remoteness=model.most_remoteness,
         salt=model.fingerprints.salt,
         columns=list(columns.used),
+        tables=dict(columns.tables),
+        spans={at: step.span for at, step in enumerate(coder.scaler.steps) if step.span},
     )
 
 
@@ -288,7 +293,10 @@ def _check_values(arrays: dict[str, Floats], manifest: Manifest) -> None:
 
 
 def _assemble(manifest: Manifest, arrays: dict[str, Any]) -> Model:
-    steps = [Step(name, arrays[f"step_{at}"]) for at, name in enumerate(manifest.steps)]
+    steps = [
+        Step(name, arrays[f"step_{at}"], manifest.spans.get(at))
+        for at, name in enumerate(manifest.steps)
+    ]
     indicators = {
         place: Indicators(arrays[f"indicators_{place}"], least)
         for place, least in manifest.indicators.items()
@@ -301,7 +309,14 @@ def _assemble(manifest: Manifest, arrays: dict[str, Any]) -> Model:
     )
     missing, coefficients = frozenset(manifest.missing), arrays.get("coefficients")
     return Model(
-        Columns(manifest.columns, manifest.width, manifest.has_names, manifest.is_sparse, missing),
+        Columns(
+            manifest.columns,
+            manifest.width,
+            manifest.has_names,
+            manifest.is_sparse,
+            missing,
+            tables=manifest.tables,
+        ),
         Coder(Scaler(steps, ""), arrays["weights"], indicators),
         Space(arrays["features"], arrays["centre"], arrays.get("axes")),
         Rule(manifest.n_clusters, prototypes, manifest.unit, gaussians, coefficients),

@@ -119,12 +119,13 @@ def _describe_columns(table: Table, view: View, width: int | None) -> tuple[Colu
                 fields |= {"dates": usual.dates} if kind.kind == "date" else {}
                 fields |= {"decimal": usual.decimal} if kind.kind == "number" else {}
         used.append(Column(name, **fields))
-    has_names = table.names is not None or table.has_names
+    has_names = table.names is not None or table.has_names or bool(table.blocks)
+    tables = {name: (one.start, one.stop) for name, one in table.blocks.items()}
     is_sparse, width = issparse(table.data), width or table.data.shape[1]
-    columns = Columns(used, width, has_names, is_sparse, missing, bool(table.matrix))
-    steps = [_coarser(step) for step in coder.scaler.steps]
-    if steps and steps[-1].name == "add":  # the columns' least values; the centre does its work
-        steps.pop()
+    columns = Columns(used, width, has_names, is_sparse, missing, bool(table.matrix), tables)
+    # A last addition holds the columns' least values. The centre does its work.
+    lasts = {step.span: step for step in coder.scaler.steps}.values()
+    steps = [_coarser(one) for one in coder.scaler.steps if one.name != "add" or one not in lasts]
     return columns, Coder(Scaler(steps, ""), coder.weights, indicators)
 
 
@@ -147,11 +148,11 @@ def _common_words(column: pd.Series, indicators: Indicators) -> tuple[dict[str, 
 def _coarser(step: Step) -> Step:
     """Quantiles and lifts come from single cells. Means and round numbers take their place."""
     if step.name in ("log", "arcsinh", "totals"):
-        return Step(step.name, np.array([float(f"{lift:.2g}") for lift in step.values]))
+        return replace(step, values=np.array([float(f"{lift:.2g}") for lift in step.values]))
     if step.name == "rank":
         n_runs = np.clip(len(step.values) // USUAL_ROWS, 2, MOST_QUANTILES)
         runs = np.array_split(step.values, min(n_runs, len(step.values)))
-        return Step("rank", np.array([mean_of_run(run) for run in runs]))
+        return replace(step, values=np.array([mean_of_run(run) for run in runs]))
     return step
 
 
@@ -179,17 +180,22 @@ def _points(
 
     Gaps are filled as the view filled them, since there are no prototypes yet.
     """
-    shift = np.zeros(view.features.shape[1])
+    columns, mean, seen = given.columns, given.mean, view.features[rows]
+    axes = None if given.pca is None else given.axes
+    if view.reduction:
+        centre, own = view.reduction
+        mean, axes = centre + mean @ own[columns], given.axes @ own[columns]
+        columns, seen = np.arange(len(centre)), centre + seen @ own
+    shift = np.zeros(seen.shape[1])
     if not issparse(values):  # the model's steps put each feature's zero elsewhere
         is_stray = view.fences is not None and are_outside(view.fences[:, view.inputs], values)
         top = np.fmax.reduce(np.where(is_stray, np.nan, values), keepdims=True)
         shift = np.nan_to_num(coder(top) - replace(coder, scaler=view.coder.scaler)(top))[0]
-    axes = None if given.pca is None else given.pca.components_
-    space, parts = Space(given.columns, given.mean + shift[given.columns], axes), []
+    space, parts = Space(columns, mean + shift[columns], axes), []
     for block in row_blocks(values):
         features = coder(values[block])
         if not issparse(features):
-            filled = view.features[rows[block]] + shift
+            filled = seen[block] + shift
             features = np.where(np.isnan(features), filled, features)
         parts.append(space.project(space.offsets(features, np.empty((0, 0)))))
     points, residuals = zip(*parts, strict=True)

@@ -29,7 +29,8 @@ from deapclust.search.problem import Problem
 from deapclust.tables.encoding import encode_classes
 from deapclust.tables.matching import in_order_of, index_of
 from deapclust.tables.table import feature_table
-from deapclust.views.view import Coding, make_view
+from deapclust.views.blocks import view_of
+from deapclust.views.view import Coding
 
 # Stored base partitions are kept under this. Raise it whenever a seed's may change.
 BASE_PARTITIONS_VERSION = 4
@@ -60,7 +61,7 @@ class Task(ABC):
         """The task for a Table, or for the data that a Python door takes."""
         recipe, truth = as_recipe(base), in_order_of(index_of(data), truth, "truth")
         plain = recipe.plain or not cls.makes_base_partitions
-        view = make_view(feature_table(data), Coding(scale, plain=plain))
+        view = view_of(feature_table(data), Coding(scale, plain=plain))
         return cls(features=view.features, truth=truth, recipe=recipe, empty_rows=view.empty_rows)
 
     @abstractmethod

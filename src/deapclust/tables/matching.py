@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.arrays import Data, Ints
-from deapclust._base.errors import InputError, listing
+from deapclust._base.errors import InputError, counted, listing
 from deapclust.tables.spelling import tidy_text
 
 BY_ID, BY_PLACE, ONE_APART = "by id", "by place", "one apart"
@@ -41,6 +41,47 @@ class Match(NamedTuple):
         if self.how == ONE_APART:
             return ["Matched the files' row numbers, which start from 0 in one and 1 in another."]
         return ["Matched the ids whatever their case and leading zeros."] * self.is_respelt
+
+
+class Joined(NamedTuple):
+    """Every id, in order of appearance; and for each table, the row that has it, or -1."""
+
+    ids: pd.Index
+    places: dict[str, Ints]
+    notes: list[str]
+
+
+def join_rows(keys: Mapping[str, pd.Index], in_files: bool = False) -> Joined:
+    """From each table's ids. They are spelt and numbered as in the first table that has them."""
+    ids, places, notes = next(iter(keys.values())), {}, []
+    for name, own in keys.items():
+        if own.hasnans:
+            raise InputError(f"{name}: a row has no id")
+        if not own.is_unique:
+            raise InputError(
+                f"{name}: the id {str(own[own.duplicated()][0])!r} occurs more than once"
+            )
+        match = match_rows(ids, own, name, in_files=in_files)
+        is_found = match.places >= 0
+        if match.how == ONE_APART:
+            own = own + (ids[is_found][0] - own[match.places[is_found][0]])
+        new = np.delete(np.arange(len(own)), match.places[is_found])
+        if len(new):
+            ids = ids.append(own[new]).rename(ids.name)
+        places[name] = np.concatenate([match.places, new])
+        notes += match.notes
+    places = {name: np.append(at, np.full(len(ids) - len(at), -1)) for name, at in places.items()}
+    n_tables = np.sum([at >= 0 for at in places.values()], axis=0)
+    for name, at in places.items():
+        if len(keys) > 1 and (n_tables[at >= 0] == 1).all():
+            example, other = str(keys[name][0]), "file" if in_files else "table"
+            raise InputError(f"{name}: none of its ids, such as {example!r}, is in another {other}")
+    n_partial = int(np.count_nonzero(n_tables < len(keys)))
+    notes.append(
+        f"Joined {counted(len(keys), 'file' if in_files else 'table')} on their ids; "
+        f"{counted(n_partial, 'row')} {'is' if n_partial == 1 else 'are'} not in all."
+    )
+    return Joined(ids, places, list(dict.fromkeys(notes)))
 
 
 def match_rows(

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,8 @@ class Table:
     annotations: pd.DataFrame | None = None
     # In place of `ids`, as when those are dropped. They match other files, and are never written.
     hidden_ids: pd.Series | None = None
+    # If several tables were joined, the columns of each.
+    blocks: Mapping[str, slice] = field(default_factory=dict)
 
     @property
     def keys(self) -> pd.Series | None:

@@ -52,5 +52,9 @@ class Settings:
     # their number. A column much wider than that would outweigh all the others together.
     same_unit: float = 2.5
 
+    # One of several tables counts from this many deviations beyond noise, and in full from twice.
+    deviations: float = 3.0
+    tested_rows: int = 1000
+
 
 SETTINGS = Settings()

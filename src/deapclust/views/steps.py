@@ -20,9 +20,17 @@ class Step:
 
     name: str
     values: Floats
+    # The first column and the end, if it is for one of several tables.
+    span: tuple[int, int] | None = None
 
     def __call__(self, X: Matrix) -> Matrix:
-        return STEPS[self.name](self.values, X)
+        if self.span is None:
+            return STEPS[self.name](self.values, X)
+        X = X.copy()
+        own = X[:, slice(*self.span)]
+        if (is_present := ~np.isnan(own).all(axis=1)).any():
+            own[is_present] = STEPS[self.name](self.values, own[is_present])
+        return X
 
 
 def _by_column(operation: Any, values: Floats, X: Matrix) -> Matrix:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Ints, Mask, Matrix
 from deapclust._base.errors import InputError, choose, counted, listing, whole_number
+from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.tables.profile import (
     CATEGORY,
     Profile,
@@ -67,6 +69,9 @@ class View:
     answers: Ints | None = None
     # If the rows' totals were made equal, their logs.
     depths: Floats | None = None
+    blocks: tuple["Block", ...] = ()
+    # If the features are fewer than the coder gives: the centre, and the axes that they lie along.
+    reduction: tuple[Floats, Floats] | None = None
 
     def cleaned(self, table: Table) -> Table:
         """With gaps for the stray cells, so that they describe no cluster."""
@@ -78,6 +83,36 @@ class View:
     def columns(self) -> list[int]:
         """The inputs, if the Table is dense."""
         return [] if issparse(self.features) else self.inputs.tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """One of several tables. Its `points` are NaN for the rows that it lacks."""
+
+    name: str
+    columns: slice
+    rows: Ints
+    view: View
+    space: FeatureSpace
+    points: Floats
+    weight: float = 1
+
+    @cached_property
+    def size(self) -> float:
+        """From the covariance's norm. In the total variance, many columns of noise would count."""
+        points = self.points[self.rows]
+        return float(np.sqrt(np.linalg.norm(points.T @ points / len(points))))
+
+    @property
+    def factor(self) -> float:
+        return self.weight / self.size
+
+    @property
+    def axes(self) -> Floats:
+        """Each dimension's direction among all the view's features."""
+        axes = np.zeros((self.points.shape[1], self.view.features.shape[1]))
+        axes[:, self.space.columns] = self.space.axes
+        return axes
 
 
 def make_view(table: Table, coding: Coding) -> View:
@@ -180,12 +215,16 @@ def _given_weights(table: Table, given: Any) -> Floats:
     for name, weight in given.items():
         if name not in names:
             raise InputError(f"a weight is given for {name!r}; the features are {listing(names)}")
-        if not (isinstance(weight, int | float | np.number) and 0 <= weight < np.inf):
-            raise InputError(f"the weight of {name!r} must be a number from 0 up, not {weight!r}")
-        weights[names.get_loc(name)] = weight
+        weights[names.get_loc(name)] = checked_weight(name, weight)
     if (weights == 0).all():
         raise InputError("every feature has the weight 0")
     return weights
+
+
+def checked_weight(name: object, weight: Any) -> float:
+    if not (isinstance(weight, int | float | np.number) and 0 <= weight < np.inf):
+        raise InputError(f"the weight of {name!r} must be a number from 0 up, not {weight!r}")
+    return float(weight)
 
 
 def _most_variable(

@@ -5,7 +5,7 @@ import csv
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import chardet
 
@@ -43,6 +43,9 @@ class FileFormat:
             whole_number("header_rows", self.header_rows, 1)
             if self.header is False:
                 raise InputError("--header-rows and --no-header contradict each other")
+
+    def turned(self) -> "FileFormat":
+        return replace(self, transpose=not self.transpose)
 
 
 @dataclass(frozen=True)

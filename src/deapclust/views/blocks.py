@@ -1,0 +1,174 @@
+"""One view of several tables. Each is treated as if alone, reduced, and given an equal say."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from deapclust._base.arrays import Floats, Ints
+from deapclust._base.errors import InputError, counted, listing, naming
+from deapclust._base.notes import notes_on
+from deapclust._base.threads import reproducibly
+from deapclust.geometry.feature_space import FeatureSpace
+from deapclust.geometry.neighbours import directions, nearest_others
+from deapclust.tables.blocks import each_block
+from deapclust.tables.profile import MOST_NARROW_COLUMNS, spread_of_rows
+from deapclust.tables.table import Table
+from deapclust.views.coders import Coder, fill_gaps
+from deapclust.views.discrete import Indicators
+from deapclust.views.scales import Scaler, has_valley
+from deapclust.views.settings import SETTINGS
+from deapclust.views.view import Block, Coding, View, checked_weight, make_view
+
+
+def view_of(table: Table, coding: Coding) -> View:
+    """Of one table or of several."""
+    if not table.blocks:
+        return make_view(table, coding)
+    given, of_columns = _share_out(table, coding.weights)
+    blocks = []
+    for name, rows, part in each_block(table):
+        own = {key: weight for key, weight in of_columns.items() if key in part.data}
+        with naming(name):
+            view = make_view(part, replace(coding, weights=own or None))
+        space = _reduced(view.features)
+        points = np.full((len(table.data), len(space.axes)), np.nan)
+        points[rows] = space.transform(view.features)
+        blocks.append(Block(name, table.blocks[name], rows, view, space, points))
+    with reproducibly():
+        trust = _trust(blocks)
+        blocks = [
+            replace(one, weight=given.get(one.name, found) * (one.size > 0))
+            for one, found in zip(blocks, trust, strict=True)
+        ]
+        return _joined(table, blocks, given)
+
+
+def _share_out(table: Table, weights: object) -> tuple[dict[str, float], dict[Hashable, float]]:
+    """The weights of tables, and those of single columns."""
+    weights = {} if weights is None else weights
+    if not hasattr(weights, "items"):
+        raise InputError("with several tables, give the weights as a dict")
+    for name, weight in weights.items():
+        if name not in table.blocks and name not in table.data:
+            raise InputError(
+                f"a weight is given for {name!r}; the tables are {listing(table.blocks)}, and a "
+                f"column is named as in {table.data.columns[0]!r}"
+            )
+        checked_weight(name, weight)
+    of_tables = {name: weight for name, weight in weights.items() if name in table.blocks}
+    return of_tables, dict(weights.items())
+
+
+def _reduced(features: Floats) -> FeatureSpace:
+    # The seed is fixed, since a view does not depend on the run.
+    return FeatureSpace(features, np.random.default_rng(0), MOST_NARROW_COLUMNS)
+
+
+def _trust(blocks: list[Block]) -> Floats:
+    """From 0, for a table that nothing tells from noise, to 1.
+
+    Among few rows no table shows much. So one falls only as far as the best rises.
+    """
+    evidence = np.zeros(len(blocks))
+    for at, block in enumerate(blocks):
+        others = (_evidence(block.points, one.points) for one in blocks if one is not block)
+        evidence[at] = max(others, default=1)
+        if evidence[at] < 1:
+            evidence[at] = max(evidence[at], _own_evidence(block.view))
+    return 1 - float(evidence.max()) * (1 - evidence)
+
+
+def _own_evidence(view: View) -> float:
+    """That half of its columns foretell the others, or that one of a few has two modes."""
+    assert view.profile is not None
+    if not len(view.inputs):
+        return 0
+    X, sources = spread_of_rows(view.features, SETTINGS.tested_rows), view.coder.sources
+    is_amount = ~(view.profile.is_discrete | view.profile.has_few_values)[sources]
+    if len(sources) <= MOST_NARROW_COLUMNS and any(map(has_valley, X.T[is_amount])):
+        return 1
+    halves = [X[:, sources % 2 == side] for side in (0, 1)]
+    return _evidence(*(_reduced(half).transform(half) for half in halves)) if sources.any() else 0
+
+
+def _evidence(points: Floats, guide: Floats) -> float:
+    """From 0 to 1, that neighbours in the `guide` are alike in the `points`. It is Moran's test."""
+    rows = np.flatnonzero(~np.isnan(points[:, 0] + guide[:, 0]))
+    rows = spread_of_rows(rows, SETTINGS.tested_rows)
+    if len(rows) < 2:
+        return 0
+    bounded = directions(points[rows] - points[rows].mean(axis=0))  # so that no far row decides
+    bounded -= bounded.mean(axis=0)
+    products, nearest = bounded @ bounded.T, nearest_others(guide[rows])
+    by_chance = products[~np.eye(len(rows), dtype=bool)]
+    excess = np.take_along_axis(products, nearest, axis=1).mean() - by_chance.mean()
+    deviations = excess / (by_chance.std() * np.sqrt(2 / nearest.size) or np.inf)
+    return float(np.clip(deviations / SETTINGS.deviations - 1, 0, 1))
+
+
+def _joined(table: Table, blocks: list[Block], given: dict[str, float]) -> View:
+    if not (used := [one for one in blocks if one.weight]):
+        raise InputError("every table is constant, or has the weight 0")
+    features = np.hstack([one.points * one.factor for one in used])
+    is_absent = np.column_stack([np.isnan(one.points[:, 0]) for one in used])
+    fill_gaps(features, is_absent)
+    coder, inputs = _joined_coder(used)
+
+    # The coder gives all the tables' numbers first, and then their words.
+    order = np.argsort(np.argsort(coder.sources, kind="stable"))
+    own_orders = [np.argsort(one.view.coder.sources, kind="stable") for one in used]
+    axes = block_diag(*(one.axes[:, own] for one, own in zip(used, own_orders, strict=True)))
+    means = [one.view.features.mean(axis=0) * one.factor for one in used]
+    centre = np.concatenate([mean[own] for mean, own in zip(means, own_orders, strict=True)])
+    reduction: tuple[Floats, Floats] | None = centre[order], axes[:, order]
+    if not any(one.space.is_wide for one in used):
+        features, reduction = features @ axes[:, order] + centre[order], None
+
+    fences, depths = np.full((2, table.data.shape[1]), np.nan), None
+    for one in reversed(blocks):
+        if one.view.fences is not None:
+            fences[:, one.columns] = one.view.fences
+        if one.view.depths is not None and one.weight:
+            depths = np.full(len(features), one.view.depths.mean())
+            depths[one.rows] = one.view.depths
+    return View(
+        features,
+        coder,
+        inputs,
+        np.all(is_absent, axis=1),
+        tuple(note for one in blocks for note in _notes(one, one.name in given)),
+        fences=None if np.isnan(fences).all() else fences,
+        depths=depths,
+        blocks=tuple(blocks),
+        reduction=reduction,
+    )
+
+
+def _joined_coder(blocks: list[Block]) -> tuple[Coder, Ints]:
+    """And the columns that it reads."""
+    steps, n_inputs = [], 0
+    indicators: dict[int, Indicators] = {}
+    for one in blocks:
+        coder, start = one.view.coder, n_inputs - len(indicators)
+        span = start, start + len(coder.weights) - len(coder.indicators)
+        steps += [replace(step, span=span) for step in coder.scaler.steps]
+        indicators |= {n_inputs + place: each for place, each in coder.indicators.items()}
+        n_inputs += len(coder.weights)
+    weights = np.concatenate([one.view.coder.weights * one.factor for one in blocks])
+    inputs = np.concatenate([one.columns.start + one.view.inputs for one in blocks])
+    return Coder(Scaler(steps, ""), weights, indicators), inputs
+
+
+def _notes(block: Block, is_given: bool) -> list[str]:
+    if block.weight or is_given:
+        notes = [*block.view.notes] if block.weight else []
+    else:
+        notes = [
+            "Left out, as it has no groups of its own and is unrelated to the other tables. Give "
+            "it a weight to keep it."
+        ]
+    if block.weight and (n_absent := len(block.points) - len(block.rows)):
+        notes.append(f"Lacks {counted(n_absent, 'row')}, which went by the other tables.")
+    return notes_on(block.name, notes)

@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score as ari
+
+import deapclust as dc
+from tests.api.test_several_tables import GROUPS, IDS, patients, survey
+
+TABLES = patients(n_genes=200)
+TRUTH = pd.Series(GROUPS, IDS)
+
+
+@pytest.fixture
+def files(cli):
+    TABLES["rna"].to_csv("rna.csv", index_label="patient")
+    TABLES["protein"].iloc[::-1].to_csv("protein.tsv", sep="\t", index_label="sample")
+
+
+def agreement(done):
+    assert done.status == 0, done.err
+    return ari(TRUTH[done.table.iloc[:, 0]], done.table["cluster"])
+
+
+def test_files_give_what_python_does(cli, files):
+    done = cli("cluster", "rna.csv", "protein.tsv", "-k", 4)
+    assert done.table["patient"].tolist() == IDS.tolist()
+    assert done.table["cluster"].tolist() == dc.EnsembleClustering(4).fit_predict(TABLES).tolist()
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_later_file_is_turned_to_match_the_first(cli, is_first):
+    TABLES["rna"].T.to_csv("rna.csv", index_label="gene")
+    survey().to_csv("survey.csv", index_label="patient")
+    words = ["rna.csv", "survey.csv", "--transpose"] if is_first else ["survey.csv", "rna.csv"]
+    done = cli("cluster", *words, "-k", 4, "--save", "m")
+    assert agreement(done) > 0.95
+    assert "Read it the other way round" in done.err
+    assert cli("assign", "m", *words).table["cluster"].equals(done.table["cluster"])
+
+
+def test_roles_may_lie_in_any_file(cli, files):
+    clinical = pd.DataFrame({"subtype": GROUPS, "site": GROUPS // 2}, IDS).iloc[10:]
+    clinical.to_csv("clinical.csv", index_label="id")
+    options = ["--truth", "subtype", "--describe", "site", "--drop", "p0", "-k", 4]
+    done = cli("cluster", "rna.csv", "protein.tsv", "clinical.csv", *options)
+    assert agreement(done) > 0.95
+    assert "against the true classes" in done.err
+    assert "'site' explains" in done.err
+
+
+def test_a_weight_takes_a_files_name(cli, files):
+    done = cli("cluster", "rna.csv", "protein.tsv", "-k", 2, "--weight", "protein=3")
+    assert ari(GROUPS % 2, done.table["cluster"]) > 0.95
+
+
+def test_assign_knows_files_by_name_or_by_order(cli, files):
+    labels = cli("cluster", "rna.csv", "protein.tsv", "-k", 4, "--save", "m").table
+    new = patients(seed=0, n_genes=200)
+    new["rna"].to_csv("a.csv", index_label="patient")
+    new["protein"].iloc[:100].to_csv("b.csv", index_label="patient")
+    by_name = cli("assign", "m", "protein.tsv", "rna.csv").table.set_index("sample")
+    assert by_name["cluster"][IDS].tolist() == labels["cluster"].tolist()
+    by_order = cli("assign", "m", "a.csv", "b.csv").table["cluster"]
+    assert by_order[:100].tolist() == labels["cluster"][:100].tolist()
+    alone = cli("assign", "m", "rna.csv").table["cluster"]
+    assert (pd.crosstab(alone, GROUPS < 2).min(axis=1) == 0).all()
+    assert "the tables 'rna', 'protein'" in cli("assign", "m", "a.csv").err
+
+
+def test_files_without_ids_in_common_are_refused(cli, files):
+    TABLES["protein"].to_csv("plain.csv", index=False)
+    TABLES["protein"].rename("x{}".format).to_csv("others.csv", index_label="id")
+    assert "plain.csv: has no id column" in cli("cluster", "rna.csv", "plain.csv").err
+    assert "none of its ids" in cli("cluster", "rna.csv", "others.csv").err
+
+
+def test_a_study_takes_a_list_of_files_or_an_archive(cli, files, blank_figures, tmp_path):
+    pd.DataFrame({"subtype": GROUPS}, IDS).to_csv("clinical.csv", index_label="id")
+    np.savez("views.npz", X0=TABLES["rna"], X1=TABLES["protein"], truth=GROUPS)
+    (tmp_path / "study.toml").write_text(
+        'k = "true"\nruns = 1\nalgorithms = ["ga"]\ndatasets = ["views.npz", '
+        '{ source = ["rna.csv", "protein.tsv", "clinical.csv"], truth = "subtype" }]\n'
+    )
+    done = cli("study", "study.toml", "--out", "out", "--jobs", 1)
+    assert done.status == 0, done.err
+    runs = pd.read_csv("out/runs.csv")
+    assert sorted(runs["dataset"]) == ["rna", "views"]
+    assert runs["truth_ari"].min() > 0.95
