@@ -53,6 +53,7 @@ MEMBERS = {
         "score",
         "move_deltas",
         "promise",
+        "propose_starts",
         "descend",
         "evaluate",
         "individual",
