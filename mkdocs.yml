@@ -10,9 +10,8 @@ nav:
       - Find cell types: guides/single-cells.md
       - Segment customers: guides/customers.md
       - Merge clusterings: guides/analyst.md
-      - Compose operators in DEAP: guides/deap-user.md
       - Tune and run a study: guides/researcher.md
-  - Topics:
+  - Clustering:
       - Files: files.md
       - What your columns mean: input.md
       - How features are clustered: features.md
@@ -23,12 +22,12 @@ nav:
       - The report: report.md
       - Placing new rows: new-rows.md
       - Python: python.md
+  - Searching:
       - Objectives: objectives.md
       - Algorithms: algorithms.md
       - k-means: kmeans.md
-      - DEAP: deap.md
-      - pyswarms: pyswarms.md
-      - Plugins: plugins.md
+      - Compose operators in DEAP: deap.md
+      - Your own code: plugins.md
       - Tuning: tuning.md
       - Studies: studies.md
       - Examples: examples.md
