@@ -10,7 +10,6 @@ nav:
       - Find cell types: guides/single-cells.md
       - Segment customers: guides/customers.md
       - Merge clusterings: guides/analyst.md
-      - Tune and run a study: guides/researcher.md
   - Clustering:
       - Files: files.md
       - What your columns mean: input.md
