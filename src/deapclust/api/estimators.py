@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -190,8 +191,9 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
             return X
         if isinstance(X, pd.DataFrame) and not X.empty:
             return validate_data(self, X, reset=reset, skip_check_array=True)
+        dtype = None if issparse(X) else np.float64  # the Table makes its own copy of that
         return validate_data(
-            self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False
+            self, X, reset=reset, accept_sparse="csr", dtype=dtype, ensure_all_finite=False
         )
 
     def __sklearn_tags__(self) -> Any:

@@ -1,15 +1,20 @@
 """The few dense dimensions in which the named clusterers work."""
 
-from typing import Any
-
 import numpy as np
+from scipy.linalg import svd
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Ints, Matrix
 from deapclust._base.errors import counted
 from deapclust._base.randomness import draw_seed
-from deapclust._base.threads import reproducibly
-from deapclust.tables.profile import MOST_NARROW_COLUMNS, ranges
+from deapclust._base.threads import in_slices, reproducibly
+from deapclust.tables.profile import (
+    MOST_NARROW_COLUMNS,
+    of_columns,
+    ranges,
+    spread_of_rows,
+    with_cells,
+)
 
 MOST_COMPONENTS = 100
 EXACT_WORK = 2_000_000_000
@@ -18,55 +23,63 @@ EXACT_WORK = 2_000_000_000
 class FeatureSpace:
     """Centred features that vary, or their leading principal components if they are many.
 
-    A wide sparse matrix is never made dense.
+    A large sparse matrix is never made dense. `axes` are the dimensions' directions among the
+    `columns`.
     """
 
     def __init__(self, X: Matrix, rng: np.random.Generator, most: int = MOST_COMPONENTS) -> None:
         varies = ranges(X) > 0
         self.columns = np.flatnonzero(varies) if varies.any() else np.arange(1)
-        self.mean = np.asarray(X.mean(axis=0)).ravel()[self.columns]
-        self.pca = None
-        if len(self.columns) > MOST_NARROW_COLUMNS:
-            self.pca = _fit_pca(X[:, self.columns], most, draw_seed(rng))
-
-    @property
-    def is_wide(self) -> bool:
-        return self.pca is not None
-
-    @property
-    def axes(self) -> Floats:
-        """Each dimension's direction among the `columns`."""
-        return np.eye(len(self.columns)) if self.pca is None else self.pca.components_
+        self.mean = np.asarray(X.sum(axis=0)).ravel()[self.columns] / X.shape[0]
+        self.is_wide = len(self.columns) > MOST_NARROW_COLUMNS
+        if self.is_wide:
+            with reproducibly():
+                self.axes = _principal_axes(of_columns(X, self.columns), most, draw_seed(rng))
+        else:
+            self.axes = np.eye(len(self.columns))
 
     @property
     def notes(self) -> list[str]:
-        if self.pca is None:
-            return []
-        return [f"Worked on the first {counted(self.pca.n_components_, 'principal component')}."]
+        note = f"Worked on the first {counted(len(self.axes), 'principal component')}."
+        return [note] * self.is_wide
 
     def transform(self, X: Matrix) -> Floats:
-        X = X[:, self.columns] if issparse(X) else X.take(self.columns, axis=1)
-        if self.pca is not None:
-            with reproducibly():
-                return np.ascontiguousarray(self.pca.transform(X))
-        points: Floats = X.toarray() if issparse(X) else X
-        points -= self.mean
+        X = of_columns(X, self.columns)
+        if not self.is_wide:
+            return np.subtract(X.toarray() if issparse(X) else X, self.mean, order="C")
+        with reproducibly():
+            points: Floats = _times(X, self.axes.T) - self.mean @ self.axes.T
         return points
 
 
-def _fit_pca(X: Matrix, most: int, seed: int) -> Any:
+def _principal_axes(X: Matrix, most: int, seed: int) -> Floats:
     from sklearn.decomposition import PCA
 
-    with reproducibly():
-        n_components = min(most, min(X.shape) - 1)
-        # Where it is cheap the exact solver is used, so that the graph does not turn on the seed.
-        is_small = not issparse(X) and X.size * min(X.shape) <= EXACT_WORK
-        pca = PCA(n_components, svd_solver="full" if is_small else "auto", random_state=seed).fit(X)
-        rank = np.count_nonzero(pca.explained_variance_ > 1e-12 * pca.explained_variance_[0])
-        # The sparse solver makes up directions beyond the rank, from a seed of its own.
-        if issparse(X) and rank < pca.n_components_:
-            return PCA(rank, random_state=seed).fit(X)
-    return pca
+    n_axes = min(most, min(X.shape) - 1)
+    # Where it is cheap the exact solver is used, so that the graph does not turn on the seed.
+    is_small = X.shape[0] * X.shape[1] * min(X.shape) <= EXACT_WORK
+    if issparse(X) and not is_small:
+        return _sparse_axes(X, n_axes, seed)
+    pca = PCA(n_axes, svd_solver="full" if is_small else "auto", random_state=seed)
+    return np.asarray(pca.fit(X.toarray() if issparse(X) else X).components_)
+
+
+def _sparse_axes(X: Matrix, n_axes: int, seed: int) -> Floats:
+    """Subspace iteration (Halko et al. 2011). The last step has all rows, for the rare groups."""
+    largest = max(X.data.max(), -X.data.min())
+    X = with_cells(X, np.divide(X.data, largest, out=np.empty(X.nnz, np.float32)))
+    basis = np.random.default_rng(seed).normal(size=(X.shape[1], n_axes)).astype(np.float32)
+    for rows in [*[spread_of_rows(X)] * 3, X]:
+        scores = _times(rows, basis)
+        basis = svd(_times(rows.T, scores - scores.mean(axis=0)), full_matrices=False)[0]
+    return np.asarray(basis.T, np.float64)
+
+
+def _times(X: Matrix, dense: Floats) -> Floats:
+    """scipy takes the dense columns one by one, so threads may share them."""
+    if not issparse(X):
+        return np.asarray(X @ dense)
+    return np.hstack(in_slices(lambda part: X @ dense[:, part], dense.shape[1], X.nnz))
 
 
 def count_distinct_rows(X: Matrix, enough: int, among: Ints | None = None) -> int:

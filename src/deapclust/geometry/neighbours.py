@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha1
 from typing import Any, TypeVar
 
 import numpy as np
@@ -42,15 +43,23 @@ class Anchors:
         self.points = self._placed(points)
         algorithm = "kd_tree" if points.shape[1] <= _TREE_FEATURES else "brute"
         self.index = NearestNeighbors(algorithm=algorithm).fit(self.points)
+        self._voters: dict[bytes, tuple[Ints, Floats]] = {}
 
     def _placed(self, X: Floats) -> Floats:
         return X if self._stretch is None else directions(X * self._stretch)
 
     def voters(self, X: Floats) -> tuple[Ints, Floats]:
-        """Each row's nearest anchors, and their weights. An anchor itself outweighs the rest."""
-        distances, nearest = self.index.kneighbors(self._placed(X), min(VOTERS, len(self.points)))
-        relative = distances / np.maximum(distances[:, -1:], np.finfo(float).tiny)
-        return np.ascontiguousarray(nearest), 1 / np.maximum(relative, 1e-9)
+        """Each row's nearest anchors, and their weights. An anchor itself outweighs the rest.
+
+        They are kept, since every member and every k asks about the same rows.
+        """
+        if (key := sha1(X.tobytes(), usedforsecurity=False).digest()) not in self._voters:
+            distances, nearest = self.index.kneighbors(
+                self._placed(X), min(VOTERS, len(self.points))
+            )
+            relative = distances / np.maximum(distances[:, -1:], np.finfo(float).tiny)
+            self._voters[key] = np.ascontiguousarray(nearest), 1 / np.maximum(relative, 1e-9)
+        return self._voters[key]
 
 
 def nearest_others(points: Floats) -> Ints:

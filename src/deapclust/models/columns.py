@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, issparse
 
-from deapclust._base.arrays import Floats, Ints, Mask, Matrix
+from deapclust._base.arrays import Floats, Ints, Mask, Matrix, canonical
 from deapclust._base.errors import InputError, counted, listing
 from deapclust.tables.columns import Conventions, as_words, codes_among, distinct_names, type_column
 from deapclust.tables.encoding import MISSING_MARKS
 from deapclust.tables.matching import Joined
 from deapclust.tables.matrices import mirrored
 from deapclust.tables.numbers import read_number
-from deapclust.views.coders import without_gaps
 
 
 class Column(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -153,10 +152,7 @@ class Columns:
             values = mirrored(values) if values.shape[0] == values.shape[1] else values
             if np.isnan(values).any():
                 raise InputError("a new row needs its distance, or similarity, to every fitted row")
-        if self.is_sparse:
-            values = without_gaps(csr_array(values, copy=True))
-            values.sum_duplicates()
-            values.eliminate_zeros()
+        values = canonical(values) if self.is_sparse else values
         return Cells(values, is_unknown)
 
     def _numbers(self, frame: pd.DataFrame, stated: Conventions) -> Floats:

@@ -9,21 +9,21 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Ints, Labels, Matrix, sum_by
+from deapclust._base.arrays import Floats, Ints, Labels, Matrix, row_blocks, sum_by
 from deapclust._base.threads import reproducibly
 from deapclust.assessment.confidence import rising_factors
 from deapclust.assessment.result import Consensus
 from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.models.columns import Cells, Column, Columns
 from deapclust.models.fingerprints import Fingerprints, fit_fingerprints
-from deapclust.models.model import EMPTY, Calibration, Model, row_blocks
+from deapclust.models.model import EMPTY, Calibration, Model
 from deapclust.models.prototypes import USUAL_ROWS, blurred, fit_prototypes
 from deapclust.models.ranges import fit_ranges, judged, mean_of_run
 from deapclust.models.rule import fit_rule
 from deapclust.models.space import Space
 from deapclust.tables.columns import distinct_names
 from deapclust.tables.encoding import MISSING_MARKS
-from deapclust.tables.profile import as_values, spread_of_rows
+from deapclust.tables.profile import as_values, of_columns, spread_of_rows
 from deapclust.tables.strays import are_outside
 from deapclust.tables.table import Table
 from deapclust.views.coders import Coder
@@ -158,7 +158,7 @@ def _coarser(step: Step) -> Step:
 
 def _training_cells(table: Table, inputs: Ints, columns: Columns) -> Cells:
     if issparse(table.data):
-        return columns.cells(table.data[:, inputs])
+        return Cells(of_columns(table.data, inputs), np.zeros((table.data.shape[0], 0), np.bool_))
     data = table.data if len(inputs) == table.data.shape[1] else table.data.iloc[:, inputs]
     return columns.cells(as_values(data), data.loc[:, columns.is_word])
 
@@ -181,7 +181,7 @@ def _points(
     Gaps are filled as the view filled them, since there are no prototypes yet.
     """
     columns, mean, seen = given.columns, given.mean, view.features[rows]
-    axes = None if given.pca is None else given.axes
+    axes = given.axes if given.is_wide else None
     if view.reduction:
         centre, own = view.reduction
         mean, axes = centre + mean @ own[columns], given.axes @ own[columns]

@@ -1,12 +1,11 @@
 """A Model: all that it takes to place new rows in a clustering's clusters."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Ints, Labels, Mask, Matrix
+from deapclust._base.arrays import Floats, Ints, Labels, Mask, Matrix, row_blocks
 from deapclust._base.errors import InputError, counted, listing
 from deapclust._base.threads import count_threads, in_threads, reproducibly
 from deapclust.models.columns import Cells, Columns
@@ -24,7 +23,6 @@ NO_COLUMN = -1
 # The weight that a strange row's shares keep beside even ones: enough to name a cluster.
 STRANGE_TRUST = 0.01
 _ROWS_TO_JUDGE = 500
-_CELLS_AT_ONCE, _MOST_ROWS_AT_ONCE = 4_000_000, 1000
 
 
 @dataclass(eq=False)
@@ -229,13 +227,6 @@ class Model:
         if column is not None:
             rows = is_new & (np.abs(judged(values[:, [column]])[:, 0]) > 0)
             placed.reasons[rows], placed.culprits[rows] = OUT_OF_RANGE, column
-
-
-def row_blocks(values: Matrix) -> Iterator[slice]:
-    """Slices of rows that are small enough to work on at once."""
-    n_rows, width = values.shape[0], 1 if issparse(values) else max(values.shape[1], 1)
-    size = int(np.clip(_CELLS_AT_ONCE // width, 1, _MOST_ROWS_AT_ONCE))
-    return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
 def _margins(shares: Floats, labels: Ints) -> Floats:

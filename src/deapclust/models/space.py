@@ -47,7 +47,7 @@ class Space:
 
     def offsets(self, X: Matrix, prototypes: Floats) -> Matrix:
         """The features less the centre, with gaps filled. A wide sparse matrix stays uncentred."""
-        X = X[:, self.features]
+        X = X[:, self.features]  # a copy
         if issparse(X) and self.axes is not None:
             X.data = X.data.clip(-LARGEST_VALUE, LARGEST_VALUE)
             return X

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 
 from deapclust._base.arrays import Floats, Ints, Mask, Matrix
 from deapclust._base.compiling import kernel
@@ -105,7 +105,7 @@ def are_counts(X: Matrix) -> bool:
 
 def as_counts(X: Matrix) -> tuple[Matrix, Floats]:
     """X with 0 for its gaps and negative values, and the rows' totals."""
-    counts = X.maximum(0) if issparse(X) else np.fmax(X, 0)
+    counts = with_cells(X, np.fmax(X.data, 0)) if issparse(X) else np.fmax(X, 0)
     return counts, np.asarray(counts.sum(axis=1)).ravel()
 
 
@@ -166,8 +166,22 @@ def as_values(data: pd.DataFrame) -> Floats:
 def ranges(X: Matrix) -> Floats:
     """Each column's largest value less its least, passing over gaps."""
     if issparse(X):
-        return np.asarray((X.max(axis=0) - X.min(axis=0)).toarray().ravel())
+        is_full = np.bincount(X.indices, minlength=X.shape[1]) == X.shape[0]
+        high, low = np.where(is_full, [[-np.inf], [np.inf]], 0)
+        np.maximum.at(high, X.indices, X.data)  # scipy would first turn the matrix
+        np.minimum.at(low, X.indices, X.data)
+        return np.asarray(high - low)
     return np.asarray(np.fmax.reduce(X, initial=np.nan) - np.fmin.reduce(X, initial=np.nan))
+
+
+def of_columns(X: Matrix, columns: Ints) -> Matrix:
+    """`columns` rise. If they are all, X is not copied."""
+    return X if len(columns) == X.shape[1] else X[:, columns]
+
+
+def with_cells(X: Matrix, cells: Floats) -> Matrix:
+    """The sparse matrix with other values in its stored cells."""
+    return csr_array((cells, X.indices, X.indptr), X.shape)
 
 
 def spread_of_rows(X: Matrix, most: int = JUDGED_ROWS) -> Matrix:

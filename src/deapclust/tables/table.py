@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, issparse
 
-from deapclust._base.arrays import Data
+from deapclust._base.arrays import Data, canonical
 from deapclust._base.errors import InputError, listing
 from deapclust.tables.columns import ColumnType, Conventions, type_column
 from deapclust.tables.dates import from_seconds
@@ -117,7 +117,7 @@ def feature_table(data: Data, truth: Data = None) -> Table:
     if isinstance(data, Table):
         return data
     if issparse(data):
-        features = csr_array(data, dtype=np.float64)
+        features = canonical(data)
         is_square = features.shape[0] == features.shape[1] > 2
         if is_square and features.nnz and (features != features.T).nnz == 0:
             raise InputError("the sparse matrix is a graph, not features; pass dense similarities")

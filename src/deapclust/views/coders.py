@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Ints, Mask, Matrix
-from deapclust._base.threads import reproducibly
+from deapclust._base.arrays import Floats, Ints, Mask, Matrix, row_blocks
+from deapclust._base.threads import count_threads, in_threads, reproducibly
 from deapclust.tables.profile import (
     CATEGORY,
     FLAG,
@@ -16,6 +16,7 @@ from deapclust.tables.profile import (
     as_values,
     ranges,
     spread_of_rows,
+    with_cells,
 )
 from deapclust.views.discrete import Indicators, discrete_weights, have_blind_gaps
 from deapclust.views.scales import SCALES, Scaler
@@ -37,7 +38,7 @@ class Coder:
     def __call__(self, values: Matrix) -> Matrix:
         """The features of `as_values`' matrix, or of a sparse one. Gaps stay gaps."""
         if issparse(values):
-            return csr_array(self.scaler(without_gaps(values)) * self.weights)
+            return self._of_sparse(values)
         if not values.shape[1]:
             return np.zeros((len(values), 1))
         if not self.indicators:
@@ -47,6 +48,17 @@ class Coder:
         for place, one in self.indicators.items():
             blocks.append(one.table[one.codes(values[:, place])] * self.weights[place])
         return np.hstack(blocks)
+
+    def _of_sparse(self, X: Matrix) -> Matrix:
+        """No step changes which cells are stored. Blocks of rows need little memory on the way."""
+        cells, weigh = np.empty(X.nnz), Step("multiply", self.weights)
+
+        def code(rows: slice) -> None:
+            cells[X.indptr[rows.start] : X.indptr[rows.stop]] = weigh(self.scaler(X[rows])).data
+
+        blocks = list(row_blocks(X))
+        list(in_threads(code, blocks, min(count_threads(), len(blocks))))
+        return with_cells(X, cells)
 
     def fenced(self, fences: Floats) -> "Coder":
         """One that takes for gaps the values beyond these, which have a column for each of its."""
@@ -64,11 +76,6 @@ class Coder:
     @property
     def _numbers(self) -> Ints:
         return np.delete(np.arange(len(self.weights)), list(self.indicators))
-
-
-def without_gaps(X: Matrix) -> Matrix:
-    """A gap in a sparse matrix counts as zero, as most of its cells do."""
-    return csr_array((np.where(np.isnan(X.data), 0, X.data), X.indices, X.indptr), X.shape)
 
 
 def fit_coder(
@@ -154,7 +161,6 @@ def fill_gaps(X: Floats, is_gap: Mask) -> None:
 
     `is_gap` marks the gaps in the columns that X was coded from.
     """
-    from sklearn import config_context
     from sklearn.impute import KNNImputer
 
     if not len(rows := np.flatnonzero(np.isnan(X).any(axis=1))):
@@ -162,9 +168,14 @@ def fill_gaps(X: Floats, is_gap: Mask) -> None:
     candidates = X[_candidate_rows(is_gap)]
     centre = np.nanmean(candidates, axis=0)  # distances round badly far from 0
     imputer = KNNImputer(n_neighbors=SETTINGS.donors).set_output(transform="default")
-    with reproducibly(), config_context(working_memory=64):
-        filled = imputer.fit(candidates - centre).transform(X[rows] - centre) + centre
-    X[rows] = np.where(np.isnan(X[rows]), filled, X[rows])
+    imputer.fit(candidates - centre)
+
+    def fill(block: Ints) -> None:
+        filled = imputer.transform(X[block] - centre) + centre
+        X[block] = np.where(np.isnan(X[block]), filled, X[block])
+
+    with reproducibly():
+        list(in_threads(fill, np.array_split(rows, len(rows) // 4000 + 1), count_threads()))
 
 
 def _candidate_rows(is_gap: Mask) -> Ints:

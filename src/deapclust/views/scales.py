@@ -57,8 +57,11 @@ def fit_counts(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     """Equal totals, logs, more weight for what few rows hold, and equal lengths."""
     sample, totals = as_counts(spread_of_rows(X))
     positive = sample.data[sample.data > 0] if issparse(X) else sample[sample > 0]
-    n_holding = np.asarray((X > 0).sum(axis=0)).ravel()
-    if (X < 0).sum() > few_of(int(n_holding.sum())):
+    if issparse(X):
+        n_holding = np.bincount(X.indices[X.data > 0], minlength=X.shape[1])
+    else:
+        n_holding = (X > 0).sum(axis=0)
+    if np.count_nonzero((X.data if issparse(X) else X) < 0) > few_of(int(n_holding.sum())):
         _refuse_negatives(X, names, "the scale 'counts'")
     # In units of a low count, below which the logs are nearly linear.
     total = max(np.median(totals) / _low_value(positive), 1)

@@ -10,7 +10,7 @@ from scipy.sparse import csc_array, csr_array, issparse
 
 from deapclust._base.arrays import Floats, Matrix
 from deapclust._base.threads import reproducibly
-from deapclust.tables.profile import as_counts
+from deapclust.tables.profile import as_counts, with_cells
 from deapclust.tables.strays import are_outside
 
 
@@ -35,7 +35,7 @@ class Step:
 
 def _by_column(operation: Any, values: Floats, X: Matrix) -> Matrix:
     if issparse(X):
-        return csr_array((operation(X.data, values[X.indices]), X.indices, X.indptr), X.shape)
+        return with_cells(X, operation(X.data, values[X.indices]))
     return operation(X, values)
 
 
@@ -48,9 +48,14 @@ def _fence(fences: Floats, X: Floats) -> Floats:
 
 
 def _equal_totals(total: Floats, X: Matrix) -> Matrix:
+    from sklearn.utils.sparsefuncs import inplace_row_scale
+
     counts, totals = as_counts(X)
-    shares = counts * (total / np.where(totals > 0, totals, 1))[:, None]
-    return csr_array(shares) if issparse(X) else shares
+    factors = total / np.where(totals > 0, totals, 1)
+    if issparse(X):
+        inplace_row_scale(counts, factors)
+        return counts
+    return counts * factors[:, None]
 
 
 def _standard_rows(_: Floats, X: Floats) -> Floats:
@@ -65,14 +70,14 @@ def _standard_rows(_: Floats, X: Floats) -> Floats:
 def _arcsinh(cofactors: Floats, X: Matrix) -> Matrix:
     """`cofactors` are given as `_logs`' lifts are."""
     if issparse(X):
-        return csr_array((np.arcsinh(X.data / cofactors), X.indices, X.indptr), X.shape)
+        return with_cells(X, np.arcsinh(X.data / cofactors))
     return np.where(np.isnan(cofactors), X, np.arcsinh(X / cofactors))
 
 
 def _logs(lifts: Floats, X: Matrix) -> Matrix:
     """Zero stays zero. `lifts` has one value for all columns, or one each, with NaN for no log."""
     if issparse(X):
-        return csr_array((np.log1p(np.maximum(X.data, 0) / lifts), X.indices, X.indptr), X.shape)
+        return with_cells(X, _logs(lifts, X.data))
     logs = np.maximum(X, 0) / lifts
     np.log1p(logs, out=logs)
     np.copyto(logs, X, where=np.isnan(lifts))
@@ -83,8 +88,7 @@ def _tf_idf(rarity: Floats, X: Matrix) -> Matrix:
     from sklearn.preprocessing import normalize
 
     counts = X if issparse(X) else np.fmax(X, 0)  # a gap counts as none
-    weighted = normalize(_logs(np.ones(1), counts) * rarity)
-    return csr_array(weighted) if issparse(X) else weighted
+    return normalize(_by_column(np.multiply, rarity, _logs(np.ones(1), counts)), copy=False)
 
 
 def _rank(quantiles: Floats, X: Matrix) -> Matrix:

@@ -18,6 +18,7 @@ from deapclust.tables.profile import (
     are_counts,
     as_counts,
     as_values,
+    of_columns,
     profile_table,
     ranges,
     spread_of_rows,
@@ -25,7 +26,7 @@ from deapclust.tables.profile import (
 )
 from deapclust.tables.strays import find_fences, stray_notes, without_strays
 from deapclust.tables.table import Table
-from deapclust.views.coders import Coder, embed_matrix, fill_gaps, fit_coder, without_gaps
+from deapclust.views.coders import Coder, embed_matrix, fill_gaps, fit_coder
 from deapclust.views.discrete import are_unrelated_words, as_answers, unrelated_columns
 from deapclust.views.orders import places_in_order
 from deapclust.views.scales import SCALES
@@ -173,7 +174,7 @@ def _view_of_sparse(data: Any, weights: Floats, coding: Coding) -> View:
     holds_counts = are_counts(spread_of_rows(data))
     kept, notes = _most_variable(data, offered, coding.top_features, holds_counts)
     scale = _settled(coding.scale, holds_counts)
-    chosen = without_gaps(data[:, kept])
+    chosen = of_columns(data, kept)
     coder = Coder(SCALES[scale](chosen, kept.tolist()), np.nan_to_num(weights[kept], nan=1))
     no_rows = np.zeros(data.shape[0], np.bool_)
     depths = _log_totals(chosen) if scale == "counts" else None

@@ -173,7 +173,7 @@ def test_a_pickled_estimator_or_result_holds_no_features(way, X):
     rows = fitted.result_._sample.features
     forms = [X, X - X.mean(axis=0), rows.points]
     if rows.space.is_wide:
-        forms += [rows.space.pca.components_, rows.space.pca.components_.astype("f4").astype("f8")]
+        forms += [rows.space.axes, rows.space.axes.astype("f4").astype("f8")]
     unread = pickle.dumps(fitted.result_)
     assert_same_results(fitted.result_, twin.result_)
     for stored in (unread, pickle.dumps(fitted.result_), pickle.dumps(fitted)):
