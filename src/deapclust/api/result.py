@@ -15,6 +15,7 @@ from deapclust._base.errors import InputError, OnProgress, listing, naming
 from deapclust.assessment.confidence import chance_of_staying, runner_up
 from deapclust.assessment.measures import novelty_of, robustness_of
 from deapclust.assessment.result import Consensus, truth_ari
+from deapclust.assessment.survival import Survival, compare_survival
 from deapclust.assessment.treatments import disagreements
 from deapclust.assessment.verdict import verdict_on
 from deapclust.ensembles.support import vote_share
@@ -27,6 +28,8 @@ from deapclust.search.repeats import Repeats
 from deapclust.search.samples import FeatureSample, LabelSample, repeatable
 from deapclust.search.settings import SETTINGS
 from deapclust.selection.ladder import Ladder
+from deapclust.tables.annotations import as_annotations
+from deapclust.tables.follow_up import read_follow_up
 from deapclust.tables.matching import in_order_of
 from deapclust.views.steps import Step
 
@@ -249,6 +252,24 @@ class ConsensusResult(Consensus):
             columns["label"] = self.cluster_names
         return pd.DataFrame(columns).rename_axis("cluster")
 
+    def survival(self, time: Data, event: Data) -> Survival:
+        """Each cluster's Kaplan-Meier curve, and the log-rank test of whether they differ.
+
+        Parameters
+        ----------
+        time : Series or array-like
+            How long each row was followed. Rows are matched as by `describe`.
+        event : Series or array-like
+            Whether that ended in the event: 1 or 0, True or False, or words such as "Dead" and
+            "Alive". A row with a gap in either is left out.
+
+        Returns
+        -------
+        Survival
+            The test's `p`, the `curves`, and a table of the `clusters`.
+        """
+        return compare_survival(self.labels, matched_follow_up(self, time, event))
+
     def scored_against(self, truth: Data) -> "ConsensusResult":
         """The same result with `truth_ari` filled in, unless `truth` is None."""
         truth = in_order_of(self.index, truth, "truth")
@@ -296,3 +317,17 @@ class ConsensusResult(Consensus):
 
     def __deepcopy__(self, memo: dict[int, object]) -> "ConsensusResult":
         return self._with(**deepcopy(vars(self), memo))
+
+
+def matched_follow_up(result: Consensus, time: Data, event: Data) -> pd.DataFrame:
+    """As `read_follow_up` gives it, in the order of the result's rows."""
+    columns = []
+    for role, given in (("time", time), ("event", event)):
+        name = getattr(given, "name", None)
+        if name in result.clustered_on:
+            raise InputError(f"the clusters were made from {name!r}; leave it out of the data")
+        column = as_annotations({name or role: given}, result.index).iloc[:, 0]
+        if len(column) != len(result.labels):
+            raise InputError(f"{role} has {len(column):,} values for {len(result.labels):,} rows")
+        columns.append(column.reset_index(drop=True))
+    return read_follow_up(*columns)

@@ -13,18 +13,29 @@ from deapclust.tables.encoding import as_native, as_table
 from deapclust.tables.ids import are_codes
 from deapclust.tables.matching import BY_ID, Match, index_of, match_rows
 
+# Where a typed frame's `attrs` keep each column's unit, such as "$".
+UNITS = "deapclust units"
+
+
+def units_of(annotations: pd.DataFrame) -> dict[Hashable, str]:
+    return dict(annotations.attrs.get(UNITS, {}))
+
 
 def type_annotations(
     frame: pd.DataFrame, conventions: Conventions, categorical: Collection[Hashable] = ()
 ) -> pd.DataFrame:
     """Floats, categoricals and dates. A frame that is typed already stays as it is."""
     conventions = conventions.as_shown_by(frame)
-    columns = [_typed(column, conventions, name in categorical) for name, column in frame.items()]
-    typed = pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(len(frame)))
+    columns, units = {}, units_of(frame)
+    for place, (name, column) in enumerate(frame.items()):
+        columns[place], unit = _typed(column, conventions, name in categorical)
+        units[name] = unit or units.get(name, "")
+    typed = pd.DataFrame(columns, pd.RangeIndex(len(frame)))
+    typed.attrs[UNITS] = {name: unit for name, unit in units.items() if unit}
     return typed.set_axis(frame.columns, axis=1).set_axis(frame.index)
 
 
-def _typed(column: pd.Series, conventions: Conventions, holds_words: bool) -> Any:
+def _typed(column: pd.Series, conventions: Conventions, holds_words: bool) -> tuple[Any, str]:
     try:
         found, values = type_column(column, conventions, holds_words or are_codes(column))
     except InputError:
@@ -32,7 +43,7 @@ def _typed(column: pd.Series, conventions: Conventions, holds_words: bool) -> An
         if column.astype(str).nunique() > MOST_NUMBERS_AMONG_WORDS:
             raise
         found, values = type_column(column, conventions, holds_words=True)
-    return from_seconds(values, found.is_span) if found.kind == "date" else values
+    return from_seconds(values, found.is_span) if found.kind == "date" else values, found.unit
 
 
 def as_annotations(given: Any, index: pd.Index | None) -> pd.DataFrame:
@@ -45,6 +56,8 @@ def as_annotations(given: Any, index: pd.Index | None) -> pd.DataFrame:
     frame = pd.DataFrame(given) if is_empty else as_table(given, "the table of annotations")
     if index is not None and has_names and not index.equals(frame.index):
         frame = rows_at(frame, match_annotations(index, frame.index, frame).places).set_axis(index)
+    frame = frame.copy(deep=False)
+    frame.attrs = getattr(given, "attrs", {})
     return type_annotations(frame, Conventions())
 
 

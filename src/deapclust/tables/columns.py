@@ -78,6 +78,8 @@ class ColumnType:
     missing: Counter[str] = field(default_factory=Counter)
     # Whether the dates are lengths of time or times of day.
     is_span: bool = False
+    # What the numbers were written with, such as "$" or "kg".
+    unit: str = ""
 
 
 def type_column(
@@ -251,7 +253,8 @@ def _numbers(cells: _Cells, is_known: bool) -> tuple[ColumnType, Any] | None:
     values = np.full(len(is_numeric), np.nan)
     values[is_numeric] = [value for value, _ in readings]
     conventions, missing = replace(usual, decimal=mark), cells.tally(is_missing)
-    found = ColumnType("number", conventions, spellings=Spellings(ends), missing=missing)
+    unit = max((unit for _, unit in readings), key=len, default="")
+    found = ColumnType("number", conventions, Spellings(ends), missing, unit=unit)
     return found, cells.spread(values, np.nan)
 
 

@@ -1,7 +1,7 @@
 """The Table: a user's data once each column's type and role is decided."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -47,6 +47,12 @@ class Table:
     annotations: pd.DataFrame | None = None
     # In place of `ids`, as when those are dropped. They match other files, and are never written.
     hidden_ids: pd.Series | None = None
+    # Each row's time and event, for --survival.
+    follow_up: pd.DataFrame | None = None
+    # If `data` is an embedding, this loads the features behind it, and their names.
+    genes: Callable[[], tuple[Any, Sequence[str]]] | None = None
+    # Whether `data` are counts whose rows were scaled to one total.
+    has_equal_totals: bool = False
 
     @property
     def keys(self) -> pd.Series | None:
