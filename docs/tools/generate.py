@@ -33,6 +33,7 @@ API = {
             "plot_k_scan",
             "plot_map",
             "plot_profiles",
+            "plot_survival",
         ],
         "deapclust.reports.front": ["plot_pareto_front"],
         "deapclust.reports.tuning": ["plot_front", "plot_history", "plot_importance"],

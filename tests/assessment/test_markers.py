@@ -5,8 +5,8 @@ from scipy.sparse import csr_array, csr_matrix, random_array
 from scipy.stats import mannwhitneyu
 
 from deapclust import InputError
-from deapclust.assessment.markers import find_markers
-from deapclust.tables.table import feature_table
+from deapclust.assessment.markers import find_markers, naming_markers, rank_markers
+from deapclust.tables.table import feature_table, typed_table
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -96,3 +96,51 @@ def test_one_cluster_has_no_markers():
 def test_bad_arguments_are_named(labels, options, message):
     with pytest.raises(InputError, match=message):
         find_markers(labels, np.eye(3), **options)
+
+
+@pytest.mark.parametrize("written", [np.asarray, np.log2, lambda X: np.log2(X) - 12])
+def test_ties_go_to_the_larger_change(rng, written):
+    labels, X = np.repeat([0, 1], 5), rng.lognormal(6, 0.01, (10, 300))
+    X[:, :100] /= 200  # as logs, these have the largest ratio
+    X[:5, :200] *= 3
+    X[:5, 250] *= 1000 * rng.lognormal(0, 0.5, 5)
+    assert find_markers(labels, written(X), top=1).feature.tolist() == [250, 250]
+
+
+def test_the_fold_change_is_the_ratio_of_the_means():
+    frame = pd.DataFrame({"a": [9, 3, 1, 2.0], "b": [1, 0.1, 0, 0], "c": [-1, 1, 2, 3.0]})
+    found = find_markers([0, 0, 1, 1], frame.assign(d=list("xxyy")))
+    folds = found.pivot(index="cluster", columns="feature", values="fold_change")
+    assert folds[["a", "b"]].to_numpy().tolist() == [[4, np.inf], [0.25, 0]]
+    assert folds[["c", "d"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize("kind", [np.asarray, csr_array, lambda X: pd.DataFrame(X).assign(w="x")])
+def test_counts_are_compared_after_equal_totals(rng, kind):
+    labels, rates = np.repeat([0, 1], 20), np.tile(rng.lognormal(3, 1.5, 200), (40, 1))
+    rates[:, 7] = np.where(labels == 1, 200, 50)
+    X = rng.poisson(rates * np.where(labels == 0, 8, 1)[:, None])
+    best = find_markers(labels, kind(X)).query("cluster == 1").iloc[0]
+    shares = X[:, 7] / X.sum(axis=1)
+    assert (best.feature, best.effect) == (7, 1)
+    assert best.fold_change == pytest.approx(shares[20:].mean() / shares[:20].mean())
+    assert best.inside == pytest.approx(np.median(shares[20:]) * np.median(X.sum(axis=1)))
+
+
+def test_flags_are_not_scaled(rng):
+    labels, X = np.repeat([0, 1], 20), (rng.random((40, 200)) < 0.1).astype(int)
+    X[:, 3] = labels
+    assert find_markers(labels, X, top=1).inside.tolist() == [0, 1]
+
+
+def test_a_cluster_is_named_by_what_it_has_unless_that_is_chance(rng):
+    def named(X):
+        found = rank_markers(labels, typed_table(X), 3, to_name=True).query("cluster == 0")
+        return [(one.feature, one.effect > 0) for one in naming_markers(found, 3)]
+
+    labels, X = np.repeat([0, 1], 30), rng.normal(size=(60, 500))
+    X[30:, :40] += 9
+    assert not any(is_raised for _, is_raised in named(X))
+    X[:30, 100:102] += 2
+    assert set(named(X)[:2]) == {(100, True), (101, True)}
+    assert named(X)[2][0] < 40

@@ -46,8 +46,8 @@ def test_annotations_never_reach_the_clustering(cli):
     assert told.out == plain.out
     summary = " ".join(told.err.split())
     assert "Truth ARI 1.000" in summary
-    assert "'lab' explains the clusters (effect 1.00, adjusted p < 0.001). If it" in summary
-    assert summary.count("batch effect") == 1
+    assert "'lab' explains the clusters (effect 1.00, adjusted p < 0.001)." in summary
+    assert "batch" not in summary
     assert "No evidence that the clusters differ in 'coin'" in summary
 
 
@@ -199,3 +199,77 @@ def test_true_classes_that_are_numbers_describe_as_groups(truth, describe):
     assert (
         joined(data, known, describe=describe, truth=truth).annotations[truth].dtype == "category"
     )
+
+
+@pytest.fixture
+def followed(rng):
+    """One hazard for all, but the labs followed their patients for very unlike times."""
+    death, end = rng.exponential(60, 60), np.array([3, 30, 200])[TRUTH] * rng.uniform(0.2, 1, 60)
+    status = np.where(death < end, "1:DECEASED", "0:LIVING")
+    known = pd.DataFrame({"id": IDS, "t": np.minimum(death, end), "s": status, "site": LABS})
+    known[::-1].to_csv("followed.csv", index=False)
+    return known
+
+
+@pytest.mark.parametrize("command", [CLUSTER, ["combine", "votes.csv", "-k", 3]])
+def test_survival_is_read_from_either_file_and_never_clustered_or_tested_as_an_amount(
+    cli, followed, command
+):
+    plain, joined = cli(*command), ["--annotations", "followed.csv", "--survival", "t,s"]
+    runs = [cli(*command, *joined)]
+    pd.read_csv(command[1]).merge(followed[["id", "t", "s"]]).to_csv(command[1], index=False)
+    runs += [cli(*command, "--survival", "t,s"), cli(*command, *joined)]
+    n_events = (followed["s"] == "1:DECEASED").sum()
+    for run in runs:
+        summary = " ".join(run.err.split())
+        assert run.out == plain.out
+        assert "No evidence that the clusters differ in survival (log-rank p = 0." in summary
+        assert f"{n_events} events in 60 rows" in summary
+        assert summary.count("adjusted p") == (run is not runs[1])
+        assert ("'site' explains" in summary) == (run is not runs[1])
+
+
+def test_what_may_be_a_follow_up_time_explains_nothing(cli, followed):
+    summary = " ".join(cli(*CLUSTER, "--annotations", "followed.csv").err.split())
+    assert "'t' explains" not in summary
+    assert "says nothing of survival: use --survival t,s." in summary
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--survival", "t"], "does not name two columns"),
+        (["--survival", "t,s"], "--survival: no column is named 't'"),
+        (["--survival", "t,q", "--annotations", "followed.csv"], "'q'; there are 'id', 't'"),
+        (["--survival", "t,site", "--annotations", "followed.csv"], "the event 'site' holds"),
+        (["--survival", "t,s", "--annotations", "followed.csv", "--drop", "s"], "was dropped"),
+    ],
+)
+def test_mistakes_in_survival_are_refused_before_the_work(cli, followed, options, message):
+    run = cli(*CLUSTER, *options)
+    assert (run.status, run.out) == (2, "")
+    assert message in run.err
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_a_report_stands_without_events(cli, followed, k):
+    followed.assign(s=0).to_csv("followed.csv", index=False)
+    options = ["--annotations", "followed.csv", "--survival", "t,s", "--report", "r.html"]
+    run = cli("combine", "votes.csv", "-k", k, *options)
+    assert run.status == 0
+    assert "Survival    Not tested" in run.err
+
+
+@pytest.mark.parametrize("kind", [csr_matrix, np.asarray, None])
+def test_an_embeddings_markers_are_genes(cli, rng, kind):
+    anndata = pytest.importorskip("anndata")
+    X = kind and kind(np.eye(3)[TRUTH] * rng.integers(20, 30, (60, 1)))
+    obs, var = pd.DataFrame(index=IDS), pd.DataFrame(index=["CD3", "CD19", "LYZ"])
+    obsm = {"X_pca": features_for(TRUTH, spread=0.3)}
+    anndata.AnnData(X, obs, var, obsm=obsm).write_h5ad("cells.h5ad")
+    files = ["--markers", "m.xlsx", "--report", "r.html"]
+    run = cli("cluster", "cells.h5ad", *CLUSTER[2:], "--embedding", "X_pca", *files)
+    best, name = pd.read_excel("m.xlsx").iloc[0], "CD19" if kind else "X_pca_2"
+    assert f"{name}'" in run.err.split("Note")[0]
+    assert f"<bdi>{name}" in Path("r.html").read_text(encoding="utf-8")
+    assert not kind or float(best["fold_change"]) == np.inf

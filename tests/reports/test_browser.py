@@ -1,5 +1,6 @@
 """The report in a real browser."""
 
+import re
 import shlex
 from contextlib import chdir
 from pathlib import Path
@@ -42,9 +43,11 @@ def report(tmp_path_factory):
     table = pd.DataFrame(rng.normal(size=(36, 4)) + 9 * np.eye(4)[groups], columns=HOSTILE)
     table["id"] = [f"{HOSTILE[row % 4]} {row}" for row in range(36)]
     table["@x <b>"] = np.array(HOSTILE)[groups]
+    table["$t$ <i>"], table["died"] = rng.exponential(9, 36), rng.integers(2, size=36)
     folder = tmp_path_factory.mktemp("report")
     table.to_csv(folder / "my <data>.csv", index=False)
     words = ["cluster", "my <data>.csv", "-k", "2-4", "--describe", "@x <b>", "--quiet"]
+    words += ["--survival", "$t$ <i>,died"]
     words += ["--out", "labels.csv", "--all-k", "all.csv", "--report", "report.html"]
     with chdir(folder):
         assert main(words) == 0
@@ -119,6 +122,8 @@ def test_the_switch_changes_all_that_depends_on_k(page, report):
         assert f"into {k} clusters" in page.locator(".lead:visible").inner_text()
         assert page.locator(".card:visible").count() == k
         assert page.locator(".heatmap:visible canvas").count() > 0
+        followed = page.locator(".survival:visible + .table td:nth-child(2)").all_inner_texts()
+        assert list(map(int, followed)) == labels.value_counts().sort_index().tolist()
         assert shown_dots(page)["cluster"].to_dict() == labels.to_dict()
         lines = page.locator("#samples tbody tr").all_inner_texts()
         listed = {name: int(cluster) for name, cluster, *_ in (one.split("\t") for one in lines)}
@@ -142,12 +147,53 @@ def test_tables_sort_search_and_download(page, report):
     assert labels.to_numpy().tolist() == report.labels.to_numpy().tolist()
 
 
+def test_a_downloads_plain_cluster_is_the_one_on_show(page, report):
+    page.click("nav button[value='4']")
+    samples = downloaded(page, page.locator("#samples"))
+    assert samples["cluster"].tolist() == report.labels[4].tolist()
+    assert samples["cluster at k = 3"].tolist() == report.labels[3].tolist()
+    assert "confidence at k = 3" in samples
+
+
+def test_a_tip_closes_at_a_tap_elsewhere_a_scroll_or_a_switch(page):
+    page.mouse.move(0, 0)
+    page.set_viewport_size({"width": 390, "height": 700})
+    touch, tips = page.context.new_cdp_session(page), page.locator(".bk-tooltip-content:visible")
+    swipe = {"x": 200, "y": 400, "yDistance": -80, "gestureSourceType": "touch"}
+    ways = [
+        lambda: page.touchscreen.tap(5, 300),
+        lambda: touch.send("Input.synthesizeScrollGesture", swipe),
+        lambda: page.tap("nav button[value='2']"),
+    ]
+    for close in ways:
+        x, y = shown_dots(page).iloc[0][["x", "y"]].tolist()
+        tip_at(page, page.locator(".map"), x, y, page.touchscreen.tap).to_contain_text("cluster")
+        close()
+        expect(tips).to_have_count(0)
+    heatmap = page.locator(".heatmap:visible .chart")
+    for x, cluster in ((1.5, 0), (34.5, "[12]")):
+        tip = tip_at(page, heatmap, x, 1, page.touchscreen.tap)
+        tip.to_contain_text(re.compile(f"cluster {cluster}"))
+    page.tap("nav button[value='3']")
+    expect(tips).to_have_count(0)
+
+
+def test_a_phone_shows_names_and_figures_whole(page):
+    page.set_viewport_size({"width": 390, "height": 700})
+    for part in page.locator(".names:visible div, .stacked .scroll:visible").all():
+        assert part.evaluate("(one) => one.scrollWidth <= one.clientWidth")
+    heights = {
+        round(one.bounding_box()["height"]) for one in page.locator(".heatmap:visible > *").all()
+    }
+    assert len(heights) == 1
+
+
 def test_it_fits_a_phone(page):
     page.mouse.move(0, 0)
     page.set_viewport_size({"width": 340, "height": 700})
     page.evaluate("document.querySelectorAll('details').forEach((one) => (one.open = true))")
     page.locator(".matrix.drawn").wait_for()
     page.wait_for_function("() => document.documentElement.scrollWidth <= 340", timeout=5000)
-    assert page.evaluate("[...document.images].map((one) => one.naturalWidth > 0)") == [True] * 3
+    assert page.evaluate("[...document.images].map((one) => one.naturalWidth > 0)") == [True] * 6
     heatmap = page.locator(".heatmap:visible .chart")
     tip_at(page, heatmap, 32.5, 1, page.touchscreen.tap).to_contain_text("cluster 2")

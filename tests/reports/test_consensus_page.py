@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zlib
 from base64 import b64decode
+from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -58,12 +59,13 @@ def test_a_sparse_matrix_is_described_by_its_names(result):
     assert re.search(r"Cluster 1 [^%]*% of all Higher LYZ [a-z ]+ 7, against 0 ", text)
 
 
-def test_a_batch_is_flagged_before_the_clusters_are_described(result, rng):
+def test_a_match_is_told_before_the_clusters_are_described(result, rng):
     known = pd.DataFrame({"sex": rng.choice(["f", "m"], 90), "plate": result.labels.astype(str)})
     known["name"] = [f"Person {row}" for row in range(90)]
     page = consensus_page(result, annotations=known)
     text = words_of(page)
     assert text.index("The clusters largely match “plate”.") < text.index("Cluster 0")
+    assert "batch" not in text
     assert "Person 1" not in page
     assert "largely match" not in words_of(consensus_page(result, annotations=known[["sex"]]))
 
@@ -166,3 +168,61 @@ def test_the_reader_is_told_of_constraints_before_the_clusters():
     result = consensus(LABELS, 3, cannot_link=[(0, 1)], min_size=5)
     lead = words_of(consensus_page(result)).split("Cluster 0")[0]
     assert "keep 1 given pair of samples apart. Each had to hold at least 5 samples." in lead
+
+
+def report_on(cli, command, table, *options):
+    table.to_csv("t.csv", index=False)
+    done = cli(command, "t.csv", "-k", 3, *options, "--report", "r.html")
+    assert done.status == 0, done.err
+    return Path("r.html").read_text(encoding="utf-8")
+
+
+def test_cards_keep_units_flags_and_batches_and_the_top_says_what_was_left_out(cli, rng):
+    def around(*typical):
+        return np.array(typical)[TRUTH] * rng.uniform(0.99, 1.01, 90)
+
+    table = {
+        "sales": [f"${value:,.2f}" for value in around(50, 900, 1_219_000)],
+        "off": [f"{value:.1f}%" for value in around(30, 5, 15)],
+        "left": (TRUTH == 1).astype(int),
+        "pay": [f"€{value:.2f}" for value in around(2000, 3000, 4000)],
+        "batch": TRUTH + 1,
+        "same": 1,
+        "pin": 2,
+    }
+    page = report_on(
+        cli, "cluster", pd.DataFrame(table), "--describe", "pay,batch", "--drop", "pin"
+    )
+    text = words_of(page)
+    assert re.search(r"Higher sales typically \$1,2\d\d,\d\d\d, against \$", text)
+    assert re.search(r"Higher off typically [\d.]+%, against [\d.]+% ", text)
+    assert re.search(r"Higher pay typically €[34],\d\d\d, against", text)
+    assert "More often left in 100%, against 0% elsewhere" in text
+    assert "batch is 2 in 100%" in text
+    assert page.count('class="scale"') == 1  # for pay, and not for the batch
+    top = unescape(text.split("Cluster 0")[0])
+    assert "Left out 'pin'" in top
+    assert "'same'" in top
+
+
+def test_combine_leads_with_which_clusterings_agree(cli, rng):
+    shares = {"fair": 0.3, "best": 0, "good": 0.1, "fine": 0.2}
+    votes = {
+        name: np.where(rng.random(90) < share, 2 - TRUTH, TRUTH) for name, share in shares.items()
+    }
+    top = words_of(report_on(cli, "combine", pd.DataFrame(votes).assign(flat=1))).split(
+        "Cluster 0"
+    )[0]
+    assert "5 clusterings were given, and 1 of them got no weight" in top
+    listed = re.findall(r"([a-z]{4}) ?(-?\d\.\d{3})", top.split("agreement weight")[1])
+    assert {name for name, _ in listed} == {*shares, "flat"}
+    assert [float(ari) for _, ari in listed] == sorted(
+        (float(ari) for _, ari in listed), reverse=True
+    )
+
+
+def test_the_least_certain_samples_are_named():
+    votes = np.column_stack([TRUTH] * 6)
+    votes[17, :3] = (TRUTH[17] + 1) % 3
+    page = consensus_page(consensus(votes, 3), ids=[f"s{row}" for row in range(90)])
+    assert re.search(r"The least certain samples? (is|are) “s17” \(confidence 0\.", words_of(page))

@@ -1,20 +1,44 @@
 """What distinguishes each cluster, in the user's own columns and units."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csc_array, issparse
+from scipy.sparse import csc_array, diags_array, issparse
 
-from deapclust._base.arrays import Data, Floats, Ints, Labels
+from deapclust._base.arrays import Data, Floats, Ints, Labels, Mask
 from deapclust._base.errors import InputError, whole_number
-from deapclust.assessment.ranking import EFFECT, INSIDE, IS_MEAN, KNOWN, OUTSIDE, SHIFT, compare
+from deapclust.assessment import ranking
+from deapclust.assessment.ranking import EFFECT, INSIDE, KNOWN, OUTSIDE, SHIFT, compare
 from deapclust.tables.dates import from_seconds
 from deapclust.tables.matching import in_order_of, index_of
+from deapclust.tables.profile import (
+    JUDGED_ROWS,
+    MOST_NARROW_COLUMNS,
+    are_counts,
+    as_counts,
+    few_of,
+    spread_of_rows,
+)
+from deapclust.tables.settings import SETTINGS
 from deapclust.tables.table import Table, typed_table
 
-COLUMNS = ["cluster", "feature", "effect", "kind", "value", "inside", "outside", "statistic"]
+COLUMNS = [
+    "cluster",
+    "feature",
+    "effect",
+    "kind",
+    "value",
+    "inside",
+    "outside",
+    "statistic",
+    "fold_change",
+]
+# A marker with a smaller effect does not name its cluster.
+LEAST_EFFECT = 0.3
+_RAISED_FIRST = 2
 
 
 def find_markers(
@@ -29,7 +53,8 @@ def find_markers(
     labels : array-like of int
         Each row's cluster. Rows with -1 are ignored.
     data : DataFrame, array or sparse matrix
-        Numbers, words and dates, in their own units.
+        Numbers, words and dates, in their own units. Counts, as of genes, are compared after
+        scaling each row to the median total.
     top : int, optional
         Keep this many features for each cluster. By default, all that vary.
     names : sequence, optional
@@ -38,7 +63,8 @@ def find_markers(
     Returns
     -------
     DataFrame
-        A row for each `cluster` and `feature`, each cluster's strongest first.
+        A row for each `cluster` and `feature`, each cluster's strongest first. Ties go to the
+        larger change.
 
         - `effect`, from -1 to 1, is the rank-biserial correlation: the chance that a row of the
           cluster has a higher value than another row, less the chance of a lower one. For a word
@@ -47,6 +73,8 @@ def find_markers(
         - `value` is the word that the cluster has most in excess, or else empty.
         - `inside` and `outside` are the `statistic` of the cluster and of the other rows: a word's
           "share"; the "median"; or the "mean", if the medians tie or there are only two values.
+        - `fold_change` is the cluster's mean over that of the other rows, for numbers that are
+          never negative.
 
     Examples
     --------
@@ -58,31 +86,120 @@ def find_markers(
     1        1     age     1.0
     """
     top = top if top is None else whole_number("top", top, 1)
-    table = typed_table(data, names)
     labels = in_order_of(index_of(data), labels, "labels")
+    return rank_markers(labels, equal_totals(typed_table(data, names)), top)[COLUMNS]
+
+
+def equal_totals(table: Table, holds_counts: bool = False) -> Table:
+    """If its numbers are counts, with each row scaled to the median total; or else as it is."""
+    data, numbers = table.data, np.flatnonzero(np.equal(table.kinds, "number"))
+    if table.has_equal_totals or not len(numbers):
+        return table
+    X = data if issparse(data) else data.iloc[:, numbers].to_numpy(np.float64)
+    n_rows = np.clip(SETTINGS.judged_cells // len(numbers), SETTINGS.least_rows, JUDGED_ROWS)
+    sample = spread_of_rows(X, int(n_rows))  # as the Profile judges them
+    are_flags = (sample > 1).sum() <= few_of((sample == 1).sum())  # as mutations are
+    if are_flags or not (holds_counts or are_counts(sample)):
+        return table
+    totals = as_counts(X)[1].astype(np.float64)
+    usual = np.median(totals[totals > 0])
+    scaled = diags_array(usual / np.where(totals > 0, totals, usual)) @ X
+    if not issparse(data):
+        columns = [pd.DataFrame(scaled, data.index, numbers)]
+        columns.append(data.set_axis(range(data.shape[1]), axis=1).drop(columns=numbers))
+        scaled = pd.concat(columns, axis=1).sort_index(axis=1).set_axis(data.columns, axis=1)
+    return replace(table, data=scaled, has_equal_totals=True)
+
+
+def rank_markers(
+    labels: Data, table: Table, top: int | None, to_name: bool = False
+) -> pd.DataFrame:
+    """As `find_markers`, of the values as they are, with each feature's `place` and `is_flag`.
+
+    `to_name` a cluster, what it has comes before what it lacks.
+    """
     rows, numbers, clusters = clustered_rows(labels, table.data.shape[0])
     sizes = np.bincount(clusters)
     found = list(_compare_columns(table, rows, clusters, sizes)) if len(sizes) > 1 else []
     if not found:
-        return pd.DataFrame(columns=COLUMNS).astype({"cluster": int, "effect": float})
+        empty = pd.DataFrame(columns=[*COLUMNS, "place", "is_flag"])
+        return empty.astype({"cluster": int, "effect": float, "place": int})
     places, columns, words = zip(*found, strict=True)
     figures = np.stack(columns, axis=2)  # figure, cluster, feature
+    kinds = np.array(table.kinds, object)[list(places)]
     known = figures[KNOWN]
     known_outside = (known.sum(axis=0) - known) / (len(rows) - sizes[:, None])
     effects = figures[EFFECT] * np.minimum(known / sizes[:, None], known_outside)
-    # Of two features that both set a cluster wholly apart, the one with the wider gap leads.
-    order = np.lexsort((-figures[SHIFT].round(9), -np.abs(effects).round(12)))[:, :top]
+    folds, changes = _changes(figures, kinds == "number")
+    keys = [-figures[SHIFT].round(9), -changes.round(9), -np.abs(effects).round(12)]
+    if to_name:
+        order = _raised_first(keys, _are_raised(effects.round(12), changes, sizes))[:, :top]
+    else:
+        order = np.lexsort(keys)[:, :top]
     cluster, feature = np.repeat(np.arange(len(sizes)), order.shape[1]), order.ravel()
-    kinds = np.array(table.kinds, object)[list(places)][feature]
-    is_word = kinds == "word"
+    is_word = kinds[feature] == "word"
     value = np.full(len(feature), "", object)
     value[is_word] = [words[f][c] for f, c in zip(feature[is_word], cluster[is_word], strict=True)]
-    chosen = figures[:, cluster, feature]
-    place = np.array(places)[feature]
-    statistic = np.select([is_word, chosen[IS_MEAN] > 0], ["share", "mean"], "median")
-    inside, outside = (_in_units(chosen[side], place, table) for side in (INSIDE, OUTSIDE))
-    parts = [numbers[cluster], table.feature_names[place], effects[cluster, feature], kinds, value]
-    return pd.DataFrame(dict(zip(COLUMNS, [*parts, inside, outside, statistic], strict=True)))
+    chosen, place = figures[:, cluster, feature], np.array(places)[feature]
+    is_mean = chosen[ranking.IS_MEAN] > 0
+    parts = {
+        "cluster": numbers[cluster],
+        "feature": table.feature_names[place],
+        "effect": effects[cluster, feature],
+        "kind": kinds[feature],
+        "value": value,
+        "inside": _in_units(chosen[INSIDE], place, table),
+        "outside": _in_units(chosen[OUTSIDE], place, table),
+        "statistic": np.select([is_word, is_mean], ["share", "mean"], "median"),
+        "fold_change": folds[cluster, feature],
+        "place": place,
+        "is_flag": chosen[ranking.IS_FLAG] > 0,
+    }
+    return pd.DataFrame(parts)
+
+
+def _changes(figures: Floats, is_number: Mask) -> tuple[Floats, Floats]:
+    """The fold changes, and the size of each change, up or down, in doublings."""
+    inside, outside = figures[ranking.MEAN], figures[ranking.OTHERS_MEAN]
+    has_fold = is_number & (figures[ranking.LEAST, 0] >= 0)
+    is_panel = is_number.sum() > MOST_NARROW_COLUMNS  # so its columns are taken to share a unit
+    lift = float(is_panel)  # or a stray count against none would beat any change
+    with np.errstate(divide="ignore", invalid="ignore"):
+        folds = np.where(has_fold, inside / outside, np.nan)
+        changes = np.where(has_fold, np.log2((inside + lift) / (outside + lift)), 0)
+    if is_panel:
+        levels = np.nan_to_num(np.fmax(inside, outside)).max(axis=0)[is_number]
+        has_long_tail = levels.mean() > SETTINGS.long_tail * np.median(levels)
+        if not (has_long_tail and 2 * has_fold.sum() > len(levels)):  # they may be logs already
+            changes = np.where(is_number, inside - outside, 0)
+    return folds, np.abs(changes)
+
+
+def _are_raised(effects: Floats, changes: Floats, sizes: Ints) -> Mask:
+    """By more than the best of so many features would be by chance; or unbeaten, and doubled."""
+    by_chance = chance_effect(sizes, sizes.sum()) * np.sqrt(2 * np.log(effects.shape[1]))
+    is_best = effects == np.abs(effects).max(axis=1, keepdims=True)
+    is_clear = (effects >= by_chance[:, None]) | (is_best & (changes >= 1))
+    return np.asarray(is_clear & (effects >= LEAST_EFFECT))
+
+
+def _raised_first(keys: list[Floats], is_raised: Mask) -> Ints:
+    """The best raised features lead. The others go by effect, so that a plain lack still shows."""
+    order = np.lexsort([*keys[:-1], ~is_raised, keys[-1]])
+    is_raised = np.take_along_axis(is_raised, order, axis=1)
+    leads = is_raised & (is_raised.cumsum(axis=1) <= _RAISED_FIRST)
+    return np.take_along_axis(order, np.argsort(~leads, axis=1, kind="stable"), axis=1)
+
+
+def chance_effect(sizes: Ints, n_rows: int) -> Floats:
+    """The standard deviation of an effect in noise, for clusters of these sizes."""
+    return np.asarray(np.sqrt((n_rows + 1) / (3 * sizes * (n_rows - sizes))))
+
+
+def naming_markers(markers: pd.DataFrame, most: int, least: float = LEAST_EFFECT) -> list[Any]:
+    """Of one cluster's, as ranked `to_name` it: the first few, with the raised ones in front."""
+    strong = markers[markers["effect"].abs() >= least].head(most)
+    return sorted(strong.itertuples(), key=lambda marker: marker.effect < 0)
 
 
 def clustered_rows(labels: Data, n_rows: int) -> tuple[Ints, Ints, Labels]:
@@ -143,7 +260,7 @@ def _compare_words(words: pd.Categorical, clusters: Labels, k: int) -> tuple[Flo
     order = np.lexsort((-inside, -excess.round(12), cluster))
     present, firsts = np.unique(cluster[order], return_index=True)
     best = order[firsts]
-    figures, chosen = np.zeros((IS_MEAN + 1, k)), np.full(k, "", object)
+    figures, chosen = np.zeros((ranking.N_FIGURES, k)), np.full(k, "", object)
     figures[KNOWN] = known
     figures[[INSIDE, OUTSIDE]] = np.nan
     figures[INSIDE, present], figures[OUTSIDE, present] = inside[best], outside[best]

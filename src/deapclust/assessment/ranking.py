@@ -6,7 +6,8 @@ from deapclust._base.arrays import Floats, Ints, Labels
 from deapclust._base.compiling import kernel
 
 # The rows of what `compare` returns. It has a column for each cluster.
-KNOWN, EFFECT, SHIFT, INSIDE, OUTSIDE, IS_MEAN = range(6)
+N_FIGURES = 10
+KNOWN, EFFECT, SHIFT, INSIDE, OUTSIDE, IS_MEAN, MEAN, OTHERS_MEAN, LEAST, IS_FLAG = range(N_FIGURES)
 
 
 def compare(values: Floats, clusters: Labels, counts: Ints, n_clusters: int) -> Floats | None:
@@ -18,7 +19,7 @@ def compare(values: Floats, clusters: Labels, counts: Ints, n_clusters: int) -> 
     order = known[np.argsort(values[known])]
     if not len(order) or values[order[0]] == values[order[-1]]:
         return None
-    figures = np.zeros((IS_MEAN + 1, n_clusters))
+    figures = np.zeros((N_FIGURES, n_clusters))
     _compare_sorted(values[order], clusters[order], counts[order], figures)
     return figures
 
@@ -27,12 +28,10 @@ def compare(values: Floats, clusters: Labels, counts: Ints, n_clusters: int) -> 
 def _compare_sorted(values: Floats, clusters: Labels, counts: Ints, figures: Floats) -> None:
     k = figures.shape[1]
     sizes, wins, sums = np.zeros(k), np.zeros(k), np.zeros(k)
-    n, total = 0.0, 0.0
     for at in range(len(values)):
         sizes[clusters[at]] += counts[at]
         sums[clusters[at]] += counts[at] * values[at]
-        n += counts[at]
-        total += counts[at] * values[at]
+    n, total = sizes.sum(), sums.sum()  # so that other rows of zeros have a mean of exactly 0
 
     # A row's wins less its losses against all rows. Those within its cluster cancel out.
     start, below, n_distinct = 0, 0.0, 0
@@ -50,11 +49,14 @@ def _compare_sorted(values: Floats, clusters: Labels, counts: Ints, figures: Flo
         deviation += counts[at] * abs(values[at] - total / n) / n
     for upper in range(2):
         _add_half_medians(values, clusters, counts, sizes, n, upper, figures)
+    figures[LEAST] = values[0]
+    figures[IS_FLAG] = n_distinct == 2 and values[0] == 0 and values[-1] == 1
     for cluster in range(k):
         size, rest = sizes[cluster], n - sizes[cluster]
         inside = sums[cluster] / size if size else np.nan
         outside = (total - sums[cluster]) / rest if rest else np.nan
         figures[KNOWN, cluster] = size
+        figures[MEAN, cluster], figures[OTHERS_MEAN, cluster] = inside, outside
         if size and rest and deviation:
             figures[EFFECT, cluster] = wins[cluster] / (size * rest)
             figures[SHIFT, cluster] = abs(inside - outside) / deviation

@@ -228,6 +228,8 @@ def _add_report(parser: ArgumentParser) -> None:
     add("--describe", metavar="COLUMNS", **_REPEATABLE, help=about)
     about = "the same for the columns of this file, which is joined on the ids"
     add("--annotations", metavar="FILE", help=about)
+    about = "compare survival, by these two columns of the data or of the annotations"
+    add("--survival", metavar="TIME,EVENT", type=values.time_and_event, help=about)
 
 
 def _add_features(parser: ArgumentParser, scale: str | None, default: str) -> Any:

@@ -33,21 +33,23 @@ def run(arguments: Namespace) -> None:
         found = cluster_table(table, request, coding, arguments.base, arguments.jobs)
 
     cleaned = found.view.cleaned(table)
-    outputs = write_results(arguments, cleaned, found.result, holds_labels=False)
+    outputs, features = write_results(arguments, cleaned, found.result, holds_labels=False)
     if arguments.report:
         with outputs.attempt("the report"), showing_progress(arguments.quiet):
-            _report(arguments, cleaned, found)
+            _report(arguments, cleaned, features, found)
     if arguments.save:
         with outputs.attempt("the model"):
             _save(arguments, table, found)
     outputs.finish()
 
 
-def _report(arguments: Namespace, table: Table, found: Clustered) -> None:
-    if issparse(table.data):
-        described = table.data
-    else:
-        described = None if table.matrix else table.with_dates().iloc[:, found.view.columns]
+def _report(arguments: Namespace, table: Table, described: Table | None, found: Clustered) -> None:
+    if described and not (table.genes or issparse(table.data)):
+        used = found.view.columns
+        types = tuple(described.types[place] for place in used)
+        described = (
+            replace(described, data=described.data.iloc[:, used], types=types) if used else None
+        )
     points = found.base.space.transform(found.view.features)
     write_report(arguments, table, found.result, described, points)
 

@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> None:
         )
         result = combine_ensemble(ensemble, request, truth=table.truth, notes=table.notes)
 
-    outputs = write_results(arguments, table, result, holds_labels=True)
+    outputs, _ = write_results(arguments, table, result, holds_labels=True)
     if arguments.report:
         weightiest = np.argsort(-result.member_weights, kind="stable")[:_MEMBERS_DESCRIBED]
         described = weightiest[result.member_weights[weightiest] > 0]

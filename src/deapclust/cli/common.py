@@ -4,7 +4,7 @@ import sys
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ from deapclust.io.formats.base import FileFormat
 from deapclust.io.joining import join_labels
 from deapclust.io.reading import read_table
 from deapclust.io.roles import Roles
+from deapclust.tables.follow_up import with_follow_up
 from deapclust.tables.table import Table
 
 Options = TypeVar("Options", FileFormat, Roles)
@@ -39,6 +40,7 @@ def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = Non
     """Check where the results will go, and read the data. `also` must not be overwritten."""
     check_outputs(arguments, also)
     known, roles = given_options(arguments, FileFormat), given_options(arguments, Roles)
+    roles = replace(roles, describe=[*roles.describe, *roles.survival])
     source = getattr(arguments, "annotations", None)
     if source == STANDARD_INPUT and source in arguments.data:
         raise InputError("the data and --annotations cannot both come from standard input")
@@ -52,7 +54,8 @@ def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = Non
         raise InputError(f"a {table.matrix} matrix has no features for --markers to rank")
     for path in _given(arguments, "out", "all_k").values():
         output.check_fits(path, table)
-    return table
+    with naming("--survival"):
+        return with_follow_up(table, arguments.survival) if roles.survival else table
 
 
 def given_constraints(arguments: Namespace, table: Table) -> Constraints | None:

@@ -7,28 +7,31 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 import deapclust
 from deapclust._base.arrays import Floats, Ints
+from deapclust._base.errors import InputError, listing
 from deapclust.api.result import ConsensusResult
-from deapclust.assessment.markers import find_markers
+from deapclust.assessment.markers import COLUMNS, equal_totals, rank_markers
 from deapclust.cli.common import say
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import explaining_facts, summarise_consensus
-from deapclust.io.datasets import CLASS_COLUMN, is_named_dataset
 from deapclust.io.output import SHEET_ROWS, Outputs, ending, write_frame, write_rows, write_whole
 from deapclust.tables.columns import as_categories
 from deapclust.tables.label_table import as_label_table
-from deapclust.tables.table import Table
+from deapclust.tables.table import Table, typed_table
+
+# Ranking a larger table would add over a second to a run that did not ask for markers.
+_MOST_CELLS = 10_000_000
 
 
 def write_results(
     arguments: Namespace, table: Table, result: ConsensusResult, holds_labels: bool
-) -> Outputs:
+) -> tuple[Outputs, Table | None]:
     """The rows come first, so that no failure in what follows can lose them.
 
-    The caller may attempt further outputs, and must then `finish`.
+    The caller may attempt further outputs, and must then `finish`. It also gets the features that
+    describe the clusters, if any output needs them.
     """
     columns: dict[str, Any] = {"cluster": result.labels, "confidence": result.confidence}
     with showing_progress(arguments.quiet):
@@ -36,23 +39,27 @@ def write_results(
             columns["runner_up"] = result.runner_up
         if result.cluster_names is not None:
             columns["label"] = result.named_labels
-    outputs, notes, markers = Outputs(), [], None
+    outputs, notes, features = Outputs(), [], None
     with outputs.attempt():
         notes = write_rows(arguments.out, table, columns)
         outputs.preface = f"the labels were written to {arguments.out or 'standard output'}, but "
     has_labels = bool(outputs.preface)
-    if path := arguments.markers:
+    is_asked = arguments.markers or (arguments.report and not holds_labels)
+    is_cheap = not (holds_labels or arguments.quiet) and table.data.size <= _MOST_CELLS
+    if (is_asked or (is_cheap and result.n_clusters > 1)) and not table.matrix:
         with outputs.attempt("the markers"), showing_progress(arguments.quiet):
-            data = votes_as_words(table, result) if holds_labels else table
-            top = SHEET_ROWS // result.n_clusters if ending(path) == ".xlsx" else None
-            markers = find_markers(result.labels, data, top)
-            said = write_frame(path, markers, "%.6g", mixed=["inside", "outside"])
-            notes += [f"{path}: {note}" for note in said]
+            if holds_labels:
+                features = typed_table(votes_as_words(table, result))
+            else:
+                features = _measured(table, arguments.scale == "counts", notes)
+    if features and (path := arguments.markers):
+        with outputs.attempt("the markers"), showing_progress(arguments.quiet):
+            notes += _write_markers(path, result, features)
     if has_labels and not arguments.quiet:
-        truth = arguments.truth or (CLASS_COLUMN if is_named_dataset(arguments.data[0]) else None)
+        is_quick = features and (arguments.markers or features.data.size <= _MOST_CELLS)
         with outputs.attempt("the summary"):
             with showing_progress(arguments.quiet):
-                facts = explaining_facts(result, table, markers, truth)
+                facts = explaining_facts(result, table, features if is_quick else None)
                 summary = summarise_consensus(result, notes, facts, arguments.verbose)
             say(arguments, summary)
     if arguments.all_k:
@@ -60,7 +67,32 @@ def write_results(
             partitions = result.partitions_at(result.ks, progress.show)
             columns = {f"k{k}": labels.to_numpy() for k, labels in partitions.items()}
             write_rows(arguments.all_k, table, columns)
-    return outputs
+    return outputs, features
+
+
+def _measured(table: Table, holds_counts: bool, notes: list[str]) -> Table:
+    """What markers are taken from: the genes behind an embedding, and counts at equal totals."""
+    try:
+        genes = table.genes and typed_table(*table.genes())
+    except InputError as error:
+        notes.append(f"The markers are the embedding's dimensions, since {error}.")
+        return table
+    measured = equal_totals(genes) if genes else equal_totals(table, holds_counts)
+    if measured.has_equal_totals:
+        notes.append("The markers compare counts after scaling each row to the median total.")
+    return measured
+
+
+def _write_markers(path: Path, result: ConsensusResult, features: Table) -> list[str]:
+    is_workbook = ending(path) == ".xlsx"
+    top = SHEET_ROWS // result.n_clusters if is_workbook else None
+    markers = rank_markers(result.labels, features, top)[COLUMNS]
+    mixed = ["inside", "outside"]
+    if is_workbook:  # its numbers cannot be infinite
+        markers["fold_change"] = markers["fold_change"].replace(np.inf, "inf")
+        mixed.append("fold_change")
+    said = write_frame(path, markers, "%.6g", mixed)
+    return [f"{path}: {note}" for note in said]
 
 
 def votes_as_words(
@@ -78,7 +110,7 @@ def write_report(
     arguments: Namespace,
     table: Table,
     result: ConsensusResult,
-    described: "pd.DataFrame | csr_array | None",
+    described: pd.DataFrame | Table | None,
     points: Floats | None = None,
 ) -> None:
     """It tells what sets the clusters apart in the `described` columns, and maps the `points`."""
@@ -86,7 +118,17 @@ def write_report(
 
     title = f"Clusters in {', '.join(Path(source).name for source in arguments.data)}"
     command = f"# deapclust {deapclust.__version__}\ndeapclust {shlex.join(arguments.words)}"
+    follow_up = table.follow_up
+    asked = {"Left out": arguments.drop, "Left out all but": arguments.columns}
     page = consensus_page(
-        result, described, points, table.ids, title, command, table.annotations, table.names
+        result,
+        described,
+        points,
+        table.ids,
+        title,
+        command,
+        table.annotations,
+        survival=None if follow_up is None else [column for _, column in follow_up.items()],
+        notes=[f"{verb} {listing(names)}, as asked." for verb, names in asked.items() if names],
     )
     write_whole(arguments.report, page)

@@ -9,17 +9,16 @@ import pandas as pd
 
 from deapclust._base.errors import counted, listing
 from deapclust.api.result import ConsensusResult
-from deapclust.assessment.markers import find_markers
+from deapclust.assessment.markers import LEAST_EFFECT, naming_markers, rank_markers
+from deapclust.assessment.survival import compare_survival
 from deapclust.assessment.verdict import COMES_BACK
 from deapclust.cli.common import Fact, layout, short_list
 from deapclust.search.repeats import are_stable
 from deapclust.selection.scans import KScan
+from deapclust.tables.follow_up import possible_follow_up
 from deapclust.tables.table import Table
 
 _CLUSTERS_SHOWN, _MARKERS_SHOWN, _ANNOTATIONS_SHOWN = 12, 3, 8
-_LEAST_EFFECT = 0.3
-# Ranking a larger table would add over a second to a run that did not ask for markers.
-_MOST_CELLS = 10_000_000
 
 
 def summarise_consensus(
@@ -40,9 +39,13 @@ def summarise_consensus(
         span = f"from ({ends[0]}) to ({ends[1]})"
         facts.append(("Front", f"the compromise of {len(result.front)}, {span}"))
     facts += _search_facts(result) if verbose else []
+    n_used, n_given = int(np.sum(result.member_weights > 0)), len(result.member_weights)
+    members = counted(n_used, "base partition")
+    if result.structure is None and n_used < n_given:
+        members = f"{n_used:,} of {n_given:,} base partitions"
     headline = (
         f"{counted(len(result.sizes), 'cluster')} in {counted(len(result.labels), 'row')}, "
-        f"from {counted(int(np.sum(result.member_weights > 0)), 'base partition')}"
+        f"from {members}"
     )
     summary = layout(headline, facts, [*result.notes, *more_notes])
     if result.k_scan is None or result.n_clusters == 1:
@@ -84,58 +87,82 @@ def _stable_counts(result: ConsensusResult, scan: KScan) -> Iterator[str]:
         yield f"{k:>3}  {f'{count} of {k}':<17}{marks.get(k, '')}".rstrip()
 
 
-def explaining_facts(
-    result: ConsensusResult, table: Table, markers: pd.DataFrame | None, truth: str | None
-) -> list[Fact]:
-    """`markers` are those that were already found, if any. `truth` names the true classes."""
+def explaining_facts(result: ConsensusResult, table: Table, features: Table | None) -> list[Fact]:
+    """The clusters are named by the `features`, if any."""
     if result.n_clusters == 1:
-        untested = ("Annotation", "Not tested, as there is one cluster.")
-        return [] if table.annotations is None else [untested]
-    has_features = result.structure is not None and not table.matrix
-    if markers is None and has_features and table.data.size <= _MOST_CELLS:
-        markers = find_markers(result.labels, table, _MARKERS_SHOWN)
-    facts = [] if markers is None else list(_marker_facts(markers))
+        asked = {"Survival": table.follow_up, "Annotation": table.annotations}
+        untested = "Not tested, as there is one cluster."
+        return [(label, untested) for label, given in asked.items() if given is not None]
+    facts = [] if features is None else list(_marker_facts(result, features))
+    if table.follow_up is not None:
+        facts += [("Survival", text) for text in _survival(result, table.follow_up)]
     if table.annotations is not None:
-        facts += [("Annotation", text) for text in _findings(result, table.annotations, truth)]
+        facts += [("Annotation", text) for text in _findings(result, table.annotations)]
     return facts
 
 
-def _marker_facts(markers: pd.DataFrame) -> Iterator[Fact]:
+def _marker_facts(result: ConsensusResult, features: Table) -> Iterator[Fact]:
+    markers = rank_markers(result.labels, features, _MARKERS_SHOWN, to_name=True)
     for cluster, own in markers[markers["cluster"] < _CLUSTERS_SHOWN].groupby("cluster"):
-        strong = own[own["effect"].abs() >= _LEAST_EFFECT].head(_MARKERS_SHOWN)
-        phrases = [_phrase(marker) for marker in strong.itertuples()]
+        phrases = map(_phrase, naming_markers(own, _MARKERS_SHOWN))
         yield f"Cluster {cluster}", ", ".join(phrases) or "no one feature stands out"
 
 
 def _phrase(marker: Any) -> str:
     if marker.kind == "word":
         return f"{marker.feature!r} is {marker.value!r} in {marker.inside:.0%}"
+    if marker.is_flag:
+        return f"{marker.feature!r} in {'only ' * (marker.effect < 0)}{marker.inside:.0%}"
     is_date = isinstance(marker.inside, pd.Timestamp)
     low, high = ("early", "late") if is_date else ("low", "high")
     return f"{high if marker.effect > 0 else low} {marker.feature!r}"
 
 
-def _findings(
-    result: ConsensusResult, annotations: pd.DataFrame, truth: str | None
-) -> Iterator[str]:
+def _p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def _survival(result: ConsensusResult, follow_up: pd.DataFrame) -> Iterator[str]:
+    from deapclust.assessment.annotations import SIGNIFICANT  # slow to import
+
+    found = compare_survival(result.labels, follow_up)
+    n_rows, n_events = found.clusters[["rows", "events"]].sum()
+    basis = f"{counted(n_events, 'event')} in {counted(n_rows, 'row')}"
+    if n_lacking := int(result.sizes.sum() - n_rows):
+        basis += f"; left out {n_lacking:,} with no time or no status"
+    if np.isnan(found.p):
+        yield f"Not tested, as no event tells two clusters apart ({basis})."
+        return
+    finding = "The" if found.p < SIGNIFICANT else "No evidence that the"
+    yield f"{finding} clusters differ in survival (log-rank {_p_text(found.p)}; {basis})."
+    medians = (
+        f"{'not reached' if np.isnan(median) else f'{median:g}'} in cluster {cluster}"
+        for cluster, median in found.clusters["median"].items()
+    )
+    yield f"Median {follow_up.columns[0]!r}: {short_list(medians)}."
+
+
+def _findings(result: ConsensusResult, annotations: pd.DataFrame) -> Iterator[str]:
     from deapclust.assessment import annotations as tests  # slow to import
 
     found = tests.check_annotations(result.labels, annotations)
     found = found.sort_values(["explains", "effect"], ascending=False, kind="stable")
     linked = found[found["p_adjusted"] < tests.SIGNIFICANT]
+    times, events = possible_follow_up(annotations)
     for one in linked.head(_ANNOTATIONS_SHOWN).itertuples():
-        p = "< 0.001" if one.p_adjusted < 0.001 else f"= {one.p_adjusted:.3f}"
-        name, figures = repr(one.annotation), f"(effect {one.effect:.2f}, adjusted p {p})"
-        if not one.explains:
-            slightly = " slightly" * (one.effect < _LEAST_EFFECT)
-            yield f"{name} differs{slightly} between the clusters {figures}."
-        elif truth and one.annotation.lower() == truth.lower():
+        name = repr(one.annotation)
+        figures = f"(effect {one.effect:.2f}, adjusted {_p_text(one.p_adjusted)})"
+        if one.annotation in times:
+            status = events[0] if len(events) == 1 else "EVENT"
+            yield (
+                f"{name} differs between the clusters as an amount {figures}. If it is a follow-up "
+                f"time, that says nothing of survival: use --survival {one.annotation},{status}."
+            )
+        elif one.explains:
             yield f"{name} explains the clusters {figures}."
         else:
-            yield (
-                f"{name} explains the clusters {figures}. If it records how the data were "
-                "collected, they may be a batch effect."
-            )
+            slightly = " slightly" * (one.effect < LEAST_EFFECT)
+            yield f"{name} differs{slightly} between the clusters {figures}."
     if len(more := linked["annotation"].iloc[_ANNOTATIONS_SHOWN:]):
         yield f"The clusters also differ in {listing(more)}."
     unproven = found[found["p_adjusted"] >= tests.SIGNIFICANT]

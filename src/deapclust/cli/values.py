@@ -20,6 +20,13 @@ def assignment(text: str) -> tuple[str, Any]:
     return name, value(given)
 
 
+def time_and_event(text: str) -> tuple[str, str]:
+    names = [name.strip() for name in text.split(",")]
+    if len(names) != 2 or not all(names) or names[0] == names[1]:
+        raise ArgumentTypeError(f"{text!r} does not name two columns, as in months,died")
+    return names[0], names[1]
+
+
 def tuning_range(text: str) -> tuple[str, Any]:
     """NAME, NAME=LOW:HIGH or NAME=A,B,C; and after " if ", a condition in the same form."""
     if " if " in text:

@@ -11,9 +11,15 @@ from deapclust._base.errors import InputError, counted, listing, naming
 from deapclust._base.notes import notes_on, with_examples
 from deapclust.io.datasets import load_sheet
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.roles import Roles, named, patterns
+from deapclust.io.roles import Roles, named, no_column, patterns
 from deapclust.io.sheets import Sheet, empty_rows
-from deapclust.tables.annotations import match_annotations, rows_at, type_annotations
+from deapclust.tables.annotations import (
+    UNITS,
+    match_annotations,
+    rows_at,
+    type_annotations,
+    units_of,
+)
 from deapclust.tables.columns import Conventions, distinct_names
 from deapclust.tables.ids import find_ids, ids_of, is_unnamed, repeats
 from deapclust.tables.matching import find_rows
@@ -51,6 +57,13 @@ class AnnotationFile:
 
         drop, dropped = split(roles.drop)
         described, chosen = split(roles.describe)
+        for name in roles.survival:
+            if name not in every_name:
+                raise no_column("--survival", name, self.sheet.frame.columns)
+            if name in described:  # the data have it, and a copy must not be tested as an amount
+                dropped.append(name)
+        if set(chosen) <= set(roles.survival):
+            chosen = []
         categorical = split(roles.categorical)[0]
         has_truth = not any(sheet.find(roles.truth) for sheet in sheets)
         truth = self.sheet.find(roles.truth) if has_truth else None
@@ -82,6 +95,7 @@ class AnnotationFile:
         if (own := table.annotations) is not None:
             copies = [name for name in own if name in added and _are_same(own[name], added[name])]
             added = pd.concat([own, added.drop(columns=copies)], axis=1)
+            added.attrs = {UNITS: units_of(typed) | units_of(own)}
         added.columns = distinct_names(added.columns)
         notes += notes_on(self.source, self.sheet.notes)
         added = added if added.shape[1] else None

@@ -71,6 +71,7 @@ def decide(sheet: Sheet, holds_labels: bool, known: FileFormat, roles: Roles) ->
     """Give each of the sheet's columns its role and its type."""
     truth_column, given_id = (sheet.find(name) or name for name in (roles.truth, roles.id))
     roles, usual = replace(roles, truth=truth_column, id=given_id), sheet.conventions(known, roles)
+    required(sheet.frame, [name for name in roles.survival if name in roles.describe], "--survival")
     described = required(sheet.frame, roles.describe, "--describe")
     if sheet.features and not holds_labels:
         return _with_features_apart(sheet, roles, described, usual)
@@ -141,7 +142,7 @@ def _with_features_apart(
         frame = _select(features, chosen, required(features, roles.drop, "--drop", met))
         table = type_features(frame, {}, Conventions(), frame.index, matrix=roles.matrix)
     table = replace(table, truth=truth, notes=(*sheet.notes, *table.notes), annotations=annotations)
-    return table.with_ids(ids, ids_are_dropped)
+    return replace(table, genes=sheet.genes).with_ids(ids, ids_are_dropped)
 
 
 def _choose_id(

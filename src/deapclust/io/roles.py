@@ -18,6 +18,8 @@ class Roles:
     columns: Sequence[str] = ()
     drop: Sequence[str] = ()
     describe: Sequence[str] = ()
+    # A time and an event. They are read as columns to describe, so `describe` must hold them too.
+    survival: Sequence[str] = ()
     categorical: Sequence[str] = ()
     noise: Sequence[str] = ()
     missing: Sequence[str] = ()

@@ -32,6 +32,8 @@ class Sheet:
     classes: str | None = None
     # Loads a DataFrame or a sparse matrix that the file keeps apart, and its columns' names.
     features: Callable[[], tuple[Any, Sequence[str]]] | None = None
+    # Likewise the features that those were made from, if they are an embedding.
+    genes: Callable[[], tuple[Any, Sequence[str]]] | None = None
     # The labels of a table with a row for each answer. `frame` then has a row for each item.
     answers: LabelTable | None = None
 

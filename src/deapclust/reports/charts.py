@@ -28,7 +28,6 @@ from deapclust.reports.maps import Map
 from deapclust.reports.shown import consensus_matrix
 from deapclust.reports.wording import shortened
 
-LINE_HEIGHT = 17
 _MOST_NUMBERED = 40
 _TIP = '<div style="white-space: pre-line; unicode-bidi: plaintext; max-width: 14rem">{}</div>'
 _NUMBER = {

@@ -7,18 +7,22 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 from sklearn.decomposition import PCA
 
 from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError
 from deapclust._base.threads import reproducibly
 from deapclust.api.result import ConsensusResult
+from deapclust.assessment.markers import equal_totals
+from deapclust.assessment.survival import Survival
 from deapclust.reports.figures import (
     ACCENT,
     LEGEND_BESIDE,
     MUTED,
     WARM,
     axes,
+    cluster_colour,
     colours,
     plain,
     plot_entries,
@@ -38,6 +42,7 @@ from deapclust.tables.table import typed_table
 MAP_ROWS = 4000
 MAX_CLUSTERS_NAMED = 30
 MARKERS_PLOTTED = 20
+MOST_CURVES, _MOST_TICKS = 12, 300
 
 
 def _name_clusters(result: ConsensusResult, clusters: Iterable[int]) -> list[str]:
@@ -183,7 +188,7 @@ def plot_profiles(result: ConsensusResult, data: Data, ax: Axes | None = None) -
         Numbers or words that describe the rows.
     """
     ax = axes(ax)
-    table = typed_table(in_order_of(result.index, data, "data"))
+    table = equal_totals(typed_table(in_order_of(result.index, data, "data")))
     markers = in_turns(placed_markers(result.labels, table, MARKERS_PLOTTED), MARKERS_PLOTTED)
     if markers.empty:
         ax.set(title="no column sets a cluster apart", xticks=[], yticks=[])
@@ -197,6 +202,48 @@ def plot_profiles(result: ConsensusResult, data: Data, ax: Axes | None = None) -
     _mark_clusters(ax, result, range(len(shifts)), range(len(shifts)))
     ax.figure.colorbar(image, ax=ax, extend="both", label="standard deviations from the mean")
     return ax
+
+
+@plot_entries
+def plot_survival(survival: Survival, label: str = "time", ax: Axes | None = None) -> Axes:
+    """Plot the first 12 clusters' Kaplan-Meier curves, with the numbers at risk under them.
+
+    Parameters
+    ----------
+    survival : Survival
+        From `result.survival`.
+    label : str
+        The name of the time axis.
+    """
+    ax, times = axes(ax), follow_up_times(survival)
+    at_risk, curves = survival.at_risk(times).head(MOST_CURVES), survival.curves.groupby("cluster")
+
+    def write(text: object, time: float, line: int, shift: int = 0, **look: Any) -> None:
+        """On a line under the axis."""
+        place: Any = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+        ax.annotate(str(text), (time, 0), (shift, -46 - 14 * line), fontsize=9, **place | look)
+
+    write("Number at risk", 0, 0)
+    for line, (cluster, counts) in enumerate(at_risk.iterrows(), 1):
+        curve, colour = curves.get_group(cluster), cluster_colour(cluster)
+        x, y = np.append(0, curve["time"]), np.append(1, curve["survival"])
+        ax.step(x, y, where="post", color=colour)
+        if len(censored := curve[curve["censored"] > 0]) <= _MOST_TICKS:
+            ax.plot(censored["time"], censored["survival"], "|", color=colour, markersize=5)
+        badge = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": colour, "lw": 1.5}
+        write(cluster, 0, line, -34, ha="center", bbox=badge)
+        for time, count in counts.items():
+            write(f"{count:,}", time, line, ha="center")
+    ax.set(xlabel=plain(label), ylabel="share without the event", xticks=times, ylim=(0, 1.03))
+    ax.set_xlim(left=0)
+    return ax
+
+
+def follow_up_times(survival: Survival) -> list[float]:
+    """A few round times, at which to count the rows at risk."""
+    last = max(survival.curves["time"], default=0)
+    times = np.round(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, last or 1), 12)
+    return [float(time) for time in times if 0 <= time <= last]
 
 
 @plot_entries

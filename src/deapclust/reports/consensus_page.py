@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from base64 import b64encode
+from collections.abc import Sequence
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
@@ -12,10 +13,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deapclust._base.arrays import Data
+from deapclust._base.arrays import Data, Ints
 from deapclust._base.errors import InputError
 from deapclust._base.notes import unquoted
-from deapclust.api.result import ConsensusResult
+from deapclust.api.result import ConsensusResult, matched_follow_up
+from deapclust.assessment.annotations import SIGNIFICANT
+from deapclust.assessment.markers import equal_totals
 from deapclust.assessment.verdict import COMES_BACK
 from deapclust.reports import consensus as plots
 from deapclust.reports import sheets
@@ -26,10 +29,11 @@ from deapclust.reports.levels import describe_levels
 from deapclust.reports.maps import make_map
 from deapclust.reports.page import render_page
 from deapclust.reports.sheets import pack_samples
-from deapclust.reports.wording import percent, shortened
+from deapclust.reports.wording import p_value_text, percent, shortened
 from deapclust.search.repeats import STABLE, are_stable
 from deapclust.tables.annotations import as_annotations
 from deapclust.tables.encoding import as_native
+from deapclust.tables.follow_up import possible_follow_up
 from deapclust.tables.matching import in_order_of
 from deapclust.tables.table import Table, typed_table
 
@@ -38,6 +42,11 @@ MOST_BYTES, _LEAST_ROOM = 4_900_000, 200_000
 # Its place. No user's text can be the same, since that is escaped.
 _SAMPLES = "<!-- samples -->"
 _OPTION = re.compile(r"^--[\w-]+=")
+# The notes on columns that had no say, which the page gives before the clusters.
+_LEFT_OUT = re.compile(
+    r"(^|: )(Left out|Did not use|Ignored \S+ constant|Kept the \S+ most)|got no weight\.$"
+)
+_MOST_DOUBTFUL = 5
 
 
 def consensus_page(
@@ -49,6 +58,8 @@ def consensus_page(
     command: str | None = None,
     annotations: Data = None,
     names: Any = None,
+    survival: Sequence[Data] | None = None,
+    notes: Sequence[str] = (),
 ) -> str:
     """Report on a consensus: its clusters, how far to trust them, and what sets them apart.
 
@@ -72,6 +83,10 @@ def consensus_page(
         Columns that describe the rows but were not clustered, as for `result.describe`.
     names : array-like of shape (n_columns,), optional
         The columns' names, if `data` is an array or a sparse matrix.
+    survival : (time, event), optional
+        As for `result.survival`.
+    notes : sequence of str
+        Sentences to show with the result's own notes.
 
     Returns
     -------
@@ -96,15 +111,22 @@ def consensus_page(
     given = {"data": features and features.data, "X": X, "ids": ids, "annotations": annotations}
     _check_lengths(len(result.labels), given)
 
-    levels, unsolved = describe_levels(result, features, annotations)
-    command, notes = _without_folders(command or "", [*map(unquoted, result.notes), *unsolved])
+    follow_up = None if survival is None else matched_follow_up(result, *survival)
+    levels, unsolved = describe_levels(result, features, annotations, follow_up)
+    notes = [*notes, *map(unquoted, result.notes), *unsolved]
+    command, notes = _without_folders(command or "", notes)
     row_names = ids if id_name != "row" else np.char.add("row ", ids.astype(str))
     scripts = [charts.library_script(), _asset("consensus.js")]
     page = render_page(
         "consensus.html",
         title=title,
         command=command,
-        notes=notes,
+        notes=[note for note in notes if not _LEFT_OUT.search(note)],
+        left_out=[note for note in notes if _LEFT_OUT.search(note)],
+        doubtful=_least_certain(result),
+        follow_up=follow_up,
+        possible_times=[] if annotations is None else possible_follow_up(annotations)[0],
+        has_equal_totals=features and features.has_equal_totals,
         result=result,
         is_stable=are_stable(result.sizes, result.cluster_stability),
         constraints=result.ensemble.rules and result.ensemble.rules.constraints,
@@ -125,6 +147,8 @@ def consensus_page(
         plot_front=plot_pareto_front,
         colour=cluster_colour,
         percent=percent,
+        p_value_text=p_value_text,
+        SIGNIFICANT=SIGNIFICANT,
         shortened=shortened,
         STABLE=STABLE,
         COMES_BACK=COMES_BACK,
@@ -138,7 +162,15 @@ def consensus_page(
 def _features(data: Data, names: Any) -> Table | None:
     if data is None or (isinstance(data, pd.DataFrame) and data.columns.empty):
         return None
-    return typed_table(data, names)
+    return data if isinstance(data, Table) else equal_totals(typed_table(data, names))
+
+
+def _least_certain(result: ConsensusResult) -> Ints:
+    """A few rows, from the least certain up; none of those that are as sure as any."""
+    rows = np.flatnonzero(result.labels >= 0)
+    confidence = result.confidence[rows].round(2)
+    order = np.argsort(result.confidence[rows], kind="stable")[:_MOST_DOUBTFUL]
+    return rows[order[confidence[order] < max(confidence.max(), COMES_BACK)]]
 
 
 def _row_names(result: ConsensusResult, ids: Data) -> tuple[str, Any]:

@@ -22,7 +22,7 @@ _PAIRS, _FOURS = (
 _CLUSTERS = [*_PAIRS[::2], *_FOURS[::4], *_FOURS[2::4], *_PAIRS[1::2]]
 _WORDS = [
     *("#332288", "#ddcc77", "#44aa99", "#882255", "#88ccee"),
-    *("#999933", "#cc6677", "#117733", "#aa4499", "#f2a97e"),
+    *("#999933", "#cc6677", "#117733", "#aa4499", "#f2a97e", "#5b3a1a", "#bbaaee"),
 ]
 
 plot_entries = shared_entries("""

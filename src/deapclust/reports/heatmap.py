@@ -9,9 +9,10 @@ from matplotlib.colors import LinearSegmentedColormap, to_hex, to_rgba_array
 
 from deapclust._base.arrays import Data, Floats, Ints, Labels
 from deapclust.reports.figures import MISSING, cluster_colour, word_colours
-from deapclust.reports.levels import LEAST_EFFECT, Level
+from deapclust.reports.levels import LEAST_EFFECT, Level, are_groups
 from deapclust.reports.shown import even_rows, in_turns, marker_values
 from deapclust.reports.wording import contrast, shortened, value_text
+from deapclust.tables.annotations import units_of
 from deapclust.tables.table import Table
 
 _COLUMNS, _MOST_MARKERS = 300, 40
@@ -62,9 +63,10 @@ def make_heatmap(
         for row, name in zip(rows, names, strict=True)
     ]
     for place, (name, column) in enumerate(tracks.items()):
-        lines.append(_track(str(name), column, rows, 3 * place))
+        unit = units_of(tracks).get(name, "")
+        lines.append(_track(str(name), column, unit, rows, 3 * place))
         for tip, value in zip(tips, column.iloc[rows], strict=True):
-            tip.append(f"{shortened(name, 30)}: {shortened(value_text(value, 6), 30)}")
+            tip.append(f"{shortened(name, 30)}: {shortened(value_text(value, 6, unit), 30)}")
     if features is not None and len(markers):
         lines.append(Line("", np.ones((len(rows), 4))))
         lines += _marker_lines(markers, features, rows, clusters)
@@ -80,18 +82,19 @@ def _order_in_clusters(level: Level, tracks: pd.DataFrame) -> Ints:
     return order[np.argsort(codes[order], kind="stable")]
 
 
-def _track(name: str, column: pd.Series, rows: Ints, first_colour: int) -> Line:
+def _track(name: str, column: pd.Series, unit: str, rows: Ints, first_colour: int) -> Line:
     gaps = [("unknown", MISSING)] if column.isna().any() else []
-    if column.dtype.kind in "iufmM" and column.nunique() > 2:
+    if not are_groups(column):
         low, high = column.quantile([0.02, 0.98], interpolation="nearest")
         low, high = (low, high) if low < high else (column.min(), column.max())
         shares = ((column.iloc[rows] - low) / (high - low)).to_numpy(float, na_value=np.nan)
-        ends = zip(contrast(low, high), (to_hex(_AMOUNTS(end)) for end in (0.0, 1.0)), strict=True)
+        shades = [to_hex(_AMOUNTS(end)) for end in (0.0, 1.0)]
+        ends = zip(contrast(low, high, unit), shades, strict=True)
         return Line(name, _AMOUNTS(shares), list(ends), is_scale=True)
     counts, palette = column.value_counts(), word_colours(first_colour)
-    words = sorted(counts[counts > 0].index[: len(palette)], key=str)
+    words = sorted(counts[counts > 0].index[: len(palette)])
     colours = dict(zip(words, palette, strict=False))
-    key = [(value_text(word, 6), colour) for word, colour in colours.items()]
+    key = [(value_text(word, 6, unit), colour) for word, colour in colours.items()]
     if column.nunique() > len(words):
         gaps = [("other or unknown" if gaps else "other", MISSING)]
     cells = [colours.get(word, MISSING) for word in column.iloc[rows]]

@@ -1,5 +1,6 @@
 """The values of k that a report offers, and what it says of the clusters at each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +11,18 @@ from deapclust._base.arrays import Labels
 from deapclust._base.errors import InputError
 from deapclust.api.result import ConsensusResult
 from deapclust.assessment.annotations import SIGNIFICANT, check_annotations
+from deapclust.assessment.markers import chance_effect, naming_markers
+from deapclust.assessment.survival import Survival, compare_survival
 from deapclust.reports.shown import placed_markers
 from deapclust.reports.wording import contrast, percent
+from deapclust.tables.annotations import units_of
 from deapclust.tables.table import Table, typed_table
 
 # A marker with a smaller effect is not said to set its cluster apart.
 LEAST_EFFECT = 0.2
 MOST_CLUSTERS = 200
+# An annotation is shown value by value if it has no more than this many.
+MOST_WORDS = 12
 _ANNOTATIONS_SHOWN = 8
 _CHANCE_DEVIATIONS = 2
 _SHORT_RANGE = 10
@@ -41,6 +47,7 @@ class Level:
     tests: pd.DataFrame | None
     # As `markers`, for the annotations that differ between the clusters.
     traits: pd.DataFrame
+    survival: Survival | None
 
     def leading(self, annotations: pd.DataFrame | None) -> pd.DataFrame:
         """The annotations that go most with the clusters. Any that only names rows is left out."""
@@ -49,12 +56,18 @@ class Level:
         return annotations.iloc[:, self.tests.index[self.tests["p"].notna()][:_ANNOTATIONS_SHOWN]]
 
     def strongest(self, cluster: int, most: int, of_annotations: bool = False) -> list[Any]:
-        """The markers that set a cluster apart. Half are what it has more of, if any are."""
+        """The markers that set a cluster apart, with what it has before what it lacks."""
         found = self.traits if of_annotations else self.markers
-        found = found[(found["cluster"] == cluster) & (found["effect"].abs() >= LEAST_EFFECT)]
-        raised = found.index[found["effect"] > 0][: most // 2]
-        kept = raised.append(found.index.drop(raised))[:most]
-        return list(found[found.index.isin(kept)].itertuples())
+        return naming_markers(found[found["cluster"] == cluster], most, LEAST_EFFECT)
+
+
+def are_groups(column: pd.Series) -> bool:
+    """Whether an annotation is shown as groups. A few repeated whole numbers may be batches."""
+    n_values = column.nunique()
+    if column.dtype.kind not in "fmM" or n_values <= 2:
+        return True
+    is_few = n_values <= min(MOST_WORDS, column.count() / 2)
+    return bool(is_few and column.dtype.kind == "f" and (column.dropna() % 1 == 0).all())
 
 
 def offered_ks(result: ConsensusResult) -> list[int]:
@@ -72,7 +85,10 @@ def offered_ks(result: ConsensusResult) -> list[int]:
 
 
 def describe_levels(
-    result: ConsensusResult, features: Table | None, annotations: pd.DataFrame | None
+    result: ConsensusResult,
+    features: Table | None,
+    annotations: pd.DataFrame | None,
+    follow_up: pd.DataFrame | None = None,
 ) -> tuple[list[Level], list[str]]:
     """The clusters at each k on offer, and a note for any k that cannot be solved."""
     solved, notes = [], []
@@ -83,7 +99,8 @@ def describe_levels(
         except InputError as error:
             notes.append(f"The report leaves out k = {k}: {error}.")
     columns = result.partitions_at(solved).items()  # together, so that their numbers agree
-    return [_level(result, k, one.to_numpy(), features, annotations) for k, one in columns], notes
+    known = features, annotations, follow_up
+    return [_level(result, k, one.to_numpy(), *known) for k, one in columns], notes
 
 
 def _level(
@@ -92,6 +109,7 @@ def _level(
     labels: Labels,
     features: Table | None,
     annotations: pd.DataFrame | None,
+    follow_up: pd.DataFrame | None,
 ) -> Level:
     if k == result.n_clusters:
         clusters = result.clusters()
@@ -104,25 +122,30 @@ def _level(
         clusters["name"] += [f" ({label})" for label in clusters.pop("label")]
     clusters = clusters.head(MOST_CLUSTERS)
 
-    tests = differing = None
+    tests, traits = None, _markers(labels, None, clusters)
     if annotations is not None and k > 1:
         tests = check_annotations(labels, annotations, result.clustered_on)
         tests = tests.sort_values("effect", ascending=False, kind="stable")
         tests["differs"] = tests["p_adjusted"] < SIGNIFICANT
         if tests["differs"].any():
-            differing = typed_table(annotations.iloc[:, tests.index[tests["differs"]]])
-    markers, traits = (_markers(labels, table, clusters) for table in (features, differing))
-    return Level(
-        k, labels, _role(result, k), clusters, markers, tests, _past_chance(traits, labels)
-    )
+            differing = annotations.iloc[:, tests.index[tests["differs"]]]
+            traits = _traits(labels, differing, clusters)
+    markers = _markers(labels, features, clusters)
+    survival = None if follow_up is None else compare_survival(labels, follow_up)
+    return Level(k, labels, _role(result, k), clusters, markers, tests, traits, survival)
 
 
-def _past_chance(traits: pd.DataFrame, labels: Labels) -> pd.DataFrame:
+def _traits(labels: Labels, annotations: pd.DataFrame, clusters: pd.DataFrame) -> pd.DataFrame:
     """An annotation may differ between the clusters, and yet only by chance in a small one."""
+    units, shown = [units_of(annotations).get(name, "") for name in annotations], annotations.copy()
+    for place, (_, column) in enumerate(annotations.items()):
+        is_coded = column.dtype.kind == "f" and are_groups(column) and not units[place]
+        if is_coded and set(column.dropna()) != {0, 1}:
+            shown.isetitem(place, column.astype("category"))
+    traits = _markers(labels, typed_table(shown), clusters, units)
     sizes = np.bincount(labels + 1)[1:]
-    inside = sizes[traits["cluster"].to_numpy(np.int64)]
-    variance = (sizes.sum() + 1) / (3 * inside * (sizes.sum() - inside))  # of a rank-biserial
-    return traits[traits["effect"].abs() >= _CHANCE_DEVIATIONS * np.sqrt(variance)]
+    by_chance = chance_effect(sizes[traits["cluster"].to_numpy(np.int64)], sizes.sum())
+    return traits[traits["effect"].abs() >= _CHANCE_DEVIATIONS * by_chance]
 
 
 def _role(result: ConsensusResult, k: int) -> str:
@@ -134,19 +157,25 @@ def _role(result: ConsensusResult, k: int) -> str:
     return "also holds" if k in scan.other_ks else ""
 
 
-def _markers(labels: Labels, table: Table | None, clusters: pd.DataFrame) -> pd.DataFrame:
+def _markers(
+    labels: Labels, table: Table | None, clusters: pd.DataFrame, units: Sequence[str] = ()
+) -> pd.DataFrame:
     if table is None:
         return pd.DataFrame(columns=["cluster", "effect", "place", "value"])
     top = int(np.clip(_MARKERS_LISTED // len(clusters), 3, _MARKERS_A_CLUSTER))
     found = placed_markers(labels, table, top)
     found = found[found["cluster"].isin(clusters.index)]
-    texts = [_in_words(marker) for marker in found.itertuples()]
+    units = units or [one.unit for _, one in table.types] or [""] * table.data.shape[1]
+    texts = [_in_words(marker, units[marker.place]) for marker in found.itertuples()]
     return found.join(pd.DataFrame(texts, found.index, ["direction", "here", "elsewhere"]))
 
 
-def _in_words(marker: Any) -> tuple[str, str, str]:
+def _in_words(marker: Any, unit: str) -> tuple[str, str, str]:
     if marker.kind == "word":
         return "", percent(marker.inside), percent(marker.outside)
+    if marker.is_flag:
+        direction = "More often" if marker.effect > 0 else "Less often"
+        return direction, percent(marker.inside), percent(marker.outside)
     is_date = isinstance(marker.inside, pd.Timestamp)
     less, more = ("Earlier", "Later") if is_date else ("Lower", "Higher")
-    return more if marker.effect > 0 else less, *contrast(marker.inside, marker.outside)
+    return more if marker.effect > 0 else less, *contrast(marker.inside, marker.outside, unit)

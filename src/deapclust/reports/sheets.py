@@ -5,6 +5,7 @@ import zlib
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +14,13 @@ import pandas as pd
 from deapclust._base.arrays import Data
 from deapclust.api.result import ConsensusResult
 from deapclust.assessment.annotations import LARGE_EFFECT
-from deapclust.reports.levels import Level
+from deapclust.assessment.survival import Survival
+from deapclust.reports.consensus import follow_up_times
+from deapclust.reports.levels import MOST_WORDS, Level
 from deapclust.reports.wording import p_value_text, percent, value_text
+from deapclust.tables.annotations import units_of
 
 MOST_MEMBERS = 200
-_MOST_WORDS = 12
 
 
 class Cell(NamedTuple):
@@ -48,14 +51,33 @@ def marker_sheet(level: Level) -> Sheet:
         (
             _cell(marker.cluster),
             Cell(marker.feature),
+            Cell(_figure(marker)),
             _cell(marker.effect, "{:+z.2f}".format),
-            Cell(f"share of {marker.value}" if marker.kind == "word" else marker.statistic),
+            _cell(marker.fold_change, lambda fold: value_text(fold).replace("inf", "∞")),
             _cell(marker.inside)._replace(text=marker.here),
             _cell(marker.outside)._replace(text=marker.elsewhere),
         )
         for marker in level.markers.itertuples()
     ]
-    return Sheet(["cluster", "feature", "effect", "figure", "in the cluster", "elsewhere"], rows)
+    heads = ["cluster", "feature", "figure", "effect", "fold change", "in the cluster", "elsewhere"]
+    return Sheet(heads, rows)
+
+
+def _figure(marker: Any) -> str:
+    if marker.kind == "word":
+        return f"share of {marker.value}"
+    return "share" if marker.is_flag else str(marker.statistic)
+
+
+def survival_sheet(survival: Survival) -> Sheet:
+    table = survival.clusters.rename(columns={"rows": "samples"})
+    table["median"] = table["median"].astype(object).where(table["median"].notna(), "not reached")
+    return _sheet(table.reset_index(), {})
+
+
+def risk_sheet(survival: Survival) -> Sheet:
+    table = survival.at_risk(follow_up_times(survival))
+    return _sheet(table.rename(columns="{:g}".format).reset_index(), {})
 
 
 def association_sheet(tests: pd.DataFrame) -> Sheet:
@@ -80,19 +102,20 @@ def association_sheet(tests: pd.DataFrame) -> Sheet:
 def breakdown_sheet(level: Level, column: pd.Series) -> Sheet:
     """One annotation in each cluster: how many have each word, or the quartiles."""
     known, clusters = column.notna().to_numpy(), level.clusters.index
+    write, formats = partial(value_text, unit=units_of(column).get(column.name, "")), {}
     labels, values = level.labels[known], column[known]
-    if column.dtype.kind in "iufmM" and column.nunique() > _MOST_WORDS:
+    if column.dtype.kind in "iufmM" and column.nunique() > MOST_WORDS:
         shares = {"lower quartile": 0.25, "median": 0.5, "upper quartile": 0.75}
         groups = values.groupby(labels)
         table = pd.DataFrame({name: groups.quantile(share) for name, share in shares.items()})
-        table = table.reindex(clusters)
+        table, formats = table.reindex(clusters), dict.fromkeys(shares, write)
     else:
         codes, words = pd.factorize(values, sort=True)
-        commonest = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:_MOST_WORDS])
+        commonest = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:MOST_WORDS])
         codes = np.where(np.isin(codes, commonest), codes, len(words))
         table = pd.crosstab(labels, codes).reindex(clusters, fill_value=0)
-        table.columns = [value_text(words[at], 6) if at < len(words) else "other" for at in table]
-    return _sheet(table.reset_index(allow_duplicates=True), {})
+        table.columns = [write(words[at], 6) if at < len(words) else "other" for at in table]
+    return _sheet(table.reset_index(allow_duplicates=True), formats)
 
 
 def scan_sheet(result: ConsensusResult) -> Sheet:
@@ -102,10 +125,18 @@ def scan_sheet(result: ConsensusResult) -> Sheet:
     return _sheet(table.reset_index(), formats)
 
 
-def member_sheet(result: ConsensusResult) -> Sheet:
-    members = result.members().sort_values("weight", ascending=False, kind="stable")
-    table = members.head(MOST_MEMBERS).rename(index=str).reset_index()
-    return _sheet(table, dict.fromkeys(members, "{:.3f}".format))
+def member_sheet(result: ConsensusResult, level: Level | None = None) -> Sheet:
+    """By agreement with the clusters, at the chosen k or another. Of very many, the two ends."""
+    members = result.members()
+    if level and level.k != result.n_clusters:
+        members["agreement"] = result.ensemble.table.agreement(
+            np.arange(len(members)), level.labels
+        )
+    members = members.sort_values("agreement", ascending=False, kind="stable")
+    if len(members) > MOST_MEMBERS:
+        members = pd.concat([members.head(MOST_MEMBERS // 2), members.tail(MOST_MEMBERS // 2)])
+    table = members.rename(index=str).reset_index(names="clustering" if level else None)
+    return _sheet(table, dict.fromkeys(members, "{:z.3f}".format))
 
 
 def _sheet(table: pd.DataFrame, formats: Mapping[str, Callable[[Any], str]]) -> Sheet:
@@ -144,7 +175,7 @@ def pack_samples(
     columns: dict[tuple[str, int | None], Any] = {(id_name, None): ids}
     for level in levels:
         is_chosen = level.k == k
-        columns["cluster" if is_chosen else f"cluster at k = {level.k}", level.k] = level.labels
+        columns["cluster", level.k] = level.labels
         if is_chosen and result.cluster_names is not None:
             names = np.array([*map(str, result.cluster_names), ""], object)
             columns["label", k] = names[result.labels]

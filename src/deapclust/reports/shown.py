@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 
 from deapclust._base.arrays import Data, Floats, Ints, Labels
 from deapclust.api.result import ConsensusResult
-from deapclust.assessment.markers import find_markers
+from deapclust.assessment.markers import rank_markers
 from deapclust.partitions.sparse_votes import owners, take_members
 from deapclust.tables.table import Table
 
@@ -45,12 +45,12 @@ def shown_rows(result: ConsensusResult, n_rows: int, among: Ints | None = None) 
 
 
 def placed_markers(labels: Labels, table: Table, top: int) -> pd.DataFrame:
-    """As `find_markers`, with each feature's `place` among the columns, since names may repeat."""
-    found = find_markers(labels, table, top, names=range(table.data.shape[1]))
-    places = found["feature"].astype(int)
-    names = table.feature_names[places].tolist()
-    texts = [f"column {name}" if isinstance(name, int) else str(name) for name in names]
-    return found.assign(place=places, feature=texts)
+    """Those that name each cluster, with each feature's name as text."""
+    found = rank_markers(labels, table, top, to_name=True)
+    names = found["feature"].tolist()
+    return found.assign(
+        feature=[f"column {one}" if isinstance(one, int) else str(one) for one in names]
+    )
 
 
 def in_turns(markers: pd.DataFrame, most: int) -> pd.DataFrame:

@@ -36,7 +36,10 @@ def read_h5ad(source: Path | io.BytesIO, known: FileFormat) -> Sheet:
         path = _matrices(file).get(key, "X")
         check_size(1, 1, _count_values(file["obs"]))
         obs = _read(file["obs"])
-    return Sheet(obs, features=partial(_load_features, source, path, len(obs)))
+        measured = next((one for one in ("X", "raw/X") if one in file), None)
+    load = partial(_load_features, source, len(obs))
+    genes = partial(load, measured) if measured and path.startswith("obsm/") else None
+    return Sheet(obs, features=partial(load, path), genes=genes)
 
 
 def _matrices(file: Any) -> dict[str, str]:
@@ -64,7 +67,7 @@ def _in_todays_layout(source: Path | io.BytesIO, file: Any) -> io.BytesIO:
     return buffer
 
 
-def _load_features(source: Path | io.BytesIO, path: str, n_rows: int) -> tuple[Any, list[str]]:
+def _load_features(source: Path | io.BytesIO, n_rows: int, path: str) -> tuple[Any, list[str]]:
     with reading_as(H5AD), _open(source) as file:
         element, key = file.get(path), path.removeprefix("obsm/")
         if element is None:

@@ -3,10 +3,11 @@
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const plots = [];
-let k;
+let k, pointedAt;
 
 function showK(value) {
   k = Number(value);
+  closeTips();
   for (const part of all("[data-k]")) part.hidden = Number(part.dataset.k) !== k;
   for (const button of all("nav button")) button.ariaPressed = Number(button.value) === k;
   plots.forEach(showParts);
@@ -21,7 +22,14 @@ function showParts(plot) {
 function pointAt(event) {
   const { clientX, clientY } = event;
   const move = new PointerEvent("pointermove", { clientX, clientY, view: window, isPrimary: true });
-  event.composedPath()[0].dispatchEvent(move);
+  pointedAt = event.composedPath()[0];
+  pointedAt.dispatchEvent(move);
+}
+
+// Nor does a finger ever leave a chart, which is what closes its tip.
+function closeTips() {
+  pointedAt?.dispatchEvent(new PointerEvent("pointerout", { view: window, isPrimary: true }));
+  pointedAt = null;
 }
 
 // A chart is drawn when it first shows.
@@ -58,7 +66,9 @@ function download(name, rows) {
 // `rows` holds each row's values. It is sorted in place, and then `draw` is called.
 function activate(box, rows, draw) {
   const heads = all("thead th", box);
-  const inFileOrder = [heads.map((head) => head.textContent.trim()), ...rows];
+  const inFileOrder = [...rows];
+  // A plain name is of the k on show, in the file as on the page.
+  const nameOf = ({ textContent, hidden, dataset }) => textContent.trim() + (hidden ? ` at k = ${dataset.k}` : "");
   const byText = new Intl.Collator(undefined, { numeric: true }).compare;
   const isNumber = (value) => typeof value === "number";
   const compare = (a, b) =>
@@ -73,7 +83,7 @@ function activate(box, rows, draw) {
     };
   });
   const button = box.querySelector(".download");
-  button.onclick = () => download(button.value, inFileOrder);
+  button.onclick = () => download(button.value, [heads.map(nameOf), ...inFileOrder]);
   box.classList.add("active");
 }
 
@@ -115,6 +125,7 @@ async function activateSamples(box) {
 
 for (const button of all("nav button")) button.onclick = () => showK(button.value);
 for (const details of all("details")) details.ontoggle = drawCharts;
+for (const type of ["pointerdown", "scroll", "resize"]) addEventListener(type, closeTips, true);
 all(".table:not(#samples)").forEach(activateWritten);
 activateSamples(document.getElementById("samples"));
 showK(document.querySelector("main").dataset.chosen);
