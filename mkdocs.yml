@@ -14,6 +14,7 @@ nav:
       - Files: files.md
       - What your columns mean: input.md
       - How features are clustered: features.md
+      - Several tables: several-tables.md
       - Output: output.md
       - Choosing k, and what to trust: choosing-k.md
       - Using what you know: constraints.md

@@ -34,7 +34,7 @@ def embeddings(n_rows, width=384, k=40):
     """Unit vectors, which vary most in a few dozen directions."""
     rng = np.random.default_rng(0)
     truth, spreads = rng.integers(k, size=n_rows), np.arange(1, width + 1) ** -0.5
-    X = (0.8 * rng.normal(size=(k, width))[truth] + rng.normal(size=(n_rows, width))) * spreads
+    X = (1.2 * rng.normal(size=(k, width))[truth] + rng.normal(size=(n_rows, width))) * spreads
     X = X @ np.linalg.qr(rng.normal(size=(width, width)))[0]
     return (X / np.linalg.norm(X, axis=1, keepdims=True)).astype(np.float32), truth
 

@@ -63,6 +63,16 @@ def test_each_table_says_how_far_it_bears_the_clusters_out(model):
     assert dc.EnsembleClustering(2).fit(patients()["protein"]).result_.tables is None
 
 
+def test_markers_name_their_table_and_compare_only_counts_at_equal_totals(model):
+    tables = patients()
+    markers = model.markers(tables).set_index(["cluster", "table", "feature"])
+    is_first, rna = model.labels_ == 0, tables["rna"]
+    scaled = rna["gene0"] / rna.sum(axis=1) * rna.sum(axis=1).median()
+    assert markers.loc[(0, "rna", "gene0"), "inside"] == pytest.approx(scaled[is_first].median())
+    protein = tables["protein"]["p0"][is_first].median()
+    assert markers.loc[(0, "protein", "p0"), "inside"] == pytest.approx(protein)
+
+
 @pytest.mark.parametrize("width", [1, 3, 40, 500])
 def test_a_table_of_noise_changes_nothing(model, width):
     noise = np.random.default_rng(width).normal(size=(N, width))

@@ -48,6 +48,16 @@ def test_roles_may_lie_in_any_file(cli, files):
     assert "'site' explains" in done.err
 
 
+def test_the_summary_and_the_report_tell_of_each_table(cli, files, tmp_path):
+    done = cli("cluster", "rna.csv", "protein.tsv", "-k", 4, "--report", "r.html")
+    assert "In 'rna' alone" in done.err
+    for line in done.err.splitlines():
+        if line.startswith("  Cluster "):  # neither table alone names a cluster
+            assert "'rna:gene" in line
+            assert "'protein:p" in line
+    assert "How far each table bears the clusters out" in (tmp_path / "r.html").read_text("utf-8")
+
+
 def test_a_weight_takes_a_files_name(cli, files):
     done = cli("cluster", "rna.csv", "protein.tsv", "-k", 2, "--weight", "protein=3")
     assert ari(GROUPS % 2, done.table["cluster"]) > 0.95

@@ -1,13 +1,12 @@
 """The error raised for bad input, and the checks that many callers share."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from numbers import Integral
 from typing import Any, TypeVar
 
 Choice = TypeVar("Choice")
-OnProgress = Callable[[str, int, int], None]
 
 
 class InputError(ValueError):

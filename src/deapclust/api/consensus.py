@@ -6,8 +6,9 @@ from typing import Any, Literal
 import pandas as pd
 
 from deapclust._base.arrays import Data
-from deapclust._base.errors import InputError, OnProgress
+from deapclust._base.errors import InputError
 from deapclust._base.process_state import keeping_warning_filters
+from deapclust._base.progress import OnProgress, reporting_to
 from deapclust._base.randomness import Seed
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
@@ -114,8 +115,9 @@ def consensus(
     if ensemble is not labels and ensemble.long_columns and truth is not None:
         truth = _for_each_item(truth, labels[ensemble.long_columns[0]], ensemble.n_samples)
     known = read_constraints(must_link, cannot_link, min_size, ensemble.n_samples, ensemble.index)
-    request = Request(n_clusters, method, random_state, callbacks, on_progress, known)
-    return combine_ensemble(ensemble, request, X, truth)
+    request = Request(n_clusters, method, random_state, callbacks, known)
+    with reporting_to(on_progress):
+        return combine_ensemble(ensemble, request, X, truth)
 
 
 def _for_each_item(truth: Data, items: pd.Series, n_items: int) -> Any:

@@ -13,8 +13,8 @@ from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deapclust._base.arrays import Data, Floats
-from deapclust._base.errors import OnProgress
 from deapclust._base.process_state import keeping_warning_filters
+from deapclust._base.progress import OnProgress, reporting_to
 from deapclust._base.randomness import Seed
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
@@ -150,9 +150,10 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         else:
             table, index = feature_table(self._checked(X, reset=True), truth), index_of(X)
         known = read_constraints(must_link, cannot_link, self.min_size, table.data.shape[0], index)
-        request = Request(self.n_clusters, method, self.random_state, callbacks, on_progress, known)
+        request = Request(self.n_clusters, method, self.random_state, callbacks, known)
         coding = Coding(self.scale, self.column_weights, self.top_features)
-        found = cluster_table(table, request, coding, self.base, self.n_jobs)
+        with reporting_to(on_progress):
+            found = cluster_table(table, request, coding, self.base, self.n_jobs)
         for failure in found.base.failures:
             warnings.warn(failure, BaseAlgorithmWarning, stacklevel=3)
         result, columns = found.result, found.view.columns

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.arrays import Data, Floats, Labels
-from deapclust._base.errors import InputError, OnProgress, listing, naming
+from deapclust._base.errors import InputError, listing, naming
+from deapclust._base.progress import OnProgress, reported, reporting_to, unreported
 from deapclust.assessment.confidence import chance_of_staying, runner_up
 from deapclust.assessment.measures import novelty_of, robustness_of
 from deapclust.assessment.result import Consensus, truth_ari
@@ -86,6 +87,10 @@ class ConsensusResult(Consensus):
         For features, how they compare with structureless ones.
     clustered_on : frozenset of str
         The names of the columns that the clusters were made from.
+    tables : DataFrame or None
+        If there were several, a row for each: its `rows`, `columns` and `weight`. `agreement` is
+        the share of a row's nearest neighbours in that table alone that are in its cluster, and
+        `chance` is what a table of noise would give.
     seed : int
         For the repeats.
     genes, scorer
@@ -232,10 +237,9 @@ class ConsensusResult(Consensus):
             )
         ordered = [k for k in self.ks if k in wanted]
         unsolved = [k for k in ordered if k != self.n_clusters and k not in self._solved]
-        for done, k in enumerate(unsolved):
-            if on_progress:
-                on_progress("Every k", done, len(unsolved))
-            self._solve(k)
+        with reporting_to(on_progress):
+            for k in reported("Every k", unsolved, len(unsolved)):
+                self._solve(k)
         numbered = numbered_from(self.n_clusters, self._solved | {self.n_clusters: self.labels})
         index = pd.RangeIndex(len(self.labels)) if self.index is None else self.index
         return pd.DataFrame({k: numbered[k] for k in ordered}, index).rename_axis(columns="k")
@@ -281,7 +285,7 @@ class ConsensusResult(Consensus):
                 f"k = {k} was not solved before this result was pickled, and {_NOT_IN_PICKLE}. "
                 "Read `partitions` first"
             )
-        with naming(f"k = {k}"):
+        with naming(f"k = {k}"), unreported():
             self._solved[k] = self._rerun.labels(k)
 
     def _live_scorer(self) -> Objective:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from deapclust._base.arrays import Data, Floats
-from deapclust._base.errors import OnProgress
+from deapclust._base.progress import report
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.algorithms.run import Callback
 from deapclust.api.result import ConsensusResult, Rerun
@@ -19,7 +19,7 @@ from deapclust.assessment.treatments import other_treatments
 from deapclust.constraints.constraints import Constraints
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.generation.base_partitions import BasePartitions
-from deapclust.generation.recipes import as_recipe
+from deapclust.generation.recipes import as_recipe, suited_to
 from deapclust.generation.rows import Rows
 from deapclust.models.fitting import fit_model
 from deapclust.models.model import Model
@@ -46,7 +46,6 @@ class Request:
     method: Method
     random_state: Seed
     callbacks: Iterable[Callback] = ()
-    on_progress: OnProgress | None = None
     constraints: Constraints | None = None
 
 
@@ -67,20 +66,22 @@ def cluster_table(
 ) -> Clustered:
     """Table -> view -> choice of k -> analysis -> result."""
     recipe, rng = as_recipe(base), make_rng(request.random_state)
+    report("Scaling")
     view = view_of(table, replace(coding, plain=recipe.plain))
+    report("Reducing")
     rows = Rows(view.features, rng, view.empty_rows)
     task = ClusterTask(
         features=view.features,
         truth=table.truth,
-        recipe=recipe,
+        recipe=suited_to(view, recipe),
         rows=rows,
         empty_rows=view.empty_rows,
         answers=view.answers,
         constraints=request.constraints,
         n_jobs=n_jobs,
-        on_progress=request.on_progress,
     )
     wanted = _checked_ks(task, request)
+    report("Testing against noise")
     structure = find_structure(rows, view, _branch(rng))
     found, scan, rerun = _solve(task, request, wanted, structure, rng)
     assert found.base is not None
@@ -142,11 +143,9 @@ def _solve(
         return analysis.solve(wanted[0], rng, request.callbacks), None, None
     rerun = Rerun(analysis.detached(), deepcopy(rng), None)
     if wanted and objective_chooses_k(analysis):
-        found, k, reason, table = solve_across_k(
-            analysis, wanted, rng, request.callbacks, request.on_progress
-        )
+        found, k, reason, table = solve_across_k(analysis, wanted, rng, request.callbacks)
         return found, KScan(k, k, (), reason, table, tuple(table.index.tolist())), rerun
-    scan, ladder = choose_k(task, wanted, structure, scan_rng, request.on_progress)
+    scan, ladder = choose_k(task, wanted, structure, scan_rng)
     if wanted is None and not task.constraints and request.method.objective == "information":
         rerun = rerun._replace(ladder=ladder)
     return analysis.solve(scan.k, rng, request.callbacks), scan, rerun

@@ -18,7 +18,7 @@ from deapclust.assessment.markers import find_markers
 from deapclust.models.columns import Cells, Columns
 from deapclust.models.file import read_model, write_model
 from deapclust.models.model import Model, Placed
-from deapclust.tables.blocks import are_tables, join_tables, keys_of
+from deapclust.tables.blocks import are_tables, keys_of
 from deapclust.tables.encoding import as_native, as_table
 from deapclust.tables.matching import Joined, index_of, join_rows
 
@@ -90,8 +90,7 @@ class PlacesRows(ABC):
         DataFrame
             `cluster`, `feature`, `effect` and the values behind it; each cluster's strongest first.
         """
-        labels = self._place(X).labels
-        return find_markers(labels, join_tables(X) if are_tables(X) else X, top, names)
+        return find_markers(self._place(X).labels, X, top, names)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file for `deapclust.load` and `deapclust assign`. It holds no training row."""

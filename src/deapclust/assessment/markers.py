@@ -10,8 +10,10 @@ from scipy.sparse import csc_array, diags_array, issparse
 
 from deapclust._base.arrays import Data, Floats, Ints, Labels, Mask
 from deapclust._base.errors import InputError, whole_number
+from deapclust._base.progress import reported
 from deapclust.assessment import ranking
 from deapclust.assessment.ranking import EFFECT, INSIDE, KNOWN, OUTSIDE, SHIFT, compare
+from deapclust.tables.blocks import are_tables, join_tables, table_of_each_column
 from deapclust.tables.dates import from_seconds
 from deapclust.tables.matching import in_order_of, index_of
 from deapclust.tables.profile import (
@@ -52,7 +54,7 @@ def find_markers(
     ----------
     labels : array-like of int
         Each row's cluster. Rows with -1 are ignored.
-    data : DataFrame, array or sparse matrix
+    data : DataFrame, array or sparse matrix, or a dict of them
         Numbers, words and dates, in their own units. Counts, as of genes, are compared after
         scaling each row to the median total.
     top : int, optional
@@ -75,6 +77,7 @@ def find_markers(
           "share"; the "median"; or the "mean", if the medians tie or there are only two values.
         - `fold_change` is the cluster's mean over that of the other rows, for numbers that are
           never negative.
+        - `table` is there only if `data` is a dict.
 
     Examples
     --------
@@ -86,12 +89,39 @@ def find_markers(
     1        1     age     1.0
     """
     top = top if top is None else whole_number("top", top, 1)
-    labels = in_order_of(index_of(data), labels, "labels")
-    return rank_markers(labels, equal_totals(typed_table(data, names)), top)[COLUMNS]
+    table = measured_table(data, names)
+    labels = in_order_of(index_of(table.data if are_tables(data) else data), labels, "labels")
+    return listed_markers(labels, table, top)
+
+
+def listed_markers(labels: Data, table: Table, top: int | None) -> pd.DataFrame:
+    """As `find_markers`, of the values as they are."""
+    found = rank_markers(labels, table, top)
+    listed = found[COLUMNS].copy()
+    if table.blocks:
+        listed.insert(1, "table", table_of_each_column(table)[found["place"]])
+        pairs = zip(listed["feature"], listed["table"], strict=True)
+        listed["feature"] = [name.removeprefix(f"{own}:") for name, own in pairs]
+    return listed
+
+
+def measured_table(data: Data, names: Any = None, index: pd.Index | None = None) -> Table:
+    """What a Python door was given to describe clusters by, in the order of the `index`."""
+    if not are_tables(data):
+        return equal_totals(typed_table(in_order_of(index, data, "data"), names))
+    table = join_tables(data)
+    return equal_totals(replace(table, data=in_order_of(index, table.data, "data")))
 
 
 def equal_totals(table: Table, holds_counts: bool = False) -> Table:
     """If its numbers are counts, with each row scaled to the median total; or else as it is."""
+    if table.blocks:
+        own = (range(one.start, one.stop) for one in table.blocks.values())
+        parts = [
+            equal_totals(replace(table.of_columns(one), blocks={}), holds_counts) for one in own
+        ]
+        joined = pd.concat([part.data for part in parts], axis=1)
+        return replace(table, data=joined, has_equal_totals=any(p.has_equal_totals for p in parts))
     data, numbers = table.data, np.flatnonzero(np.equal(table.kinds, "number"))
     if table.has_equal_totals or not len(numbers):
         return table
@@ -120,7 +150,10 @@ def rank_markers(
     """
     rows, numbers, clusters = clustered_rows(labels, table.data.shape[0])
     sizes = np.bincount(clusters)
-    found = list(_compare_columns(table, rows, clusters, sizes)) if len(sizes) > 1 else []
+    compared = reported(
+        "Markers", _compare_columns(table, rows, clusters, sizes), table.data.shape[1]
+    )
+    found = list(compared) if len(sizes) > 1 else []
     if not found:
         empty = pd.DataFrame(columns=[*COLUMNS, "place", "is_flag"])
         return empty.astype({"cluster": int, "effect": float, "place": int})
@@ -133,9 +166,12 @@ def rank_markers(
     folds, changes = _changes(figures, kinds == "number")
     keys = [-figures[SHIFT].round(9), -changes.round(9), -np.abs(effects).round(12)]
     if to_name:
-        order = _raised_first(keys, _are_raised(effects.round(12), changes, sizes))[:, :top]
+        order = _raised_first(keys, _are_raised(effects.round(12), changes, sizes))
     else:
-        order = np.lexsort(keys)[:, :top]
+        order = np.lexsort(keys)
+    if to_name and table.blocks:
+        order = _tables_in_turn(order, table_of_each_column(table)[list(places)], effects)
+    order = order[:, :top]
     cluster, feature = np.repeat(np.arange(len(sizes)), order.shape[1]), order.ravel()
     is_word = kinds[feature] == "word"
     value = np.full(len(feature), "", object)
@@ -200,6 +236,13 @@ def naming_markers(markers: pd.DataFrame, most: int, least: float = LEAST_EFFECT
     """Of one cluster's, as ranked `to_name` it: the first few, with the raised ones in front."""
     strong = markers[markers["effect"].abs() >= least].head(most)
     return sorted(strong.itertuples(), key=lambda marker: marker.effect < 0)
+
+
+def _tables_in_turn(order: Ints, tables: Any, effects: Floats) -> Ints:
+    """Each table's strong markers take turns, or those of the widest would name every cluster."""
+    turns = np.array([pd.Series(own).groupby(tables[own]).cumcount() for own in order])
+    turns[np.abs(np.take_along_axis(effects, order, axis=1)) < 2 * LEAST_EFFECT] = len(tables)
+    return np.take_along_axis(order, np.argsort(turns, axis=1, kind="stable"), axis=1)
 
 
 def clustered_rows(labels: Data, n_rows: int) -> tuple[Ints, Ints, Labels]:

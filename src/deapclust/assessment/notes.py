@@ -30,7 +30,8 @@ def consensus_notes(found: Found, shares: Floats, agreement: Floats) -> Iterator
     def names(members: Mask) -> str:
         return listing(ensemble.names[column] for column in ensemble.columns[members])
 
-    yield from ensemble.notes
+    are_usual = found.base and found.base.are_usual  # then their names mean nothing to the user
+    yield from () if are_usual else ensemble.notes
     if ensemble.rules:
         yield from _constraint_notes(ensemble.rules.constraints, genes)
     if unvoted := np.count_nonzero(found.labels < 0):
@@ -38,7 +39,7 @@ def consensus_notes(found: Found, shares: Floats, agreement: Floats) -> Iterator
     if ensemble.reliability.only_chance:
         yield "The base partitions agree no more than chance would, so a consensus means little."
     yield from _merger_notes(ensemble, genes, shares)
-    if found.base and found.base.are_usual:  # their names mean nothing to the user
+    if are_usual:
         return
     if (is_junk := shares == 0).any():
         who = "Base partition {} agrees" if is_junk.sum() == 1 else "Base partitions {} agree"

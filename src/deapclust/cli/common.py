@@ -12,6 +12,7 @@ from deapclust._base.errors import InputError, naming, require
 from deapclust._base.process_state import without_collection
 from deapclust.adapters.parameter_files import read_parameters
 from deapclust.algorithms import Stop
+from deapclust.cli.progress import showing_progress
 from deapclust.constraints.constraints import Constraints, read_constraints
 from deapclust.io import output
 from deapclust.io.annotation_files import AnnotationFile
@@ -45,7 +46,7 @@ def read_input(arguments: Namespace, holds_labels: bool, also: Path | None = Non
     if source == STANDARD_INPUT and source in arguments.data:
         raise InputError("the data and --annotations cannot both come from standard input")
     annotations = None if source is None else AnnotationFile.open(source, known, roles)
-    with without_collection():
+    with without_collection(), showing_progress(arguments.quiet, "Reading"):
         if len(arguments.data) > 1:
             table = join_files(arguments.data, holds_labels, known, roles, annotations)
         else:

@@ -12,7 +12,7 @@ import deapclust
 from deapclust._base.arrays import Floats, Ints
 from deapclust._base.errors import InputError, listing
 from deapclust.api.result import ConsensusResult
-from deapclust.assessment.markers import COLUMNS, equal_totals, rank_markers
+from deapclust.assessment.markers import equal_totals, listed_markers
 from deapclust.cli.common import say
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import explaining_facts, summarise_consensus
@@ -33,8 +33,8 @@ def write_results(
     The caller may attempt further outputs, and must then `finish`. It also gets the features that
     describe the clusters, if any output needs them.
     """
-    columns: dict[str, Any] = {"cluster": result.labels, "confidence": result.confidence}
-    with showing_progress(arguments.quiet):
+    with showing_progress(arguments.quiet, "Repeats"):
+        columns: dict[str, Any] = {"cluster": result.labels, "confidence": result.confidence}
         if arguments.runner_up:
             columns["runner_up"] = result.runner_up
         if result.cluster_names is not None:
@@ -47,27 +47,32 @@ def write_results(
     is_asked = arguments.markers or (arguments.report and not holds_labels)
     is_cheap = not (holds_labels or arguments.quiet) and table.data.size <= _MOST_CELLS
     if (is_asked or (is_cheap and result.n_clusters > 1)) and not table.matrix:
-        with outputs.attempt("the markers"), showing_progress(arguments.quiet):
+        with outputs.attempt("the markers"), showing_progress(arguments.quiet, "The markers"):
             if holds_labels:
                 features = typed_table(votes_as_words(table, result))
             else:
                 features = _measured(table, arguments.scale == "counts", notes)
     if features and (path := arguments.markers):
-        with outputs.attempt("the markers"), showing_progress(arguments.quiet):
+        with outputs.attempt("the markers"), showing_progress(arguments.quiet, "The markers"):
             notes += _write_markers(path, result, features)
     if has_labels and not arguments.quiet:
         is_quick = features and (arguments.markers or features.data.size <= _MOST_CELLS)
         with outputs.attempt("the summary"):
-            with showing_progress(arguments.quiet):
+            with showing_progress(arguments.quiet, "The summary"):
                 facts = explaining_facts(result, table, features if is_quick else None)
                 summary = summarise_consensus(result, notes, facts, arguments.verbose)
             say(arguments, summary)
+    return outputs, features
+
+
+def finish(arguments: Namespace, table: Table, result: ConsensusResult, outputs: Outputs) -> None:
+    """--all-k comes last, since it may take long enough to be stopped."""
     if arguments.all_k:
-        with outputs.attempt("--all-k"), showing_progress(arguments.quiet) as progress:
-            partitions = result.partitions_at(result.ks, progress.show)
+        with outputs.attempt("--all-k"), showing_progress(arguments.quiet, "Every k"):
+            partitions = result.partitions_at(result.ks)
             columns = {f"k{k}": labels.to_numpy() for k, labels in partitions.items()}
             write_rows(arguments.all_k, table, columns)
-    return outputs, features
+    outputs.finish()
 
 
 def _measured(table: Table, holds_counts: bool, notes: list[str]) -> Table:
@@ -86,7 +91,7 @@ def _measured(table: Table, holds_counts: bool, notes: list[str]) -> Table:
 def _write_markers(path: Path, result: ConsensusResult, features: Table) -> list[str]:
     is_workbook = ending(path) == ".xlsx"
     top = SHEET_ROWS // result.n_clusters if is_workbook else None
-    markers = rank_markers(result.labels, features, top)[COLUMNS]
+    markers = listed_markers(result.labels, features, top)
     mixed = ["inside", "outside"]
     if is_workbook:  # its numbers cannot be infinite
         markers["fold_change"] = markers["fold_change"].replace(np.inf, "inf")

@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> None:
     model = EvolutionaryKMeans(
         arguments.k, random_state=arguments.seed, **search_settings(arguments)
     )
-    with showing_progress(arguments.quiet) as progress, naming(*arguments.data):
+    with showing_progress(arguments.quiet, "Preparing") as progress, naming(*arguments.data):
         weights = dict(arguments.weight) or None
         coding = Coding(arguments.scale, weights, arguments.top_features, plain=True)
         view = make_view(table, coding)

@@ -8,21 +8,20 @@ from functools import cache, partial
 from tqdm import tqdm
 
 from deapclust._base.compiling import on_first_compile
+from deapclust._base.progress import reporting_to
 from deapclust.algorithms import Run
 
 COMPILING = "Compiling kernels not used before on this machine; this takes about half a minute."
 
 
 class Progress:
-    def __init__(self, quiet: bool) -> None:
-        self.bar = tqdm(
-            disable=quiet or None, leave=False, desc="Starting", unit="", file=sys.stderr
-        )
+    def __init__(self, quiet: bool, stage: str) -> None:
+        self.bar = tqdm(disable=quiet or None, leave=False, desc=stage, unit="", file=sys.stderr)
         self._stage = ""
 
     def show(self, stage: str, done: int, total: int | None, detail: str = "") -> None:
         self.bar.set_postfix_str(detail, refresh=False)
-        if stage != self._stage:
+        if stage != self._stage or done == 0:
             self._stage = stage
             self.bar.set_description(stage, refresh=False)
             self.bar.total = total
@@ -42,10 +41,12 @@ def _announce(quiet: bool) -> None:
 
 
 @contextmanager
-def showing_progress(quiet: bool) -> Iterator[Progress]:
-    progress = Progress(quiet)
+def showing_progress(quiet: bool, stage: str | None = None) -> Iterator[Progress]:
+    """With a first `stage`, it also shows those that the library reports."""
+    progress = Progress(quiet, stage or "Starting")
     try:
-        with on_first_compile(partial(_announce, quiet)):
+        listener = progress.show if stage else None
+        with on_first_compile(partial(_announce, quiet)), reporting_to(listener):
             yield progress
     finally:
         progress.bar.close()

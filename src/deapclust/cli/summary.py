@@ -30,6 +30,7 @@ def summarise_consensus(
     facts = [("Verdict", result.verdict), ("Sizes", short_list(result.sizes))]
     if result.cluster_names is not None:
         facts.append(("Labels", short_list(result.cluster_names)))
+    facts += _table_facts(result)
     facts += more_facts
     if result.truth_ari is not None:
         supervised = "; supervised" if result.supervised else ""
@@ -56,6 +57,14 @@ def summarise_consensus(
     else:
         lines = "\n".join(_stable_counts(result, result.k_scan))
     return f"{summary}\n\n{textwrap.indent(lines, '  ')}"
+
+
+def _table_facts(result: ConsensusResult) -> Iterator[Fact]:
+    for one in (
+        () if result.tables is None or result.n_clusters == 1 else result.tables.itertuples()
+    ):
+        share = f"{one.agreement:.0%} of a row's nearest neighbours are in its cluster"
+        yield "Table", f"In {one.Index!r} alone, {share} (by chance, {one.chance:.0%})."
 
 
 def _search_facts(result: ConsensusResult) -> Iterator[Fact]:

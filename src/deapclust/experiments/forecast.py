@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from joblib import effective_n_jobs, parallel_config
 
-from deapclust._base.errors import OnProgress
+from deapclust._base.progress import OnProgress
 from deapclust.algorithms import Stop
 from deapclust.experiments.datasets import Dataset
 from deapclust.experiments.entrants import Entrant

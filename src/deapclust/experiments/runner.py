@@ -12,9 +12,10 @@ from typing import Any
 
 from joblib import delayed, parallel_config
 
-from deapclust._base.errors import InputError, OnProgress, require
+from deapclust._base.errors import InputError, require
 from deapclust._base.process_state import muting
 from deapclust._base.processes import in_workers
+from deapclust._base.progress import OnProgress
 from deapclust.experiments.datasets import Dataset
 from deapclust.experiments.entrants import Entrant
 from deapclust.experiments.jobs import BaseJob, Cell, Job, KJob, RunJob, TuningJob, attempt

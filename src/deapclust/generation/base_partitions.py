@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.arrays import Matrix
-from deapclust._base.errors import InputError, OnProgress, check_distinct_rows, listing
+from deapclust._base.errors import InputError, check_distinct_rows, listing
 from deapclust._base.limits import MAX_TABLE_CELLS, check_cluster_pairs
+from deapclust._base.progress import reported
 from deapclust._base.threads import reproducibly
 from deapclust.generation.clusterers import TABLE_CELLS
 from deapclust.generation.families import cuts_of, cuts_to_beat, has_wide_steps, winners
@@ -49,7 +50,6 @@ def make_base_partitions(
     base: Base,
     rng: np.random.Generator,
     n_jobs: int | None = None,
-    on_progress: OnProgress | None = None,
 ) -> BasePartitions:
     """The result does not depend on `n_jobs`."""
     n_distinct = check_base_partitions(rows.features, n_clusters, base)
@@ -58,12 +58,8 @@ def make_base_partitions(
     most_k, is_wide = min(n_distinct, len(rows.usable) - 1), rows.space.is_wide
 
     def fit(plans: list[Plan], recipe: Recipe) -> dict[Plan, Any]:
-        outcomes = {}
-        for plan, outcome in zip(plans, fit_members(rows, plans, recipe, n_jobs), strict=True):
-            outcomes[plan] = outcome
-            if on_progress:
-                on_progress("Base partitions", len(outcomes), len(plans))
-        return outcomes
+        members = reported("Base partitions", fit_members(rows, plans, recipe, n_jobs), len(plans))
+        return dict(zip(plans, members, strict=True))
 
     def take_over(compact: dict[Plan, Any], recipe: Recipe) -> dict[Plan, Any]:
         """The connected members that replace the compact ones, if any do."""

@@ -13,6 +13,7 @@ from joblib import delayed
 from deapclust._base.arrays import Floats, Ints, Labels, Matrix
 from deapclust._base.limits import check_table
 from deapclust._base.processes import in_workers
+from deapclust._base.progress import reported
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import count_threads, in_threads, reproducibly
 from deapclust.generation.clusterers import CLUSTERERS, NearestAnchor
@@ -114,7 +115,8 @@ def label_points(members: Sequence[Member], points: Floats, n_jobs: int | None =
                 out[:] = model.predict(block[:, member.features])
 
     starts = range(0, len(points), _ROWS_AT_ONCE)
-    list(in_threads(label_block, starts, count_threads(n_jobs) if len(starts) > 1 else 1))
+    blocks = in_threads(label_block, starts, count_threads(n_jobs) if len(starts) > 1 else 1)
+    list(reported("Labelling the rows", blocks, len(starts)))
     return labels
 
 

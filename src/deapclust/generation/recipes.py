@@ -9,6 +9,7 @@ from deapclust._base.errors import InputError, choose, whole_number
 from deapclust.generation.clusterers import CLUSTERERS
 from deapclust.generation.graph_clusterers import GRAPH_CLUSTERERS
 from deapclust.tables.profile import MOST_NARROW_COLUMNS
+from deapclust.views.view import View
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ class Families:
 
 Base = Recipe | Families
 
+# Logs and the correction for totals are the same for all members: varying them gained nothing.
 RECIPES: dict[str, Base] = {
     "default": Families(
         narrow=Recipe(
@@ -135,6 +137,13 @@ def as_recipe(base: Any) -> Base:
     if isinstance(base, str):
         return choose("recipe", base, RECIPES)
     return Recipe(base if isinstance(base, list | tuple) else [base])
+
+
+def suited_to(view: View, base: Base) -> Base:
+    """A view of wide tables is wide, though it has already been reduced."""
+    return (
+        replace(base, narrow=base.wide) if view.reduction and isinstance(base, Families) else base
+    )
 
 
 def compact_recipe(base: Base, n_columns: int) -> Recipe:

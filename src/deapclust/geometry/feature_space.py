@@ -6,6 +6,7 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Ints, Matrix
 from deapclust._base.errors import counted
+from deapclust._base.progress import reported
 from deapclust._base.randomness import draw_seed
 from deapclust._base.threads import in_slices, reproducibly
 from deapclust.tables.profile import (
@@ -46,7 +47,7 @@ class FeatureSpace:
     def transform(self, X: Matrix) -> Floats:
         X = of_columns(X, self.columns)
         if not self.is_wide:
-            return np.subtract(X.toarray() if issparse(X) else X, self.mean, order="C")
+            return np.ascontiguousarray((X.toarray() if issparse(X) else X) - self.mean)
         with reproducibly():
             points: Floats = _times(X, self.axes.T) - self.mean @ self.axes.T
         return points
@@ -69,13 +70,13 @@ def _sparse_axes(X: Matrix, n_axes: int, seed: int) -> Floats:
     largest = max(X.data.max(), -X.data.min())
     X = with_cells(X, np.divide(X.data, largest, out=np.empty(X.nnz, np.float32)))
     basis = np.random.default_rng(seed).normal(size=(X.shape[1], n_axes)).astype(np.float32)
-    for rows in [*[spread_of_rows(X)] * 3, X]:
+    for rows in reported("Principal components", [*[spread_of_rows(X)] * 3, X], 4):
         scores = _times(rows, basis)
         basis = svd(_times(rows.T, scores - scores.mean(axis=0)), full_matrices=False)[0]
     return np.asarray(basis.T, np.float64)
 
 
-def _times(X: Matrix, dense: Floats) -> Floats:
+def _times(X: Matrix, dense: Matrix) -> Floats:
     """scipy takes the dense columns one by one, so threads may share them."""
     if not issparse(X):
         return np.asarray(X @ dense)

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Ints, Labels, Mask, Matrix
+from deapclust.tables.profile import with_cells
 
 UNKNOWN = -2  # -1 is the label of a row in no cluster
 # Rows are hashed in single precision, which a trip through a text file does not change. Rows
@@ -42,11 +43,14 @@ def fit_fingerprints(values: Matrix, labels: Labels, needed: Mask, salt: bytes) 
     Identical rows with different labels all get the commonest.
     """
     known = Fingerprints(salt, np.arange(0), np.arange(0))
-    if not issparse(values):  # hashing is slow, and only rows with a needed one's sum can equal it
-        with np.errstate(over="ignore", invalid="ignore"):
-            sums: Any = np.nansum(values.astype(PRECISIONS[0], order="C"), axis=1, dtype=np.float64)
-        rows = pd.Index(sums).isin(sums[needed])
-        values, labels, needed = values[rows], labels[rows], needed[rows]
+    # Hashing is slow, and only rows with a needed one's sum can equal it.
+    with np.errstate(over="ignore", invalid="ignore"):
+        if issparse(values):
+            sums: Any = with_cells(values, values.data.astype(PRECISIONS[0])).sum(axis=1)
+        else:
+            sums = np.nansum(values.astype(PRECISIONS[0], order="C"), axis=1, dtype=np.float64)
+    rows = pd.Index(sums).isin(sums[needed])
+    values, labels, needed = values[rows], labels[rows], needed[rows]
     for precision in PRECISIONS:
         if not needed.any():
             break

@@ -14,7 +14,7 @@ from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError
 from deapclust._base.threads import reproducibly
 from deapclust.api.result import ConsensusResult
-from deapclust.assessment.markers import equal_totals
+from deapclust.assessment.markers import measured_table
 from deapclust.assessment.survival import Survival
 from deapclust.reports.figures import (
     ACCENT,
@@ -37,7 +37,6 @@ from deapclust.reports.shown import (
 )
 from deapclust.tables.encoding import as_native
 from deapclust.tables.matching import in_order_of
-from deapclust.tables.table import typed_table
 
 MAP_ROWS = 4000
 MAX_CLUSTERS_NAMED = 30
@@ -188,7 +187,7 @@ def plot_profiles(result: ConsensusResult, data: Data, ax: Axes | None = None) -
         Numbers or words that describe the rows.
     """
     ax = axes(ax)
-    table = equal_totals(typed_table(in_order_of(result.index, data, "data")))
+    table = measured_table(data, index=result.index)
     markers = in_turns(placed_markers(result.labels, table, MARKERS_PLOTTED), MARKERS_PLOTTED)
     if markers.empty:
         ax.set(title="no column sets a cluster apart", xticks=[], yticks=[])

@@ -18,7 +18,7 @@ from deapclust._base.errors import InputError
 from deapclust._base.notes import unquoted
 from deapclust.api.result import ConsensusResult, matched_follow_up
 from deapclust.assessment.annotations import SIGNIFICANT
-from deapclust.assessment.markers import equal_totals
+from deapclust.assessment.markers import measured_table
 from deapclust.assessment.verdict import COMES_BACK
 from deapclust.reports import consensus as plots
 from deapclust.reports import sheets
@@ -35,7 +35,7 @@ from deapclust.tables.annotations import as_annotations
 from deapclust.tables.encoding import as_native
 from deapclust.tables.follow_up import possible_follow_up
 from deapclust.tables.matching import in_order_of
-from deapclust.tables.table import Table, typed_table
+from deapclust.tables.table import Table
 
 # The table of samples comes last, and takes the room that the rest of the page leaves.
 MOST_BYTES, _LEAST_ROOM = 4_900_000, 200_000
@@ -70,7 +70,7 @@ def consensus_page(
     result : ConsensusResult
         The consensus.
     data : DataFrame, array or sparse matrix of shape (n_samples, n_columns), optional
-        The table in the user's own terms, to say what distinguishes each cluster.
+        The table in the user's own terms, or a dict of them, to say what marks each cluster.
     X : array-like of shape (n_samples, n_features), optional
         Numeric features to draw the map from. Without them it is drawn from the votes.
     ids : array-like of shape (n_samples,), optional
@@ -103,9 +103,8 @@ def consensus_page(
     """
     from deapclust.reports import charts  # Bokeh is slow to import
 
-    data, X = in_order_of(result.index, data, "data"), in_order_of(result.index, X, "X")
-    ids = in_order_of(result.index, ids, "ids")
-    features = _features(data, names)
+    X, ids = in_order_of(result.index, X, "X"), in_order_of(result.index, ids, "ids")
+    features = _features(data, names, result.index)
     annotations = None if annotations is None else as_annotations(annotations, result.index)
     id_name, ids = _row_names(result, ids)
     given = {"data": features and features.data, "X": X, "ids": ids, "annotations": annotations}
@@ -159,10 +158,10 @@ def consensus_page(
     return page.replace(_SAMPLES, table)
 
 
-def _features(data: Data, names: Any) -> Table | None:
+def _features(data: Data, names: Any, index: pd.Index | None) -> Table | None:
     if data is None or (isinstance(data, pd.DataFrame) and data.columns.empty):
         return None
-    return data if isinstance(data, Table) else equal_totals(typed_table(data, names))
+    return data if isinstance(data, Table) else measured_table(data, names, index)
 
 
 def _least_certain(result: ConsensusResult) -> Ints:

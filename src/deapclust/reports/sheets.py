@@ -139,6 +139,12 @@ def member_sheet(result: ConsensusResult, level: Level | None = None) -> Sheet:
     return _sheet(table, dict.fromkeys(members, "{:z.3f}".format))
 
 
+def table_sheet(result: ConsensusResult) -> Sheet:
+    assert result.tables is not None
+    table = result.tables.drop(columns="chance").rename(columns={"rows": "samples"})
+    return _sheet(table.reset_index(), {"agreement": percent})
+
+
 def _sheet(table: pd.DataFrame, formats: Mapping[str, Callable[[Any], str]]) -> Sheet:
     columns = [
         [_cell(value, formats.get(name, value_text)) for value in column.tolist()]

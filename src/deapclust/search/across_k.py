@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from deapclust._base.errors import OnProgress, listing
+from deapclust._base.errors import listing
+from deapclust._base.progress import reported, unreported
 from deapclust.algorithms.run import Callback, as_callbacks
 from deapclust.constraints.feasibility import can_be_met
 from deapclust.objectives import kinds_of
@@ -34,17 +35,13 @@ def objective_chooses_k(analysis: Analysis) -> bool:
 
 
 def solve_across_k(
-    analysis: Analysis,
-    wanted: list[int],
-    rng: np.random.Generator,
-    callbacks: Iterable[Callback],
-    on_progress: OnProgress | None,
+    analysis: Analysis, wanted: list[int], rng: np.random.Generator, callbacks: Iterable[Callback]
 ) -> Chosen:
     ks, method = _allowed(analysis, wanted, deepcopy(rng)), analysis.method
     if method.algorithm.is_users or len(kinds_of(method.objective)) > 1:
         found, scores = _in_one_search(analysis, ks, rng, as_callbacks(callbacks))
     else:
-        found, scores = _each_in_turn(analysis, ks, rng, as_callbacks(callbacks), on_progress)
+        found, scores = _each_in_turn(analysis, ks, rng, as_callbacks(callbacks))
         ks = list(scores)
     objective = found.search.objective
     table = pd.DataFrame({objective.name: scores}).sort_index().rename_axis("k")
@@ -68,19 +65,14 @@ def _allowed(analysis: Analysis, wanted: list[int], rng: np.random.Generator) ->
 
 
 def _each_in_turn(
-    analysis: Analysis,
-    ks: list[int],
-    rng: np.random.Generator,
-    callbacks: list[Callback],
-    on_progress: OnProgress | None,
+    analysis: Analysis, ks: list[int], rng: np.random.Generator, callbacks: list[Callback]
 ) -> tuple[Found, dict[int, float]]:
     """Each k gives what asking for it would, and `rng` ends as the winner left it."""
     best, state, scores = None, rng.bit_generator.state, {}
-    for done, k in enumerate(ks):
-        if on_progress:
-            on_progress("Choosing k", done, len(ks))
+    for k in reported("Choosing k", ks, len(ks)):
         own = deepcopy(rng)
-        found = analysis.solve(k, own, callbacks, or_fewer=done > 0)
+        with unreported():
+            found = analysis.solve(k, own, callbacks, or_fewer=k > ks[0])
         search = found.search
         if search.objective.n_clusters < k:  # the base partitions tell no more rows apart
             break

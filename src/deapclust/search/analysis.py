@@ -67,7 +67,7 @@ class Analysis:
         """To run later: it shares nothing that the caller may change. A view is its own."""
         task, truth = self.task, deepcopy(self.task.truth) if self.method.supervised else None
         if isinstance(task, ClusterTask):
-            task = replace(task, recipe=deepcopy(task.recipe), on_progress=None)
+            task = replace(task, recipe=deepcopy(task.recipe))
         else:
             features = deepcopy(task.features) if self.method.may_read_features else None
             task = replace(task, features=features)

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from deapclust._base.arrays import Ints, Labels
+from deapclust._base.progress import reported, unreported
 from deapclust._base.threads import count_threads, in_threads, reproducibly
 from deapclust.custom_operators.guidance import quick_consensus
 from deapclust.ensembles.ensemble import Ensemble
@@ -51,7 +52,8 @@ class Sample(ABC):
         """`labels` are the result's, for all rows."""
         n_repeats = SETTINGS.repeated_rows // len(self.rows)
         streams = rng.spawn(np.clip(n_repeats, SETTINGS.least_repeats, SETTINGS.most_repeats))
-        found = list(in_threads(lambda own: self.resampled(own)(k, own), streams, self.n_threads))
+        solved = in_threads(lambda own: self.resampled(own)(k, own), streams, self.n_threads)
+        found = list(reported("Repeats", solved, len(streams)))
         return Repeats(self.rows, self.counts, labels[self.rows], np.column_stack(found), k)
 
 
@@ -116,7 +118,9 @@ class FeatureSample(Sample):
         known = self._constraints and self._constraints.of_sample(self.rows[seen])
         task = replace(self._task, features=part.features, rows=part, constraints=known)
         labels = np.full(len(self.rows), -1, np.int32)
-        labels[seen] = Analysis(task, self._method).solve(k, rng, [Settled()], or_fewer=True).labels
+        with unreported():
+            found = Analysis(task, self._method).solve(k, rng, [Settled()], or_fewer=True)
+        labels[seen] = found.labels
         return labels
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Data, Ints, Labels, Mask, Matrix
-from deapclust._base.errors import OnProgress
 from deapclust._base.limits import MAX_TABLE_CELLS, check_cluster_pairs, check_table
 from deapclust.constraints.constraints import Constraints
 from deapclust.ensembles.ensemble import Ensemble
@@ -19,7 +18,7 @@ from deapclust.generation.base_partitions import (
     check_base_partitions,
     make_base_partitions,
 )
-from deapclust.generation.recipes import Base, as_recipe
+from deapclust.generation.recipes import Base, as_recipe, suited_to
 from deapclust.generation.rows import Rows
 from deapclust.geometry.feature_space import count_distinct_rows
 from deapclust.search.consensus import ConsensusProblem
@@ -62,6 +61,7 @@ class Task(ABC):
         recipe, truth = as_recipe(base), in_order_of(index_of(data), truth, "truth")
         plain = recipe.plain or not cls.makes_base_partitions
         view = view_of(feature_table(data), Coding(scale, plain=plain))
+        recipe = suited_to(view, recipe)
         return cls(features=view.features, truth=truth, recipe=recipe, empty_rows=view.empty_rows)
 
     @abstractmethod
@@ -118,7 +118,6 @@ class ClusterTask(Task):
     # As in a View.
     answers: Ints | None = None
     n_jobs: int | None = None
-    on_progress: OnProgress | None = None
 
     def problem(self, k: int, rng: np.random.Generator) -> ConsensusProblem:
         rows = self.rows or Rows(self.features, rng, self.empty_rows)
@@ -131,7 +130,7 @@ class ClusterTask(Task):
 
     def base_partitions(self, k: int, rng: np.random.Generator) -> BasePartitions:
         rows = self.rows or Rows(self.features, rng, self.empty_rows)
-        return make_base_partitions(rows, k, self.recipe, rng, self.n_jobs, self.on_progress)
+        return make_base_partitions(rows, k, self.recipe, rng, self.n_jobs)
 
     def problem_from(self, labels: Data, k: int) -> ConsensusProblem:
         """The problem for base partitions that were made before."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from deapclust._base.errors import InputError, OnProgress, listing
+from deapclust._base.errors import InputError, listing
 from deapclust._base.threads import reproducibly
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.geometry.feature_space import count_distinct_rows
@@ -24,7 +24,6 @@ def choose_k(
     wanted: list[int] | None,
     structure: Structure | None,
     rng: np.random.Generator,
-    on_progress: OnProgress | None,
 ) -> tuple[KScan, Ladder | None]:
     """Among the `wanted` values, or for None the usual ones. Only features have a `structure`."""
     if isinstance(task, CombineTask):
@@ -37,7 +36,7 @@ def choose_k(
     ladder, ks = None, _candidates(task, ensemble, wanted)
     if ks:
         with reproducibly() if ensemble is None else nullcontext():  # it imports scikit-learn
-            ladder = Ladder(_evidence(task, ensemble, ks[-1], rng), ks, rng, on_progress)
+            ladder = Ladder(_evidence(task, ensemble, ks[-1], rng), ks, rng)
             ladder.climb(is_range=wanted is not None)
             scan = _conclude(ladder, ensemble, structure, wanted)
     if known := task.constraints:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.arrays import Labels, sum_by
-from deapclust._base.errors import OnProgress
+from deapclust._base.progress import report
 from deapclust._base.randomness import draw_seed
 from deapclust.generation.settings import SETTINGS as GENERATION
 from deapclust.search.repeats import STABLE, Repeats, are_stable, mean_ari
@@ -22,15 +22,9 @@ class Ladder:
     A rung is a k that has been solved. docs/choosing-k.md defines the columns of `table`.
     """
 
-    def __init__(
-        self,
-        evidence: Evidence,
-        ks: Sequence[int],
-        rng: np.random.Generator,
-        report: OnProgress | None,
-    ) -> None:
+    def __init__(self, evidence: Evidence, ks: Sequence[int], rng: np.random.Generator) -> None:
         self.evidence, self.ks = evidence, ks
-        self._seed, self._report = draw_seed(rng), report
+        self._seed = draw_seed(rng)
         self._draws = [evidence.repeated.resampled(rng) for _ in range(LADDER.n_repeats)]
         self._least_cut = LADDER.least_cut / evidence.sample.counts.sum()
         self._labels: dict[int, Labels] = {}
@@ -156,9 +150,8 @@ class Ladder:
 
     def _stream(self, k: int, repeat: int) -> np.random.Generator:
         """Each run has its own, so that their order does not matter."""
-        if self._report:
-            n_done = len(self._labels) + sum(map(len, self._repeats.values()))
-            self._report("Choosing k", n_done, max(n_done + 1, 3 * len(_widening(self.ks))))
+        n_done = len(self._labels) + sum(map(len, self._repeats.values()))
+        report("Choosing k", n_done, max(n_done + 1, 3 * len(_widening(self.ks))))
         return np.random.default_rng([self._seed, k, repeat])
 
 

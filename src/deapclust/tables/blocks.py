@@ -41,6 +41,11 @@ def join_tables(data: Mapping[Any, Data], truth: Data = None) -> Table:
     return replace(table, truth=truth, notes=(*notes, *joined.notes), has_names=has_names)
 
 
+def table_of_each_column(table: Table) -> Any:
+    widths = [one.stop - one.start for one in table.blocks.values()]
+    return np.repeat(np.array(list(table.blocks), object), widths)
+
+
 def keys_of(data: Data) -> pd.Index:
     """The index; or where that only numbers the rows, a column of ids."""
     index = index_of(data)

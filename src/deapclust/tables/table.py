@@ -83,6 +83,15 @@ class Table:
         """The places of the dates in `data`, each with whether they are lengths of time."""
         return {at: one.is_span for at, (_, one) in enumerate(self.types) if one.kind == "date"}
 
+    def of_columns(self, places: Sequence[int]) -> "Table":
+        """Some of the typed columns, in their order."""
+        blocks = {
+            name: slice(*np.searchsorted(places, [one.start, one.stop]).tolist())
+            for name, one in self.blocks.items()
+        }
+        types = tuple(self.types[place] for place in places)
+        return replace(self, data=self.data.iloc[:, places], types=types, blocks=blocks)
+
     def with_dates(self) -> Any:
         """`data`, with dates in place of their seconds."""
         shown = self.data.copy(deep=False) if self.date_columns else self.data
