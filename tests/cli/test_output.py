@@ -204,7 +204,7 @@ def full_disk_for(monkeypatch):
 
 OUTPUTS = {
     "cluster features.csv -k 2-3": (
-        "--out out.csv --markers markers.csv --all-k ks.csv --report page.html --save model.npz"
+        "--out out.csv --markers markers.csv --report page.html --save model.npz --all-k ks.csv"
     ),
     "tune labels.csv --task combine -k 3 --trials 2 --seeds 2": "--out best.json --plot plot.svg",
 }

@@ -30,11 +30,11 @@ def test_the_report_and_the_model_are_written_before_every_k(cli, monkeypatch, t
     solve = ConsensusResult.partitions_at
 
     def stopped(result, ks):
-        if len(ks) == 9:
+        if len(ks) == 13:
             raise error
         return solve(result, ks)
 
     monkeypatch.setattr(ConsensusResult, "partitions_at", stopped)
     outputs = ["--report", "r.html", "--save", "m", "--all-k", "all.csv"]
-    assert cli("cluster", "sklearn:iris", "-k", "2-10", *outputs).status != 0
+    assert cli("cluster", "sklearn:iris", "-k", "2-14", *outputs).status != 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m", "r.html"]

@@ -8,19 +8,17 @@ from sklearn.metrics import adjusted_rand_score
 
 import deapclust as dc
 from deapclust._base.arrays import canonical
-from deapclust.geometry.feature_space import EXACT_WORK, FeatureSpace
+from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.tables.profile import ranges
 
 
 @pytest.fixture(scope="module")
 def cells():
-    """Too large for the exact solver, with a type of 0.2%."""
+    """More rows than are sampled, with a type of 0.2%."""
     rng = np.random.default_rng(0)
     truth = rng.permutation(np.repeat(np.arange(4), [4000, 3000, 984, 16]))
     rates = np.where(rng.random((4, 600)) < 0.08, 2, 0.05)
-    X = csr_array(rng.poisson(rates[truth]).astype(float))
-    assert X.shape[0] * X.shape[1] ** 2 > EXACT_WORK
-    return X, truth
+    return csr_array(rng.poisson(rates[truth]).astype(float)), truth
 
 
 def test_the_leading_axes_of_a_large_sparse_matrix_are_the_exact_ones(cells, rng):

@@ -24,7 +24,7 @@ EXACT_WORK = 2_000_000_000
 class FeatureSpace:
     """Centred features that vary, or their leading principal components if they are many.
 
-    A large sparse matrix is never made dense. `axes` are the dimensions' directions among the
+    A wide sparse matrix is never made dense. `axes` are the dimensions' directions among the
     `columns`.
     """
 
@@ -57,23 +57,25 @@ def _principal_axes(X: Matrix, most: int, seed: int) -> Floats:
     from sklearn.decomposition import PCA
 
     n_axes = min(most, min(X.shape) - 1)
-    # Where it is cheap the exact solver is used, so that the graph does not turn on the seed.
-    is_small = X.shape[0] * X.shape[1] * min(X.shape) <= EXACT_WORK
-    if issparse(X) and not is_small:
+    if issparse(X):
         return _sparse_axes(X, n_axes, seed)
-    pca = PCA(n_axes, svd_solver="full" if is_small else "auto", random_state=seed)
-    return np.asarray(pca.fit(X.toarray() if issparse(X) else X).components_)
+    # Where it is cheap the exact solver is used, so that the graph does not turn on the seed.
+    solver = "full" if X.size * min(X.shape) <= EXACT_WORK else "auto"
+    return np.asarray(PCA(n_axes, svd_solver=solver, random_state=seed).fit(X).components_)
 
 
 def _sparse_axes(X: Matrix, n_axes: int, seed: int) -> Floats:
     """Subspace iteration (Halko et al. 2011). The last step has all rows, for the rare groups."""
     largest = max(X.data.max(), -X.data.min())
     X = with_cells(X, np.divide(X.data, largest, out=np.empty(X.nnz, np.float32)))
-    basis = np.random.default_rng(seed).normal(size=(X.shape[1], n_axes)).astype(np.float32)
-    for rows in reported("Principal components", [*[spread_of_rows(X)] * 3, X], 4):
+    sample = spread_of_rows(X)
+    work = n_axes * (sample.nnz + n_axes * X.shape[1])
+    steps = [sample] * int(np.clip(EXACT_WORK // work, 3, 20)) + [X]
+    basis = np.random.default_rng(seed).standard_normal((X.shape[1], n_axes), np.float32)
+    for rows in reported("Principal components", steps, len(steps)):
         scores = _times(rows, basis)
-        basis = svd(_times(rows.T, scores - scores.mean(axis=0)), full_matrices=False)[0]
-    return np.asarray(basis.T, np.float64)
+        basis, variances, _ = svd(_times(rows.T, scores - scores.mean(axis=0)), full_matrices=False)
+    return np.asarray(basis.T[variances >= 1e-6 * variances[0]], np.float64)  # the rest is rounding
 
 
 def _times(X: Matrix, dense: Matrix) -> Floats:
