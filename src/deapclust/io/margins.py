@@ -39,9 +39,11 @@ _NO_UNIT = re.compile(
 def count_preamble(rows: list[list[str]]) -> int:
     """Leading rows that are empty, or hold words in far fewer cells than the table has."""
     sample = rows[:ROWS_TO_JUDGE]
-    filled = [_filled(row) for row in sample[:200]]
-    width = max(map(len, filled), default=0)
-    for start, cells in enumerate(filled):
+    width = 0
+    for row in sample[:_NEIGHBOURS]:
+        if len(row) - row.count("") > width:  # spares a wide table most of the stripping
+            width = max(width, len(_filled(row)))
+    for start, cells in enumerate(map(_filled, sample[:_NEIGHBOURS])):
         if not cells:
             continue
         is_comment = cells[0].startswith("#") and cells[0] not in MISSING_MARKS
@@ -63,7 +65,7 @@ def count_footer(rows: list[list[str]]) -> int:
     A sample may be empty but for its id, so a footer starts only with what reads as a remark.
     """
     end = len(rows)
-    while end > max(2, len(rows) - _LONGEST_FOOTER) and _may_be_remark(rows[end - 1], rows[0]):
+    while end > max(2, len(rows) - _LONGEST_FOOTER) and may_be_remark(rows[end - 1], rows[0]):
         end -= 1
     for start in range(end, len(rows)):
         if _is_remark(rows[start], rows[max(1, start - _NEIGHBOURS) : start], start - 1):
@@ -75,7 +77,7 @@ def _filled(row: list[str]) -> list[str]:
     return [cell.strip() for cell in row if cell.strip()]
 
 
-def _may_be_remark(row: list[str], first_row: list[str]) -> bool:
+def may_be_remark(row: list[str], first_row: list[str]) -> bool:
     cells = _filled(row)
     if not cells:
         return True

@@ -62,7 +62,9 @@ class Sheet:
             raise no_column(option, name, names)
         if names.count(name) > 1:
             raise InputError(f"{option}: {names.count(name)} columns are named {name!r}")
-        return self.frame.pop(name)
+        # `pop` would leave a block for each column, which is slow if there are thousands.
+        column, self.frame = self.frame[name].copy(), self.frame.drop(columns=name)
+        return column
 
     def take_ids(self, name: str | None, are_dropped: bool = False) -> pd.Series | None:
         ids = None if name is None else self.take(name, "the id")
@@ -97,12 +99,17 @@ def with_index_as_column(sheet: Sheet) -> Sheet:
     return replace(sheet, frame=frame, row_names=row_names if is_unique else None)
 
 
+def _is_blank(cell: object) -> bool:
+    return isinstance(cell, str) and not cell.strip()
+
+
 def empty_rows(frame: pd.DataFrame) -> Mask:
     """Which rows hold nothing but separators, and are not plainly a missing value."""
     empty = np.arange(len(frame))
     for _, column in frame.items():
-        cells = column.to_numpy()[empty]
-        empty = empty[[isinstance(cell, str) and not cell.strip() for cell in cells]]
+        # `map` asks only once about each category. A column of numbers has no blank.
+        cells = column.iloc[empty if column.dtype.kind == "O" else []]
+        empty = empty[np.flatnonzero(cells.map(_is_blank, na_action=None))]
         if not len(empty):
             break
     is_empty = np.zeros(len(frame), np.bool_)

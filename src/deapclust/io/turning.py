@@ -73,8 +73,8 @@ def turn_cells(
     row_names = [cell.strip() for cell in cells[1:, 0]] if has_row_names else []
 
     turn, rows, columns = _select(names, row_names, first, annotations, roles)
-    kept_rows = np.delete(np.arange(len(cells)), [1 + row for row in rows])
-    turned = np.delete(cells[kept_rows], columns, axis=1).T
+    kept = np.delete(cells, [1 + row for row in rows], axis=0) if rows else cells
+    turned = (np.delete(kept, columns, axis=1) if columns else kept).T
     turn.names_samples = names_samples
     # The corner is the heading of the features' names, not of the samples'.
     is_asked_for = names[0] in roles.names and names[0] not in turn.met

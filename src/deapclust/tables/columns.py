@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,6 @@ from deapclust.tables.spelling import Spellings, find_spellings, spelling_key, t
 
 # A column with more distinct numbers than this holds numbers, however many words are among them.
 MOST_NUMBERS_AMONG_WORDS = 10
-_PLAIN_NUMBERS = re.compile(r"[-+.\deE\n]*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Conventions:
         """With what the user left open settled by the table's cells, where they agree."""
         cells = frame.iloc[:500, :200].to_numpy(object).ravel()
         texts = {cell.strip() for cell in cells if isinstance(cell, str)}
-        marks, orders = proven_decimal_marks(texts), proven_orders(filter(is_date, texts))
+        marks, orders = proven_decimal_marks(texts), proven_orders(texts)
         # Whatever read the other fractions would have read 1,234 too, if it were one.
         if not marks and any(isinstance(cell, float) and cell % 1 > 0 for cell in cells):
             marks = {".": ""}
@@ -97,8 +96,8 @@ def type_column(
         return ColumnType("date", conventions, is_span=column.dtype.kind == "m"), as_seconds(column)
     if column.dtype.kind in "iuf":
         found, values = ColumnType("number", conventions), column.to_numpy(float, na_value=np.nan)
-    elif (values := _plain_numbers(column, conventions)) is not None:
-        found = ColumnType("number", replace(conventions, decimal="."))
+    elif plain := plain_numbers(column.to_numpy(), conventions):
+        found, values = plain
     else:
         cells = _Cells(column, conventions)
         found, values = _dates(cells) or _numbers(cells, holds_numbers) or _words(cells)
@@ -112,6 +111,43 @@ def type_column(
             found.missing[mark] += int(is_mark.sum())
             values = np.where(is_mark, np.nan, values)
     return found, values
+
+
+def plain_arrays(frame: pd.DataFrame) -> list[Any]:
+    """Each column's array, or None for a type of pandas' own. A Series each would be slow."""
+    arrays, start = [], 0
+    for dtype, run in groupby(frame.dtypes):
+        n_columns = len(list(run))
+        if isinstance(dtype, np.dtype) and dtype.kind in "iufO":
+            arrays += list(frame.iloc[:, start : start + n_columns].to_numpy().T)
+        else:
+            arrays += [None] * n_columns
+        start += n_columns
+    return arrays
+
+
+def plain_numbers(cells: Any, conventions: Conventions) -> tuple[ColumnType, Floats] | None:
+    """The quick way to type an array of nothing but finite numbers and gaps; else None."""
+    if cells.dtype.kind in "iuf":
+        found, values = ColumnType("number", conventions), cells.astype(np.float64, copy=False)
+        return None if np.isinf(values).any() else (found, values)
+    texts, gaps = cells.tolist(), dict.fromkeys(conventions.missing | MISSING_NUMBERS, np.nan)
+    has_comma = conventions.decimal == ","
+    doubts_points = has_comma or (conventions.points_may_group and not conventions.decimal)
+    numbers = (text.replace(",", ".") for text in texts) if has_comma else texts
+    try:
+        values = np.fromiter(map(float, map(gaps.get, texts, numbers)), np.float64, len(texts))
+        joined = "".join(texts)
+    except (AttributeError, TypeError, ValueError):  # a word, or a cell that is no text
+        return None
+    missing = Counter(cells[~np.isfinite(values)].tolist())
+    # Python also reads 1_000 and -nan, and takes every point for a decimal mark.
+    if "_" in joined or missing.keys() - gaps.keys() or (doubts_points and "." in joined):
+        return None
+    if not doubts_points and ("." in joined or not missing):
+        conventions = replace(conventions, decimal=".")
+    del missing[""]
+    return ColumnType("number", conventions, missing=missing), values
 
 
 def as_words(column: pd.Series, missing: frozenset[str] = MISSING_MARKS) -> Any:
@@ -194,17 +230,6 @@ def _text(cell: object) -> str:
         return tidy_text(str(cell))
     # A fourth decimal keeps the number 1.234 from being read as over a thousand.
     return str(int(cell)) if cell.is_integer() else re.sub(r"\.\d{3}$", r"\g<0>0", str(cell))
-
-
-def _plain_numbers(column: pd.Series, conventions: Conventions) -> Any:
-    """The quick way, for a column of nothing but numbers with a decimal point; else None."""
-    if conventions.decimal == "." or not (conventions.decimal or conventions.points_may_group):
-        with suppress(TypeError, ValueError):
-            cells = column.to_numpy()
-            parts = ("\n".join(cells[at : at + 10_000]) for at in range(0, len(cells), 10_000))
-            if all(map(_PLAIN_NUMBERS.fullmatch, parts)):
-                return cells.astype(np.float64)
-    return None
 
 
 def _dates(cells: _Cells) -> tuple[ColumnType, Any] | None:

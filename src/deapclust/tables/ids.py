@@ -1,11 +1,14 @@
 """Telling the columns that name the rows, or hold free text or codes, from features."""
 
 import re
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from deapclust.tables.columns import Conventions, plain_arrays, plain_numbers
 from deapclust.tables.dates import is_date
 from deapclust.tables.encoding import MISSING_MARKS
 from deapclust.tables.matching import as_text
@@ -14,6 +17,8 @@ from deapclust.tables.numbers import read_number
 NAMES, FREE_TEXT, CODES = "names", "free text", "codes with leading zeros"
 
 _PADDED = re.compile(r"0\d+")
+_HAS_PADDED = re.compile(r"\n\s*0\d")
+_USUAL = Conventions()
 _SURE_ID_NAME = re.compile(r"(?i:id|(.*[\W_])id|id[\W_].*)|.*[a-z]I[Dd]")
 _TIME_NAME = re.compile(r"(.*[\W_])?(year|yr|month|week|day|hour|time|age)s?([\W_].*)?", re.I)
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*[a-z%]*")
@@ -35,8 +40,12 @@ def find_ids(frame: pd.DataFrame) -> list[Any]:
 
 def find_unused(frame: pd.DataFrame, among_labels: bool = False) -> dict[Any, str]:
     """The columns that are no features, each with what it holds: NAMES, FREE_TEXT or CODES."""
+    first_rows = frame.iloc[:1000]
     return {
-        name: why for name, column in frame.items() if (why := _why_unused(column, among_labels))
+        name: why
+        for place, (name, cells) in enumerate(zip(frame, plain_arrays(first_rows), strict=True))
+        if among_labels or cells is None or not _is_measured(str(name), cells)
+        if (why := _why_unused(frame.iloc[:, place], among_labels))
     }
 
 
@@ -74,6 +83,25 @@ def repeats(column: pd.Series) -> bool:
     return str(column.name).lower() != "id" and bool(2 * column.nunique() < len(column))
 
 
+def _is_measured(name: str, cells: Any) -> bool:
+    """A quick test that clears most of a wide table's columns: plain numbers by a plain name."""
+    if _SURE_ID_NAME.fullmatch(name) or ID_NAME.fullmatch(name):
+        return False
+    is_text = cells.dtype.kind == "O"
+    if is_text and _starts_with_fractions(map(str, cells)):
+        return True
+    plain = plain_numbers(cells, _USUAL)
+    if plain is None or (is_text and _HAS_PADDED.search("\n".join(["", *cells.tolist()]))):
+        return False
+    values = plain[1][~np.isnan(plain[1])]
+    return 2 * len(values) > len(cells) and not _counts_rows(values, name)
+
+
+def _starts_with_fractions(texts: Iterable[str]) -> bool:
+    filled = (text for text in map(str.strip, texts) if text not in MISSING_MARKS)
+    return sum(bool(_FRACTION.fullmatch(text)) for text in islice(filled, 5)) > 2
+
+
 def _why_unused(column: pd.Series, among_labels: bool) -> str | None:
     """Among labels only a column of distinct values is an id: `cluster_id` is a clustering."""
     name = str(column.name)
@@ -84,7 +112,7 @@ def _why_unused(column: pd.Series, among_labels: bool) -> str | None:
         return None
     texts = [str(cell).strip() for cell in cells[~pd.isna(cells)]]
     texts = [text for text in texts if text not in MISSING_MARKS]
-    if sum(bool(_FRACTION.fullmatch(text)) for text in texts[:5]) > 2:
+    if _starts_with_fractions(texts):
         return None
     if not among_labels and _SURE_ID_NAME.fullmatch(name):
         return NAMES

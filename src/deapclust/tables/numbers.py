@@ -16,6 +16,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,'\u2019 ]\d{2,3})*[.,'\u2019 ]\d{3}")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _LABELLED = re.compile(r"(-?\d+)(?: ?[-\u2013=:.(] ?[^\W\d]| [^\W\d]+ )\D*|[^\W\d]\D*\((-?\d+)\)")
+_ONES = str.maketrans("23456789", "11111111")
 _PLURAL = re.compile(r"(?<=[a-z]{2})(ie|e|y)?(s|ren)?$")
 
 
@@ -81,7 +82,8 @@ def check_units(units: dict[str, str], name: object) -> None:
 def proven_decimal_marks(texts: Iterable[str]) -> dict[str, str]:
     """The decimal marks without which some of `texts` are not numbers, each with such a text."""
     proven = {}
-    for text in texts:
+    # Of texts that differ only in their digits, one speaks for all.
+    for text in {text.translate(_ONES): text for text in texts}.values():
         if "," in text or "." in text:
             readings = [mark for mark in ".," if read_number(text, mark) is not None]
             if len(readings) == 1:

@@ -11,7 +11,13 @@ from scipy.sparse import csr_array, issparse
 
 from deapclust._base.arrays import Data
 from deapclust._base.errors import InputError, listing
-from deapclust.tables.columns import ColumnType, Conventions, type_column
+from deapclust.tables.columns import (
+    ColumnType,
+    Conventions,
+    plain_arrays,
+    plain_numbers,
+    type_column,
+)
 from deapclust.tables.dates import from_seconds
 from deapclust.tables.encoding import MISSING_MARKS, as_native, as_table, missing_notes
 from deapclust.tables.ids import CODES, NAMES, find_unused, repeats
@@ -172,13 +178,16 @@ def _type_columns(
     frame: pd.DataFrame, conventions: Conventions, categorical: Collection[Hashable]
 ) -> tuple[list[ColumnType], pd.DataFrame]:
     are_numbers = all(isinstance(one, np.dtype) and one.kind in "iuf" for one in set(frame.dtypes))
-    if are_numbers and not categorical and conventions.missing <= MISSING_MARKS:
+    has_usual_gaps = conventions.missing <= MISSING_MARKS
+    if are_numbers and not categorical and has_usual_gaps:
         data = frame.astype(np.float64)  # at once, since there may be thousands of columns
         if not np.isinf(data.to_numpy()).any():
             return [ColumnType("number", conventions)] * frame.shape[1], data
-    typed = [
-        type_column(column, conventions, name in categorical) for name, column in frame.items()
-    ]
+    typed = []
+    for place, (name, cells) in enumerate(zip(frame.columns, plain_arrays(frame), strict=True)):
+        is_plain = cells is not None and has_usual_gaps and name not in categorical
+        quick = plain_numbers(cells, conventions) if is_plain else None
+        typed.append(quick or type_column(frame.iloc[:, place], conventions, name in categorical))
     types, columns = zip(*typed, strict=True)
     data = pd.DataFrame(dict(enumerate(columns)), frame.index, copy=len(columns) > _MOST_BLOCKS)
     data.columns = frame.columns  # they may repeat
