@@ -1,7 +1,7 @@
 """Dates and times, in their usual spellings."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -69,7 +69,8 @@ def proven_orders(texts: Iterable[str]) -> dict[str, str]:
     """The orders, "dmy" or "mdy", that some of the dates must have; each with such a date."""
     proven = {}
     for text in texts:
-        if (parts := _DAY_AND_MONTH.match(text)) and max(int(parts[1]), int(parts[3])) > 12:
+        parts = _DAY_AND_MONTH.match(text)
+        if parts and max(int(parts[1]), int(parts[3])) > 12 and is_date(text):
             proven["mdy" if int(parts[3]) > 12 else "dmy"] = text
     return proven
 
@@ -98,12 +99,21 @@ def settle_order(dates: list[str], usual: str | None, name: object) -> str | Non
 def read_dates(dates: list[str], order: str | None) -> Any:
     """Seconds since 1970; NaN for a date that does not exist."""
     # pandas is far quicker, but reads only some spellings and years alike in all its versions.
-    iso = pd.Series([text if _ISO.match(text) else None for text in dates], dtype=object)
-    seconds = as_seconds(pd.to_datetime(iso, errors="coerce", utc=True, format="ISO8601")).copy()
+    seconds = _read_by_pandas([text if _ISO.match(text) else None for text in dates], "ISO8601")
+    day = "%d/%m/%Y" if order == "dmy" else "%m/%d/%Y"
+    for clock in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"):
+        unread = np.flatnonzero(np.isnan(seconds))
+        texts = [dates[place].replace(".", "/").replace("-", "/") for place in unread]
+        seconds[unread] = _read_by_pandas(texts, day + clock)
     for place in np.flatnonzero(np.isnan(seconds)):
         with suppress(ValueError, OverflowError):
             seconds[place] = _read_date(dates[place], order)
     return seconds
+
+
+def _read_by_pandas(texts: Sequence[str | None], spelling: str) -> Any:
+    times = pd.to_datetime(pd.Series(texts, dtype=object), "coerce", utc=True, format=spelling)
+    return as_seconds(times).copy()
 
 
 def _read_date(text: str, order: str | None) -> float:
