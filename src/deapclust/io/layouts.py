@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import chain, compress
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from deapclust._base.notes import with_examples
 from deapclust.io.formats.base import Cells, FileFormat
 from deapclust.io.headers import count_further_headers, is_header
 from deapclust.io.margins import ROWS_TO_JUDGE, count_footer, count_preamble, is_units_row
-from deapclust.io.roles import Roles
+from deapclust.io.roles import Roles, named
 from deapclust.io.sheets import Sheet
 from deapclust.io.turning import Turn, annotation_note, turn_cells
 from deapclust.tables.numbers import is_number
@@ -47,8 +47,13 @@ def find_sheet(cells: Cells, known: FileFormat, roles: Roles) -> Sheet:
     names = first if grid.has_header else [str(place + 1) for place in range(len(first))]
     numbers = grid.numbers[skip:]
     frame = pd.DataFrame(grid.cells[skip:], numbers, names, dtype=object, copy=False)
+    if cells.all_rows is not None:
+        every = cells.all_rows.set_axis(range(1, len(cells.all_rows) + 1)).set_axis(names, axis=1)
+        # As categories, these would pass for words.
+        as_text = named(every, [*roles.describe, roles.id or ""])
+        frame = every.loc[numbers[0] :].astype(dict.fromkeys(as_text, object))
     padding = [
-        not cell and not any(map(str.strip, grid.cells[:, at])) for at, cell in enumerate(first)
+        not cell and not any(map(str.strip, frame.iloc[:, at])) for at, cell in enumerate(first)
     ]
     if any(padding):
         frame = frame.loc[:, np.logical_not(padding)]
@@ -162,8 +167,9 @@ def _as_rectangle(rows: list[list[str]], numbers: Ints) -> Any:
                 f"row {numbers[place]} has {counted(len(row), 'cell')} but row {numbers[0]} has "
                 f"{width} (it starts {row[0][:30]!r}). Remove or mend it, or set --separator"
             )
-    cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width)
-    return cells.reshape(len(rows), width)
+    cells = np.empty((len(rows), width), object)
+    cells[:] = rows
+    return cells
 
 
 def _start_without_header(

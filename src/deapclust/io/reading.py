@@ -61,7 +61,7 @@ def as_ensemble(table: Table, roles: Roles, weights: Any = None) -> Ensemble:
 
 def open_sheet(source: str, holds_labels: bool, known: FileFormat, roles: Roles) -> Sheet:
     """The source with one row a sample, even if it has one for each answer."""
-    sheet = load_sheet(source, known, roles)
+    sheet = load_sheet(source, replace(known, holds_labels=holds_labels), roles)
     if holds_labels:
         _turn_if_long(sheet, roles)
     return sheet

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import chardet
+import pandas as pd
 
 from deapclust._base.errors import InputError, whole_number
 
@@ -37,6 +38,8 @@ class FileFormat:
     sheet: str | None = None
     embedding: str | None = None
     transpose: bool = False
+    # No option: whether the command expects labels, which repeat, and not measurements.
+    holds_labels: bool = False
 
     def __post_init__(self) -> None:
         if self.header_rows is not None:
@@ -59,6 +62,8 @@ class Cells:
     n_annotation_rows: int = 0
     # How many columns after a matrix's first describe its features.
     n_annotation_columns: int = 0
+    # Every row of a long and regular text. `rows` then has just enough to find the layout by.
+    all_rows: pd.DataFrame | None = None
 
 
 def check_bytes(size: int) -> None:

@@ -5,13 +5,18 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
+
+import pandas as pd
 
 from deapclust.io.formats.base import Cells, FileFormat, check_size, count_lines, open_text
 from deapclust.io.formats.expression import find_matrix_reader
+from deapclust.io.margins import ROWS_TO_JUDGE, may_be_remark
 
 SEPARATORS = [",", ";", "\t", "|", " "]
 _CHARACTERS_TO_SNIFF = 20_000
+_FIRST_ROWS = 2 * ROWS_TO_JUDGE
 _QUOTED_CELL = re.compile(r'(?<![^\r\n,;\t| ])"(?:[^"]|"")*+"')
 # From this size on, the memory that equal cells save by sharing their text is worth the time.
 _LARGE = 200_000_000
@@ -33,10 +38,48 @@ def read_text(data: bytes, known: FileFormat) -> Cells:
         )
     else:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    is_long = n_lines > 2 * _FIRST_ROWS and not (read_matrix or known.transpose)
+    if known.holds_labels and is_long and (last_row := _last_of_regular_rows(data, separator)):
+        ends = [*islice(rows, _FIRST_ROWS), last_row]
+        return Cells(
+            ends, separator, notes, all_rows=_read_regular(data, separator, lines.encoding, ends)
+        )
     rows = list(_sharing_texts(rows) if len(data) > _LARGE else rows)
     check_size(len(rows), max(map(len, rows), default=0), 0)
     cells = read_matrix(rows, known) if read_matrix else Cells(rows, separator)
     return replace(cells, notes=(*notes, *cells.notes))
+
+
+def _last_of_regular_rows(data: bytes, separator: str) -> list[str] | None:
+    """None unless all lines have as many cells, with quotes only in the first, and no footer.
+
+    pandas would fill out a short row and forgive a stray quote, where we name the fault.
+    """
+    plain = bytes(set(range(256)) - set(f'{separator}"\0\r\n'.encode()))
+    marks = data.translate(None, plain).replace(b"\r\n", b"\n").rstrip(b"\n") + b"\n"
+    header, _, body = marks.partition(b"\n")
+    line = header.replace(b'""', b"") + b"\n"
+    is_regular = set(line) == {*separator.encode(), *b"\n"} and body == line * body.count(b"\n")
+    last_row = data.rstrip(b"\r\n").rpartition(b"\n")[2].decode("latin-1").split(separator)
+    is_sample = len(last_row) == len(line) and not may_be_remark(last_row, last_row)
+    return last_row if is_regular and is_sample and separator != " " else None
+
+
+def _read_regular(
+    data: bytes, separator: str, encoding: str, first_rows: list[list[str]]
+) -> pd.DataFrame:
+    """Cells that repeat become categories, with no text made for each."""
+    counts = [len(set(column)) for column in zip(*first_rows, strict=True)]
+    kinds = ["category" if 2 * count < len(first_rows) else object for count in counts]
+    return pd.read_csv(
+        io.BytesIO(data),
+        sep=separator,
+        encoding=encoding,
+        header=None,
+        dtype=dict(enumerate(kinds)),
+        na_filter=False,
+        skipinitialspace=True,
+    )
 
 
 def _count_separators(data: bytes, separator: str) -> int:
