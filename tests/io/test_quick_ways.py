@@ -67,6 +67,7 @@ def test_numbers_with_gaps(tmp_path, monkeypatch, seed):
         lambda: read_table(str(path), False, known, roles),
         lambda: feature_table(frame),
         lambda: feature_table(pd.read_csv(path, sep=separator)),
+        lambda: feature_table(pd.read_csv(path, sep=separator, dtype_backend="numpy_nullable")),
     ]
     quick = list(map(outcome, ways))
     take_care_with_numbers(monkeypatch)
@@ -109,9 +110,10 @@ def test_a_long_file_of_labels(tmp_path, monkeypatch, change, seed):
     choices = [["1", "2", "-1", "01", "", "NA"], ["1", "2", "3"], ["é", "b", ""], ["1", "2"]]
     rows = [",".join([f"s{row}", *map(rng.choice, choices)]) for row in range(100)]
     lines = (REGULAR | IRREGULAR)[change](["id,a,b,c,kind", *rows])
-    path.write_bytes(("\r\n" if seed % 2 else "\n").join([*lines, ""]).encode())
+    separator, line_end = ",,\t;"[seed], "\r\n" if seed % 2 else "\n"
+    path.write_bytes(line_end.join([*lines, ""]).replace(",", separator).encode())
     roles = [Roles(), Roles(truth="kind"), Roles(describe=["kind"]), Roles(id="kind")][seed]
-    known = FileFormat(separator=",")
+    known = FileFormat(separator=separator)
     careful = outcome(lambda: read_table(str(path), True, known, roles))
     monkeypatch.setattr(text, "_FIRST_ROWS", 40)
     assert outcome(lambda: read_table(str(path), True, known, roles)) == careful

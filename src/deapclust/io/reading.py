@@ -166,8 +166,8 @@ def _choose_id(
 
 def _spare_keys(frame: pd.DataFrame, unused: dict[str, str]) -> pd.Series | None:
     """Texts or codes that all differ are no ids, but two files that share them go by them."""
-    spare = (column for name, column in frame.items() if unused.get(name, NAMES) != NAMES)
-    return next((column for column in spare if column.is_unique), None)
+    spare = frame.loc[:, [unused.get(name, NAMES) != NAMES for name in frame]]
+    return next((column for _, column in spare.items() if column.is_unique), None)
 
 
 def _annotations(

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from deapclust._base.arrays import Floats
 from deapclust._base.errors import InputError, describe_cell
@@ -114,30 +115,33 @@ def type_column(
 
 
 def plain_arrays(frame: pd.DataFrame) -> list[Any]:
-    """Each column's array, or None for a type of pandas' own. A Series each would be slow."""
-    arrays, start = [], 0
+    """Each column as floats or objects, or else None. A Series for each would be slow."""
+    arrays: list[Any] = []
     for dtype, run in groupby(frame.dtypes):
-        n_columns = len(list(run))
-        if isinstance(dtype, np.dtype) and dtype.kind in "iufO":
-            arrays += list(frame.iloc[:, start : start + n_columns].to_numpy().T)
+        part = frame.iloc[:, len(arrays) : len(arrays) + len(list(run))]
+        if dtype.kind in "iuf":
+            arrays.extend(part.to_numpy(np.float64, na_value=np.nan).T)
         else:
-            arrays += [None] * n_columns
-        start += n_columns
+            arrays.extend(part.to_numpy().T if is_string_dtype(dtype) else [None] * part.shape[1])
     return arrays
 
 
 def plain_numbers(cells: Any, conventions: Conventions) -> tuple[ColumnType, Floats] | None:
     """The quick way to type an array of nothing but finite numbers and gaps; else None."""
-    if cells.dtype.kind in "iuf":
-        found, values = ColumnType("number", conventions), cells.astype(np.float64, copy=False)
-        return None if np.isinf(values).any() else (found, values)
+    if cells.dtype == np.float64:
+        return None if np.isinf(cells).any() else (ColumnType("number", conventions), cells)
     texts, gaps = cells.tolist(), dict.fromkeys(conventions.missing | MISSING_NUMBERS, np.nan)
     has_comma = conventions.decimal == ","
     doubts_points = has_comma or (conventions.points_may_group and not conventions.decimal)
-    numbers = (text.replace(",", ".") for text in texts) if has_comma else texts
+
+    def read(texts: list[str]) -> Floats:
+        numbers = [text.replace(",", ".") for text in texts] if has_comma else texts
+        return np.fromiter(map(gaps.get, texts, numbers), np.float64, len(texts))
+
     try:
-        values = np.fromiter(map(float, map(gaps.get, texts, numbers)), np.float64, len(texts))
-        joined = "".join(texts)
+        read(texts[:10])  # so that long words are not joined
+        joined = "".join(texts)  # this goes first, as it is quick to fetch scattered texts
+        values = read(texts)
     except (AttributeError, TypeError, ValueError):  # a word, or a cell that is no text
         return None
     missing = Counter(cells[~np.isfinite(values)].tolist())

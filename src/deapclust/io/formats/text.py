@@ -41,9 +41,8 @@ def read_text(data: bytes, known: FileFormat) -> Cells:
     is_long = n_lines > 2 * _FIRST_ROWS and not (read_matrix or known.transpose)
     if known.holds_labels and is_long and (last_row := _last_of_regular_rows(data, separator)):
         ends = [*islice(rows, _FIRST_ROWS), last_row]
-        return Cells(
-            ends, separator, notes, all_rows=_read_regular(data, separator, lines.encoding, ends)
-        )
+        all_rows = _read_regular(data, separator, lines.encoding, ends)
+        return Cells(ends, separator, notes, all_rows=all_rows)
     rows = list(_sharing_texts(rows) if len(data) > _LARGE else rows)
     check_size(len(rows), max(map(len, rows), default=0), 0)
     cells = read_matrix(rows, known) if read_matrix else Cells(rows, separator)
