@@ -61,7 +61,7 @@ def as_ensemble(table: Table, roles: Roles, weights: Any = None) -> Ensemble:
 
 def open_sheet(source: str, holds_labels: bool, known: FileFormat, roles: Roles) -> Sheet:
     """The source with one row a sample, even if it has one for each answer."""
-    sheet = load_sheet(source, known, roles)
+    sheet = load_sheet(source, replace(known, holds_labels=holds_labels), roles)
     if holds_labels:
         _turn_if_long(sheet, roles)
     return sheet
@@ -167,8 +167,8 @@ def _choose_id(
 
 def _spare_keys(frame: pd.DataFrame, unused: dict[str, str]) -> pd.Series | None:
     """Texts or codes that all differ are no ids, but two files that share them go by them."""
-    spare = (column for name, column in frame.items() if unused.get(name, NAMES) != NAMES)
-    return next((column for column in spare if column.is_unique), None)
+    spare = frame.loc[:, [unused.get(name, NAMES) != NAMES for name in frame]]
+    return next((column for _, column in spare.items() if column.is_unique), None)
 
 
 def _annotations(
