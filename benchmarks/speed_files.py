@@ -110,6 +110,12 @@ def mixed():
         show({"reading, seconds": reading_times(path)})
 
 
+def every_k():
+    path = saved(mixed_table(20_000)[0], "mixed.csv")
+    with_it = command_seconds("cluster", path, "--all-k", folder / "all.csv")
+    verdict("--all-k, over the run without it", with_it / command_seconds("cluster", path), high=2)
+
+
 def pairs():
     table, truth = mixed_table(200_000)
     known = saved(pairs_of(table["customer_id"].to_numpy(), truth, 20_000), "pairs.csv")
@@ -121,4 +127,5 @@ if __name__ == "__main__":
     options = parse(__doc__, data=False, parts="")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        run_parts({"wide": wide, "labels": labels, "mixed": mixed, "pairs": pairs}, options.parts)
+        parts = wide, labels, mixed, every_k, pairs
+        run_parts({part.__name__: part for part in parts}, options.parts)

@@ -1,7 +1,6 @@
 """Choosing, among the values of k that the constraints allow, one that suits them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import chain
 
@@ -11,9 +10,6 @@ from deapclust._base.arrays import Labels
 from deapclust._base.errors import listing
 from deapclust.constraints.constraints import Constraints
 from deapclust.constraints.feasibility import can_be_met, meet_constraints
-from deapclust.custom_operators.guidance import quick_consensus
-from deapclust.objectives.information import Information
-from deapclust.partitions.individual import spread
 from deapclust.search.tasks import ClusterTask, CombineTask
 from deapclust.selection.ladder import Ladder
 from deapclust.selection.scans import MOST_KS, KScan
@@ -40,11 +36,9 @@ def within_constraints(
     @cache
     def free_labels(k: int) -> Labels:
         """The consensus without the constraints."""
-        if k == 1:
+        if k == 1 or ladder is None:
             return np.zeros(task.n_rows, np.int32)
-        ensemble = replace(task, constraints=None).problem(k, rng).ensemble
-        genes = quick_consensus(Information(ensemble, min(k, len(ensemble))), rng)
-        return spread(genes, ensemble.row_of)
+        return ladder.evidence.extend(ladder.labels(k))
 
     rungs = ladder.ranking() if ladder else []
     by_fit = list(allowed([*rungs, *(k for k in scanned if k not in rungs)]))
