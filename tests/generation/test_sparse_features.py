@@ -14,7 +14,7 @@ from deapclust.tables.profile import ranges
 
 @pytest.fixture(scope="module")
 def cells():
-    """More rows than are sampled, with a type of 0.2%."""
+    """With a type of 0.2%."""
     rng = np.random.default_rng(0)
     truth = rng.permutation(np.repeat(np.arange(4), [4000, 3000, 984, 16]))
     rates = np.where(rng.random((4, 600)) < 0.08, 2, 0.05)
@@ -27,7 +27,7 @@ def test_the_leading_axes_of_a_large_sparse_matrix_are_the_exact_ones(cells, rng
     axes = FeatureSpace(X, rng).axes
     np.testing.assert_allclose(axes @ axes.T, np.eye(100), atol=1e-5)
     assert np.abs((axes[:2] * exact[:2]).sum(axis=1)).min() > 0.999
-    assert np.linalg.norm(axes @ exact[2]) > 0.9
+    assert np.linalg.norm(axes @ exact[2]) > 0.99
 
 
 def test_a_rare_type_is_found_on_any_number_of_threads(cells, monkeypatch):

@@ -13,7 +13,6 @@ from deapclust.tables.profile import (
     MOST_NARROW_COLUMNS,
     of_columns,
     ranges,
-    spread_of_rows,
     with_cells,
 )
 
@@ -65,16 +64,16 @@ def _principal_axes(X: Matrix, most: int, seed: int) -> Floats:
 
 
 def _sparse_axes(X: Matrix, n_axes: int, seed: int) -> Floats:
-    """Subspace iteration (Halko et al. 2011). The last step has all rows, for the rare groups."""
+    """Subspace iteration, with a shift. On a sample of rows, it loses faint groups."""
     largest = max(X.data.max(), -X.data.min())
     X = with_cells(X, np.divide(X.data, largest, out=np.empty(X.nnz, np.float32)))
-    sample = spread_of_rows(X)
-    work = n_axes * (sample.nnz + n_axes * X.shape[1])
-    steps = [sample] * int(np.clip(EXACT_WORK // work, 3, 20)) + [X]
-    basis = np.random.default_rng(seed).standard_normal((X.shape[1], n_axes), np.float32)
-    for rows in reported("Principal components", steps, len(steps)):
-        scores = _times(rows, basis)
-        basis, variances, _ = svd(_times(rows.T, scores - scores.mean(axis=0)), full_matrices=False)
+    n_steps = int(np.clip(EXACT_WORK // (n_axes * (X.nnz + n_axes * X.shape[1])), 6, 20))
+    basis, shift = np.random.default_rng(seed).standard_normal((X.shape[1], n_axes), np.float32), 0
+    for step in reported("Principal components", range(n_steps), n_steps):
+        scores = _times(X, basis)
+        scatter = _times(X.T, scores - scores.mean(axis=0))
+        basis, variances, _ = svd(scatter - shift * basis, full_matrices=False)
+        shift = max(shift, (shift + variances[-1]) / 2) if step else 0
     return np.asarray(basis.T[variances >= 1e-6 * variances[0]], np.float64)  # the rest is rounding
 
 

@@ -163,4 +163,7 @@ def light_sample(task: ClusterTask, rows: Ints) -> FeatureSample:
     else:  # a user's own clusterers keep their k
         base = replace(base, clusterers=[one for one in base.clusterers if isinstance(one, str)])
     method = ConsensusProblem.method(params=SHORTEST_SEARCH)
-    return FeatureSample(replace(task, recipe=base, constraints=None), rows, method)
+    assert task.rows is not None
+    points = copy(task.rows)
+    points.features = points.points  # named members read no more, and wide rows are slow to copy
+    return FeatureSample(replace(task, recipe=base, rows=points, constraints=None), rows, method)
