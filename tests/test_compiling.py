@@ -1,3 +1,4 @@
+import gc
 import importlib
 import pkgutil
 import re
@@ -7,12 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numba
+import numpy as np
 import pytest
 from numba.core.dispatcher import Dispatcher
 
 import deapclust
 from deapclust._base import compiling
-from deapclust._base.compiling import kernel, on_first_compile
+from deapclust._base.compiling import inner_kernel, kernel, kernel_part, on_first_compile
 
 
 def test_the_files_of_all_kernels_are_those_that_key_the_cache():
@@ -28,6 +30,20 @@ def test_the_files_of_all_kernels_are_those_that_key_the_cache():
 
 def test_a_kernel_works_where_it_cannot_be_cached():
     assert kernel(eval("lambda x: x + 1"))(1) == 2  # no source file, so no cache folder
+
+
+@pytest.mark.parametrize("part", [kernel_part, inner_kernel])
+def test_a_part_is_compiled_once_for_constants_and_narrow_integers(part):
+    double = part(eval("lambda x: 2 * x"))
+    total = kernel(eval("lambda x: double(1) + double(2) + double(x)", {"double": double}))
+    assert total(np.int32(2**30)) == 6 + 2**31
+    assert len(double.signatures) == 1
+
+
+def test_a_failed_compile_leaves_the_collector_on():
+    with pytest.raises(numba.TypingError):
+        kernel(eval("lambda x: x.nothing"))(1)
+    assert gc.isenabled()
 
 
 def test_compiling_is_announced_once():

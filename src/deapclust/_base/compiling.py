@@ -4,7 +4,7 @@ numba's cache notices a change only in a kernel's own file, though it holds the 
 kernels that it calls. So ours is also keyed on all the package's files that hold kernels.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from hashlib import sha256
@@ -12,8 +12,11 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, event
+from numba.core import caching, codegen, compiler, event, registry
 from numba.core.ccallback import CFunc
+from numba.core.compiler_lock import global_compiler_lock
+
+from deapclust._base.process_state import without_collection
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -68,23 +71,67 @@ class _KernelCache(caching.NullCache):
                     Path(each._cache_file._index_path).unlink()
 
 
+class _PartLibrary(codegen.JITCodeLibrary):
+    """Each caller links in a copy, and optimises it. So this one need never become machine code."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_specific(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # takes the callers' copy
+        for function in self.get_defined_functions():
+            function.linkage = "available_externally"
+        super()._finalize_specific()
+
+
+class _PartCompiler(compiler.Compiler):
+    def define_pipelines(self) -> object:
+        # As an option, this would make numba compile its own functions again for these callers.
+        self.state.flags.no_cpython_wrapper = True
+        name = self.state.func_id.func_qualname
+        self.state.library = _PartLibrary(self.state.targetctx.codegen(), name)
+        return super().define_pipelines()
+
+
+class _Dispatcher(registry.CPUDispatcher):
+    def compile(self, signature: object) -> object:
+        # The lock comes first, so that threads do not take each other's pause for the user's.
+        with global_compiler_lock, without_collection():  # collecting took an eighth of the time
+            return super().compile(signature)
+
+    def get_call_template(self, kinds: Iterable[object], keywords: object) -> object:
+        """numba would compile a callee again for each constant, and each width of integer."""
+        wide = (numba.int64 if getattr(kind, "signed", False) else kind for kind in kinds)
+        return super().get_call_template([numba.types.unliteral(kind) for kind in wide], keywords)
+
+
+def _jit(function: Function, pipeline: type, **options: object) -> Function:
+    if numba.config.DISABLE_JIT:
+        return function
+    options |= {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return cast(Function, _Dispatcher(function, targetoptions=options, pipeline_class=pipeline))
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call, and keep the result on disk."""
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
-    compiled._cache = _KernelCache(function)
-    return cast(Function, compiled)
+    compiled = _jit(function, compiler.Compiler, nogil=True)
+    vars(compiled)["_cache"] = _KernelCache(function)
+    return compiled
+
+
+def kernel_part(function: Function) -> Function:
+    """A kernel that only kernels may call. It compiles in about half the time."""
+    return _jit(function, _PartCompiler, nogil=True)
 
 
 def inner_kernel(function: Function) -> Function:
-    """A kernel for other kernels' hot loops. It may not allocate arrays.
+    """A part for other kernels' hot loops. It may not allocate arrays.
 
     Without reference counting, passing it a tuple of arrays costs nothing. `_nrt` is private to
     numba, but with reference counting a consensus takes about 60% longer.
     """
-    compiled = numba.njit(
-        function, error_model="numpy", forceinline=True, _nrt=False, no_cpython_wrapper=True
-    )
-    return cast(Function, compiled)
+    return _jit(function, _PartCompiler, forceinline=True, _nrt=False)
 
 
 class CFunction:
