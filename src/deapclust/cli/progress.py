@@ -10,7 +10,7 @@ from tqdm import tqdm
 from deapclust._base.compiling import on_first_compile
 from deapclust.algorithms import Run
 
-COMPILING = "Compiling kernels not used before on this machine; this takes about half a minute."
+COMPILING = "Compiling kernels not used before on this machine; this takes about 20 seconds."
 
 
 class Progress:

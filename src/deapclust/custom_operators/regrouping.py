@@ -49,16 +49,18 @@ def open_spares(
     """Split off a few more clusters in place, and let them draw rows."""
     ensemble, n_opened = objective.ensemble, int(rng.integers(min(2 * n_clusters, MOST_OPENED))) + 1
     uniform = rng.random((2, n_opened))
-    _split(genes, n_clusters, ensemble.rows_of_clusters, ensemble.cluster_odds, uniform)
+    _split(genes, n_clusters, ensemble.rows_of_clusters, ensemble.cluster_odds.cumsum(), uniform)
     objective.resized(n_clusters + n_opened, objective.meter).descend(genes, rng, PASSES)
 
 
 @kernel
 def _split(
-    genes: Labels, first_spare: int, rows_of: SparseVotes, odds: Floats, uniform: Floats
+    genes: Labels, first_spare: int, rows_of: SparseVotes, ends: Floats, uniform: Floats
 ) -> None:
-    """Give each spare the rows that a random base cluster shares with one cluster."""
-    ends = np.cumsum(odds)
+    """Give each spare the rows that a random base cluster shares with one cluster.
+
+    `ends` are the running totals of the base clusters' odds.
+    """
     for spare in range(uniform.shape[1]):
         base_cluster = 0
         while ends[base_cluster] <= uniform[0, spare] * ends[-1]:

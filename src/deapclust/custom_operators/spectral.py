@@ -93,9 +93,10 @@ def _group_directions(points: Floats, counts: Ints, chosen: int) -> Labels:
     centres, likeness = np.zeros((k, k)), np.zeros(n_rows)
     for centre in centres:
         _add(centre, 1.0, points[chosen])
+        chosen = 0
         for row in range(n_rows):
             likeness[row] = max(likeness[row], _dot(points[row], centre))
-        chosen = int(likeness.argmin())
+            chosen = row if likeness[row] < likeness[chosen] else chosen
     labels = np.full(n_rows, -1, np.int32)
     for _ in range(LLOYD_STEPS):
         sums, n_moved = np.zeros((k, k)), 0

@@ -21,12 +21,12 @@ def links_between(graph: NeighbourGraph, labels: Ints | Labels, n_neighbours: in
     """The weight of the edges between each two clusters."""
     edges = graph.weights(n_neighbours)
     starts, ends = (np.asarray(places, np.int64) for places in (edges.indptr, edges.indices))
-    return _sum_links(starts, ends, edges.data, np.unique(labels, return_inverse=True)[1])
+    names, codes = np.unique(labels, return_inverse=True)
+    return _sum_links(starts, ends, edges.data, codes, np.zeros((len(names), len(names))))
 
 
 @kernel
-def _sum_links(starts: Ints, ends: Ints, weights: Floats, labels: Ints) -> Floats:
-    links = np.zeros((labels.max() + 1, labels.max() + 1))
+def _sum_links(starts: Ints, ends: Ints, weights: Floats, labels: Ints, links: Floats) -> Floats:
     for node in range(len(labels)):
         for edge in range(starts[node], starts[node + 1]):
             links[labels[node], labels[ends[edge]]] += weights[edge]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels
-from deapclust._base.compiling import kernel
+from deapclust._base.compiling import inner_kernel, kernel
 from deapclust.geometry.centroids import squares_to_each
 from deapclust.geometry.lloyd import converge
 
@@ -37,6 +37,16 @@ def quick_kmeans(
     return min(fits, key=lambda fit: fit.sse)
 
 
+@inner_kernel
+def _first_above(totals: Floats, value: float) -> int:
+    """Or else the last. `np.searchsorted` takes half a second to compile."""
+    low, high = 0, len(totals) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if totals[middle] > value else (middle + 1, high)
+    return low
+
+
 @kernel
 def spread_out(columns: Floats, weights: Floats, uniform: Floats) -> Ints:
     """k-means++. For each row of `uniform`, each number draws a point, and the best of them stays.
@@ -45,11 +55,14 @@ def spread_out(columns: Floats, weights: Floats, uniform: Floats) -> Ints:
     """
     n_rows = columns.shape[1]
     seeds, squares = np.zeros(len(uniform), np.int64), np.full(n_rows, 4.0 * len(columns))
-    trial, kept = np.empty(n_rows), np.empty(n_rows)
+    trial, kept, totals = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows)
     for seed in range(len(uniform)):
-        totals, least = np.cumsum(weights * squares), np.inf
+        total, least = 0.0, np.inf
+        for row in range(n_rows):
+            total += weights[row] * squares[row]
+            totals[row] = total
         for draw in uniform[seed, : 1 if seed == 0 else uniform.shape[1]]:
-            drawn = min(np.searchsorted(totals, draw * totals[-1], side="right"), n_rows - 1)
+            drawn = _first_above(totals, draw * totals[-1])
             squares_to_each(columns.T, drawn, columns, trial)
             total = 0.0
             for row in range(n_rows):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels
-from deapclust._base.compiling import inner_kernel, kernel
+from deapclust._base.compiling import inner_kernel, kernel, kernel_part
 from deapclust.geometry.centroids import squares_to_each
 
 BLOCK = 128  # rows that are assigned at once
@@ -112,7 +112,7 @@ def _recentre(state: Clusters, bounds: Bounds, cluster: int) -> None:
     bounds.shift[cluster] += np.sqrt(square)
 
 
-@kernel
+@kernel_part
 def _measure_gaps(state: Clusters, bounds: Bounds, every: bool) -> None:
     n_clusters = len(state.masses)
     centroids, squares = state.centres.T.copy(), np.empty(n_clusters)
@@ -132,7 +132,7 @@ def _measure_gaps(state: Clusters, bounds: Bounds, every: bool) -> None:
         bounds.decay[cluster], bounds.clearance[cluster] = decay, clearance
 
 
-@kernel
+@kernel_part
 def _lloyd_pass(
     points: Floats, weights: Floats, state: Clusters, bounds: Bounds
 ) -> tuple[int, int]:
@@ -163,7 +163,7 @@ def _lloyd_pass(
     return n_moved, n_scanned
 
 
-@kernel
+@kernel_part
 def _hartigan_pass(
     points: Floats, weights: Floats, state: Clusters, bounds: Bounds
 ) -> tuple[int, int]:
@@ -209,9 +209,9 @@ def converge(
     labels, first, second = assign(points, centroids)
     zeros = np.zeros(n_clusters)
     sizes = np.zeros(n_clusters, np.int64)
-    state = Clusters(labels, centroids.T.copy(), np.zeros_like(centroids), zeros.copy(), sizes)
-    gaps = np.zeros((n_clusters, n_clusters))
-    bounds = Bounds(first, second, zeros + np.inf, zeros.copy(), zeros.copy(), gaps, zeros.copy())
+    state = Clusters(labels, centroids.T.copy(), np.zeros(centroids.shape), zeros.copy(), sizes)
+    gaps, reach = np.zeros((n_clusters, n_clusters)), np.full(n_clusters, np.inf)
+    bounds = Bounds(first, second, reach, zeros.copy(), zeros.copy(), gaps, zeros.copy())
     for row in range(len(points)):
         _add(points, row, weights[row], state, labels[row])
         first[row], second[row] = np.sqrt(first[row]), np.sqrt(second[row])

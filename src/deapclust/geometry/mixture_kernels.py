@@ -3,7 +3,7 @@
 import numpy as np
 
 from deapclust._base.arrays import Floats
-from deapclust._base.compiling import inner_kernel, kernel
+from deapclust._base.compiling import inner_kernel, kernel, kernel_part
 
 # A row with a log density this far under its best has no share in a component, to save time.
 NEGLIGIBLE = -12.0
@@ -55,7 +55,7 @@ def log_densities(columns: Floats, weights: Floats, means: Floats, roots: Floats
     return densities
 
 
-@kernel
+@kernel_part
 def _into_shares(densities: Floats) -> float:
     """In place. Returns the mean log-likelihood."""
     n_components, n_rows = densities.shape
@@ -86,20 +86,24 @@ def moments(X: Floats, densities: Floats) -> tuple[float, Floats, Floats, Floats
     n_components, n_features = len(densities), X.shape[1]
     sizes, means = np.zeros(n_components), np.zeros((n_components, n_features))
     covariances, offset = np.zeros((n_components, n_features, n_features)), np.empty(n_features)
+    rows = np.empty(len(X), np.int64)
     for component in range(n_components):
         shares, mean, covariance = densities[component], means[component], covariances[component]
-        rows = np.flatnonzero(shares)
-        for row in rows:
-            sizes[component] += shares[row]
-        for row in rows:
-            share = shares[row] / sizes[component]
+        size, n_rows = 0.0, 0
+        for row in range(len(X)):
+            rows[n_rows] = row
+            n_rows += shares[row] != 0
+            size += shares[row]
+        sizes[component] = size
+        for row in rows[:n_rows]:
+            share = shares[row] / size
             for feature in range(n_features):
                 mean[feature] += share * X[row, feature]
-        for row in rows:
+        for row in rows[:n_rows]:
             for feature in range(n_features):
                 offset[feature] = X[row, feature] - mean[feature]
             for feature in range(n_features):
-                scaled = shares[row] / sizes[component] * offset[feature]
+                scaled = shares[row] / size * offset[feature]
                 for other in range(n_features):
                     covariance[feature, other] += scaled * offset[other]
     return likelihood, sizes, means, covariances

@@ -76,7 +76,10 @@ def find_communities(graph: Graph, levels: list[Level], k: int, least_size: floa
 
 
 def _moved(graph: Graph, labels: Ints, resolution: float, order: int = 0, least: int = 1) -> Ints:
-    return _move_nodes(graph, labels.copy(), resolution, _scattered(len(labels), order), least)
+    labels = labels.copy()
+    sizes = _move_nodes(graph, labels, resolution, _scattered(len(labels), order), least)
+    numbers: Ints = (sizes > 0).cumsum() - 1
+    return numbers[labels]
 
 
 @lru_cache(256)
@@ -87,13 +90,13 @@ def _scattered(n_nodes: int, order: int) -> Ints:
 
 @kernel
 def _move_nodes(graph: Graph, labels: Ints, resolution: float, order: Ints, least: int) -> Ints:
-    """Move nodes where modularity gains most, but keep `least` communities. Numbers them anew."""
-    n_nodes, rate = len(labels), resolution / graph.volumes.sum()
+    """Move nodes where modularity gains most, but keep `least` communities. Returns their sizes."""
+    n_nodes, rate = len(labels), resolution / sum(graph.volumes)
     volumes, sizes = np.zeros(n_nodes), np.zeros(n_nodes, np.int64)
     for node in range(n_nodes):
         volumes[labels[node]] += graph.volumes[node]
         sizes[labels[node]] += 1
-    links, is_due, count = np.zeros(n_nodes), np.ones(n_nodes, np.bool_), labels.max() + 1
+    links, is_due, count = np.zeros(n_nodes), np.ones(n_nodes, np.bool_), max(labels) + 1
     for _ in range(MOST_PASSES):
         n_moved = 0
         for node in order:
@@ -122,14 +125,13 @@ def _move_nodes(graph: Graph, labels: Ints, resolution: float, order: Ints, leas
                     is_due[graph.ends[edge]] = True
         if n_moved == 0:
             break
-    numbers: Ints = np.cumsum(sizes > 0)[labels] - 1
-    return numbers
+    return sizes
 
 
 @kernel
 def merge_nodes(graph: Graph, labels: Ints) -> Graph:
     """The graph with one node for each label."""
-    n_groups = labels.max() + 1
+    n_groups = max(labels) + 1
     first, following = np.full(n_groups, -1), np.empty(len(labels), np.int64)
     for node in range(len(labels)):
         following[node], first[labels[node]] = first[labels[node]], node
@@ -160,5 +162,5 @@ def _closest_pair(graph: Graph) -> float:
             other = graph.ends[edge]
             if other != node:
                 most = max(most, graph.weights[edge] / graph.volumes[node] / graph.volumes[other])
-    resolution: float = most * graph.volumes.sum()
+    resolution: float = most * sum(graph.volumes)
     return resolution

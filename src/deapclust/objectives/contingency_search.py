@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels
-from deapclust._base.compiling import inner_kernel, kernel
+from deapclust._base.compiling import inner_kernel, kernel, kernel_part
 from deapclust.objectives import contingency_table as exact
 from deapclust.objectives.contingency_table import (
     FULL_SUPPORT,
@@ -76,7 +76,7 @@ def _take_best_cases(table: Table, guess: Estimate) -> None:
         guess.best_margins[member] = least if guess.slopes[1, member] <= 0 else most
 
 
-@kernel
+@kernel_part
 def _estimate(model: Model, address: int, table: Table, sign: float) -> Estimate:
     n_base_clusters, n_clusters = table.cells.shape
     guess = Estimate(
@@ -172,7 +172,7 @@ def _add_margin(
         gains[cluster] += slope * growth(f, table.margins[member, cluster], count)
 
 
-@kernel
+@kernel_part
 def _unsettled(model: Model, table: Table, guess: Estimate, genes: Labels, rows: Ints) -> Ints:
     """Those of `rows` that `_bound` may leave in doubt, by a look-up for each vote."""
     if exact.less_penalties(model, table, 0.0) < 0:
@@ -195,7 +195,7 @@ def _unsettled(model: Model, table: Table, guess: Estimate, genes: Labels, rows:
     return unsettled[:n_unsettled]
 
 
-@kernel
+@kernel_part
 def _sweep(
     model: Model,
     address: int,

@@ -174,7 +174,7 @@ def less_penalties(model: Model, table: Table, total: float) -> float:
 @kernel
 def score(model: Model, address: int, genes: Labels, cells: Ints) -> float:
     table = tabulate(model, address, genes, cells)
-    return less_penalties(model, table, float(table.terms.sum()))
+    return less_penalties(model, table, float(sum(table.terms)))
 
 
 @kernel

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels
-from deapclust._base.compiling import inner_kernel, kernel
+from deapclust._base.compiling import inner_kernel, kernel, kernel_part
 from deapclust._base.threads import WORK_WORTH_THREADS, in_slices
 from deapclust.partitions.sparse_votes import SparseVotes
 
@@ -119,7 +119,7 @@ def _ratios(votes: SparseVotes, above: Floats, below: Floats, ratios: Floats) ->
         ratios[row] = numerator / denominator
 
 
-@kernel
+@kernel_part
 def _two_largest(values: Floats) -> tuple[Labels, Floats]:
     """For each base cluster, its cluster of most value; and the most and the next."""
     leaders, peaks = np.zeros(len(values), np.int32), np.full((len(values), 2), -np.inf)
@@ -147,7 +147,7 @@ def _favourites(
     votes: SparseVotes, rows: Ints, values: Floats, barred: Labels, start: Floats, least: float
 ) -> Labels:
     chosen, totals = np.full(len(rows), -1, np.int32), np.empty(len(start))
-    (leaders, peaks), best_start = _two_largest(values), start.max()
+    (leaders, peaks), best_start = _two_largest(values), max(start)
     for at, row in enumerate(rows):
         # Most rows have a cluster that no other could reach, which spares a loop over them all.
         likely = _majority(votes, row, leaders)
@@ -185,11 +185,11 @@ def expected_counts(
             odds[cluster] = start[cluster]
         _add_votes(votes, row, values, odds)
         if in_logs:
-            peak = odds.max()
+            peak = max(odds)
             for cluster in range(len(odds)):
                 odds[cluster] = np.exp(odds[cluster] - peak)
-            log_likelihood += counts[row] * (peak + np.log(odds.sum()))
-        scale = counts[row] / odds.sum()
+            log_likelihood += counts[row] * (peak + np.log(sum(odds)))
+        scale = counts[row] / sum(odds)
         for cluster in range(len(odds)):
             odds[cluster] *= scale
             sizes[cluster] += odds[cluster]
@@ -197,4 +197,4 @@ def expected_counts(
             vote = votes.clusters[place]
             for cluster in range(len(odds)):
                 cells[vote, cluster] += odds[cluster]
-    return cells, sizes, log_likelihood / counts.sum()
+    return cells, sizes, log_likelihood / sum(counts)
