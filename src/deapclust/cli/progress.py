@@ -11,7 +11,7 @@ from deapclust._base.compiling import on_first_compile
 from deapclust._base.progress import reporting_to
 from deapclust.algorithms import Run
 
-COMPILING = "Compiling kernels not used before on this machine; this takes about half a minute."
+COMPILING = "Compiling kernels not used before on this machine; this takes about 20 seconds."
 
 
 class Progress:
