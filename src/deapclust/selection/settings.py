@@ -18,6 +18,8 @@ class LadderSettings:
     stability_worth: float = 0.35
     # Cuts under this, over the rows, are alike: whether one link crosses, or none, is chance.
     least_cut: float = 0.025
+    # Wider gaps are alike too, or a coarse level with no links would outweigh all else.
+    most_gap: float = 4.0
     # Another k is named as a level only if it has a gap this wide.
     clear_gap: float = 1.7
 
