@@ -58,6 +58,8 @@ def cuts_of(graph: NeighbourGraph, labels: Ints, is_wide: bool) -> Floats:
     if is_lopsided and (is_wide or 2 * sizes.min() <= SETTINGS.judging_neighbours):
         return np.ones(2)
     doubt = float(np.sqrt(sizes.max() / sizes.min())) if is_lopsided or is_wide else 1
+    if is_wide:  # there half the compact members follow another graph, which tells against them
+        doubt /= SETTINGS.cleaner
     return doubt * _cuts(graph, labels)
 
 
