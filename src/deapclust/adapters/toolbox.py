@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -89,18 +89,17 @@ def build_toolbox(
     constraints: Constraints | None,
 ) -> SeededToolbox:
     """`ks` rise. The toolbox's `objective` is that of the largest, and all share its meter."""
-    operator_set = OPERATOR_SETS[operators]
     bound = constrain(ensemble, constraints, ks[-1], rng) if constraints else ensemble
-    if not operator_set.collapses_rows:
+    if operators == "published":
         bound = bound.uncollapsed()
     scorer = make_objective(objective, bound, ks[-1], X, truth)
-    toolbox = _at_one_k(scorer, operator_set, rng)
+    toolbox = _at_one_k(scorer, operators, rng)
     if len(ks) > 1:
         scorers = [scorer.resized(k, scorer.meter) for k in ks]
         if constraints:
             for each in scorers[:-1]:  # the way to meet them depends on k
                 each.ensemble = constrain(ensemble, constraints, each.n_clusters, rng)
-        toolboxes = {each.n_clusters: _at_one_k(each, operator_set, rng) for each in scorers}
+        toolboxes = {each.n_clusters: _at_one_k(each, operators, rng) for each in scorers}
         AcrossK(toolboxes).register(toolbox)
     for name in ("mate", "mutate", *(("relink", "perturb") if bound.rules else ())):
         operator = getattr(toolbox, name)
@@ -120,9 +119,7 @@ def _checked_ks(n_clusters: int | Iterable[int], n_rows: int) -> list[int]:
     return sorted(ks)
 
 
-def _at_one_k(
-    scorer: Objective, operator_set: "OperatorSet", rng: np.random.Generator
-) -> SeededToolbox:
+def _at_one_k(scorer: Objective, operators: str, rng: np.random.Generator) -> SeededToolbox:
     toolbox = SeededToolbox(rng)
     toolbox.ensemble, toolbox.objective = scorer.ensemble, scorer
     toolbox.register("individual", scorer.individual)
@@ -137,7 +134,7 @@ def _at_one_k(
         n_clusters=scorer.n_clusters,
     )
     toolbox.register("swarm", _swarm, rng=rng)
-    operator_set.register(toolbox, scorer, rng)
+    OPERATOR_SETS[operators](toolbox, scorer, rng)
     toolbox.register("march", ops.march_by_votes, votes=Link(toolbox.votes), rng=rng)
     return toolbox
 
@@ -193,15 +190,7 @@ def _keep_names(individual: Individual, reference: Individual) -> tuple[Individu
     return (individual,)
 
 
-class OperatorSet(NamedTuple):
-    register: Callable[[SeededToolbox, Objective, np.random.Generator], None]
-    collapses_rows: bool
-
-
-OPERATOR_SETS = {
-    "memetic": OperatorSet(_register_memetic, collapses_rows=True),
-    "published": OperatorSet(_register_published, collapses_rows=False),
-}
+OPERATOR_SETS = {"memetic": _register_memetic, "published": _register_published}
 
 
 def _then_repair(
