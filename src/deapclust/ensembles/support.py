@@ -49,9 +49,6 @@ def place_by_votes(ensemble: Ensemble, genes: Labels, n_clusters: int) -> None:
 def vote_share(ensemble: Ensemble, genes: Labels, n_clusters: int, weights: Floats) -> Floats:
     """For each row, the weighted share of its base clusters' rows that joined its cluster."""
     shares = weighted_shares(ensemble, genes, n_clusters, weights)
-    return sum_at_own_gene(ensemble.sparse_votes, shares, genes) / _possible(ensemble, weights)
-
-
-def _possible(ensemble: Ensemble, weights: Floats) -> Floats:
-    totals = row_totals(ensemble, weights)
-    return np.maximum(totals, np.finfo(float).tiny, out=totals)
+    possible = row_totals(ensemble, weights)
+    np.maximum(possible, np.finfo(float).tiny, out=possible)
+    return sum_at_own_gene(ensemble.sparse_votes, shares, genes) / possible

@@ -118,7 +118,11 @@ def plan_entrants(study: Description, plugins: Plugins, folder: Path) -> list[En
         raise InputError("two algorithms come out with the same name; look for a repeated value")
     if study.tuning is not None:
         check_tuning(study.tuning, [entrant.method for entrant in entrants if entrant.method])
-        entrants = [_with_tuning(entrant, study.tuning) for entrant in entrants]
+        for place, entrant in enumerate(entrants):
+            if entrant.method:
+                with naming(entrant.label):
+                    tuning = tuning_for(study.tuning, entrant.method)
+                entrants[place] = replace(entrant, tuning=tuning)
         check_all_are_reached([entrant.tuning.plan.space for entrant in entrants if entrant.tuning])
     if study.control is not None:
         choose("control", study.control, {entrant.label: None for entrant in entrants})
@@ -213,13 +217,6 @@ def _sweep(study: Description, name: str) -> list[dict[str, Any]]:
 def _label(name: str, swept: dict[str, Any], *first: str) -> str:
     marks = [*first, *(f"{key}={value}" for key, value in swept.items())]
     return f"{name} ({', '.join(marks)})" if marks else name
-
-
-def _with_tuning(entrant: Entrant, tuning: dict[str, Any]) -> Entrant:
-    with naming(entrant.label):
-        return replace(
-            entrant, tuning=tuning_for(tuning, entrant.method) if entrant.method else None
-        )
 
 
 def _with_code(entrant: Entrant, plugins: Plugins) -> Entrant:

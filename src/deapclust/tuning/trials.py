@@ -70,10 +70,6 @@ def check_code_is_unchanged(study: optuna.Study, race: Race) -> None:
             )
 
 
-def stored_records(study: optuna.Study, race: Race) -> list[Record]:
-    return [race.record(**trial.user_attrs["result"]) for trial in stores.finished_trials(study)]
-
-
 def run_trial(study: optuna.Study, race: Race, plan: Plan) -> None:
     # After a long silence, as in a laptop's sleep, another worker has taken the slot over.
     with suppress(UpdateFinishedTrialError):

@@ -30,7 +30,7 @@ from deapclust.tuning.space import (
     check_names,
     listed_algorithms,
 )
-from deapclust.tuning.trials import Plan, check_code_is_unchanged, run_trial, stored_records
+from deapclust.tuning.trials import Plan, check_code_is_unchanged, run_trial
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,7 +213,8 @@ def tune_datasets(
                 on_progress(done, plan.trials)
             run_trial(study, race, plan)
     study.sampler, study.pruner = plan.sampler or study.sampler, plan.pruner or study.pruner
-    records = stored_records(study, race)[: plan.trials]
+    finished = stores.finished_trials(study)[: plan.trials]
+    records = [race.record(**trial.user_attrs["result"]) for trial in finished]
     about = {"task": task.name, "objective": objective, "n_outdated": n_outdated, "study": study}
     return _conclude(records, race, spare, goal, about)
 
