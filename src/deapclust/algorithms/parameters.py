@@ -101,32 +101,20 @@ def stagnation_limit(default: int, memetic: int | None = None) -> Parameter:
 
 @dataclass(frozen=True)
 class Needs:
-    """What an algorithm needs of its problem, so that no caller has to know its name.
+    """What an algorithm needs of its problem, so that no caller has to know its name."""
 
-    Parameters
-    ----------
-    objectives : tuple of str
-        The default objectives. With more than one, it takes any number from two.
-    kmeans_operators : str
-        The operator set that it runs on in k-means.
-    kmeans_start : callable, optional
-        Makes its first k-means population, in place of that set's own.
-    effort : float, optional
-        With no `stop`, the rows x clusters x features that all its k-means evaluations may take.
-    matures_founders : bool
-        Whether its first iterations each mature one founder, whose agreement can then end it.
-    row_tables : bool
-        Whether it holds tables of rows by clusters, which limits their product.
-    slots : tuple of str
-        The toolbox's slots that it calls, besides `COMMON_SLOTS`.
-    """
-
+    # The defaults. With more than one, it takes any number from two.
     objectives: tuple[str, ...] = ("information",)
     kmeans_operators: str = "memetic"
+    # Makes its first k-means population, in place of that operator set's own.
     kmeans_start: Callable[..., Population] | None = None
+    # With no `stop`, the rows x clusters x features that all its k-means evaluations may take.
     effort: float | None = None
+    # Whether its first iterations each mature one founder, whose agreement can then end it.
     matures_founders: bool = False
+    # Whether it holds tables of rows by clusters, which limits their product.
     row_tables: bool = False
+    # The toolbox's slots that it calls, besides `COMMON_SLOTS`.
     slots: tuple[str, ...] = ()
 
 

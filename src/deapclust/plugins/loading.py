@@ -22,17 +22,12 @@ MODULE = "deapclust_plugin"
 
 @dataclass
 class Plugins:
-    """The files that were run.
-
-    Attributes
-    ----------
-    late_imports : dict
-        By name, the modules beside them that their code may import, for the workers.
-    """
+    """The files that were run."""
 
     folders: list[Path]
     known_modules: set[str]
     namespaces: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # By name, the modules beside them that their code may import, for the workers.
     late_imports: dict[str, Source] = field(default_factory=dict)
 
     def note_imports(self, sources: Mapping[str, Source]) -> None:
