@@ -111,6 +111,15 @@ def test_absent_rows_go_by_the_other_tables_and_make_no_cluster():
     assert result.tables["rows"].tolist() == [90, 90]
 
 
+def test_a_row_is_unsure_if_it_lacks_the_table_that_would_place_it():
+    tables = patients()
+    result = dc.EnsembleClustering(4).fit(tables | {"protein": tables["protein"].iloc[20:]}).result_
+    assert result.confidence[:20].mean() < 0.7  # the genes leave two clusters open
+    assert result.confidence[20:].mean() > 0.95
+    enough = {"protein": tables["protein"], "survey": survey().iloc[20:]}
+    assert dc.EnsembleClustering(2).fit(enough).confidence_[:20].mean() > 0.95
+
+
 @pytest.mark.parametrize("names", [["survey", "protein"], ["survey", "rna", "more", "protein"]])
 def test_the_coder_gives_new_rows_the_features_of_the_view(names):
     tables = patients() | {"survey": survey(), "more": survey(1)}

@@ -103,6 +103,7 @@ class ConsensusResult(Consensus):
     _rerun: Rerun | None = field(repr=False)
     _sample: FeatureSample | None = field(default=None, repr=False)
     _treatments: dict[str, Step] = field(default_factory=dict, repr=False)
+    _backing: Floats | None = field(default=None, repr=False)
     _solved: dict[int, Labels] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -162,7 +163,8 @@ class ConsensusResult(Consensus):
         shares = vote_share(self.ensemble, self.genes, self.n_clusters, self.cluster_weights)
         if self._refits is None:
             return np.append(chance_of_staying(self.repeats, self.genes, shares), 0)[row_of]
-        return chance_of_staying(self._refits, self.labels, shares[row_of]) * (row_of >= 0)
+        chances = chance_of_staying(self._refits, self.labels, shares[row_of]) * (row_of >= 0)
+        return chances if self._backing is None else chances * self._backing
 
     @cached_property
     def cluster_stability(self) -> Floats:

@@ -12,7 +12,7 @@ from deapclust._base.progress import report
 from deapclust._base.randomness import Seed, draw_seed, make_rng
 from deapclust.algorithms.run import Callback
 from deapclust.api.result import ConsensusResult, Rerun
-from deapclust.assessment.blocks import support_of_tables
+from deapclust.assessment.blocks import backing_of_rows, support_of_tables
 from deapclust.assessment.notes import doubts_about
 from deapclust.assessment.result import Consensus, assess
 from deapclust.assessment.treatments import other_treatments
@@ -96,8 +96,11 @@ def cluster_table(
     is_open = coding.scale == "auto" and coding.weights is None
     is_open &= found.base.are_usual and not (task.constraints or table.matrix or table.blocks)
     treatments = dict(other_treatments(view)) if is_open else {}
-    result = _wrapped(consensus, found, rerun, rng, _sample=sample, _treatments=treatments)
-    return Clustered(result, view, found.base)
+    live = {"_sample": sample, "_treatments": treatments}
+    backing = backing_of_rows(view.blocks, found.labels)
+    return Clustered(
+        _wrapped(consensus, found, rerun, rng, _backing=backing, **live), view, found.base
+    )
 
 
 def combine_ensemble(

@@ -62,10 +62,10 @@ class Anchors:
         return self._voters[key]
 
 
-def nearest_others(points: Floats) -> Ints:
-    """For each of two or more points, the few that are nearest."""
+def nearest_others(points: Floats, X: Floats | None = None) -> Ints:
+    """The few points that are nearest to each row of X, or else to each of two or more points."""
     n_nearest = int(np.clip(len(points) // 5, 1, VOTERS))
-    nearest: Ints = Anchors(points).index.kneighbors(None, n_nearest, return_distance=False)
+    nearest: Ints = Anchors(points).index.kneighbors(X, n_nearest, return_distance=False)
     return nearest
 
 

@@ -28,17 +28,19 @@ def read_new_rows(
     if len(sources) == 1 and not model.columns.tables:
         with naming(*sources):
             return _read_file(sources[0], model, known, roles)
-    parts, cells = {}, {}
+    parts, cells, notes = {}, {}, []
     for source, name in zip(sources, _tables_in(sources, model), strict=True):
         columns = model.columns.of_table(name)
         with naming(source):
             own = replace(model, columns=columns, read_with=None)
             parts[name], cells[name] = _read_file(source, own, known, roles, may_turn=True)
+        if name not in table_names([source]):
+            notes.append(f"Took {source} for the table {name!r}.")
     if len(parts) == 1:  # it needs no ids
         table, rows = parts[name], np.arange(len(cells[name].values))
         return table, model.columns.side_by_side(cells, Joined(pd.Index(rows), {name: rows}, []))
     joined = join_keys(parts, roles.id is None)
-    notes = [note for name, part in parts.items() for note in notes_on(name, part.notes)]
+    notes += [note for name, part in parts.items() for note in notes_on(name, part.notes)]
     whole = model.columns.side_by_side(cells, joined)
     return Table(whole.values, pd.Series(joined.ids), notes=(*notes, *joined.notes)), whole
 

@@ -103,7 +103,9 @@ class Ladder:
         is_retried = np.array([len(self._repeats[k]) > 1 for k in table.index])
         mostly_fail = (2 * table["stable"] < table.index) & is_retried
         stability = table["stability"].fillna(1).mask(mostly_fail, 0)
-        fit = table["agreement"] + LADDER.gap_worth * np.log(table["gap"].clip(upper=LADDER.most_gap))
+        fit = table["agreement"] + LADDER.gap_worth * np.log(
+            table["gap"].clip(upper=LADDER.most_gap)
+        )
         fit += LADDER.stability_worth * stability
         table.insert(0, "fit", table["bic"].min() - table["bic"] if "bic" in table else fit)
         return table[table.index.isin(self.ks)]

@@ -18,7 +18,6 @@ from deapclust.tables.columns import (
     plain_numbers,
     type_column,
 )
-from deapclust.tables.dates import from_seconds
 from deapclust.tables.encoding import MISSING_MARKS, as_native, as_table, missing_notes
 from deapclust.tables.ids import CODES, NAMES, find_unused, repeats
 from deapclust.tables.matching import in_order_of, index_of
@@ -97,13 +96,6 @@ class Table:
         }
         types = tuple(self.types[place] for place in places)
         return replace(self, data=self.data.iloc[:, places], types=types, blocks=blocks)
-
-    def with_dates(self) -> Any:
-        """`data`, with dates in place of their seconds."""
-        shown = self.data.copy(deep=False) if self.date_columns else self.data
-        for place, is_span in self.date_columns.items():
-            shown.isetitem(place, from_seconds(self.data.iloc[:, place].to_numpy(), is_span))
-        return shown
 
 
 def typed_table(data: Data, names: Sequence[Hashable] | None = None) -> Table:
