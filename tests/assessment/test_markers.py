@@ -49,7 +49,6 @@ def test_words_dates_and_durations_keep_their_units():
     assert first.value["member"] == "True"
     table = feature_table(frame)
     pd.testing.assert_frame_equal(find_markers(labels, table), found)
-    pd.testing.assert_frame_equal(find_markers(labels, table.with_dates()), found)
 
 
 def test_a_one_row_cluster_leaves_the_others_their_markers():

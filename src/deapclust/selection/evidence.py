@@ -31,6 +31,8 @@ class Evidence(ABC):
     # What the repeats draw from.
     repeated: Sample
     most_k: int
+    # Into how many parts a row's links fall. By labels, they cross all together.
+    links_a_row = 1
 
     @abstractmethod
     def links(self, labels: Labels) -> Floats:
@@ -87,6 +89,7 @@ class FeatureEvidence(Evidence):
     """Each row is linked to its nearest neighbours."""
 
     sample: FeatureSample
+    links_a_row = GENERATION.judging_neighbours
 
     def __init__(self, task: ClusterTask, top: int, rng: np.random.Generator) -> None:
         assert task.rows is not None

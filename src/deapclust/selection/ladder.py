@@ -26,7 +26,7 @@ class Ladder:
         self.evidence, self.ks = evidence, ks
         self._seed = draw_seed(rng)
         self._draws = [evidence.repeated.resampled(rng) for _ in range(LADDER.n_repeats)]
-        self._least_cut = LADDER.least_cut / evidence.sample.counts.sum()
+        self._least_cut = LADDER.least_cut / evidence.links_a_row / evidence.sample.counts.sum()
         self._labels: dict[int, Labels] = {}
         self._repeats: dict[int, list[Labels]] = defaultdict(list)
         self._figures: dict[int, dict[str, float]] = {}
@@ -103,9 +103,7 @@ class Ladder:
         is_retried = np.array([len(self._repeats[k]) > 1 for k in table.index])
         mostly_fail = (2 * table["stable"] < table.index) & is_retried
         stability = table["stability"].fillna(1).mask(mostly_fail, 0)
-        fit = table["agreement"] + LADDER.gap_worth * np.log(
-            table["gap"].clip(upper=LADDER.most_gap)
-        )
+        fit = table["agreement"] + LADDER.gap_worth * np.log(table["gap"])
         fit += LADDER.stability_worth * stability
         table.insert(0, "fit", table["bic"].min() - table["bic"] if "bic" in table else fit)
         return table[table.index.isin(self.ks)]

@@ -16,10 +16,8 @@ class LadderSettings:
     # What the log of the gap, and stability, count for beside the agreement with the other rungs.
     gap_worth: float = 0.15
     stability_worth: float = 0.35
-    # Cuts under this, over the rows, are alike: whether one link crosses, or none, is chance.
-    least_cut: float = 0.025
-    # Wider gaps are alike too, or a coarse level with no links would outweigh all else.
-    most_gap: float = 4.0
+    # Cuts under this share of one link are alike: whether it crosses, or not, is chance.
+    least_cut: float = 0.25
     # Another k is named as a level only if it has a gap this wide.
     clear_gap: float = 1.7
 
