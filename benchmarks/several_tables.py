@@ -43,6 +43,7 @@ def measure(name, half, seed):
     fit = dc.EnsembleClustering(k, random_state=seed).fit_predict
     labels, seconds = timed(fit, tables)
     noise = np.random.default_rng(seed).normal(size=(len(truth), NOISE_WIDTHS[seed % 3]))
+    noise += seed % 2 * noise[:, :1]  # columns may be correlated, and hold no groups
     row = {"half": half, "name": name, "deapclust": score(truth, labels), "seconds": seconds}
     row["with noise"] = score(truth, fit(tables | {"noise": noise}))
     row["as one table"] = score(truth, fit(np.hstack(list(tables.values()))))

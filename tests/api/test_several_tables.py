@@ -73,9 +73,10 @@ def test_markers_name_their_table_and_compare_only_counts_at_equal_totals(model)
     assert markers.loc[(0, "protein", "p0"), "inside"] == pytest.approx(protein)
 
 
-@pytest.mark.parametrize("width", [1, 3, 40, 500])
-def test_a_table_of_noise_changes_nothing(model, width):
-    noise = np.random.default_rng(width).normal(size=(N, width))
+@pytest.mark.parametrize(("width", "factor"), [(1, 0), (3, 0), (40, 0), (500, 0), (4, 2), (80, 1)])
+def test_a_table_of_noise_changes_nothing(model, width, factor):
+    rng = np.random.default_rng(width)
+    noise = rng.normal(size=(N, width)) + factor * rng.normal(size=(N, 1))
     noisy = dc.EnsembleClustering(4).fit(patients() | {"noise": noise})
     assert noisy.labels_.tolist() == model.labels_.tolist()
     assert noisy.result_.tables.loc["noise", "weight"] == 0
@@ -165,6 +166,11 @@ def test_arrays_and_sparse_matrices_are_joined_by_place(model):
         (lambda one: pd.concat([one, one]), None, "protein: the id 'P000' occurs more than once"),
         (lambda one: one.to_numpy()[:50], None, "row numbers do not say"),
         (lambda one: one.T.corr(), None, "protein: a similarity matrix cannot be joined"),
+        (
+            lambda one: one.set_axis([*IDS[:4], *(IDS[4:] + "b")]),
+            {"rna": 1, "protein": 1},
+            "only 4 of its 120",
+        ),
         (lambda one: one, {"dna": 2}, "the tables are 'rna', 'protein'"),
         (lambda one: one, {"rna": -1}, "from 0 up"),
         (lambda one: one, {"rna": 0, "protein": 0}, "has the weight 0"),

@@ -11,10 +11,10 @@ from sklearn.metrics import adjusted_rand_score, confusion_matrix
 from deapclust import EnsembleClustering, Recipe, consensus
 from deapclust.assessment.verdict import verdict_on
 from deapclust.cli.summary import summarise_consensus
+from deapclust.geometry.nulls import gaussian_like, nulls_like
 from deapclust.reports.consensus_page import consensus_page
 from deapclust.search.repeats import Repeats
 from deapclust.search.settings import SETTINGS
-from deapclust.selection.structure import gaussian_like, nulls_like
 from deapclust.tables.profile import profile_numbers
 from tests.helpers import planted
 

@@ -34,8 +34,60 @@ def test_a_later_file_is_turned_to_match_the_first(cli, is_first):
     words = ["rna.csv", "survey.csv", "--transpose"] if is_first else ["survey.csv", "rna.csv"]
     done = cli("cluster", *words, "-k", 4, "--save", "m")
     assert agreement(done) > 0.95
-    assert "Read it the other way round" in done.err
+    assert "for the samples, to match" in done.err
     assert cli("assign", "m", *words).table["cluster"].equals(done.table["cluster"])
+
+
+def test_dropped_ids_stay_out_of_the_report(cli, files, tmp_path):
+    done = cli(
+        "cluster",
+        "rna.csv",
+        "protein.tsv",
+        "-k",
+        2,
+        "--drop",
+        "patient,sample",
+        "--report",
+        "r.html",
+    )
+    assert done.status == 0
+    assert "P017" not in done.out + (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_an_id_column_in_common_goes_before_each_files_own(cli):
+    orders = TABLES["protein"].reset_index(names="customer_id")
+    answers = survey().sample(frac=1, random_state=0).reset_index(names="customer_id")
+    answers.insert(0, "response_id", IDS)
+    orders.to_csv("orders.csv")
+    answers.to_csv("answers.csv")
+    done = cli("cluster", "orders.csv", "answers.csv", "-k", 2)
+    assert done.table["customer_id"].tolist() == IDS.tolist()
+    assert ari(GROUPS % 2, done.table["cluster"]) > 0.95
+    result = dc.EnsembleClustering(2).fit({"orders": orders, "answers": answers}).result_
+    assert result.labels.tolist() == done.table["cluster"].tolist()
+    orders.assign(response_id=IDS).to_csv("orders.csv")
+    assert "match the rows differently" in cli("cluster", "orders.csv", "answers.csv").err
+
+
+def test_an_embedding_is_sought_only_in_an_anndata(cli, files):
+    anndata = pytest.importorskip("anndata")
+    cells = anndata.AnnData(TABLES["rna"])
+    cells.obsm["X_pca"] = np.random.default_rng(0).normal(8 * (GROUPS[:, None] < 2), 1, (120, 2))
+    cells.write_h5ad("cells.h5ad")
+    words = ["cells.h5ad", "protein.tsv", "--embedding", "X_pca"]
+    assert agreement(cli("cluster", *words, "-k", 4, "--save", "m")) > 0.95
+    assert agreement(cli("assign", "m", *words)) > 0.95
+
+
+@pytest.mark.parametrize("statuses", [[1, 2], ["Dead", "Alive", "Not Reported"]])
+def test_a_follow_up_time_never_explains_the_clusters(cli, files, statuses):
+    months = np.random.default_rng(0).exponential(np.where(GROUPS % 2, 100, 3)).round(1)
+    clinical = pd.DataFrame({"months": months, "censored": np.resize(statuses, 120)}, IDS)
+    clinical.to_csv("clinical.csv", index_label="id")
+    words = ["cluster", "protein.tsv", "-k", 2, "--annotations", "clinical.csv"]
+    assert "If it is a follow-up time" in " ".join(cli(*words).err.split())
+    clinical.assign(censored=GROUPS // 2).to_csv("clinical.csv", index_label="id")
+    assert "without the event" in cli(*words, "--survival", "months,censored").err
 
 
 def test_roles_may_lie_in_any_file(cli, files):

@@ -13,6 +13,7 @@ from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deapclust._base.arrays import Data, Floats
+from deapclust._base.errors import InputError
 from deapclust._base.process_state import keeping_warning_filters
 from deapclust._base.progress import OnProgress, reporting_to
 from deapclust._base.randomness import Seed
@@ -187,6 +188,10 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         return super()._cells(X if has_names else self._checked(X, reset=False))
 
     def _checked(self, X: Data, reset: bool) -> Any:
+        if isinstance(X, list | tuple) and are_tables(dict(enumerate(X[:1]))):
+            raise InputError(
+                'give several tables as a dict, such as {"rna": rna, "protein": protein}'
+            )
         if isinstance(X, list | np.ndarray) and _holds_words(X):
             validate_data(self, as_table(X, "X"), reset=reset, skip_check_array=True)
             return X

@@ -18,9 +18,9 @@ from deapclust.assessment.markers import find_markers
 from deapclust.models.columns import Cells, Columns
 from deapclust.models.file import read_model, write_model
 from deapclust.models.model import Model, Placed
-from deapclust.tables.blocks import are_tables, keys_of
+from deapclust.tables.blocks import are_tables, join_ids
 from deapclust.tables.encoding import as_native, as_table
-from deapclust.tables.matching import Joined, index_of, join_rows
+from deapclust.tables.matching import index_of
 
 
 class StrangeRowsWarning(UserWarning):
@@ -63,7 +63,7 @@ class PlacesRows(ABC):
         X = self._as_rows(X)
         placed = self._place(X)
         columns = {"cluster": placed.labels, "confidence": self._calibrated().confidence(placed)}
-        return pd.DataFrame(columns, _join(X).ids if are_tables(X) else index_of(X))
+        return pd.DataFrame(columns, join_ids(X)[1].ids if are_tables(X) else index_of(X))
 
     def embed(self, X: Data) -> Floats:
         """The rows as the named base algorithms see them: coded, centred and perhaps reduced.
@@ -115,11 +115,11 @@ class PlacesRows(ABC):
         columns = self._model.columns
         if not are_tables(X):
             return _read(X, columns)
-        parts = {}
-        for name, one in X.items():
+        parts, (tables, joined) = {}, join_ids(X)
+        for name, one in tables.items():
             with naming(name):
-                parts[str(name)] = _read(as_native(one), columns.of_table(str(name)))
-        return columns.side_by_side(parts, _join(X))
+                parts[name] = _read(one, columns.of_table(name))
+        return columns.side_by_side(parts, joined)
 
     @keeping_warning_filters()
     def _place(self, X: Data, with_shares: bool = False) -> Placed:
@@ -128,10 +128,6 @@ class PlacesRows(ABC):
         if warning := self._model.warning(placed):
             warnings.warn(warning, StrangeRowsWarning, stacklevel=4)
         return placed
-
-
-def _join(tables: Mapping[Any, Data]) -> Joined:
-    return join_rows({str(name): keys_of(as_native(one)) for name, one in tables.items()})
 
 
 def _read(X: Data, columns: Columns) -> Cells:

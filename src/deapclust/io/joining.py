@@ -17,7 +17,7 @@ from deapclust.io.sheets import Sheet
 from deapclust.tables.annotations import rows_at, type_annotations
 from deapclust.tables.blocks import side_by_side
 from deapclust.tables.columns import Conventions, as_words
-from deapclust.tables.ids import ids_of
+from deapclust.tables.ids import ids_of, shared_id
 from deapclust.tables.label_table import LabelTable, as_label_table
 from deapclust.tables.matching import Joined, join_rows
 from deapclust.tables.table import Table
@@ -37,6 +37,8 @@ def join_files(
     if annotations:
         roles, annotations = annotations.share_out(roles, [*sheets.values()])
     _check_names([*sheets.values()], roles)
+    if roles.id is None and not holds_labels:
+        roles = replace(roles, id=shared_id([sheet.frame for sheet in sheets.values()]))
     for source, sheet in sheets.items():
         with naming(source):
             parts[source] = decide(sheet, holds_labels, known, _roles_in(sheet, roles))
@@ -45,7 +47,8 @@ def join_files(
     names = dict(zip(sources, table_names(sources), strict=True))
     if not (used := {names[source]: one for source, one in parts.items() if one.data.shape[1]}):
         raise InputError("no file has a column left to cluster")
-    by_name = joined._replace(places={names[source]: at for source, at in joined.places.items()})
+    places = {names[source]: at for source, at in joined.places.items()}
+    by_name = Joined(pd.RangeIndex(len(joined.ids)), places, [])  # the ids may have been dropped
     table = _labels_beside(used, by_name) if holds_labels else side_by_side(used, by_name)
     classes = [
         pd.Series(as_words(part.truth, roles.missing_words))
@@ -86,10 +89,12 @@ def _open_sheets(
     sheets: dict[str, Sheet] = {}
     for source in sources:
         with naming(source):
-            sheet = open_sheet(source, holds_labels, known, roles)
+            own = known.among(sources, source)
+            sheet = open_sheet(source, holds_labels, own, roles)
             if sheets and not holds_labels and sheet.has_across(sheets[sources[0]].first_cells):
-                sheet = open_sheet(source, False, known.turned(), roles)
-                sheet.notes.append(f"Read it the other way round, to match {sources[0]}.")
+                sheet = open_sheet(source, False, own.turned(), roles)
+                where = "rows" if own.transpose else "columns"
+                sheet.notes.append(f"Took its {where} for the samples, to match {sources[0]}.")
         sheets[source] = sheet
     return sheets
 

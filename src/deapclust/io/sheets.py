@@ -13,7 +13,7 @@ from deapclust.io.formats.base import FileFormat
 from deapclust.io.roles import Roles, matches, no_column
 from deapclust.tables.columns import Conventions
 from deapclust.tables.label_table import LabelTable
-from deapclust.tables.matching import as_text
+from deapclust.tables.matching import as_text, find_rows
 
 
 @dataclass
@@ -52,7 +52,9 @@ class Sheet:
 
     def has_across(self, ids: pd.Index) -> bool:
         """Whether these are in the header, and not in the rows."""
-        is_across = 2 * self.names.isin(ids).sum() > min(len(self.names), len(ids))
+        is_across = 2 * (find_rows(self.names, ids).places >= 0).sum() > min(
+            len(self.names), len(ids)
+        )
         return bool(is_across and not self.first_cells.isin(ids).any())
 
     def find(self, name: str | None) -> str | None:

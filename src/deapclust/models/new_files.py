@@ -33,7 +33,9 @@ def read_new_rows(
         columns = model.columns.of_table(name)
         with naming(source):
             own = replace(model, columns=columns, read_with=None)
-            parts[name], cells[name] = _read_file(source, own, known, roles, may_turn=True)
+            parts[name], cells[name] = _read_file(
+                source, own, known.among(sources, source), roles, may_turn=True
+            )
         if name not in table_names([source]):
             notes.append(f"Took {source} for the table {name!r}.")
     if len(parts) == 1:  # it needs no ids

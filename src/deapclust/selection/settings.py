@@ -24,28 +24,13 @@ class LadderSettings:
 
 @dataclass(frozen=True)
 class Settings:
-    """Of the constraints' say in k, and of the test against noise."""
+    """Of the constraints' say in k."""
 
     # Another k is taken only if its consensus breaks this many fewer pairs.
     least_mended: int = 3
     # The pairs judge this many of the best fits, and then at most this many steps from the winner.
     fits_judged: int = 4
     most_pair_steps: int = 8
-
-    # With fewer rows than this for each feature, the only null is Gaussian.
-    rows_per_feature: int = 5
-
-    tested_rows: int = 1000
-    tested_features: int = 50
-    tested_ks: tuple[int, ...] = (2, 3, 4, 6, 10, 16, 30, 60, 100)
-    # The nulls are drawn often enough to make about this many rows in all, within bounds for each.
-    drawn_rows: int = 3000
-    least_draws: int = 6
-    most_draws: int = 40
-    # The chance, at one k, that structureless data passes for clustered.
-    false_alarm: float = 0.002
-    # No null fits exactly, so on many rows the data must also be tighter by this share.
-    least_gain: float = 0.05
 
 
 LADDER, SETTINGS = LadderSettings(), Settings()

@@ -14,8 +14,8 @@ from deapclust._base.limits import MAX_JOINED_CELLS
 from deapclust._base.notes import notes_on
 from deapclust.tables.columns import ColumnType, Conventions
 from deapclust.tables.encoding import as_native
-from deapclust.tables.ids import find_ids
-from deapclust.tables.matching import Joined, in_order_of, index_of, join_rows
+from deapclust.tables.ids import find_ids, shared_id
+from deapclust.tables.matching import Joined, in_order_of, join_rows
 from deapclust.tables.table import Table, feature_table
 
 
@@ -28,12 +28,11 @@ def are_tables(data: Data) -> bool:
 
 def join_tables(data: Mapping[Any, Data], truth: Data = None) -> Table:
     """The Table of a dict of arrays, sparse matrices or DataFrames."""
-    parts, keys = {}, {}
-    for name, one in data.items():
+    tables, joined = join_ids(data)
+    parts = {}
+    for name, one in tables.items():
         with naming(name):
-            one = as_native(one)
-            parts[str(name)], keys[str(name)] = feature_table(one), keys_of(one)
-    joined = join_rows(keys)
+            parts[name] = feature_table(one)
     notes = [note for name, part in parts.items() for note in notes_on(name, part.notes)]
     table = side_by_side(parts, joined)
     has_names = any(part.has_names for part in parts.values())
@@ -46,16 +45,24 @@ def table_of_each_column(table: Table) -> Any:
     return np.repeat(np.array(list(table.blocks), object), widths)
 
 
-def keys_of(data: Data) -> pd.Index:
-    """The index; or where that only numbers the rows, a column of ids."""
-    index = index_of(data)
-    if index is None:
-        return pd.RangeIndex(np.shape(data)[0])
-    if index.name is None and index.dtype.kind in "iu":
-        for name in find_ids(data):
-            if data[name].is_unique:
-                return pd.Index(data[name])
-    return index
+def join_ids(data: Mapping[Any, Data]) -> tuple[dict[str, Any], Joined]:
+    """The tables, and how their rows match. An id column that they share becomes their index."""
+    tables = {str(name): as_native(one) for name, one in data.items()}
+    frames = {name: one for name, one in tables.items() if _has_row_numbers(one)}
+    if len(frames) > 1 and (column := shared_id([*frames.values()])) is not None:
+        tables |= {name: one.set_index(column) for name, one in frames.items()}
+    return tables, join_rows({name: _keys_of(one) for name, one in tables.items()})
+
+
+def _has_row_numbers(data: Data) -> bool:
+    return isinstance(data, pd.DataFrame) and not data.index.name and data.index.dtype.kind in "iu"
+
+
+def _keys_of(data: Data) -> pd.Index:
+    for name in find_ids(data) if _has_row_numbers(data) else ():
+        if data[name].is_unique:
+            return pd.Index(data[name])
+    return data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(np.shape(data)[0])
 
 
 def side_by_side(parts: Mapping[str, Table], joined: Joined) -> Table:

@@ -18,6 +18,8 @@ _CENSORED = re.compile(
     r"0|f|false|n|no|censor(ed)?|alive|living|no (event|relapse|recurrence|progression)"
     r"|(disease|event|relapse|recurrence|progression)[- ]?free"
 )
+_REVERSED = re.compile(r"(.*[\W_])?(censor(ed|ing)?|alive|living|survived)", re.I)
+_FLAG = re.compile(r"[01tfyn]|true|false|yes|no", re.I)
 _NUMBERED = re.compile(r"(\d) ?[-:=] ?(\D+)")
 
 
@@ -49,10 +51,16 @@ def read_follow_up(time: pd.Series, event: pd.Series) -> pd.DataFrame:
             f"the event {event.name!r} holds 1 and 2, and either could be the event (in R it is "
             "2). Recode it: 1 for the event, and 0 for a censored row"
         )
+    if _REVERSED.fullmatch(str(event.name)) and all(map(_FLAG.fullmatch, codes)):
+        raise InputError(
+            f"by its name, {event.name!r} may be true of the rows without the event. Give a column "
+            "such as 'event', with 1 for the event and 0 for a censored row"
+        )
     if unread := [text for text, code in codes.items() if np.isnan(code)]:
         raise InputError(
             f"the event {event.name!r} holds {listing(unread, 3)}, which could be the event or "
-            "not. Write 1 or 0, true or false, or dead or alive; and leave an unknown one empty"
+            "not. Write 1 or 0, true or false, or dead or alive; and leave an unknown one empty, "
+            "or name it with --missing"
         )
     events = event.astype(object).map(_text, na_action="ignore").map(codes).astype(float)
     if not (times.notna() & events.notna()).any():
@@ -68,7 +76,9 @@ def possible_follow_up(annotations: pd.DataFrame) -> tuple[list[str], list[str]]
     times, events = [], []
     for name, column in annotations.items():
         n_values = column.nunique()
-        if n_values == 2 and set(_event_codes(column).values()) == {0, 1}:
+        codes = _event_codes(column) if n_values <= MOST_NUMBERS_AMONG_WORDS else {}
+        n_unread = np.isnan(list(codes.values())).sum()  # such as "not reported"
+        if set(codes) == {"1", "2"} or (n_unread <= 1 and {0, 1} <= set(codes.values())):
             events.append(name)
         is_amount = column.dtype.kind == "f" and n_values > MOST_NUMBERS_AMONG_WORDS
         may_be_time = is_amount and units_of(annotations).get(name, "days").isalpha()  # no $ or %

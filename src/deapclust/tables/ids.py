@@ -1,17 +1,19 @@
 """Telling the columns that name the rows, or hold free text or codes, from features."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from deapclust._base.errors import InputError, listing
 from deapclust.tables.columns import Conventions, plain_arrays, plain_numbers
 from deapclust.tables.dates import is_date
 from deapclust.tables.encoding import MISSING_MARKS
-from deapclust.tables.matching import as_text
+from deapclust.tables.matching import as_text, find_rows
 from deapclust.tables.numbers import read_number
 
 NAMES, FREE_TEXT, CODES = "names", "free text", "codes with leading zeros"
@@ -36,6 +38,24 @@ ID_NAME = re.compile(
 def find_ids(frame: pd.DataFrame) -> list[Any]:
     """The columns that only name the rows."""
     return [name for name, why in find_unused(frame).items() if why == NAMES]
+
+
+def shared_id(frames: Sequence[pd.DataFrame]) -> Any:
+    """A column of ids that all the tables have, if any. It goes before what each has alone."""
+    names = (one.columns[~one.columns.duplicated(keep=False)] for one in frames)
+    common = [name for name in reduce(pd.Index.intersection, names) if not is_unnamed(name)]
+    ids = dict.fromkeys(name for one in frames for name in find_ids(one[common]))
+    found = [name for name in ids if all(one[name].is_unique for one in frames)]
+    pairings = {
+        tuple(find_rows(frames[0][name], one[name]).places.tobytes() for one in frames)
+        for name in found
+    }
+    if len(pairings) > 1:
+        raise InputError(
+            f"the tables share the ids {listing(found)}, which match the rows differently. Name "
+            "one with --id, or make it the index"
+        )
+    return next(iter(found), None)
 
 
 def find_unused(frame: pd.DataFrame, among_labels: bool = False) -> dict[Any, str]:

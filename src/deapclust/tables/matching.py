@@ -53,7 +53,7 @@ class Joined(NamedTuple):
 
 def join_rows(keys: Mapping[str, pd.Index], in_files: bool = False) -> Joined:
     """From each table's ids. They are spelt and numbered as in the first table that has them."""
-    ids, places, notes = next(iter(keys.values())), {}, []
+    ids, places, notes, how = next(iter(keys.values())), {}, [], "on their ids"
     for name, own in keys.items():
         if own.hasnans:
             raise InputError(f"{name}: a row has no id")
@@ -63,6 +63,8 @@ def join_rows(keys: Mapping[str, pd.Index], in_files: bool = False) -> Joined:
             )
         match = match_rows(ids, own, name, in_files=in_files)
         is_found = match.places >= 0
+        if _first_row_number(own, in_files) is not None and own.name is None:
+            how = "by their row numbers"
         if match.how == ONE_APART:
             own = own + (ids[is_found][0] - own[match.places[is_found][0]])
         new = np.delete(np.arange(len(own)), match.places[is_found])
@@ -71,14 +73,19 @@ def join_rows(keys: Mapping[str, pd.Index], in_files: bool = False) -> Joined:
         places[name] = np.concatenate([match.places, new])
         notes += match.notes
     places = {name: np.append(at, np.full(len(ids) - len(at), -1)) for name, at in places.items()}
+    kind = "file" if in_files else "table"
     n_tables = np.sum([at >= 0 for at in places.values()], axis=0)
     for name, at in places.items():
         if len(keys) > 1 and (n_tables[at >= 0] == 1).all():
-            example, other = str(keys[name][0]), "file" if in_files else "table"
-            raise InputError(f"{name}: none of its ids, such as {example!r}, is in another {other}")
+            theirs = next(one for other, one in keys.items() if other != name)
+            hint = ". If the first file has its samples in columns, give --transpose" * in_files
+            raise InputError(
+                f"{name}: none of its ids, such as {str(keys[name][0])!r}, is in another {kind}, "
+                f"which has such as {str(theirs[0])!r}{hint}"
+            )
     n_partial = int(np.count_nonzero(n_tables < len(keys)))
     notes.append(
-        f"Joined {counted(len(keys), 'file' if in_files else 'table')} on their ids; "
+        f"Joined {counted(len(keys), kind)} {how}; "
         f"{counted(n_partial, 'row')} {'is' if n_partial == 1 else 'are'} not in all."
     )
     return Joined(ids, places, list(dict.fromkeys(notes)))

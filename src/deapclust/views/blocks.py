@@ -6,18 +6,19 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import block_diag
 
-from deapclust._base.arrays import Floats, Ints
+from deapclust._base.arrays import Floats, Ints, Mask
 from deapclust._base.errors import InputError, counted, listing, naming
 from deapclust._base.notes import notes_on
 from deapclust._base.threads import reproducibly
 from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.geometry.neighbours import directions, nearest_others
+from deapclust.geometry.nulls import TEST, spreads_against_nulls
 from deapclust.tables.blocks import each_block
-from deapclust.tables.profile import MOST_NARROW_COLUMNS, spread_of_rows
+from deapclust.tables.profile import MOST_NARROW_COLUMNS, profile_numbers, spread_of_rows
 from deapclust.tables.table import Table
 from deapclust.views.coders import Coder, fill_gaps
 from deapclust.views.discrete import Indicators
-from deapclust.views.scales import Scaler, has_valley
+from deapclust.views.scales import Scaler
 from deapclust.views.settings import SETTINGS
 from deapclust.views.view import Block, Coding, View, checked_weight, make_view
 
@@ -76,27 +77,30 @@ def _trust(blocks: list[Block]) -> Floats:
         others = (_evidence(block.points, one.points) for one in blocks if one is not block)
         evidence[at] = max(others, default=1)
         if evidence[at] < 1:
-            evidence[at] = max(evidence[at], _own_evidence(block.view))
+            evidence[at] = max(evidence[at], _own_evidence(block))
     return 1 - float(evidence.max()) * (1 - evidence)
 
 
-def _own_evidence(view: View) -> float:
-    """That half of its columns foretell the others, or that one of a few has two modes."""
+def _own_evidence(block: Block) -> float:
+    """That it holds groups. Numbers may be correlated without any; answers need only be related."""
+    view, rows = block.view, spread_of_rows(np.arange(len(block.rows)), TEST.tested_rows)
     assert view.profile is not None
-    if not len(view.inputs):
-        return 0
-    X, sources = spread_of_rows(view.features, SETTINGS.tested_rows), view.coder.sources
-    is_amount = ~(view.profile.is_discrete | view.profile.has_few_values)[sources]
-    if len(sources) <= MOST_NARROW_COLUMNS and any(map(has_valley, X.T[is_amount])):
-        return 1
-    halves = [X[:, sources % 2 == side] for side in (0, 1)]
-    return _evidence(*(_reduced(half).transform(half) for half in halves)) if sources.any() else 0
+    if view.profile.has_few_values.all():
+        columns = view.coder.sources
+        halves = [view.features[rows][:, columns % 2 == side] for side in (0, 1)]
+        return _evidence(*(_reduced(one).transform(one) for one in halves)) if columns.any() else 0
+    points = block.points[block.rows[rows]]
+    depths = None if view.depths is None else view.depths[rows] - view.depths.mean()
+    is_grid, rng = profile_numbers(points).has_few_values, np.random.default_rng(0)
+    tested = spreads_against_nulls(points, is_grid, depths, rng).values()
+    to_limit = max((np.log(spread) / np.log(limit) for spread, limit in tested), default=0)
+    return float(np.clip(2 * to_limit - 1, 0, 1))  # noise seldom gets halfway
 
 
 def _evidence(points: Floats, guide: Floats) -> float:
     """From 0 to 1, that neighbours in the `guide` are alike in the `points`. It is Moran's test."""
     rows = np.flatnonzero(~np.isnan(points[:, 0] + guide[:, 0]))
-    rows = spread_of_rows(rows, SETTINGS.tested_rows)
+    rows = spread_of_rows(rows, TEST.tested_rows)
     if len(rows) < 2:
         return 0
     bounded = directions(points[rows] - points[rows].mean(axis=0))  # so that no far row decides
@@ -113,6 +117,7 @@ def _joined(table: Table, blocks: list[Block], given: dict[str, float]) -> View:
         raise InputError("every table is constant, or has the weight 0")
     features = np.hstack([one.points * one.factor for one in used])
     is_absent = np.column_stack([np.isnan(one.points[:, 0]) for one in used])
+    _check_overlap(used, is_absent)
     fill_gaps(features, is_absent)
     coder, inputs = _joined_coder(used)
 
@@ -133,17 +138,34 @@ def _joined(table: Table, blocks: list[Block], given: dict[str, float]) -> View:
         if one.view.depths is not None and one.weight:
             depths = np.full(len(features), one.view.depths.mean())
             depths[one.rows] = one.view.depths
+    empty_rows = np.all(is_absent, axis=1)
+    notes = [note for one in blocks for note in _notes(one, one.name in given, empty_rows)]
+    if n_empty := int(empty_rows.sum()):
+        notes.append(f"No table that counts has {counted(n_empty, 'row')}, which got confidence 0.")
     return View(
         features,
         coder,
         inputs,
-        np.all(is_absent, axis=1),
-        tuple(note for one in blocks for note in _notes(one, one.name in given)),
+        empty_rows,
+        tuple(notes),
         fences=None if np.isnan(fences).all() else fences,
         depths=depths,
         blocks=tuple(blocks),
         reduction=reduction,
     )
+
+
+def _check_overlap(blocks: list[Block], is_absent: Mask) -> None:
+    """Filled in from a very few rows, each table's own would make clusters of their own."""
+    is_shared = (~is_absent).sum(axis=1) > 1
+    for one in blocks if len(blocks) > 1 else ():
+        if (n_shared := int(is_shared[one.rows].sum())) < min(
+            2 * SETTINGS.donors, len(one.rows) / 2
+        ):
+            raise InputError(
+                f"{one.name}: only {n_shared} of its {len(one.rows):,} rows are in another table, "
+                "too few to relate them. Check the ids, or cluster the tables apart"
+            )
 
 
 def _joined_coder(blocks: list[Block]) -> tuple[Coder, Ints]:
@@ -161,14 +183,16 @@ def _joined_coder(blocks: list[Block]) -> tuple[Coder, Ints]:
     return Coder(Scaler(steps, ""), weights, indicators), inputs
 
 
-def _notes(block: Block, is_given: bool) -> list[str]:
-    if block.weight or is_given:
-        notes = [*block.view.notes] if block.weight else []
-    else:
-        notes = [
-            "Left out, as it has no groups of its own and is unrelated to the other tables. Give "
-            "it a weight to keep it."
-        ]
-    if block.weight and (n_absent := len(block.points) - len(block.rows)):
+def _notes(block: Block, is_given: bool, empty_rows: Mask) -> list[str]:
+    notes = [*block.view.notes] if block.weight else []
+    if not block.size:
+        notes.append("Left out, as it is constant.")
+    elif block.weight < 1 and not is_given:
+        verb = f"Weighed by {block.weight:.2f}" if block.weight else "Left out"
+        notes.append(
+            f"{verb}, as it shows no clear groups, and little relation to the other tables. Give "
+            "it the weight 1 to count it in full."
+        )
+    if block.weight and (n_absent := int(np.count_nonzero(~empty_rows)) - len(block.rows)):
         notes.append(f"Lacks {counted(n_absent, 'row')}, which went by the other tables.")
     return notes_on(block.name, notes)

@@ -143,13 +143,13 @@ def _are_faint_noise(X: Floats) -> Mask:
     if not is_faint.any():
         return is_faint
     _, links = associations([as_bins(values) for values in X.T])
-    has_groups = links.any(axis=1) | np.array([has_valley(one) for one in _groups(X, False)])
+    has_groups = links.any(axis=1) | np.array([_has_valley(one) for one in _groups(X, False)])
     others_suffice = np.count_nonzero(~is_faint) > 1 or has_groups[~is_faint].any()
     is_noise: Mask = is_faint & ~has_groups & others_suffice
     return is_noise
 
 
-def has_valley(values: Floats) -> bool:
+def _has_valley(values: Floats) -> bool:
     """Whether a bin has clearly fewer values than some bin on each side. Zero may mean none."""
     others = values[values != 0]
     counts = np.histogram(others if len(np.unique(others)) > 1 else values)[0]

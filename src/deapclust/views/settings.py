@@ -54,7 +54,6 @@ class Settings:
 
     # One of several tables counts from this many deviations beyond noise, and in full from twice.
     deviations: float = 3.0
-    tested_rows: int = 1000
 
 
 SETTINGS = Settings()

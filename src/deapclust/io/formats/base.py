@@ -3,7 +3,7 @@
 import codecs
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -46,6 +46,11 @@ class FileFormat:
             whole_number("header_rows", self.header_rows, 1)
             if self.header is False:
                 raise InputError("--header-rows and --no-header contradict each other")
+
+    def among(self, sources: Sequence[str], source: str) -> "FileFormat":
+        """For one of several files. An embedding is sought only in those that can have one."""
+        is_for_others = ".h5ad" not in source and any(".h5ad" in one for one in sources)
+        return replace(self, embedding=None) if is_for_others else self
 
     def turned(self) -> "FileFormat":
         return replace(self, transpose=not self.transpose)
