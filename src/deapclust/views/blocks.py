@@ -94,7 +94,7 @@ def _own_evidence(block: Block) -> float:
     is_grid, rng = profile_numbers(points).has_few_values, np.random.default_rng(0)
     tested = spreads_against_nulls(points, is_grid, depths, rng).values()
     to_limit = max((np.log(spread) / np.log(limit) for spread, limit in tested), default=0)
-    return float(np.clip(2 * to_limit - 1, 0, 1))  # noise seldom gets halfway
+    return float(np.clip(4 * to_limit - 3, 0, 1))  # noise seldom gets three quarters of the way
 
 
 def _evidence(points: Floats, guide: Floats) -> float:
