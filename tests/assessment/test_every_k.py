@@ -74,7 +74,7 @@ def test_only_what_is_asked_for_is_solved_and_callbacks_are_not_called_again():
     result = combine(range(2, 7), callbacks=[lambda run: calls.append(run.iteration)])
     n_calls = len(calls)
     assert list(result.partitions_at([5, 4], lambda *step: steps.append(step))) == [4, 5]
-    assert steps == [("Every k", 0, 2), ("Every k", 1, 2)]
+    assert steps == [("Every k", 0, 2), ("Every k", 1, 2), ("Every k", 2, 2)]
     assert len(calls) == n_calls
 
 

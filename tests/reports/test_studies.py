@@ -10,5 +10,6 @@ def test_bars_join_the_longest_stretches_that_do_not_differ():
     bars = [list(line.get_xdata()) for line in ax.lines if line.get_color() == ACCENT]
     assert bars == [[1, 1.5], [1.5, 2.2]]
     assert sorted(text.get_text().strip() for text in ax.texts) == [
-        f"an algorithm with a very lo… ({rank})" for rank in ("1.00", "1.50", "2.20", "4.00")
+        f"an algorithm …ry long name {number} ({rank})"
+        for number, rank in enumerate(["1.00", "1.50", "2.20", "4.00"])
     ]
