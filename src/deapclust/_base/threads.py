@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -14,6 +14,7 @@ from joblib import cpu_count, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 from deapclust._base.process_state import muting, shared
+from deapclust._base.progress import reported
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -40,6 +41,14 @@ def in_threads(
         return
     with ThreadPoolExecutor(n_threads) as pool:
         yield from pool.map(reproducibly()(function), items)
+
+
+def in_blocks(
+    stage: str, work_on: Callable[[Item], None], blocks: Sequence[Item], n_jobs: int | None = None
+) -> None:
+    """Work on each block, as a step of the stage. Call it under `reproducibly`."""
+    n_threads = count_threads(n_jobs) if len(blocks) > 1 else 1
+    list(reported(stage, in_threads(work_on, blocks, n_threads), len(blocks)))
 
 
 def count_threads(n_jobs: int | None = None) -> int:

@@ -96,11 +96,11 @@ def cluster_table(
     is_open = coding.scale == "auto" and coding.weights is None
     is_open &= found.base.are_usual and not (task.constraints or table.matrix or table.blocks)
     treatments = dict(other_treatments(view)) if is_open else {}
-    live = {"_sample": sample, "_treatments": treatments}
     backing = backing_of_rows(view.blocks, found.labels)
-    return Clustered(
-        _wrapped(consensus, found, rerun, rng, _backing=backing, **live), view, found.base
+    result = _wrapped(
+        consensus, found, rerun, rng, _sample=sample, _treatments=treatments, _backing=backing
     )
+    return Clustered(result, view, found.base)
 
 
 def combine_ensemble(

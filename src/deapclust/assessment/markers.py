@@ -16,14 +16,7 @@ from deapclust.assessment.ranking import EFFECT, INSIDE, KNOWN, OUTSIDE, SHIFT, 
 from deapclust.tables.blocks import are_tables, join_tables, table_of_each_column
 from deapclust.tables.dates import from_seconds
 from deapclust.tables.matching import in_order_of, index_of
-from deapclust.tables.profile import (
-    JUDGED_ROWS,
-    MOST_NARROW_COLUMNS,
-    are_counts,
-    as_counts,
-    few_of,
-    spread_of_rows,
-)
+from deapclust.tables.profile import MOST_NARROW_COLUMNS, are_counts, as_counts, few_of, judged_rows
 from deapclust.tables.settings import SETTINGS
 from deapclust.tables.table import Table, typed_table
 
@@ -126,8 +119,7 @@ def equal_totals(table: Table, holds_counts: bool = False) -> Table:
     if table.has_equal_totals or not len(numbers):
         return table
     X = data if issparse(data) else data.iloc[:, numbers].to_numpy(np.float64)
-    n_rows = np.clip(SETTINGS.judged_cells // len(numbers), SETTINGS.least_rows, JUDGED_ROWS)
-    sample = spread_of_rows(X, int(n_rows))  # as the Profile judges them
+    sample = judged_rows(X)
     are_flags = (sample > 1).sum() <= few_of((sample == 1).sum())  # as mutations are
     if are_flags or not (holds_counts or are_counts(sample)):
         return table

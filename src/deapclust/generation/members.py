@@ -13,9 +13,8 @@ from joblib import delayed
 from deapclust._base.arrays import Floats, Ints, Labels, Matrix
 from deapclust._base.limits import check_table
 from deapclust._base.processes import in_workers
-from deapclust._base.progress import reported
 from deapclust._base.randomness import draw_seed
-from deapclust._base.threads import count_threads, in_threads, reproducibly
+from deapclust._base.threads import count_threads, in_blocks, in_threads, reproducibly
 from deapclust.generation.clusterers import CLUSTERERS, NearestAnchor
 from deapclust.generation.graph_clusterers import GRAPH_CLUSTERERS
 from deapclust.generation.recipes import Recipe
@@ -114,9 +113,7 @@ def label_points(members: Sequence[Member], points: Floats, n_jobs: int | None =
             else:
                 out[:] = model.predict(block[:, member.features])
 
-    starts = range(0, len(points), _ROWS_AT_ONCE)
-    blocks = in_threads(label_block, starts, count_threads(n_jobs) if len(starts) > 1 else 1)
-    list(reported("Labelling the rows", blocks, len(starts)))
+    in_blocks("Labelling the rows", label_block, range(0, len(points), _ROWS_AT_ONCE), n_jobs)
     return labels
 
 

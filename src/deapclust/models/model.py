@@ -7,8 +7,7 @@ from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask, Matrix, row_blocks
 from deapclust._base.errors import InputError, counted, listing
-from deapclust._base.progress import reported
-from deapclust._base.threads import count_threads, in_threads, reproducibly
+from deapclust._base.threads import in_blocks, reproducibly
 from deapclust.models.columns import Cells, Columns
 from deapclust.models.fingerprints import UNKNOWN, Fingerprints
 from deapclust.models.ranges import Ranges, has_own_ranges, judged
@@ -117,10 +116,8 @@ class Model:
             if with_shares:
                 placed.shares[rows] = shares
 
-        blocks = list(row_blocks(cells.values))
         with reproducibly():
-            done = in_threads(place_block, blocks, count_threads() if len(blocks) > 1 else 1)
-            list(reported("Placing the rows", done, len(blocks)))
+            in_blocks("Placing the rows", place_block, list(row_blocks(cells.values)))
         is_far = np.isin(placed.reasons, [REMOTE, OUT_OF_RANGE])
         placed.reasons[is_far & (known != UNKNOWN)] = ORDINARY
         self._spread_shift(cells.values, placed, known == UNKNOWN)

@@ -58,8 +58,7 @@ def profile_table(values: Floats, kinds: list[str]) -> Profile:
 
 
 def profile_numbers(X: Floats, is_number: Mask | slice = slice(None)) -> Profile:
-    n_rows = np.clip(SETTINGS.judged_cells // max(X.shape[1], 1), SETTINGS.least_rows, JUDGED_ROWS)
-    sample = spread_of_rows(X, int(n_rows))
+    sample = judged_rows(X)
     columns = np.sort(np.ascontiguousarray(sample.T), axis=1)
     n_known = np.count_nonzero(~np.isnan(columns), axis=1)  # gaps are sorted last
     n_values, ties, n_usual, steps, widest = _count_values(columns, n_known, SETTINGS.rare)
@@ -77,6 +76,12 @@ def profile_numbers(X: Floats, is_number: Mask | slice = slice(None)) -> Profile
     is_discrete = (ties > SETTINGS.heaped_ties) & (n_usual >= SETTINGS.usual_share * n_known)
     n_values, spreads = n_values.astype(np.int64), high - low
     return Profile(kinds, n_values, ties, steps, is_discrete, centres, spreads, holds_counts)
+
+
+def judged_rows(X: Matrix) -> Matrix:
+    """Those that a Profile goes by. They are fewer in a wide table."""
+    n_rows = np.clip(SETTINGS.judged_cells // max(X.shape[1], 1), SETTINGS.least_rows, JUDGED_ROWS)
+    return spread_of_rows(X, int(n_rows))
 
 
 def few_of(n_cells: int) -> int:

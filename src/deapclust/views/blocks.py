@@ -27,10 +27,10 @@ def view_of(table: Table, coding: Coding) -> View:
     """Of one table or of several."""
     if not table.blocks:
         return make_view(table, coding)
-    given, of_columns = _share_out(table, coding.weights)
+    given = _checked_weights(table, coding.weights)
     blocks = []
     for name, rows, part in each_block(table):
-        own = {key: weight for key, weight in of_columns.items() if key in part.data}
+        own = {key: weight for key, weight in given.items() if key in part.data}
         with naming(name):
             view = make_view(part, replace(coding, weights=own or None))
         space = _reduced(view.features)
@@ -46,8 +46,8 @@ def view_of(table: Table, coding: Coding) -> View:
         return _joined(table, blocks, given)
 
 
-def _share_out(table: Table, weights: object) -> tuple[dict[str, float], dict[Hashable, float]]:
-    """The weights of tables, and those of single columns."""
+def _checked_weights(table: Table, weights: object) -> dict[Hashable, float]:
+    """Those of tables, and of single columns."""
     weights = {} if weights is None else weights
     if not hasattr(weights, "items"):
         raise InputError("with several tables, give the weights as a dict")
@@ -58,8 +58,7 @@ def _share_out(table: Table, weights: object) -> tuple[dict[str, float], dict[Ha
                 f"column is named as in {table.data.columns[0]!r}"
             )
         checked_weight(name, weight)
-    of_tables = {name: weight for name, weight in weights.items() if name in table.blocks}
-    return of_tables, dict(weights.items())
+    return dict(weights.items())
 
 
 def _reduced(features: Floats) -> FeatureSpace:
@@ -112,7 +111,7 @@ def _evidence(points: Floats, guide: Floats) -> float:
     return float(np.clip(deviations / SETTINGS.deviations - 1, 0, 1))
 
 
-def _joined(table: Table, blocks: list[Block], given: dict[str, float]) -> View:
+def _joined(table: Table, blocks: list[Block], given: dict[Hashable, float]) -> View:
     if not (used := [one for one in blocks if one.weight]):
         raise InputError("every table is constant, or has the weight 0")
     features = np.hstack([one.points * one.factor for one in used])

@@ -8,8 +8,7 @@ from scipy.linalg import eigh
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Ints, Mask, Matrix, row_blocks
-from deapclust._base.progress import reported
-from deapclust._base.threads import count_threads, in_threads, reproducibly
+from deapclust._base.threads import count_threads, in_blocks, in_threads, reproducibly
 from deapclust.tables.profile import (
     CATEGORY,
     FLAG,
@@ -170,14 +169,13 @@ def fill_gaps(X: Floats, is_gap: Mask) -> None:
     centre = np.nanmean(candidates, axis=0)  # distances round badly far from 0
     imputer = KNNImputer(n_neighbors=SETTINGS.donors).set_output(transform="default")
     imputer.fit(candidates - centre)
-    blocks = np.array_split(rows, len(rows) // 4000 + 1)
 
     def fill(block: Ints) -> None:
         filled = imputer.transform(X[block] - centre) + centre
         X[block] = np.where(np.isnan(X[block]), filled, X[block])
 
     with reproducibly():
-        list(reported("Filling gaps", in_threads(fill, blocks, count_threads()), len(blocks)))
+        in_blocks("Filling gaps", fill, np.array_split(rows, len(rows) // 4000 + 1))
 
 
 def _candidate_rows(is_gap: Mask) -> Ints:
