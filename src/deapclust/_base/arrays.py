@@ -22,6 +22,13 @@ def sum_by(groups: Ints | Labels, values: Floats | Ints, n_groups: int = 0) -> F
     return np.asarray(np.bincount(groups, values, n_groups), np.float64)
 
 
+def count_by(groups: Ints | Labels, n_groups: int) -> Ints:
+    """As `np.bincount`, which would first copy narrow integers to wide ones."""
+    counts = np.zeros(n_groups, np.int64)
+    np.add.at(counts, groups, 1)
+    return counts
+
+
 def row_blocks(X: Matrix, most_cells: int = 4_000_000, most_rows: int = 1000) -> Iterator[slice]:
     """Slices of rows that are small enough to work on at once."""
     n_rows, width = X.shape[0], 1 if issparse(X) else max(X.shape[1], 1)

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TypeVar
@@ -21,6 +22,7 @@ Result = TypeVar("Result")
 
 # Below this many inner steps, waking a thread takes longer than it saves.
 WORK_WORTH_THREADS = 400_000
+_is_worker: ContextVar[bool] = ContextVar("is_worker", default=False)
 
 
 def in_slices(function: Callable[[slice], Result], n_items: int, work: int) -> list[Result]:
@@ -39,7 +41,7 @@ def in_threads(
     if n_threads == 1:
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(n_threads) as pool:
+    with ThreadPoolExecutor(n_threads, initializer=_is_worker.set, initargs=(True,)) as pool:
         yield from pool.map(reproducibly()(function), items)
 
 
@@ -52,7 +54,12 @@ def in_blocks(
 
 
 def count_threads(n_jobs: int | None = None) -> int:
-    """`n_jobs`; or OMP_NUM_THREADS, which joblib also sets in its workers; or else every core."""
+    """`n_jobs`; or OMP_NUM_THREADS, which joblib also sets in its workers; or else every core.
+
+    Work that already has a thread of its own gets no more.
+    """
+    if _is_worker.get():
+        return 1
     if n_jobs is not None:
         return int(effective_n_jobs(n_jobs))
     limit = os.environ.get("OMP_NUM_THREADS", "")

@@ -19,11 +19,10 @@ from deapclust._base.progress import OnProgress, reporting_to
 from deapclust._base.randomness import Seed
 from deapclust.algorithms import Stop
 from deapclust.algorithms.run import Callback
-from deapclust.api.road import Request, cluster_table
+from deapclust.api.road import PendingModel, Request, cluster_table
 from deapclust.api.saved import PlacesRows
 from deapclust.constraints.constraints import read_constraints
 from deapclust.models.columns import Cells
-from deapclust.models.fitting import calibrated
 from deapclust.models.model import Model
 from deapclust.objectives import ObjectiveChoice
 from deapclust.search.consensus import ConsensusProblem
@@ -164,7 +163,7 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         self.n_clusters_, self.labels_ = result.n_clusters, result.labels
         self.score_ = result.score
         self.features_used_ = [table.types[column][0] for column in columns]
-        self._model, self._margins = found.model(table, self.n_features_in_)
+        self._pending = PendingModel(found, table, self.n_features_in_)
         return self
 
     @property
@@ -175,11 +174,13 @@ class EnsembleClustering(PlacesRows, ClusterMixin, BaseEstimator):
         """Fit, and return `labels_`."""
         return self.fit(X, y, **fit_options).labels_
 
+    @property
+    def _model(self) -> Model:
+        return self._pending.fitted()[0]
+
     def _calibrated(self) -> Model:
         check_is_fitted(self)
-        if self._model.calibration is None:
-            self._model = calibrated(self._model, self._margins, self.labels_, self.confidence_)
-        return self._model
+        return self._pending.calibrated(self.result_)
 
     def _cells(self, X: Data) -> Cells:
         check_is_fitted(self)

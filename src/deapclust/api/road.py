@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from deapclust._base.arrays import Data, Floats
 from deapclust._base.progress import report
@@ -21,7 +23,7 @@ from deapclust.ensembles.ensemble import Ensemble
 from deapclust.generation.base_partitions import BasePartitions
 from deapclust.generation.recipes import as_recipe, suited_to
 from deapclust.generation.rows import Rows
-from deapclust.models.fitting import fit_model
+from deapclust.models.fitting import calibrated, fit_model
 from deapclust.models.model import Model
 from deapclust.search.across_k import objective_chooses_k, solve_across_k
 from deapclust.search.analysis import Analysis, Found
@@ -59,6 +61,32 @@ class Clustered:
 
     def model(self, table: Table, width: int | None = None) -> tuple[Model, Floats]:
         return fit_model(table, self.view, self.base.space, self.result, self.result.seed, width)
+
+
+class PendingModel:
+    """A model that is made when it is first needed. Only until then does it hold the table."""
+
+    def __init__(self, found: Clustered, table: Table, width: int) -> None:
+        # The user may change their frame, or the labels. A sparse matrix is a copy already.
+        table = table if issparse(table.data) else replace(table, data=table.data.copy())
+        found = replace(found, result=replace(found.result, labels=found.result.labels.copy()))
+        self._state: Any = partial(found.model, table, width)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_state": self.fitted()}
+
+    def fitted(self) -> tuple[Model, Floats]:
+        if callable(fit := self._state):
+            self._state = fit()
+        model, margins = self._state
+        return model, margins
+
+    def calibrated(self, result: ConsensusResult) -> Model:
+        model, margins = self.fitted()
+        if model.calibration is None:
+            model = calibrated(model, margins, result.labels, result.confidence)
+            self._state = model, margins
+        return model
 
 
 def cluster_table(

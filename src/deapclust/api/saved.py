@@ -35,8 +35,6 @@ class PlacesRows(ABC):
     of some or all of them.
     """
 
-    _model: Model
-
     def predict(self, X: Data) -> Labels:
         """Each row's cluster. A training row gets its own label back.
 
@@ -96,6 +94,10 @@ class PlacesRows(ABC):
         """Write a file for `deapclust.load` and `deapclust assign`. It holds no training row."""
         write_model(self._calibrated(), Path(path))
 
+    @property
+    @abstractmethod
+    def _model(self) -> Model: ...
+
     @abstractmethod
     def _calibrated(self) -> Model:
         """The model, able to give confidence."""
@@ -149,14 +151,18 @@ class SavedModel(PlacesRows):
     """
 
     def __init__(self, model: Model) -> None:
-        self._model, self.n_clusters_ = model, model.rule.n_clusters
+        self._saved, self.n_clusters_ = model, model.rule.n_clusters
         self.columns_ = model.columns.names
 
     def __repr__(self) -> str:
         return f"<SavedModel: {self.n_clusters_} clusters on {len(self.columns_):,} columns>"
 
+    @property
+    def _model(self) -> Model:
+        return self._saved
+
     def _calibrated(self) -> Model:
-        return self._model
+        return self._saved
 
 
 def load(path: str | PathLike[str]) -> SavedModel:

@@ -1,4 +1,4 @@
-"""Each row's nearest neighbours, in time close to linear in the rows.
+"""Each row's nearest neighbours, among some points or among all the other rows.
 
 The lists depend on the points alone: not on a seed, nor on the number of threads.
 `found` and `distances` have a row for each point, the nearest first.
@@ -11,10 +11,10 @@ from itertools import count
 import numpy as np
 from scipy.spatial import KDTree
 
-from deapclust._base.arrays import Floats, Ints, Labels
+from deapclust._base.arrays import Floats, Ints, Labels, row_blocks
 from deapclust._base.compiling import inner_kernel, kernel
 from deapclust._base.threads import count_threads, in_slices
-from deapclust.geometry.centroids import squared_distance, squares_to_each
+from deapclust.geometry.centroids import squared_distance
 
 # A k-d tree is fast up to this many columns. With more, all pairs are compared up to EXACT_ROWS.
 TREE_COLUMNS = 5
@@ -44,17 +44,33 @@ def nearest_neighbours(points: Floats, n_neighbours: int) -> Labels:
     return _rows_of_points(nearest, rows, starts, min(n_neighbours, len(points) - 1))
 
 
+def nearest_among(points: Floats, X: Floats, width: int) -> tuple[Labels, Floats]:
+    """Exactly the `width` points that are nearest to each row of X, and their squared distances."""
+    if points.shape[1] <= TREE_COLUMNS:
+        n_threads = count_threads() if len(X) > EXACT_ROWS else 1
+        lengths, nearest = KDTree(points).query(X, range(1, width + 1), workers=n_threads)
+        return np.ascontiguousarray(nearest, np.int32), lengths**2
+    found, distances = _empty_lists(len(X), width)
+    rows, others = np.arange(len(X)), np.arange(len(points))
+    X, points = np.require(X, requirements="CW"), np.require(points, requirements="CW")
+    in_slices(
+        lambda part: _offer(X, rows[part], points, others, found, distances),
+        len(X),
+        len(X) * len(points),
+    )
+    return found, distances
+
+
+def _empty_lists(n_rows: int, width: int) -> tuple[Labels, Floats]:
+    return np.full((n_rows, width), -1, np.int32), np.full((n_rows, width), np.inf)
+
+
 def _nearest_points(points: Floats, width: int) -> Labels:
     """The `width` points nearest to each, itself among them."""
     n_points, n_columns = points.shape
-    if n_columns <= TREE_COLUMNS:
-        _, nearest = KDTree(points).query(points, range(1, width + 1), workers=count_threads())
-        return np.ascontiguousarray(nearest, np.int32)
-    found = np.full((n_points, width), -1, np.int32)
-    distances = np.full((n_points, width), np.inf)
-    if n_points <= EXACT_ROWS:
-        _compare_all(points, found, distances)
-        return found
+    if n_columns <= TREE_COLUMNS or n_points <= EXACT_ROWS:
+        return nearest_among(points, points, width)[0]
+    found, distances = _empty_lists(n_points, width)
     fractions = (step * GOLDEN_RATIO % 1 for step in count(1))
     for _ in range(CUTTINGS):
         cells = list(_cells(points, np.arange(n_points), fractions))
@@ -65,14 +81,30 @@ def _nearest_points(points: Floats, width: int) -> Labels:
     return found
 
 
-def _compare_all(points: Floats, found: Labels, distances: Floats) -> None:
-    rows = np.arange(len(points))
+def _offer(
+    X: Floats, rows: Ints, points: Floats, others: Ints, found: Labels, distances: Floats
+) -> None:
+    """Offer the points at `others` to the list of each of X's `rows`.
 
-    def compare(part: slice) -> None:
-        for start in range(0, len(rows), CELL_ROWS):  # in blocks that stay in the cache
-            _offer(points, rows[part], rows[start : start + CELL_ROWS], found, distances)
-
-    in_slices(compare, len(rows), points.size * len(rows))
+    A product in single precision rules most of them out. The rest are measured exactly.
+    """
+    width, centre = found.shape[1], points[others].mean(axis=0)
+    left, right = X[rows] - centre, points[others] - centre
+    unit = max(np.abs(left).max(initial=0), np.abs(right).max()) or 1.0
+    left, right = (left / unit).astype(np.float32), (right / unit).astype(np.float32)
+    own_squares = (left * left).sum(axis=1)
+    left = np.column_stack([left, own_squares, np.ones_like(own_squares)])
+    right = np.vstack([-2 * right.T, np.ones_like(right[:, 0]), (right * right).sum(axis=1)])
+    rounding = 8 * np.finfo(np.float32).eps * (len(right) + 2)
+    n_lanes = min(len(others), max(128, 4 * width))
+    for block in row_blocks(left, most_rows=256):  # so that the product stays in the cache
+        rough = left[block] @ right
+        # Each lane's least is another point's, so `width` points lie within the limit.
+        lanes = rough[:, : len(others) - len(others) % n_lanes].reshape(len(rough), -1, n_lanes)
+        limits = np.sort(lanes.min(axis=1))[:, :width][:, -1]
+        limits = limits + rounding * (np.abs(limits) + own_squares[block] + 1e-30)
+        at_row, at_other = np.divmod(np.flatnonzero(rough <= limits[:, None]), len(others))
+        _offer_pairs(X, rows[block][at_row], points, others[at_other], found, distances)
 
 
 def _cells(points: Floats, rows: Ints, fractions: Iterator[float]) -> Iterator[Ints]:
@@ -93,7 +125,7 @@ def _compare_in_cells(
     points: Floats, cells: list[Ints], found: Labels, distances: Floats, part: slice
 ) -> None:
     for cell in cells[part]:
-        _offer(points, cell, cell, found, distances)
+        _offer(points, cell, points, cell, found, distances)
 
 
 def _refine(points: Floats, found: Labels, distances: Floats) -> None:
@@ -123,18 +155,14 @@ def _insert(found: Labels, distances: Floats, row: int, other: int, distance: fl
 
 
 @kernel
-def _offer(points: Floats, rows: Ints, others: Ints, found: Labels, distances: Floats) -> None:
-    """Offer each of `others` to the list of each of `rows`."""
-    columns = np.empty((points.shape[1], len(others)))
-    for place, other in enumerate(others):
-        for feature in range(len(columns)):
-            columns[feature, place] = points[other, feature]
-    squares = np.empty(len(others))
-    for row in rows:
-        squares_to_each(points, row, columns, squares)
-        for place in range(len(others)):
-            if squares[place] < distances[row, -1]:
-                _insert(found, distances, row, others[place], squares[place])
+def _offer_pairs(
+    X: Floats, rows: Ints, points: Floats, others: Ints, found: Labels, distances: Floats
+) -> None:
+    for pair in range(len(rows)):
+        row, other = rows[pair], others[pair]
+        square = squared_distance(X, row, points, other)
+        if square < distances[row, -1]:
+            _insert(found, distances, row, other, square)
 
 
 @kernel

@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 
 from deapclust._base.arrays import Floats, Ints
 from deapclust._base.compiling import kernel
+from deapclust.geometry.nearest import nearest_among
 
 Derived = TypeVar("Derived")
 
@@ -23,8 +24,6 @@ VOTERS = 10
 CORE_NEIGHBOUR = 6
 # No edge weighs less, so that every graph is connected.
 LEAST_WEIGHT = 1e-6
-# Above this many features, comparing all pairs is faster than a k-d tree.
-_TREE_FEATURES = 7
 
 
 def directions(X: Floats) -> Floats:
@@ -37,16 +36,23 @@ class Anchors:
     """Distinct points, searchable by distance; or by angle, after a `stretch` of each axis."""
 
     def __init__(self, points: Floats, stretch: Floats | None = None) -> None:
-        from sklearn.neighbors import NearestNeighbors
-
         self._stretch = stretch
         self.points = self._placed(points)
-        algorithm = "kd_tree" if points.shape[1] <= _TREE_FEATURES else "brute"
-        self.index = NearestNeighbors(algorithm=algorithm).fit(self.points)
         self._voters: dict[bytes, tuple[Ints, Floats]] = {}
 
     def _placed(self, X: Floats) -> Floats:
         return X if self._stretch is None else directions(X * self._stretch)
+
+    def nearest(self, n_nearest: int, X: Floats | None = None) -> tuple[Ints, Floats]:
+        """The anchors nearest to each row of X, or else to each other anchor; and how far."""
+        if X is not None:
+            found, squares = nearest_among(self.points, self._placed(X), n_nearest)
+            return found.astype(np.int64), np.sqrt(squares)
+        found, squares = nearest_among(self.points, self.points, n_nearest + 1)
+        is_other = found != np.arange(len(found))[:, None]
+        is_other[is_other.all(axis=1), -1] = False  # its copies crowded it out
+        found, squares = (one[is_other].reshape(len(one), -1) for one in (found, squares))
+        return found.astype(np.int64), np.sqrt(squares)
 
     def voters(self, X: Floats) -> tuple[Ints, Floats]:
         """Each row's nearest anchors, and their weights. An anchor itself outweighs the rest.
@@ -54,19 +60,16 @@ class Anchors:
         They are kept, since every member and every k asks about the same rows.
         """
         if (key := sha1(X.tobytes(), usedforsecurity=False).digest()) not in self._voters:
-            distances, nearest = self.index.kneighbors(
-                self._placed(X), min(VOTERS, len(self.points))
-            )
+            nearest, distances = self.nearest(min(VOTERS, len(self.points)), X)
             relative = distances / np.maximum(distances[:, -1:], np.finfo(float).tiny)
-            self._voters[key] = np.ascontiguousarray(nearest), 1 / np.maximum(relative, 1e-9)
+            self._voters[key] = nearest, 1 / np.maximum(relative, 1e-9)
         return self._voters[key]
 
 
 def nearest_others(points: Floats, X: Floats | None = None) -> Ints:
     """The few points that are nearest to each row of X, or else to each of two or more points."""
     n_nearest = int(np.clip(len(points) // 5, 1, VOTERS))
-    nearest: Ints = Anchors(points).index.kneighbors(X, n_nearest, return_distance=False)
-    return nearest
+    return Anchors(points).nearest(n_nearest, X)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,9 +102,7 @@ class NeighbourGraph:
 
     def __init__(self, points: Floats, stretch: Floats | None = None) -> None:
         self.anchors = Anchors(points, stretch)
-        self.distances, self.nearest = self.anchors.index.kneighbors(
-            n_neighbors=min(MOST_NEIGHBOURS, len(points) - 1)
-        )
+        self.nearest, self.distances = self.anchors.nearest(min(MOST_NEIGHBOURS, len(points) - 1))
         self.unit = self.distances.max() or 1.0
         self.distances /= self.unit
         self.distances += 1e-12  # a sparse matrix takes 0 for no edge

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from deapclust._base.arrays import Floats, Ints, Labels, sum_by
+from deapclust._base.threads import count_threads
 from deapclust.ensembles.ensemble import Ensemble
 from deapclust.ensembles.support import extend_by_votes
 from deapclust.generation.families import has_wide_steps, links_between, mean_cut
@@ -33,6 +34,8 @@ class Evidence(ABC):
     most_k: int
     # Into how many parts a row's links fall. By labels, they cross all together.
     links_a_row = 1
+    # How many runs to make at once.
+    n_threads = 1
 
     @abstractmethod
     def links(self, labels: Labels) -> Floats:
@@ -93,7 +96,7 @@ class FeatureEvidence(Evidence):
 
     def __init__(self, task: ClusterTask, top: int, rng: np.random.Generator) -> None:
         assert task.rows is not None
-        self._whole = task.rows
+        self._whole, self.n_threads = task.rows, min(count_threads(task.n_jobs), LADDER.most_threads)
         size = LADDER.rows_per_cluster * max(top, LADDER.most_k)
         rows = np.unique(self._whole.sample(self._whole.usable, size, rng))
         self.sample = light_sample(task, rows)

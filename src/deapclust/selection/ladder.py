@@ -9,11 +9,14 @@ import pandas as pd
 from deapclust._base.arrays import Labels, sum_by
 from deapclust._base.progress import report
 from deapclust._base.randomness import draw_seed
+from deapclust._base.threads import in_threads
 from deapclust.generation.settings import SETTINGS as GENERATION
 from deapclust.search.repeats import STABLE, Repeats, are_stable, mean_ari
 from deapclust.selection.evidence import Evidence
 from deapclust.selection.scans import around
 from deapclust.selection.settings import LADDER, above
+
+Runs = Sequence[tuple[int, int]]
 
 
 class Ladder:
@@ -27,6 +30,8 @@ class Ladder:
         self._seed = draw_seed(rng)
         self._draws = [evidence.repeated.resampled(rng) for _ in range(LADDER.n_repeats)]
         self._least_cut = LADDER.least_cut / evidence.links_a_row / evidence.sample.counts.sum()
+        # By k and repeat; 0 is the sample itself. Some are made ahead, and may never count.
+        self._runs: dict[tuple[int, int], Labels] = {}
         self._labels: dict[int, Labels] = {}
         self._repeats: dict[int, list[Labels]] = defaultdict(list)
         self._figures: dict[int, dict[str, float]] = {}
@@ -34,9 +39,12 @@ class Ladder:
     def climb(self, is_range: bool) -> None:
         """A range is climbed to its top, and whole if it is short."""
         is_short = is_range and len(self.ks) <= len(_widening(range(2, LADDER.most_k)))
-        for k in self.ks if is_short else _widening(self.ks):
-            self.labels(k)
-            self.labels(min(above(k), self.evidence.most_k))
+        ks = self.ks if is_short else _widening(self.ks)
+        finer = [min(above(k), self.evidence.most_k) for k in ks]
+        due = [(k, 0) for k in sorted({*ks, *finer})]
+        for k, next_k in zip(ks, finer, strict=True):
+            self.labels(k, due)
+            self.labels(next_k, due)
             if not is_range and self.evidence.is_too_fine(self._measured().loc[:k]):
                 self.ks = [other for other in self.ks if other <= k]
                 break
@@ -67,7 +75,7 @@ class Ladder:
             ):
                 continue
             elif unrepeated:
-                self._repeat(unrepeated[0])
+                self._repeat(unrepeated[0], [(k, 1) for k in unrepeated])
             else:
                 return best
 
@@ -108,10 +116,10 @@ class Ladder:
         table.insert(0, "fit", table["bic"].min() - table["bic"] if "bic" in table else fit)
         return table[table.index.isin(self.ks)]
 
-    def labels(self, k: int) -> Labels:
+    def labels(self, k: int, likely: Runs = ()) -> Labels:
         """The sample's partition into k."""
         if k not in self._labels:
-            self._labels[k] = self.evidence.solve(k, self._stream(k, 0))
+            self._labels[k] = self._run(k, 0, likely)
             unrepeated = {"stable": np.nan, "stability": np.nan}
             self._figures[k] = unrepeated | self.evidence.measure(self._labels[k])
         return self._labels[k]
@@ -126,9 +134,10 @@ class Ladder:
     def _measured(self) -> pd.DataFrame:
         return pd.DataFrame.from_dict(self._figures, "index").sort_index().rename_axis("k")
 
-    def _repeat(self, k: int) -> None:
+    def _repeat(self, k: int, likely: Runs = ()) -> None:
         found, sample, labels = self._repeats[k], self.evidence.sample, self._labels[k]
-        found.append(self._draws[len(found)](k, self._stream(k, len(found) + 1)))
+        further = [(k, repeat + 1) for repeat in range(LADDER.n_repeats)]
+        found.append(self._run(k, len(found) + 1, [*likely, *further]))
         each = [Repeats(sample.rows, sample.counts, labels, one[:, None], k) for one in found]
         # The median, since a light run goes astray more often than the whole analysis does.
         stability = np.quantile([one.cluster_stability() for one in each], 0.5, 0, method="higher")
@@ -142,17 +151,28 @@ class Ladder:
         low = max((rung for rung in self._labels if rung < k), default=0)
         high = min((rung for rung in self._labels if rung > k), default=np.inf)
         sides = [j for j in self.ks if low < j < k], [j for j in self.ks if k < j < high]
-        for halfway in (side[len(side) // 2] for side in sides if side):
-            self.labels(halfway)
+        halfways = [side[len(side) // 2] for side in sides if side]
+        for halfway in halfways:
+            self.labels(halfway, [(one, 0) for one in halfways])
             # Agreement tells the scale. Between two rungs it would only favour the lower.
             self._figures[halfway]["agreement"] = self._figures[k]["agreement"]
         return any(sides)
 
-    def _stream(self, k: int, repeat: int) -> np.random.Generator:
-        """Each run has its own, so that their order does not matter."""
-        n_done = len(self._labels) + sum(map(len, self._repeats.values()))
-        report("Choosing k", n_done, max(n_done + 1, 3 * len(_widening(self.ks))))
-        return np.random.default_rng([self._seed, k, repeat])
+    def _run(self, k: int, repeat: int, likely: Runs) -> Labels:
+        """Spare threads make the runs that are `likely` to be asked for next."""
+        if (k, repeat) not in self._runs:
+            n_done = len(self._runs)
+            report("Choosing k", n_done, max(n_done + 1, 3 * len(_widening(self.ks))))
+            wanted = dict.fromkeys([(k, repeat), *likely])
+            runs = [run for run in wanted if run not in self._runs][: self.evidence.n_threads]
+            self._runs |= zip(runs, in_threads(self._solve, runs, len(runs)), strict=True)
+        return self._runs[k, repeat]
+
+    def _solve(self, run: tuple[int, int]) -> Labels:
+        """Each run has its own generator, so that their order does not matter."""
+        k, repeat = run
+        solver = self._draws[repeat - 1] if repeat else self.evidence.solve
+        return solver(k, np.random.default_rng([self._seed, k, repeat]))
 
 
 def _widening(ks: Sequence[int]) -> list[int]:

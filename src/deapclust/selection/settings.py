@@ -13,6 +13,8 @@ class LadderSettings:
     # The sample of features has this many rows for each cluster of the highest k.
     rows_per_cluster: int = 20
     n_repeats: int = 3
+    # More runs at once would mostly be of rungs that are never reached.
+    most_threads: int = 4
     # What the log of the gap, and stability, count for beside the agreement with the other rungs.
     gap_worth: float = 0.15
     stability_worth: float = 0.35

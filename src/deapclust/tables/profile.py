@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
-from deapclust._base.arrays import Floats, Ints, Mask, Matrix
+from deapclust._base.arrays import Floats, Ints, Mask, Matrix, count_by
 from deapclust._base.compiling import kernel
 from deapclust.tables.settings import SETTINGS
 
@@ -171,7 +171,7 @@ def as_values(data: pd.DataFrame) -> Floats:
 def ranges(X: Matrix) -> Floats:
     """Each column's largest value less its least, passing over gaps."""
     if issparse(X):
-        is_full = np.bincount(X.indices, minlength=X.shape[1]) == X.shape[0]
+        is_full = count_by(X.indices, X.shape[1]) == X.shape[0]
         high, low = np.where(is_full, [[-np.inf], [np.inf]], 0)
         np.maximum.at(high, X.indices, X.data)  # scipy would first turn the matrix
         np.minimum.at(low, X.indices, X.data)

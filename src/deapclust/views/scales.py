@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import issparse
 from scipy.special import logsumexp
 
-from deapclust._base.arrays import Floats, Mask, Matrix
+from deapclust._base.arrays import Floats, Mask, Matrix, count_by
 from deapclust._base.errors import InputError, counted, listing
 from deapclust.geometry.mixtures import expectation_maximisation
 from deapclust.tables.profile import MOST_NARROW_COLUMNS, as_counts, few_of, ranges, spread_of_rows
@@ -58,7 +58,7 @@ def fit_counts(X: Matrix, names: Sequence[Hashable]) -> Scaler:
     sample, totals = as_counts(spread_of_rows(X))
     positive = sample.data[sample.data > 0] if issparse(X) else sample[sample > 0]
     if issparse(X):
-        n_holding = np.bincount(X.indices[X.data > 0], minlength=X.shape[1])
+        n_holding = count_by(X.indices, X.shape[1]) - count_by(X.indices[X.data <= 0], X.shape[1])
     else:
         n_holding = (X > 0).sum(axis=0)
     if np.count_nonzero((X.data if issparse(X) else X) < 0) > few_of(int(n_holding.sum())):

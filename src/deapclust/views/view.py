@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from deapclust._base.arrays import Floats, Ints, Mask, Matrix
+from deapclust._base.arrays import Floats, Ints, Mask, Matrix, row_blocks
 from deapclust._base.errors import InputError, choose, counted, listing, whole_number
 from deapclust.geometry.feature_space import FeatureSpace
 from deapclust.tables.profile import (
@@ -182,7 +182,7 @@ def _view_of_sparse(data: Any, weights: Floats, coding: Coding) -> View:
 
 
 def _log_totals(X: Matrix) -> Floats:
-    return np.log1p(as_counts(X)[1])
+    return np.log1p(np.concatenate([as_counts(X[rows])[1] for rows in row_blocks(X)]))
 
 
 def _settled(scale: str, are_counts: bool) -> str:
