@@ -181,10 +181,12 @@ def test_a_limit_means_the_same_as_an_option_and_as_a_parameter(cli, monkeypatch
     assert seen == {stop}
 
 
-def test_combine_does_not_import_scikit_learn(tmp_path):
-    pd.DataFrame(planted(30)[0]).add_prefix("run").to_csv(tmp_path / "labels.csv", index=False)
+@pytest.mark.parametrize("command", ["combine", "cluster"])
+def test_the_main_commands_do_not_import_scikit_learn(tmp_path, command):
+    table = pd.DataFrame(planted(30)[0]).add_prefix("run")
+    table.mask(np.eye(*table.shape) > 0).to_csv(tmp_path / "table.csv", index=False)
     program = (
         "import sys; from deapclust.cli.main import main;"
-        "sys.exit(main(['combine', 'labels.csv', '-k', '3']) or 'sklearn' in sys.modules)"
+        f"sys.exit(main(['{command}', 'table.csv']) or 'sklearn' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == 0

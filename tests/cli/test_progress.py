@@ -1,8 +1,14 @@
+import sys
+from subprocess import Popen
+
+import numba
+import psutil
 import pytest
 from sklearn.datasets import load_wine
 
 import deapclust as dc
 from deapclust.api.result import ConsensusResult
+from deapclust.cli import first_run
 from deapclust.cli.progress import Progress
 
 
@@ -38,3 +44,29 @@ def test_the_report_and_the_model_are_written_before_every_k(cli, monkeypatch, t
     outputs = ["--report", "r.html", "--save", "m", "--all-k", "all.csv"]
     assert cli("cluster", "sklearn:iris", "-k", "2-14", *outputs).status != 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m", "r.html"]
+
+
+@pytest.mark.parametrize(("n_jobs", "statuses"), [(2, [0]), (1, [])])
+def test_a_compile_starts_one_search_on_a_spare_core(monkeypatch, n_jobs, statuses):
+    started = []
+
+    def start(*arguments, **options):
+        started.append(Popen(*arguments, **options))
+        return started[-1]
+
+    monkeypatch.setattr(first_run, "Popen", start)
+    with first_run.compiling_ahead(n_jobs):
+        assert not started
+        assert [numba.njit(lambda: 1)(), numba.njit(lambda: 2)()] == [1, 2]
+        assert [helper.wait() for helper in started] == statuses
+
+
+def test_that_search_ends_with_the_command(monkeypatch):
+    monkeypatch.setattr(
+        first_run, "_COMBINE", [sys.executable, "-c", "import time; time.sleep(99)"]
+    )
+    before = set(psutil.Process().children())
+    with first_run.compiling_ahead(2):
+        numba.njit(lambda: 1)()
+        (helper,) = set(psutil.Process().children()) - before
+    assert not helper.is_running()

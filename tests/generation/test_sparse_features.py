@@ -51,3 +51,14 @@ def test_cells_stored_twice_are_summed_in_a_copy():
     X = csr_array(([1.0, 2.0, np.nan, 0.0], [1, 1, 0, 1], [0, 2, 4]), (2, 2))
     assert canonical(X).toarray().tolist() == [[0, 3], [0, 0]]
     assert (canonical(X).nnz, X.nnz) == (1, 4)
+
+
+def test_threads_change_neither_the_axes_nor_the_choice_of_k(cells, monkeypatch):
+    monkeypatch.setattr("deapclust.geometry.feature_space.PART_CELLS", 1)
+    fits = []
+    for n_threads in ("1", "3"):
+        monkeypatch.setenv("OMP_NUM_THREADS", n_threads)
+        fits.append(dc.EnsembleClustering("auto").fit(cells[0][:500]))
+    assert (fits[0].embed(cells[0]) == fits[1].embed(cells[0])).all()
+    assert fits[0].result_.k_scan.table.equals(fits[1].result_.k_scan.table)
+    assert (fits[0].labels_ == fits[1].labels_).all()

@@ -109,13 +109,16 @@ def _limiting_shared_pools() -> Iterator[None]:
 @contextmanager
 def reproducibly() -> Iterator[None]:
     """One thread, since BLAS and OpenMP round differently on more."""
-    # Slow to import, but it must come first: it loads the libraries that are to be limited.
+    # OpenMP, and some BLAS, have a pool for each thread.
+    with _limiting_shared_pools(), _pools_among(len(sys.modules)).limit(limits=1):
+        yield
+
+
+@contextmanager
+def running_estimators() -> Iterator[None]:
+    """`reproducibly`, for scikit-learn's clusterers. A rough fit is still a fit."""
+    # Slow to import, but it must come first: it loads OpenMP, which is to be limited.
     from sklearn.exceptions import ConvergenceWarning
 
-    with (
-        _limiting_shared_pools(),
-        # OpenMP, and some BLAS, have a pool for each thread.
-        _pools_among(len(sys.modules)).limit(limits=1),
-        muting(ConvergenceWarning),  # a rough member is still a member
-    ):
+    with reproducibly(), muting(ConvergenceWarning):
         yield

@@ -9,6 +9,7 @@ from deapclust._base.errors import InputError, naming
 from deapclust.api.road import Clustered, Request, cluster_table
 from deapclust.cli.common import given_constraints, given_options, read_input, say, search_settings
 from deapclust.cli.consensus_output import finish, write_report, write_results
+from deapclust.cli.first_run import compiling_ahead
 from deapclust.cli.progress import showing_progress
 from deapclust.io.formats.base import FileFormat
 from deapclust.models.file import NO_MATRIX, write_model
@@ -26,7 +27,11 @@ def run(arguments: Namespace) -> None:
         raise InputError(f"--save: {NO_MATRIX}")
     coding = Coding(arguments.scale, dict(arguments.weight) or None, arguments.top_features)
     known = given_constraints(arguments, table)
-    with showing_progress(arguments.quiet, "Preparing") as progress, naming(*arguments.data):
+    with (
+        showing_progress(arguments.quiet, "Preparing") as progress,
+        naming(*arguments.data),
+        compiling_ahead(arguments.jobs),
+    ):
         request = Request(arguments.k, method, arguments.seed, [progress.search], known)
         found = cluster_table(table, request, coding, arguments.base, arguments.jobs)
 

@@ -87,4 +87,4 @@ def _smallest_cluster(genes: Labels, n_clusters: int) -> int:
         if not 0 <= gene < n_clusters:
             return -1
         sizes[gene] += 1
-    return int(sizes.min())
+    return int(min(sizes))  # `.min()` takes half a second to compile

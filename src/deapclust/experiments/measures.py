@@ -15,7 +15,7 @@ from sklearn.metrics import normalized_mutual_info_score
 from deapclust._base.arrays import Data, Floats, Ints, Labels
 from deapclust._base.errors import InputError, listing, naming
 from deapclust._base.randomness import seeded_in_turn
-from deapclust._base.threads import reproducibly
+from deapclust._base.threads import running_estimators
 from deapclust.assessment.measures import novelty_of, robustness_of
 from deapclust.objectives import Objective, make_objective
 from deapclust.partitions.comparing import adjusted_rand
@@ -240,7 +240,7 @@ class OwnMeasure:
             data["classes"] = task.classes
             kept &= data["classes"] >= 0
         given = {name: data[what][np.flatnonzero(kept)] for name, what in self.arguments.items()}
-        with seeded_in_turn(seed), reproducibly():
+        with seeded_in_turn(seed), running_estimators():
             value = float(self.function(**given, **self.options))
         if not math.isfinite(value):
             raise InputError(f"it must return a finite number, not {value}")

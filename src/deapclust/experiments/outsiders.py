@@ -14,7 +14,7 @@ from deapclust._base.arrays import Data, Labels
 from deapclust._base.errors import InputError, listing, naming
 from deapclust._base.process_state import muting
 from deapclust._base.randomness import seeded_in_turn
-from deapclust._base.threads import reproducibly
+from deapclust._base.threads import running_estimators
 from deapclust.experiments.datasets import Dataset
 from deapclust.experiments.description import build
 from deapclust.io.formats.base import FileFormat
@@ -51,7 +51,11 @@ class Estimator:
     def fit_predict(self, X: Data, k: int, seed: int) -> Labels:
         """Numbered afresh, but grouped as they come: noise is one more cluster."""
         seed %= 2**32
-        with seeded_in_turn(seed), reproducibly(), warnings.catch_warnings(record=True) as caught:
+        with (
+            seeded_in_turn(seed),
+            running_estimators(),
+            warnings.catch_warnings(record=True) as caught,
+        ):
             labels = np.asarray(self._build(k, seed).fit_predict(X.copy()))
         for warning in caught:
             _warn_once(str(warning.message), warning.category)  # type: ignore[arg-type]

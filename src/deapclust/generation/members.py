@@ -14,7 +14,7 @@ from deapclust._base.arrays import Floats, Ints, Labels, Matrix
 from deapclust._base.limits import check_table
 from deapclust._base.processes import in_workers
 from deapclust._base.randomness import draw_seed
-from deapclust._base.threads import count_threads, in_blocks, in_threads, reproducibly
+from deapclust._base.threads import count_threads, in_blocks, in_threads, running_estimators
 from deapclust.generation.clusterers import CLUSTERERS, NearestAnchor
 from deapclust.generation.graph_clusterers import GRAPH_CLUSTERERS
 from deapclust.generation.recipes import Recipe
@@ -142,7 +142,7 @@ def _fit_named(rows: Rows, graphs: Any, recipe: Recipe, plan: Plan) -> Member:
 
 def _attempt(X: Matrix, usable: Ints, plan: Plan, recipe: Recipe) -> Member | str:
     try:
-        with reproducibly():
+        with running_estimators():
             return _fit_own(X, usable, plan, recipe)
     except Exception as error:  # a user's clusterer may raise anything
         return f"{type(error).__name__}: {error}"

@@ -92,8 +92,10 @@ class FeatureSpace:
         is_real = variances >= 1e-6 * variances[0]  # the rest is rounding
         return np.asarray(basis.T[is_real], np.float64)
 
-    def _in_parts(self, work: Callable[[Matrix], Matrix], X: Matrix, rows: Ints) -> Iterator[Matrix]:
-        """Each part of the rows has far more cells than the axes do. Threads do not set the cuts."""
+    def _in_parts(
+        self, work: Callable[[Matrix], Matrix], X: Matrix, rows: Ints
+    ) -> Iterator[Matrix]:
+        """Each part of the rows has more cells than the axes do. Threads do not set the cuts."""
         n_parts = int(X.size * len(rows) / X.shape[0] / max(100 * X.shape[1], PART_CELLS)) + 1
         return in_threads(
             lambda part: work(of_columns(X[part], self.columns)),

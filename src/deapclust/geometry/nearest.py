@@ -52,7 +52,7 @@ def nearest_among(points: Floats, X: Floats, width: int) -> tuple[Labels, Floats
         return np.ascontiguousarray(nearest, np.int32), lengths**2
     found, distances = _empty_lists(len(X), width)
     rows, others = np.arange(len(X)), np.arange(len(points))
-    X, points = np.require(X, requirements="CW"), np.require(points, requirements="CW")
+    X, points = (np.require(one, requirements=["C", "W"]) for one in (X, points))
     in_slices(
         lambda part: _offer(X, rows[part], points, others, found, distances),
         len(X),

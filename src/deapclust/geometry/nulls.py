@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import isotonic_regression
 from scipy.special import ndtri, stdtrit
 
@@ -128,12 +129,10 @@ def _principal_scores(points: Floats) -> Floats:
 
 def _shaped_like(points: Floats, is_grid: Mask) -> Null:
     """A Gaussian copula, with each column's distribution made unimodal."""
-    from scipy.stats import rankdata
-
     ordered = np.sort(points, axis=0)
     for column in np.flatnonzero(~is_grid):
         ordered[:, column] = _unimodal(ordered[:, column])
-    gaussian = gaussian_like(ndtri((rankdata(points, axis=0) - 0.5) / len(points)))
+    gaussian = gaussian_like(ndtri((pd.DataFrame(points).rank().to_numpy() - 0.5) / len(points)))
 
     def draw(rng: np.random.Generator) -> Floats:
         ranks = gaussian(rng).argsort(axis=0).argsort(axis=0)

@@ -4,7 +4,7 @@ import numpy as np
 
 from deapclust._base.arrays import Floats, Ints, Labels, Mask
 from deapclust._base.compiling import kernel
-from deapclust.geometry.centroids import add_row, squared_distance
+from deapclust.geometry.centroids import add_row, means, squared_distance
 from deapclust.objectives.geometry import FeatureObjective
 
 PATIENCE = 3
@@ -56,6 +56,11 @@ class UnguardedDaviesBouldin(DaviesBouldin):
     def prepare(self) -> None:
         super().prepare()
         self.min_size = 1
+
+
+def davies_bouldin(points: Floats, labels: Labels) -> float:
+    centroids, sizes = means(points, np.ones(len(points)), labels[None], labels.max() + 1)
+    return _index(points, labels, centroids[0], sizes[0])
 
 
 @kernel

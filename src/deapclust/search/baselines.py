@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 from deapclust._base.arrays import Data, Floats, Labels
 from deapclust._base.errors import InputError, choose
 from deapclust._base.randomness import Seed, draw_seed, make_rng
-from deapclust._base.threads import reproducibly
+from deapclust._base.threads import running_estimators
 from deapclust.custom_operators import fill_small_clusters
 from deapclust.custom_operators.construction import AlignedVotes
 from deapclust.custom_operators.linkage import average_linkage
@@ -52,7 +52,7 @@ def baseline(labels: Data, n_clusters: int, method: str, random_state: Seed = 0)
     cut, rng = choose("baseline", method, BASELINES), make_rng(random_state)
     ensemble = labels if isinstance(labels, Ensemble) else Ensemble(labels)
     problem = make_objective("ari", ensemble, n_clusters)
-    with reproducibly():
+    with running_estimators():
         (found,) = fill_small_clusters(problem.individual(cut(ensemble, n_clusters, rng)), rng)
     return number_by_size(found.labels, n_clusters)
 

@@ -32,7 +32,7 @@ from deapclust.views.blocks import view_of
 from deapclust.views.view import Coding
 
 # Stored base partitions are kept under this. Raise it whenever a seed's may change.
-BASE_PARTITIONS_VERSION = 4
+BASE_PARTITIONS_VERSION = 5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -109,7 +109,7 @@ class Task(ABC):
 class ClusterTask(Task):
     """Cluster features many times, and merge the results."""
 
-    name, kind, version = "cluster", ConsensusProblem, 6
+    name, kind, version = "cluster", ConsensusProblem, 7
     makes_base_partitions = True
 
     recipe: Base

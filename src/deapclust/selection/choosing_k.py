@@ -35,7 +35,7 @@ def choose_k(
     scan = KScan(1, 1, (), "There are too few distinct rows for clusters.", pd.DataFrame())
     ladder, ks = None, _candidates(task, ensemble, wanted)
     if ks:
-        with reproducibly() if ensemble is None else nullcontext():  # it imports scikit-learn
+        with reproducibly() if ensemble is None else nullcontext():
             ladder = Ladder(_evidence(task, ensemble, ks[-1], rng), ks, rng)
             ladder.climb(is_range=wanted is not None)
             scan = _conclude(ladder, ensemble, structure, wanted)

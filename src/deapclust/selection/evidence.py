@@ -17,6 +17,7 @@ from deapclust.generation.recipes import Families
 from deapclust.generation.rows import Rows
 from deapclust.generation.settings import SETTINGS as GENERATION
 from deapclust.geometry.neighbours import Anchors, NeighbourVote
+from deapclust.objectives.davies_bouldin import davies_bouldin
 from deapclust.objectives.information import Information
 from deapclust.partitions.individual import spread
 from deapclust.search.samples import FeatureSample, LabelSample, Sample, light_sample
@@ -96,7 +97,8 @@ class FeatureEvidence(Evidence):
 
     def __init__(self, task: ClusterTask, top: int, rng: np.random.Generator) -> None:
         assert task.rows is not None
-        self._whole, self.n_threads = task.rows, min(count_threads(task.n_jobs), LADDER.most_threads)
+        self._whole = task.rows
+        self.n_threads = min(count_threads(task.n_jobs), LADDER.most_threads)
         size = LADDER.rows_per_cluster * max(top, LADDER.most_k)
         rows = np.unique(self._whole.sample(self._whole.usable, size, rng))
         self.sample = light_sample(task, rows)
@@ -118,10 +120,8 @@ class FeatureEvidence(Evidence):
         return links_between(self._graph, labels[self._nodes], n_neighbours)
 
     def overlap(self, labels: Labels) -> float:
-        from sklearn.metrics import davies_bouldin_score
-
         is_defined = 0 < labels.max() < len(labels) - 1
-        return float(davies_bouldin_score(self.sample.features.points, labels)) if is_defined else 0
+        return davies_bouldin(self.sample.features.points, labels) if is_defined else 0
 
     def extend(self, labels: Labels) -> Labels:
         if len(labels) == len(self._whole):

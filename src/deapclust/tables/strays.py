@@ -58,7 +58,8 @@ def stray_notes(data: pd.DataFrame, values: Floats, fences: Floats) -> Iterator[
 
 
 def _fences_of(values: Floats) -> Floats:
-    known = values[~np.isnan(values)]
+    is_gap = np.isnan(values)
+    known = values[~is_gap] if is_gap.any() else values
     if not (few := few_of(len(known))):
         return np.full(2, np.nan)
     in_reach = MISSING_CODES[(known.min() <= MISSING_CODES) & (known.max() >= MISSING_CODES)]
@@ -67,8 +68,10 @@ def _fences_of(values: Floats) -> Floats:
     is_code = np.isin(known, in_reach)
     if len(others := known[~is_code]) <= len(known) / 2:
         return np.full(2, np.nan)
-    ends = np.partition(others, [few, -few - 1])
-    lowest, highest = np.sort(ends[: few + 1]), np.sort(ends[-few - 1 :])
+    others.partition(few)  # numpy takes two places at once far more slowly
+    lowest = np.sort(others[: few + 1])
+    others.partition(-few - 1)
+    highest = np.sort(others[-few - 1 :])
     low, high = -_last_tame(-lowest[::-1], -highest[0]), _last_tame(highest, lowest[-1])
     if low == high:  # a second value is not wild
         return np.full(2, np.nan)

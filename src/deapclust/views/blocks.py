@@ -16,8 +16,9 @@ from deapclust.geometry.nulls import TEST, spreads_against_nulls
 from deapclust.tables.blocks import each_block
 from deapclust.tables.profile import MOST_NARROW_COLUMNS, profile_numbers, spread_of_rows
 from deapclust.tables.table import Table
-from deapclust.views.coders import Coder, fill_gaps
+from deapclust.views.coders import Coder
 from deapclust.views.discrete import Indicators
+from deapclust.views.gaps import fill_gaps
 from deapclust.views.scales import Scaler
 from deapclust.views.settings import SETTINGS
 from deapclust.views.view import Block, Coding, View, checked_weight, make_view

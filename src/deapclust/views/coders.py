@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 from scipy.sparse import issparse
 
 from deapclust._base.arrays import Floats, Ints, Mask, Matrix, row_blocks
-from deapclust._base.threads import count_threads, in_blocks, in_threads, reproducibly
+from deapclust._base.threads import count_threads, in_threads, reproducibly
 from deapclust.tables.profile import (
     CATEGORY,
     FLAG,
@@ -154,36 +154,3 @@ def _leading_axes(products: Floats) -> Floats:
     kept = np.flatnonzero(variances >= SETTINGS.least_variance * variances[-1])[::-1]
     scaled: Floats = axes[:, kept] / np.sqrt(np.maximum(variances[kept], 1e-300))
     return scaled
-
-
-def fill_gaps(X: Floats, is_gap: Mask) -> None:
-    """In place, from the rows that are most like each where it has values.
-
-    `is_gap` marks the gaps in the columns that X was coded from.
-    """
-    from sklearn.impute import KNNImputer
-
-    if not len(rows := np.flatnonzero(np.isnan(X).any(axis=1))):
-        return
-    candidates = X[_candidate_rows(is_gap)]
-    centre = np.nanmean(candidates, axis=0)  # distances round badly far from 0
-    imputer = KNNImputer(n_neighbors=SETTINGS.donors).set_output(transform="default")
-    imputer.fit(candidates - centre)
-
-    def fill(block: Ints) -> None:
-        filled = imputer.transform(X[block] - centre) + centre
-        X[block] = np.where(np.isnan(X[block]), filled, X[block])
-
-    with reproducibly():
-        in_blocks("Filling gaps", fill, np.array_split(rows, len(rows) // 4000 + 1))
-
-
-def _candidate_rows(is_gap: Mask) -> Ints:
-    """The rows that gaps are filled from. Each column has a value in one of them at least."""
-    size = np.clip(
-        SETTINGS.donor_pairs // max(is_gap.sum(), 1),
-        SETTINGS.least_candidates,
-        SETTINGS.most_candidates,
-    )
-    rows = spread_of_rows(np.arange(len(is_gap)), int(size))
-    return np.union1d(rows, is_gap.argmin(axis=0))

@@ -83,13 +83,11 @@ def fit_rows(X: Matrix, names: Sequence[Hashable]) -> Scaler:
 
 
 def fit_minmax(X: Matrix, names: Sequence[Hashable]) -> Scaler:
-    from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler
-
-    if issparse(X):
-        steps = [Step("multiply", 1 / MaxAbsScaler().fit(X).scale_)]
-    else:
-        found = MinMaxScaler().fit(X)
-        steps = [Step("multiply", found.scale_), Step("add", found.min_)]
+    spans = abs(X).max(axis=0).toarray().ravel() if issparse(X) else ranges(X)
+    factors = 1 / np.where(spans > 10 * np.finfo(float).eps, spans, 1)  # the rest is rounding
+    steps = [Step("multiply", factors)]
+    if not issparse(X):
+        steps.append(Step("add", -np.fmin.reduce(X) * factors))
     return Scaler(steps, "Scaled the features to [0, 1].")
 
 

@@ -26,8 +26,9 @@ from deapclust.tables.profile import (
 )
 from deapclust.tables.strays import find_fences, stray_notes, without_strays
 from deapclust.tables.table import Table
-from deapclust.views.coders import Coder, embed_matrix, fill_gaps, fit_coder
+from deapclust.views.coders import Coder, embed_matrix, fit_coder
 from deapclust.views.discrete import are_unrelated_words, as_answers, unrelated_columns
+from deapclust.views.gaps import fill_gaps
 from deapclust.views.orders import places_in_order
 from deapclust.views.scales import SCALES
 
@@ -182,7 +183,7 @@ def _view_of_sparse(data: Any, weights: Floats, coding: Coding) -> View:
 
 
 def _log_totals(X: Matrix) -> Floats:
-    return np.log1p(np.concatenate([as_counts(X[rows])[1] for rows in row_blocks(X)]))
+    return np.concatenate([np.log1p(as_counts(X[rows])[1]) for rows in row_blocks(X)])
 
 
 def _settled(scale: str, are_counts: bool) -> str:

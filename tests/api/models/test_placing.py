@@ -194,7 +194,9 @@ def test_what_the_principal_components_leave_out_counts(rng):
     row = X.mean(axis=0) + 2 * np.linalg.norm(X.std(axis=0)) * unseen
     fitted = quick(2, scale="none").fit(X)
     assert fitted.embed([row]) == pytest.approx(0, abs=1e-3)
-    fitted._model = replace(fitted._model, ranges=replace(fitted._model.ranges, limit=np.inf))
+    fitted = dc.SavedModel(
+        replace(fitted._model, ranges=replace(fitted._model.ranges, limit=np.inf))
+    )
     with pytest.warns(dc.StrangeRowsWarning, match="far from every cluster"):
         fitted.predict([row])
 
@@ -210,3 +212,17 @@ def test_records_are_matched_by_their_keys(model):
     records, placed = NEW.iloc[:3, ::-1].to_dict("records"), model.assign(NEW[:3])
     assert model.assign(records).equals(placed)
     assert model.assign(records[0]).equals(placed[:1])
+
+
+@pytest.mark.parametrize("kind", ["plain", "wide", "sparse", "words"])
+def test_changes_after_the_fit_do_not_reach_the_model(kind, rng):
+    given = noise(kind, rng)
+    given = given.to_numpy(copy=True) if kind == "wide" else given
+    X, fitted = given.copy(), quick(3).fit(given)
+    labels = fitted.labels_.copy()
+    if kind == "sparse":
+        given.data[:] = 1
+    else:
+        given[:] = "a" if kind == "words" else 0.0
+    fitted.labels_[:] = 0
+    assert (fitted.predict(X) == labels).all()
