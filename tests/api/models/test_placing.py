@@ -12,6 +12,7 @@ from sklearn.cluster import DBSCAN
 from sklearn.datasets import make_blobs, make_circles
 
 import deapclust as dc
+from deapclust.api.road import cluster_table
 from deapclust.assessment.markers import find_markers
 from deapclust.models.fingerprints import UNKNOWN, fit_fingerprints
 from tests.api.models.cases import customers
@@ -50,7 +51,7 @@ def noise(kind, rng):
 def test_training_rows_get_their_own_labels_whatever_those_are(
     kind, scale, rng, tmp_path, monkeypatch
 ):
-    X, cluster_table = noise(kind, rng), dc.api.estimators.cluster_table
+    X = noise(kind, rng)
 
     def with_some_moved(*arguments):
         found = cluster_table(*arguments)
