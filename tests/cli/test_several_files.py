@@ -69,6 +69,18 @@ def test_an_id_column_in_common_goes_before_each_files_own(cli):
     assert "match the rows differently" in cli("cluster", "orders.csv", "answers.csv").err
 
 
+@pytest.mark.parametrize("name", ["customer_id", "text"])
+def test_clusterings_are_joined_on_their_shared_id_and_not_on_row_numbers(cli, name):
+    runs = pd.DataFrame({name: IDS, "a": GROUPS, "b": (GROUPS + 1) % 4})
+    runs.to_csv("first.csv")
+    others = runs.rename(columns={"a": "c", "b": "d"}).assign(e=GROUPS)
+    others.sample(frac=1, random_state=0, ignore_index=True).to_csv("second.csv")
+    done = cli("combine", "first.csv", "second.csv", "-k", 4)
+    assert done.table[name].tolist() == IDS.tolist()
+    assert agreement(done) == 1
+    assert (done.table["confidence"] == 1).all()
+
+
 def test_an_embedding_is_sought_only_in_an_anndata(cli, files):
     anndata = pytest.importorskip("anndata")
     cells = anndata.AnnData(TABLES["rna"])

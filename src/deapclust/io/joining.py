@@ -37,12 +37,14 @@ def join_files(
     if annotations:
         roles, annotations = annotations.share_out(roles, [*sheets.values()])
     _check_names([*sheets.values()], roles)
-    if roles.id is None and not holds_labels:
-        roles = replace(roles, id=shared_id([sheet.frame for sheet in sheets.values()]))
+    may_count_rows = roles.id is None
+    if roles.id is None:
+        frames = [sheet.frame for sheet in sheets.values()]
+        roles = replace(roles, id=shared_id(frames, holds_labels))
     for source, sheet in sheets.items():
         with naming(source):
             parts[source] = decide(sheet, holds_labels, known, _roles_in(sheet, roles))
-    joined = join_keys(parts, roles.id is None)
+    joined = join_keys(parts, may_count_rows if holds_labels else roles.id is None)
 
     names = dict(zip(sources, table_names(sources), strict=True))
     if not (used := {names[source]: one for source, one in parts.items() if one.data.shape[1]}):

@@ -35,16 +35,16 @@ ID_NAME = re.compile(
 )
 
 
-def find_ids(frame: pd.DataFrame) -> list[Any]:
+def find_ids(frame: pd.DataFrame, among_labels: bool = False) -> list[Any]:
     """The columns that only name the rows."""
-    return [name for name, why in find_unused(frame).items() if why == NAMES]
+    return [name for name, why in find_unused(frame, among_labels).items() if why == NAMES]
 
 
-def shared_id(frames: Sequence[pd.DataFrame]) -> Any:
+def shared_id(frames: Sequence[pd.DataFrame], among_labels: bool = False) -> Any:
     """A column of ids that all the tables have, if any. It goes before what each has alone."""
     names = (one.columns[~one.columns.duplicated(keep=False)] for one in frames)
     common = [name for name in reduce(pd.Index.intersection, names) if not is_unnamed(name)]
-    ids = dict.fromkeys(name for one in frames for name in find_ids(one[common]))
+    ids = dict.fromkeys(name for one in frames for name in find_ids(one[common], among_labels))
     found = [name for name in ids if all(one[name].is_unique for one in frames)]
     pairings = {
         tuple(find_rows(frames[0][name], one[name]).places.tobytes() for one in frames)
