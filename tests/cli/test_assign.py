@@ -148,3 +148,13 @@ def test_the_model_outlives_a_failed_report(cli, monkeypatch):
     assert (
         cli("assign", "iris.model", "sklearn:iris").table["cluster"].equals(done.table["cluster"])
     )
+
+
+def test_codes_with_a_point_stay_apart_in_a_long_file(cli, monkeypatch):
+    monkeypatch.setattr("deapclust.io.formats.text._FIRST_ROWS", 40)
+    rows = [f"s{row},250.1{'0' * (row % 2)},{row % 2}.{row % 7}1" for row in range(100)]
+    Path("t.csv").write_text("\n".join(["id,code,dose", *rows]))
+    fitted = cli("cluster", "t.csv", "-k", 2, "--categorical", "code", "--save", "m").table
+    assert fitted["cluster"].tolist() in ([0, 1] * 50, [1, 0] * 50)
+    Path("t.csv").write_text("\n".join(["id,code,dose", *(row[:-4] for row in rows)]))
+    assert cli("assign", "m", "t.csv").table["cluster"].equals(fitted["cluster"])

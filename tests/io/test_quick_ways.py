@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from deapclust import InputError
+from deapclust.io.constraint_files import read_pairs
+from deapclust.io.datasets import load_sheet
 from deapclust.io.formats import text
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.reading import read_table
@@ -120,6 +122,43 @@ def test_a_long_file_of_labels(tmp_path, monkeypatch, change, seed):
     if change in REGULAR:
         cells = text.read_text(path.read_bytes(), replace(known, holds_labels=True))
         assert cells.all_rows is not None
+
+
+@pytest.mark.parametrize("seed", range(200))
+def test_a_long_file_of_features(tmp_path, monkeypatch, seed):
+    rng, path = np.random.default_rng(seed), tmp_path / "t.csv"
+    columns = [[f"s{row}" for row in range(100)], *(some_numbers(rng, 100) for _ in "ab")]
+    columns += [["" if rng.random() < 0.1 else str(rng.normal()) for _ in range(100)] for _ in "ck"]
+    if seed % 4 == 0:
+        columns[0] = columns[4]
+    if seed % 3 == 0:
+        columns[3][70] = rng.choice([*STRAYS, *GAPS, "True", "NaN", "Infinity"])
+    rows = [",".join(row) for row in zip(*columns, strict=True)]
+    header = rng.choice(["id", "name", "size"]) + ",a,b,c,kind"
+    change = rng.choice([*REGULAR.values(), *[REGULAR["plain"]] * 10])
+    separator = str(rng.choice([",", ",", "\t", ";"]))
+    path.write_text("\n".join(change([header, *rows])).replace(",", separator), "utf-8")
+    named = [{}, {"truth": "Kind"}, {"id": "kind"}, {"describe": ["c"]}, {"categorical": ["k*"]}]
+    roles, known = Roles(**rng.choice([*named, {"missing": ["-999"]}])), FileFormat(True, 1)
+    careful = outcome(lambda: read_table(str(path), False, known, roles))
+    monkeypatch.setattr(text, "_FIRST_ROWS", 40)
+    assert outcome(lambda: read_table(str(path), False, known, roles)) == careful
+
+
+def test_a_long_file_takes_no_text_for_its_measurements(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "_FIRST_ROWS", 40)
+    (tmp_path / "t.csv").write_text("name,a,b\n" + "x,0.10,7\ny,,8\n" * 50)
+    frame = load_sheet(str(tmp_path / "t.csv"), FileFormat(), Roles()).frame
+    assert frame.loc[100].tolist() == ["x", 0.1, "7"]
+
+
+def test_a_long_file_of_pairs_is_read_to_its_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "_FIRST_ROWS", 40)
+    pairs = [[row, row + 1] for row in range(100)]
+    lines = ["first,second,link", *(f"{a},{b},must" for a, b in pairs)]
+    (tmp_path / "t.csv").write_text("\n".join(lines))
+    must, _ = read_pairs(str(tmp_path / "t.csv"), feature_table(np.zeros((101, 2))))
+    assert np.asarray(must).tolist() == pairs
 
 
 @pytest.mark.parametrize("order", ["dmy", "mdy"])

@@ -3,13 +3,16 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from deapclust._base.errors import counted, listing
-from deapclust.cli.common import check_outputs, given_options, layout, say, short_list
+from deapclust._base.process_state import without_collection
+from deapclust.cli.common import check_outputs, given_options, layout, say, short_list, write_out
+from deapclust.cli.progress import showing_progress
 from deapclust.io.formats.base import FileFormat
-from deapclust.io.output import check_fits, write_rows
+from deapclust.io.output import check_fits
 from deapclust.io.roles import Roles
 from deapclust.models.columns import Cells, Columns
 from deapclust.models.file import read_model
@@ -20,11 +23,16 @@ def run(arguments: Namespace) -> None:
     check_outputs(arguments, arguments.model)
     model = read_model(arguments.model)
     known, roles = given_options(arguments, FileFormat), given_options(arguments, Roles)
-    table, cells = read_new_rows(arguments.data, model, known, roles)
+    # These must be read as text, since as floats the codes 250.1 and 250.10 are one.
+    has_codes = any("." in word for column in model.columns.used for word in column.words)
+    roles = replace(roles, categorical=["*" if has_codes else model.id_column or ""])
+    with without_collection(), showing_progress(arguments.quiet, "Reading"):
+        table, cells = read_new_rows(arguments.data, model, known, roles)
     check_fits(arguments.out, table)
-    placed = model.place(cells)
+    with showing_progress(arguments.quiet, "Placing the rows"):
+        placed = model.place(cells)
     confidence = model.confidence(placed)
-    notes = write_rows(arguments.out, table, {"cluster": placed.labels, "confidence": confidence})
+    notes = write_out(arguments, table, {"cluster": placed.labels, "confidence": confidence})
 
     k = model.rule.n_clusters
     clusters = placed.labels[placed.labels >= 0]

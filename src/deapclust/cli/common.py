@@ -88,6 +88,12 @@ def check_outputs(arguments: Namespace, also: Path | None) -> None:
         output.check_standard_output(taken)
 
 
+def write_out(arguments: Namespace, table: Table, columns: dict[str, Any]) -> list[str]:
+    """Only a workbook is slow enough for a bar, which would run into rows on the terminal."""
+    with showing_progress(arguments.quiet or output.ending(arguments.out) != ".xlsx", "Writing"):
+        return output.write_rows(arguments.out, table, columns)
+
+
 def search_settings(arguments: Namespace) -> dict[str, Any]:
     """The options that were given, as keywords for `consensus` or an estimator."""
     params = dict(arguments.param) | _given(arguments, "iterations", "stagnation")

@@ -41,7 +41,8 @@ class AnnotationFile:
         """Its layout is worked out on its own: `known` describes the data's file."""
         layout = FileFormat(header=True, header_rows=1)
         with naming(source):
-            sheet = load_sheet(source, layout, Roles(expected=list(roles.names)))
+            as_text = Roles(categorical=["*"], expected=list(roles.names))
+            sheet = load_sheet(source, layout, as_text)
         sheet.frame = sheet.frame[~empty_rows(sheet.frame)]
         return cls(source, sheet, sheet.conventions(known, roles))
 

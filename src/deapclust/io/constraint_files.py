@@ -89,6 +89,8 @@ def _lines(source: str) -> pd.DataFrame:
     content = read_file(source, FileFormat())
     if isinstance(content, Cells):
         rows = content.rows
+        if content.all_rows:
+            rows = content.all_rows(0, [object] * len(rows[0])).to_numpy().tolist()
     else:
         frame = content.frame if isinstance(content, Sheet) else content
         rows = [list(row) for row in zip(*(as_words(c) for _, c in frame.items()), strict=True)]

@@ -49,7 +49,7 @@ def is_header(first: list[str], body: Any, expected: Collection[str]) -> bool:
     is_strange = len(numbers) > 1 and strangers >= len(numbers) * (0.5 if counts_up else 0.75)
     if not (is_positions or (is_strange and (counts_up or len(body) >= 8))):
         alike += len(numbers)
-        repeats = unlike and (body == first).all(axis=1).any()  # two files joined
+        repeats = unlike and first in body[body[:, 0] == corner].tolist()  # two files joined
         if unlike > alike or repeats or (names_an_id and not alike):
             return True
         if alike and not unlike:

@@ -1,6 +1,7 @@
 """From a file's cells to a sheet: finding the table, and saying what was left out."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
@@ -11,12 +12,13 @@ import pandas as pd
 from deapclust._base.arrays import Ints
 from deapclust._base.errors import InputError, counted, listing
 from deapclust._base.notes import with_examples
-from deapclust.io.formats.base import Cells, FileFormat
+from deapclust.io.formats.base import Cells, FileFormat, reading_as
 from deapclust.io.headers import count_further_headers, is_header
 from deapclust.io.margins import ROWS_TO_JUDGE, count_footer, count_preamble, is_units_row
 from deapclust.io.roles import Roles, named
-from deapclust.io.sheets import Sheet
+from deapclust.io.sheets import Sheet, empty_rows
 from deapclust.io.turning import Turn, annotation_note, turn_cells
+from deapclust.tables.ids import holds_fractions
 from deapclust.tables.numbers import is_number
 
 _TOTAL = re.compile(r"(grand |sub ?)?totals?:?|sum|mean|average", re.IGNORECASE)
@@ -48,10 +50,7 @@ def find_sheet(cells: Cells, known: FileFormat, roles: Roles) -> Sheet:
     numbers = grid.numbers[skip:]
     frame = pd.DataFrame(grid.cells[skip:], numbers, names, dtype=object, copy=False)
     if cells.all_rows is not None:
-        every = cells.all_rows.set_axis(range(1, len(cells.all_rows) + 1)).set_axis(names, axis=1)
-        # As categories, these would pass for words.
-        as_text = named(every, [*roles.describe, roles.id or ""])
-        frame = every.loc[numbers[0] :].astype(dict.fromkeys(as_text, object))
+        frame = _read_all(cells, frame, _quick_dtypes(frame, cells.separator, known, roles))
     padding = [
         not cell and not any(map(str.strip, frame.iloc[:, at])) for at, cell in enumerate(first)
     ]
@@ -74,6 +73,40 @@ def find_sheet(cells: Cells, known: FileFormat, roles: Roles) -> Sheet:
     if names_rows and list(frame).count(corner) == 1 and frame.shape[1] > 1:
         sheet.row_names = corner
     return sheet
+
+
+def _quick_dtypes(top: pd.DataFrame, separator: str, known: FileFormat, roles: Roles) -> list[Any]:
+    """By a long file's first rows. Only a column of objects takes a text for each cell."""
+    if known.holds_labels:
+        as_text = named(top, [*roles.describe, roles.id or ""])  # or they would pass for words
+        is_quick = (2 * top.nunique() < len(top)) & ~top.columns.isin(as_text)
+        return ["category" if one else object for one in is_quick]
+    usual = Sheet(top, separator).conventions(known, roles).as_shown_by(top)
+    has_points = usual.decimal == "." and not usual.points_may_group
+    as_text = {"", "id", roles.id or "", roles.truth or "", *named(top, roles.categorical)}
+    may_be_float = ~top.columns.str.lower().isin([name.lower() for name in as_text])
+    return [
+        float if has_points and may and holds_fractions(cells, usual) else object
+        for may, cells in zip(may_be_float, top.to_numpy().T, strict=True)
+    ]
+
+
+def _read_all(cells: Cells, top: pd.DataFrame, dtypes: list[Any]) -> pd.DataFrame:
+    """Floats cannot show a later word or an empty row, so with one the file is read as text."""
+    assert cells.all_rows
+    first, frame = top.index[0], None
+    with reading_as("CSV"):
+        if float in dtypes:
+            with suppress(ValueError):
+                frame = cells.all_rows(first - 1, dtypes)
+        if frame is None or _has_empty_row(frame[frame[dtypes.index(float)].isna()]):
+            frame = cells.all_rows(first - 1, [object if one is float else one for one in dtypes])
+    frame.index, frame.columns = pd.RangeIndex(first, first + len(frame)), top.columns
+    return frame
+
+
+def _has_empty_row(frame: pd.DataFrame) -> bool:
+    return bool(empty_rows(pd.DataFrame(frame.to_numpy(object, na_value=""), dtype=object)).any())
 
 
 def _matrix_grid(cells: Cells, known: FileFormat, roles: Roles) -> _Grid:
@@ -224,9 +257,9 @@ def _refuse_rows_that_are_not_data(frame: pd.DataFrame, header: bool) -> None:
     leading = frame.iloc[:, 0]
     if header and frame.shape[1] > 1 and not all(map(is_number, frame.columns[1:])):
         for number in frame.index[leading == frame.columns[0]]:
-            if [cell.strip() for cell in frame.loc[number]] == list(frame.columns):
+            if [str(cell).strip() for cell in frame.loc[number]] == list(frame.columns):
                 raise InputError(f"row {number} repeats the header; remove it")
-    for number, cell in leading.iloc[-3:].items():
+    for number, cell in leading.iloc[-3:].map(str).items():
         # Average may be a grade, among others that repeat.
         is_grade = cell.strip().lower() == "average" and _repeats_words(leading)
         if _TOTAL.fullmatch(cell.strip()) and (leading == cell).sum() == 1 and not is_grade:

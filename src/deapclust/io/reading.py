@@ -89,7 +89,8 @@ def decide(sheet: Sheet, holds_labels: bool, known: FileFormat, roles: Roles) ->
     # A pattern such as '*' does not say that an id is a feature; a name does.
     by_name = [name for name in patterns(filled, roles.columns) if name in filled]
     has_role = filled.columns.isin([roles.truth, roles.id, *categorical, *described, *by_name])
-    unused = find_unused(filled.iloc[:1000].loc[:, ~has_role], holds_labels)
+    top = filled.iloc[:1000]
+    unused = find_unused(top.loc[:, ~has_role] if has_role.any() else top, holds_labels)
     row_names = None if sheet.row_names in [roles.truth, *by_name] else sheet.row_names
     id_column, ids_are_dropped = _choose_id(sheet, [roles.id, row_names], unused, dropped)
 

@@ -117,6 +117,12 @@ def _is_measured(name: str, cells: Any) -> bool:
     return 2 * len(values) > len(cells) and not _counts_rows(values, name)
 
 
+def holds_fractions(texts: Any, conventions: Conventions) -> bool:
+    """Whether these are measurements, so plainly written that floats would say all they do."""
+    plain = _starts_with_fractions(texts[:1000]) and plain_numbers(texts, conventions)
+    return bool(plain and not plain[0].missing)
+
+
 def _starts_with_fractions(texts: Iterable[str]) -> bool:
     filled = (text for text in map(str.strip, texts) if text not in MISSING_MARKS)
     return sum(bool(_FRACTION.fullmatch(text)) for text in islice(filled, 5)) > 2

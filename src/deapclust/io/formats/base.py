@@ -3,15 +3,18 @@
 import codecs
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import chardet
 import pandas as pd
 
 from deapclust._base.errors import InputError, whole_number
+from deapclust._base.progress import report
 
+_MEGABYTE = 1_000_000
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 300_000_000
 # A row costs as much memory as a dozen cells, and a column as much as some hundred.
@@ -70,8 +73,22 @@ class Cells:
     n_annotation_rows: int = 0
     # How many columns after a matrix's first describe its features.
     n_annotation_columns: int = 0
-    # Every row of a long and regular text. `rows` then has just enough to find the layout by.
-    all_rows: pd.DataFrame | None = None
+    # For a long and regular text, `rows` has just enough to find the layout by. This reads every
+    # row after so many lines, with these dtypes.
+    all_rows: Callable[[int, list[Any]], pd.DataFrame] | None = None
+
+
+class _ReportedBytes(io.BytesIO):
+    """Tells how many megabytes have been read."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._size = len(data)
+
+    def read1(self, size: int | None = -1, /) -> bytes:
+        chunk = super().read1(size)
+        report("Reading, MB", 1 + self.tell() // _MEGABYTE, 1 + self._size // _MEGABYTE)
+        return chunk
 
 
 def check_bytes(size: int) -> None:
@@ -114,16 +131,18 @@ def count_lines(data: bytes) -> int:
 
 def open_text(data: bytes, known: FileFormat) -> tuple[io.TextIOWrapper, tuple[str, ...]]:
     """The lines, and a note if their encoding is not UTF."""
+    # The start of plain text tells as much as the whole, but one late accent changes the answer.
+    n_judged = _MEGABYTE if data.isascii() and b"\0" not in data else len(data) + 1
     encoding = (
         known.encoding
-        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+        or chardet.detect(data, max_bytes=n_judged, include_encodings=_ENCODINGS)["encoding"]
     )
     if encoding is None:
         raise InputError(
             "is not text; give it the ending of its format, such as .xlsx or .gz, or set --encoding"
         )
     is_utf8 = codecs.lookup(encoding).name == "utf-8"
-    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig" if is_utf8 else encoding, newline="")
+    text = io.TextIOWrapper(_ReportedBytes(data), "utf-8-sig" if is_utf8 else encoding, newline="")
     if encoding.lower().startswith(("utf", "ascii")):
         return text, ()
     advice = "" if known.encoding else "; if letters look wrong, set --encoding"

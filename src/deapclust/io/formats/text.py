@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -38,12 +39,12 @@ def read_text(data: bytes, known: FileFormat) -> Cells:
         )
     else:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    rows = _sharing_texts(rows) if len(data) > _LARGE else rows
     is_long = n_lines > 2 * _FIRST_ROWS and not (read_matrix or known.transpose)
-    if known.holds_labels and is_long and (last_row := _last_of_regular_rows(data, separator)):
+    if is_long and (last_row := _last_of_regular_rows(data, separator)):
         ends = [*islice(rows, _FIRST_ROWS), last_row]
-        all_rows = _read_regular(data, separator, lines.encoding, ends)
-        return Cells(ends, separator, notes, all_rows=all_rows)
-    rows = list(_sharing_texts(rows) if len(data) > _LARGE else rows)
+        return Cells(ends, separator, notes, all_rows=partial(_read_regular, lines, separator))
+    rows = list(rows)
     check_size(len(rows), max(map(len, rows), default=0), 0)
     cells = read_matrix(rows, known) if read_matrix else Cells(rows, separator)
     return replace(cells, notes=(*notes, *cells.notes))
@@ -65,18 +66,19 @@ def _last_of_regular_rows(data: bytes, separator: str) -> list[str] | None:
 
 
 def _read_regular(
-    data: bytes, separator: str, encoding: str, first_rows: list[list[str]]
+    lines: io.TextIOWrapper, separator: str, n_skipped: int, dtypes: list[Any]
 ) -> pd.DataFrame:
-    """Cells that repeat become categories, with no text made for each."""
-    counts = [len(set(column)) for column in zip(*first_rows, strict=True)]
-    kinds = ["category" if 2 * count < len(first_rows) else object for count in counts]
+    """Raises a ValueError if a column of floats holds a word."""
+    lines.seek(0)
     return pd.read_csv(
-        io.BytesIO(data),
+        lines,
         sep=separator,
-        encoding=encoding,
         header=None,
-        dtype=dict(enumerate(kinds)),
-        na_filter=False,
+        skiprows=n_skipped,
+        dtype=dict(enumerate(dtypes)),
+        keep_default_na=False,
+        na_values={place: [""] for place, dtype in enumerate(dtypes) if dtype is float},
+        float_precision="round_trip",
         skipinitialspace=True,
     )
 
@@ -88,11 +90,13 @@ def _count_separators(data: bytes, separator: str) -> int:
 
 
 def _find_separator(start: str) -> str:
-    import clevercsv  # slow to import
-
     # The lines and spaces within quoted cells say nothing about the table.
     lines = io.StringIO(_QUOTED_CELL.sub('"x"', start), newline="")
     sample = lines.read(_CHARACTERS_TO_SNIFF) + lines.readline()
+    if set(SEPARATORS).intersection(sample) <= {","}:
+        return ","
+    import clevercsv  # slow to import
+
     found = clevercsv.Detector().detect(sample, delimiters=SEPARATORS)
     return found.delimiter if found and found.delimiter else ","
 
