@@ -22,6 +22,22 @@ def test_the_command_names_each_stage_once_and_in_order(cli, monkeypatch):
     assert changes[-4:] == ["Search", "Repeats", "Markers", "Placing the rows"]
 
 
+def test_assign_counts_what_it_reads_and_places(cli, monkeypatch):
+    load_wine(as_frame=True).data.to_csv("wine.csv", index=False)
+    cli("cluster", "wine.csv", "-k", 3, "--save", "m")
+    steps = []
+    monkeypatch.setattr(Progress, "show", lambda _, *step: steps.append(step))
+    assert cli("assign", "m", "wine.csv").status == 0
+    assert (steps[0], steps[-1]) == (("Reading, MB", 1, 1), ("Placing the rows", 1, 1))
+
+
+def test_a_trials_runs_are_counted_beside_the_bar(cli, monkeypatch):
+    steps = []
+    monkeypatch.setattr(Progress, "show_within", lambda _, *step: steps.append(step))
+    assert cli("tune", "sklearn:iris", "-k", 3, "--trials", 2, "--seeds", 2).status == 0
+    assert {("Base partitions", 30, 30), ("Runs", 2, 2)} <= set(steps)
+
+
 def test_a_listener_hears_only_its_own_fit():
     X, heard = load_wine().data, []
     model = dc.EnsembleClustering(3).fit(X, on_progress=lambda *step: heard.append(step))

@@ -13,7 +13,7 @@ from deapclust._base.arrays import Floats, Ints
 from deapclust._base.errors import InputError, listing
 from deapclust.api.result import ConsensusResult
 from deapclust.assessment.markers import equal_totals, listed_markers
-from deapclust.cli.common import say
+from deapclust.cli.common import say, write_out
 from deapclust.cli.progress import showing_progress
 from deapclust.cli.summary import explaining_facts, summarise_consensus
 from deapclust.io.output import SHEET_ROWS, Outputs, ending, write_frame, write_rows, write_whole
@@ -41,7 +41,7 @@ def write_results(
             columns["label"] = result.named_labels
     outputs, notes, features = Outputs(), [], None
     with outputs.attempt():
-        notes = write_rows(arguments.out, table, columns)
+        notes = write_out(arguments, table, columns)
         outputs.preface = f"the labels were written to {arguments.out or 'standard output'}, but "
     has_labels = bool(outputs.preface)
     is_asked = arguments.markers or (arguments.report and not holds_labels)

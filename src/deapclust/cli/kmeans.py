@@ -7,9 +7,8 @@ import numpy as np
 from deapclust._base.errors import counted, naming
 from deapclust.api.kmeans import EvolutionaryKMeans
 from deapclust.assessment.result import truth_ari
-from deapclust.cli.common import layout, read_input, say, search_settings, short_list
+from deapclust.cli.common import layout, read_input, say, search_settings, short_list, write_out
 from deapclust.cli.progress import showing_progress
-from deapclust.io.output import write_rows
 from deapclust.search.kmeans import dense_features
 from deapclust.views.view import Coding, make_view
 
@@ -37,7 +36,7 @@ def run(arguments: Namespace) -> None:
         X = dense_features(view.features)
         labels = model.fit(X, callbacks=[progress.search]).labels_
         confidence = model.confidence(X) * (model.predict(X) == labels) * ~view.empty_rows
-    notes = write_rows(arguments.out, table, {"cluster": labels, "confidence": confidence})
+    notes = write_out(arguments, table, {"cluster": labels, "confidence": confidence})
 
     facts = {
         "Sizes": short_list(np.bincount(labels)),

@@ -16,7 +16,10 @@ COMPILING = "Compiling kernels not used before on this machine; this takes about
 
 class Progress:
     def __init__(self, quiet: bool, stage: str) -> None:
-        self.bar = tqdm(disable=quiet or None, leave=False, desc=stage, unit="", file=sys.stderr)
+        # Left to set `miniters`, tqdm would skip as many slow steps as it saw quick ones.
+        self.bar = tqdm(
+            disable=quiet or None, leave=False, desc=stage, unit="", miniters=0, file=sys.stderr
+        )
         self._stage = ""
 
     def show(self, stage: str, done: int, total: int | None, detail: str = "") -> None:
@@ -26,7 +29,14 @@ class Progress:
             self.bar.set_description(stage, refresh=False)
             self.bar.total = total
             self.bar.reset()
-        self.bar.update(done - self.bar.n)
+        is_last = self.bar.n < done == total
+        if not self.bar.update(done - self.bar.n) and is_last:
+            self.bar.refresh()  # a quick last step must not seem to be the slow one
+
+    def show_within(self, stage: str, done: int, total: int) -> None:
+        """A stage inside one of the bar's own steps."""
+        self.bar.set_postfix_str(f"{stage} {done}/{total}", refresh=False)
+        self.bar.update(0)
 
     def search(self, run: Run) -> None:
         best = f"best {run.best.fitness.values[0]:.6g}"
@@ -42,10 +52,10 @@ def _announce(quiet: bool) -> None:
 
 @contextmanager
 def showing_progress(quiet: bool, stage: str | None = None) -> Iterator[Progress]:
-    """With a first `stage`, it also shows those that the library reports."""
+    """The library's stages follow a first `stage`. With none, they stand beside the bar."""
     progress = Progress(quiet, stage or "Starting")
     try:
-        listener = progress.show if stage else None
+        listener = progress.show if stage else progress.show_within
         with on_first_compile(partial(_announce, quiet)), reporting_to(listener):
             yield progress
     finally:

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from deapclust._base.errors import InputError, counted, naming, require
 from deapclust._base.interrupts import as_draft
+from deapclust._base.progress import reported
 from deapclust.tables.table import Table
 
 DECIMALS = 4
@@ -149,7 +150,7 @@ def to_workbook(frame: pd.DataFrame, mixed: Collection[str] = ()) -> bytes:
     buffer = io.BytesIO()
     # openpyxl gathers the rows in a temporary file. Left open on a full disk, it prints an error.
     with as_draft(Path(sheet._writer.out)), closing(sheet._writer):
-        for row in zip(*columns, strict=True):
+        for row in reported("Writing, rows", zip(*columns, strict=True), len(frame)):
             sheet.append(row)
         book.save(buffer)
     return buffer.getvalue()

@@ -16,6 +16,7 @@ import pandas as pd
 from deapclust._base.arrays import Data, Ints
 from deapclust._base.errors import InputError
 from deapclust._base.notes import unquoted
+from deapclust._base.progress import report, reported
 from deapclust.api.result import ConsensusResult, matched_follow_up
 from deapclust.assessment.annotations import SIGNIFICANT
 from deapclust.assessment.markers import measured_table
@@ -116,6 +117,10 @@ def consensus_page(
     command, notes = _without_folders(command or "", notes)
     row_names = ids if id_name != "row" else np.char.add("row ", ids.astype(str))
     scripts = [charts.library_script(), _asset("consensus.js")]
+    shown = reported("Heatmaps", levels, len(levels))
+    heatmaps = {one.k: make_heatmap(one, features, annotations, row_names) for one in shown}
+    places = make_map(result, [level.labels for level in levels], features, X)
+    report("The report's charts")
     page = render_page(
         "consensus.html",
         title=title,
@@ -132,8 +137,8 @@ def consensus_page(
         levels=levels,
         annotations=annotations,
         has_features=features is not None,
-        heatmaps={one.k: make_heatmap(one, features, annotations, row_names) for one in levels},
-        map=make_map(result, [level.labels for level in levels], features, X),
+        heatmaps=heatmaps,
+        map=places,
         mapped="votes" if X is None else "features",
         ids=row_names,
         SAMPLES=_SAMPLES,

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array, issparse
 
 from deapclust._base.arrays import Data, Floats, Ints, Labels, Matrix
+from deapclust._base.progress import reported
 from deapclust._base.threads import reproducibly
 from deapclust.api.result import ConsensusResult
 from deapclust.geometry.feature_space import FeatureSpace
@@ -102,7 +103,7 @@ def _pull_and_push(places: Any, weights: Any, rng: np.random.Generator) -> Any:
     heads = np.repeat(np.arange(n_rows), np.diff(weights.indptr))
     totals = np.add.reduceat(strengths, starts) - 1  # without the row's own loop
     strengths /= np.maximum(totals, 1e-12)[heads]
-    for left in np.linspace(1, 0, _STEPS, endpoint=False).tolist():
+    for left in reported("The map", np.linspace(1, 0, _STEPS, endpoint=False).tolist(), _STEPS):
         towards = places[weights.indices] - places[heads]
         pull = np.add.reduceat(towards * (strengths / (1 + np.abs(towards) ** 2)), starts)
         away = places - places[rng.integers(n_rows, size=(_PUSHES, n_rows))]

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from deapclust._base.arrays import Data
+from deapclust._base.progress import reported
 from deapclust.api.result import ConsensusResult
 from deapclust.assessment.annotations import LARGE_EFFECT
 from deapclust.assessment.survival import Survival
@@ -189,17 +190,21 @@ def pack_samples(
             columns["confidence", k] = result.confidence.round(4)
             columns["runner-up", k] = result.runner_up
 
-    shuffled = np.random.default_rng(0).permutation(len(ids))
-    firsts = np.unique(result.labels, return_index=True)[1]
+    turns = np.argsort(np.random.default_rng(0).permutation(len(ids)))
+    turns[np.unique(result.labels, return_index=True)[1]] = -1
     n_rows = min(len(ids), room // 2)  # hardly any row takes less
-    rows = np.union1d(shuffled[:n_rows], firsts)
+    rows = np.flatnonzero(turns < n_rows)
     while len(packed := _pack([cells[rows] for cells in columns.values()])) > room and n_rows:
         n_rows = int(0.97 * n_rows * room / len(packed))
-        rows = np.union1d(shuffled[:n_rows], firsts)
+        rows = np.flatnonzero(turns < n_rows)
     return Samples(list(columns), packed, len(rows))
 
 
 def _pack(columns: list[Any]) -> str:
-    text = json.dumps([cells.tolist() for cells in columns], separators=(",", ":"))
+    texts = (json.dumps(cells.tolist(), separators=(",", ":")) for cells in columns)
     packer = zlib.compressobj(strategy=zlib.Z_FILTERED)  # a little better on random ids
-    return b64encode(packer.compress(text.encode()) + packer.flush()).decode()
+    parts = [
+        packer.compress(f"{',' if place else '['}{text}".encode())
+        for place, text in enumerate(reported("The report's samples", texts, len(columns)))
+    ]
+    return b64encode(b"".join([*parts, packer.compress(b"]"), packer.flush()])).decode()

@@ -11,6 +11,7 @@ from joblib.externals.loky import get_reusable_executor
 from deapclust._base.arrays import Floats
 from deapclust._base.errors import InputError
 from deapclust._base.processes import in_workers
+from deapclust._base.progress import report, reported
 from deapclust.algorithms import Run
 from deapclust.search.problem import Problem, solve
 from deapclust.tuning.goal import Record
@@ -69,7 +70,7 @@ class Race:
     ) -> dict[str, Any]:
         """Scores, signed so that higher is better, and costs, up to where the setting has lost."""
         result: dict[str, Any] = {"point": point, "scores": [], "costs": []}
-        for curve in self._solve(point):
+        for curve in reported("Runs", self._solve(point), len(self.instances)):
             if isinstance(curve, InputError):  # parameters that are valid alone may not be together
                 if strict:
                     raise curve
@@ -145,6 +146,7 @@ def _curve(
 
     def note(run: Run) -> None:
         rows.append((run.best.fitness.wvalues[0], run.work))
+        report("Search", run.iteration, run.stop.iterations or run.iteration)
 
     try:
         found = solve(problem, space.method(point), k, seed, [note])

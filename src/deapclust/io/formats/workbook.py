@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from deapclust._base.errors import InputError, choose, counted, listing, require
+from deapclust._base.progress import reported
 from deapclust.io.formats.base import Cells, FileFormat, check_bytes, check_size
 
 # A few cells, beyond this many empty rows or columns, are no part of the table.
@@ -93,7 +94,8 @@ def _read_sheet(data: bytes, book: Any, name: str, parts: dict[str, str]) -> Cel
     grid[rows[is_stray], columns[is_stray]] = ""
     table = grid[: rows[~is_stray].max() + 1, : columns[~is_stray].max() + 1]
     note = f"Ignored {counted(len(strays), 'cell')} far from the table: {listing(strays)}."
-    return Cells([list(map(_cell_text, row)) for row in table], notes=(note,) if strays else ())
+    texts = [list(map(_cell_text, row)) for row in reported("Reading, rows", table, len(table))]
+    return Cells(texts, notes=(note,) if strays else ())
 
 
 def _cut_far_cells(data: bytes, part: str) -> tuple[bytes, list[str]]:
