@@ -81,6 +81,43 @@ def test_clusterings_are_joined_on_their_shared_id_and_not_on_row_numbers(cli, n
     assert (done.table["confidence"] == 1).all()
 
 
+def write_runs(columns, row_names=None):
+    """Three files of one clustering, each in its own order."""
+    for run in range(3):
+        order = np.random.default_rng(run).permutation(len(IDS))
+        known = {"order": np.arange(len(IDS)) + 1, "time": np.arange(len(IDS)) * 7 + run}
+        known["day"] = pd.date_range("2020-01-01", periods=len(IDS))
+        known |= dict.fromkeys(["id", "own"], IDS[order])
+        frame = pd.DataFrame({name: known[name] for name in columns}).assign(label=GROUPS[order])
+        frame.index = {"names": IDS[order], "kept": order}.get(row_names, frame.index)
+        frame = frame.rename(columns={"own": ["sample", "name", "cell"][run]})
+        frame.to_csv(f"{run}.csv", index=row_names is not None)
+    return ["0.csv", "1.csv", "2.csv"]
+
+
+@pytest.mark.parametrize("extra", ["order", "time", "day"])
+@pytest.mark.parametrize("first", ["names", "own", "id"])
+def test_an_order_or_a_time_does_not_displace_the_ids_of_clusterings(cli, first, extra):
+    files = write_runs([extra], first) if first == "names" else write_runs([first, extra])
+    for options in ([], ["--drop", extra], ["--columns", "label"]):
+        done = cli("combine", *files, "-k", 4, *options)
+        assert agreement(done) == 1
+        assert (done.table["confidence"] == 1).all()
+
+
+@pytest.mark.parametrize("extra", ["order", "time", "day"])
+def test_row_numbers_that_moved_with_their_rows_go_before_a_dropped_column(cli, extra):
+    done = cli("combine", *write_runs([extra], "kept"), "-k", 4, "--drop", extra)
+    assert ari(GROUPS[done.table.iloc[:, 0]], done.table["cluster"]) == 1
+    assert (done.table["confidence"] == 1).all()
+
+
+def test_a_running_count_does_not_displace_the_row_names_of_features(cli):
+    for name, table in [("a", TABLES["rna"]), ("b", TABLES["protein"].iloc[::-1])]:
+        table.assign(order=range(len(table))).to_csv(f"{name}.csv")
+    assert agreement(cli("cluster", "a.csv", "b.csv", "-k", 4)) > 0.95
+
+
 def test_an_embedding_is_sought_only_in_an_anndata(cli, files):
     anndata = pytest.importorskip("anndata")
     cells = anndata.AnnData(TABLES["rna"])

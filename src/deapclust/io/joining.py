@@ -12,12 +12,12 @@ from deapclust._base.notes import notes_on
 from deapclust.io.annotation_files import AnnotationFile
 from deapclust.io.formats.base import FileFormat
 from deapclust.io.reading import decide, finished, open_sheet
-from deapclust.io.roles import Roles, matches, patterns, present
+from deapclust.io.roles import Roles, matches, named, patterns, present
 from deapclust.io.sheets import Sheet
 from deapclust.tables.annotations import rows_at, type_annotations
 from deapclust.tables.blocks import side_by_side
 from deapclust.tables.columns import Conventions, as_words
-from deapclust.tables.ids import ids_of, shared_id
+from deapclust.tables.ids import are_row_numbers, ids_of, shared_id, tells_only_order
 from deapclust.tables.label_table import LabelTable, as_label_table
 from deapclust.tables.matching import Joined, join_rows
 from deapclust.tables.table import Table
@@ -39,8 +39,7 @@ def join_files(
     _check_names([*sheets.values()], roles)
     may_count_rows = roles.id is None
     if roles.id is None:
-        frames = [sheet.frame for sheet in sheets.values()]
-        roles = replace(roles, id=shared_id(frames, holds_labels))
+        roles = replace(roles, id=_id_in_common([*sheets.values()], holds_labels, roles))
     for source, sheet in sheets.items():
         with naming(source):
             parts[source] = decide(sheet, holds_labels, known, _roles_in(sheet, roles))
@@ -99,6 +98,19 @@ def _open_sheets(
                 sheet.notes.append(f"Took its {where} for the samples, to match {sources[0]}.")
         sheets[source] = sheet
     return sheets
+
+
+def _id_in_common(sheets: list[Sheet], holds_labels: bool, roles: Roles) -> str | None:
+    """Among labels, a time or an order passes for an id too. So it displaces only row numbers."""
+    frames = [sheet.frame for sheet in sheets]
+    if holds_labels and not any(are_row_numbers(frame.iloc[:, 0]) for frame in frames):
+        return None
+    name: str | None = shared_id(frames)
+    if holds_labels and name is None:
+        kept = [frame.drop(columns=[*named(frame, roles.drop)]) for frame in frames]
+        name = shared_id(kept, among_labels=True)
+    all_name_rows = all(sheet.row_names is not None for sheet in sheets)
+    return None if name and all_name_rows and tells_only_order(frames, name) else name
 
 
 def _labels_beside(parts: dict[str, Table], joined: Joined) -> Table:

@@ -94,6 +94,16 @@ def only_counts(column: pd.Series) -> bool:
     return bool((np.diff(numbers) == 1).all())
 
 
+def tells_only_order(frames: Sequence[pd.DataFrame], name: str) -> bool:
+    """Whether the column counts every table's rows from one number, and has no id's name."""
+    start_alike = len({str(one[name].iloc[0]) for one in frames}) == 1
+    return start_alike and not _is_id_name(name) and all(only_counts(one[name]) for one in frames)
+
+
+def are_row_numbers(column: pd.Series) -> bool:
+    return ids_of(column.iloc[:1000]).name is None
+
+
 def is_unnamed(name: object) -> bool:
     return bool(_UNNAMED.fullmatch(str(name)))
 
@@ -103,9 +113,13 @@ def repeats(column: pd.Series) -> bool:
     return str(column.name).lower() != "id" and bool(2 * column.nunique() < len(column))
 
 
+def _is_id_name(name: str) -> bool:
+    return bool(_SURE_ID_NAME.fullmatch(name) or ID_NAME.fullmatch(name))
+
+
 def _is_measured(name: str, cells: Any) -> bool:
     """A quick test that clears most of a wide table's columns: plain numbers by a plain name."""
-    if _SURE_ID_NAME.fullmatch(name) or ID_NAME.fullmatch(name):
+    if _is_id_name(name):
         return False
     is_text = cells.dtype.kind == "O"
     if is_text and _starts_with_fractions(map(str, cells)):
