@@ -152,6 +152,16 @@ def test_a_long_file_takes_no_text_for_its_measurements(tmp_path, monkeypatch):
     assert frame.loc[100].tolist() == ["x", 0.1, "7"]
 
 
+@pytest.mark.parametrize("late", ["1.5", "inf"])
+@pytest.mark.parametrize("roles", [Roles(), Roles(describe=["3"])])
+def test_a_long_file_may_start_with_a_gap_and_no_header(tmp_path, monkeypatch, roles, late):
+    path = tmp_path / "t.csv"
+    path.write_text("0.5,,1.1\n" + "0.7,0.2,1.10\n0.3,0.4,1.1\n" * 50 + f"0.1,0.1,{late}\n")
+    careful = outcome(lambda: read_table(str(path), False, FileFormat(), roles))
+    monkeypatch.setattr(text, "_FIRST_ROWS", 40)
+    assert outcome(lambda: read_table(str(path), False, FileFormat(), roles)) == careful
+
+
 def test_a_long_file_of_pairs_is_read_to_its_end(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "_FIRST_ROWS", 40)
     pairs = [[row, row + 1] for row in range(100)]

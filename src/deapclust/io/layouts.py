@@ -51,9 +51,7 @@ def find_sheet(cells: Cells, known: FileFormat, roles: Roles) -> Sheet:
     frame = pd.DataFrame(grid.cells[skip:], numbers, names, dtype=object, copy=False)
     if cells.all_rows is not None:
         frame = _read_all(cells, frame, _quick_dtypes(frame, cells.separator, known, roles))
-    padding = [
-        not cell and not any(map(str.strip, frame.iloc[:, at])) for at, cell in enumerate(first)
-    ]
+    padding = [not cell and _is_blank(frame.iloc[:, at]) for at, cell in enumerate(first)]
     if any(padding):
         frame = frame.loc[:, np.logical_not(padding)]
     _refuse_rows_that_are_not_data(frame, bool(grid.has_header))
@@ -75,6 +73,10 @@ def find_sheet(cells: Cells, known: FileFormat, roles: Roles) -> Sheet:
     return sheet
 
 
+def _is_blank(column: pd.Series) -> bool:
+    return column.dtype != float and not any(map(str.strip, column))
+
+
 def _quick_dtypes(top: pd.DataFrame, separator: str, known: FileFormat, roles: Roles) -> list[Any]:
     """By a long file's first rows. Only a column of objects takes a text for each cell."""
     if known.holds_labels:
@@ -83,7 +85,8 @@ def _quick_dtypes(top: pd.DataFrame, separator: str, known: FileFormat, roles: R
         return ["category" if one else object for one in is_quick]
     usual = Sheet(top, separator).conventions(known, roles).as_shown_by(top)
     has_points = usual.decimal == "." and not usual.points_may_group
-    as_text = {"", "id", roles.id or "", roles.truth or "", *named(top, roles.categorical)}
+    as_text = {"", "id", roles.id or "", roles.truth or ""}
+    as_text |= named(top, [*roles.categorical, *roles.describe])
     may_be_float = ~top.columns.str.lower().isin([name.lower() for name in as_text])
     return [
         float if has_points and may and holds_fractions(cells, usual) else object
