@@ -68,12 +68,15 @@ class PendingModel:
 
     def __init__(self, found: Clustered, table: Table, width: int) -> None:
         # The user may change their frame, or the labels. A sparse matrix is a copy already.
-        table = table if issparse(table.data) else replace(table, data=table.data.copy())
-        found = replace(found, result=replace(found.result, labels=found.result.labels.copy()))
+        if not issparse(table.data):
+            table = replace(table, data=table.data.copy())
+            table.data.columns = table.data.columns.copy(deep=True)
+        self._labels = found.result.labels.copy()
+        found = replace(found, result=replace(found.result, labels=self._labels))
         self._state: Any = partial(found.model, table, width)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_state": self.fitted()}
+        return vars(self) | {"_state": self.fitted()}
 
     def fitted(self) -> tuple[Model, Floats]:
         if callable(fit := self._state):
@@ -84,7 +87,7 @@ class PendingModel:
     def calibrated(self, result: ConsensusResult) -> Model:
         model, margins = self.fitted()
         if model.calibration is None:
-            model = calibrated(model, margins, result.labels, result.confidence)
+            model = calibrated(model, margins, self._labels, result.confidence)
             self._state = model, margins
         return model
 

@@ -227,3 +227,13 @@ def test_changes_after_the_fit_do_not_reach_the_model(kind, rng):
         given[:] = "a" if kind == "words" else 0.0
     fitted.labels_[:] = 0
     assert (fitted.predict(X) == labels).all()
+
+
+def test_renaming_in_place_or_relabelling_leaves_the_confidence_of_new_rows(rng):
+    X = pd.DataFrame(rng.normal(size=(80, 3)), columns=["a", "b", "c"])
+    given = X.set_axis(["a", "b", "c"], axis=1)
+    expected, fitted = quick(3).fit(X).assign(X + 0.1), quick(3).fit(given)
+    assert len(fitted.confidence_) == 80
+    given.columns.to_numpy()[0] = "z"
+    fitted.labels_[:] = 0
+    assert fitted.assign(X + 0.1).equals(expected)
