@@ -4,4 +4,4 @@ import lazy_loader
 
 # The names are in __init__.pyi. Importing them at once would cost `deapclust --help` two seconds.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__version__ = "0.2.0"
+__version__ = "0.3.0"
