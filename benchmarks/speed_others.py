@@ -123,8 +123,8 @@ def measure(part, usual):
     times = {}
     for n_rows in (usual, 10 * usual):
         for name, line, call in part(n_rows):
-            in_python = {"Python": timed(call)[1]} if call else {}
-            times[name, n_rows] = in_python | (command(line) if line else {})
+            as_command = command(line) if line else {}
+            times[name, n_rows] = as_command | ({"Python": timed(call)[1]} if call else {})
     show(table := pd.DataFrame.from_dict(times, orient="index").sort_index(), 2)
     verdict("the bar stands still, seconds", table["still"].max(), high=5)
 
