@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score as ari
 
 import deapclust as dc
@@ -119,6 +121,22 @@ def test_a_row_is_unsure_if_it_lacks_the_table_that_would_place_it():
     assert result.confidence[20:].mean() > 0.95
     enough = {"protein": tables["protein"], "survey": survey().iloc[20:]}
     assert dc.EnsembleClustering(2).fit(enough).confidence_[:20].mean() > 0.95
+
+
+class OnlyWhole(ClusterMixin, BaseEstimator):
+    def fit(self, X):
+        assert len(X) == N
+        self.labels_ = KMeans(4, n_init=10, random_state=0).fit_predict(X)
+        return self
+
+
+def test_such_a_row_is_unsure_even_if_the_repeats_only_merge():
+    tables = patients()
+    tables["protein"] = tables["protein"].iloc[20:]
+    result = dc.EnsembleClustering(4, base=[OnlyWhole()]).fit(tables).result_
+    assert not result.is_refitted
+    assert result.confidence[:20].mean() < 0.7
+    assert result.confidence[20:].mean() > 0.95
 
 
 @pytest.mark.parametrize("names", [["survey", "protein"], ["survey", "rna", "more", "protein"]])

@@ -162,8 +162,9 @@ class ConsensusResult(Consensus):
             return (row_of >= 0).astype(np.float64)
         shares = vote_share(self.ensemble, self.genes, self.n_clusters, self.cluster_weights)
         if self._refits is None:
-            return np.append(chance_of_staying(self.repeats, self.genes, shares), 0)[row_of]
-        chances = chance_of_staying(self._refits, self.labels, shares[row_of]) * (row_of >= 0)
+            chances = np.append(chance_of_staying(self.repeats, self.genes, shares), 0)[row_of]
+        else:
+            chances = chance_of_staying(self._refits, self.labels, shares[row_of]) * (row_of >= 0)
         return chances if self._backing is None else chances * self._backing
 
     @cached_property
