@@ -152,6 +152,15 @@ def test_a_long_file_takes_no_text_for_its_measurements(tmp_path, monkeypatch):
     assert frame.loc[100].tolist() == ["x", 0.1, "7"]
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_long_file_gives_every_digit_and_no_warning(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "_FIRST_ROWS", 40)
+    values = np.random.default_rng(0).normal(size=(300, 2))
+    pd.DataFrame(values, columns=["a", "b"]).to_csv(tmp_path / "t.csv", index=False)
+    frame = load_sheet(str(tmp_path / "t.csv"), FileFormat(), Roles()).frame
+    assert frame.to_numpy()[-200:].tolist() == values[-200:].tolist()
+
+
 @pytest.mark.parametrize("late", ["1.5", "inf"])
 @pytest.mark.parametrize("roles", [Roles(), Roles(describe=["3"])])
 def test_a_long_file_may_start_with_a_gap_and_no_header(tmp_path, monkeypatch, roles, late):

@@ -21,6 +21,8 @@ _FIRST_ROWS = 2 * ROWS_TO_JUDGE
 _QUOTED_CELL = re.compile(r'(?<![^\r\n,;\t| ])"(?:[^"]|"")*+"')
 # From this size on, the memory that equal cells save by sharing their text is worth the time.
 _LARGE = 200_000_000
+# From 3.1 on, pandas reads every digit unasked, and warns if it is asked.
+_EXACT = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
 
 
 def read_text(data: bytes, known: FileFormat) -> Cells:
@@ -78,8 +80,8 @@ def _read_regular(
         dtype=dict(enumerate(dtypes)),
         keep_default_na=False,
         na_values={place: [""] for place, dtype in enumerate(dtypes) if dtype is float},
-        float_precision="round_trip",
         skipinitialspace=True,
+        **_EXACT,
     )
 
 
