@@ -65,10 +65,19 @@ def easy_tables(seed):
     yield "repeated rows", blobs(10_000).repeat(10, axis=0), 4, None
 
 
-def easy():
+def hard_tables(seed):
+    """As `easy_tables`, but the starts disagree."""
+    rng = np.random.default_rng(seed)
+    blobs = make_blobs(100_000, 10, centers=4, random_state=seed)[0]
+    yield "4 blobs at k = 10", blobs, 10, None
+    yield "one blob at k = 8", rng.normal(size=(100_000, 10)), 8, None
+    yield "a filled square at k = 20", rng.random((100_000, 2)), 20, None
+
+
+def beside_kmeans(tables):
     runs = []
     for seed in SEEDS:
-        for name, X, k, weights in easy_tables(seed):
+        for name, X, k, weights in tables(seed):
             peer = KMeans(k, n_init=10, random_state=seed)
             model = dc.EvolutionaryKMeans(k, random_state=seed)
             theirs, ours = (timed(one.fit, X, sample_weight=weights)[1] for one in (peer, model))
@@ -76,6 +85,11 @@ def easy():
     runs = pd.DataFrame(runs, columns=["table", "KMeans s", "our s", "time ratio", "SSE ratio"])
     summary = {"KMeans s": "median", "our s": "median", "time ratio": "max", "SSE ratio": "max"}
     show(runs.groupby("table", sort=False).agg(summary), 6)
+    return runs
+
+
+def easy():
+    runs = beside_kmeans(easy_tables)
     verdict("largest ratio of our time to KMeans'", runs["time ratio"].max(), high=2)
     verdict("largest ratio of our SSE to KMeans'", runs["SSE ratio"].max(), high=1 + 1e-6)
 
@@ -182,6 +196,7 @@ run_parts(
     {
         "optima": optima,
         "easy": easy,
+        "hard": lambda: beside_kmeans(hard_tables),
         "equal-time": equal_time,
         "hgmeans": hgmeans,
         "mptaco": mptaco,

@@ -78,3 +78,10 @@ def test_order_repeats_and_threads_change_nothing_on_a_long_table(rng, monkeypat
     repeated = EvolutionaryKMeans(3).fit(rng.permutation(X.repeat(counts, axis=0)))
     assert weighted.logbook_ == repeated.logbook_
     assert np.array_equal(weighted.cluster_centers_, repeated.cluster_centers_)
+
+
+def test_a_long_table_without_clusters_ends_when_its_gains_are_slight(rng):
+    X = rng.normal(size=(8000, 10))
+    model = EvolutionaryKMeans(8).fit(X)
+    assert model.n_iter_ <= 15  # ten of them are the founders'
+    assert model.inertia_ <= KMeans(8, n_init=10, random_state=0).fit(X).inertia_

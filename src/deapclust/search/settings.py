@@ -18,8 +18,9 @@ class Settings:
     # A table is long if it has so many times the rows of its summary.
     long_table: int = 4
     # A long table's search ends when so many generations together gain less than this share.
-    n_generations: int = 8
-    least_gain: float = 1e-4
+    # With fewer, it sometimes ends above the best of ten plain k-means runs.
+    n_generations: int = 4
+    least_gain: float = 1e-3
 
     # The search sees about this many distinct rows, or this many a cluster if that is more,
     search_rows: int = 10_000
