@@ -6,6 +6,8 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.stats import entropy
 from sklearn import metrics
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.cluster import KMeans
 
 VOTE_OBJECTIVES = ["information", "ari", "nmi", "vi", "binder"]
 ALL_OBJECTIVES = [*VOTE_OBJECTIVES, "davies_bouldin", "sse", "ari_to_truth"]
@@ -129,3 +131,15 @@ def all_partitions(n, k):
 
 def same_partition(a, b):
     return len(set(zip(a, b, strict=True))) == len(set(a)) == len(set(b))
+
+
+class OnlyWhole(ClusterMixin, BaseEstimator):
+    """A clusterer that fails on a part of the rows, so it cannot be repeated."""
+
+    def __init__(self, n_clusters, n_rows):
+        self.n_clusters, self.n_rows = n_clusters, n_rows
+
+    def fit(self, X):
+        assert len(X) == self.n_rows
+        self.labels_ = KMeans(self.n_clusters, n_init=10, random_state=0).fit_predict(X)
+        return self

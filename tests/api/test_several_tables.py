@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_array
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score as ari
 
 import deapclust as dc
@@ -14,6 +12,7 @@ from deapclust.tables.blocks import join_tables
 from deapclust.tables.profile import as_values
 from deapclust.views.blocks import view_of
 from deapclust.views.view import Coding
+from tests.helpers import OnlyWhole
 
 N = 120
 IDS = pd.Index([f"P{row:03}" for row in range(N)])
@@ -123,17 +122,10 @@ def test_a_row_is_unsure_if_it_lacks_the_table_that_would_place_it():
     assert dc.EnsembleClustering(2).fit(enough).confidence_[:20].mean() > 0.95
 
 
-class OnlyWhole(ClusterMixin, BaseEstimator):
-    def fit(self, X):
-        assert len(X) == N
-        self.labels_ = KMeans(4, n_init=10, random_state=0).fit_predict(X)
-        return self
-
-
-def test_such_a_row_is_unsure_even_if_the_repeats_only_merge():
+def test_a_row_that_lacks_a_table_is_unsure_even_if_the_repeats_only_merge():
     tables = patients()
     tables["protein"] = tables["protein"].iloc[20:]
-    result = dc.EnsembleClustering(4, base=[OnlyWhole()]).fit(tables).result_
+    result = dc.EnsembleClustering(4, base=[OnlyWhole(4, n_rows=N)]).fit(tables).result_
     assert not result.is_refitted
     assert result.confidence[:20].mean() < 0.7
     assert result.confidence[20:].mean() > 0.95

@@ -3,8 +3,6 @@ import pickle
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs, make_circles
 from sklearn.metrics import adjusted_rand_score, confusion_matrix
 
@@ -16,7 +14,7 @@ from deapclust.reports.consensus_page import consensus_page
 from deapclust.search.repeats import Repeats
 from deapclust.search.settings import SETTINGS
 from deapclust.tables.profile import profile_numbers
-from tests.helpers import planted
+from tests.helpers import OnlyWhole, planted
 
 
 def test_the_figures_of_repeats_are_those_worked_by_hand():
@@ -92,16 +90,9 @@ def test_the_repeats_turn_on_neither_threads_nor_a_pickle_nor_later_changes(rng)
     assert np.array_equal(serial.confidence_, pickle.loads(pickle.dumps(threaded)).confidence_)
 
 
-class OnlyWhole(ClusterMixin, BaseEstimator):
-    def fit(self, X):
-        assert len(X) == 60
-        self.labels_ = KMeans(2, random_state=0).fit_predict(X)
-        return self
-
-
 def test_clusterers_that_cannot_be_repeated_are_only_merged_again():
     X, _ = make_blobs(60, centers=2, random_state=1)
-    result = EnsembleClustering(2, base=[OnlyWhole()]).fit(X).result_
+    result = EnsembleClustering(2, base=[OnlyWhole(2, n_rows=60)]).fit(X).result_
     assert not result.is_refitted
     assert "base partitions resampled" in consensus_page(result)
 
